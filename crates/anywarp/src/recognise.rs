@@ -1,0 +1,60 @@
+//! Tells what a module is by its content.
+
+use crate::{Error, ErrorKind, Result};
+
+pub enum Format<'a> {
+    Job(&'a str),
+    IrText(&'a str),
+}
+
+const ELF_MACHINE_OFFSET: usize = 18;
+const ELF_MACHINE_CUDA: u16 = 190;
+const ELF_MACHINE_AMDGPU: u16 = 224;
+const FAT_BINARY_MAGICS: [u32; 2] = [0xba55_ed50, 0x4662_43b1];
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
+    refuse_foreign(bytes)?;
+    let text = std::str::from_utf8(bytes).unwrap_or_default().trim_start_matches('\u{feff}');
+    let first_line = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with(';'))
+        .unwrap_or_default();
+    if first_line.starts_with(['{', '[']) {
+        return Ok(Format::Job(text));
+    }
+    if first_line.split_whitespace().next() == Some("kernel") {
+        return Ok(Format::IrText(text));
+    }
+    let problem = if bytes.is_empty() {
+        "the file is empty"
+    } else {
+        "this is not a JSON job or IR text in UTF-8; raw SASS needs `--arch` and `--stage`"
+    };
+    Err(Error::new(ErrorKind::Malformed, problem))
+}
+
+/// Fails for the formats that anywarp knows and does not run.
+pub fn refuse_foreign(bytes: &[u8]) -> Result<()> {
+    let magic = bytes.first_chunk().copied().map(u32::from_le_bytes);
+    let machine =
+        bytes.get(ELF_MACHINE_OFFSET..).and_then(<[u8]>::first_chunk).copied().map(u16::from_le_bytes);
+    let has_directive = |name| {
+        std::str::from_utf8(bytes)
+            .is_ok_and(|text| text.lines().any(|line| line.trim_start().starts_with(name)))
+    };
+    let what = match (bytes.starts_with(b"\x7fELF"), machine, magic) {
+        (true, Some(ELF_MACHINE_CUDA), _) => "a CUDA cubin",
+        (true, Some(ELF_MACHINE_AMDGPU), _) => "an AMD code object",
+        (true, ..) => "an ELF file for another kind of processor",
+        (_, _, Some(magic)) if FAT_BINARY_MAGICS.contains(&magic) => "a CUDA fat binary",
+        (_, _, Some(SPIRV_MAGIC)) => "a SPIR-V module",
+        _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") => {
+            "an offload bundle"
+        }
+        _ if has_directive(".version") && has_directive(".target") => "PTX",
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Unsupported, format!("this is {what}, which is not supported")))
+}

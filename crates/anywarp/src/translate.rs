@@ -1,0 +1,135 @@
+//! Writing a kernel out for use elsewhere.
+
+use crate::{Device, Error, ErrorKind, Module, Result};
+use anywarp_ir::passes::Parameter;
+use anywarp_spirv::Profile;
+
+/// What a kernel is translated for.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct TranslateOptions {
+    device: Option<Device>,
+    subgroup_size: Option<u32>,
+    workgroup: Option<[u32; 3]>,
+    exact: bool,
+}
+
+/// A Vulkan compute shader. Its entry point is `main`, and it has no descriptors: its pointers are
+/// buffer device addresses.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Spirv {
+    /// The module.
+    #[serde(skip)]
+    pub words: Vec<u32>,
+    /// What to put in its push constants, one 32-bit word each.
+    pub push_constants: Vec<PushConstant>,
+    /// If set, the pipeline must require full subgroups of this size.
+    pub subgroup_size: Option<u32>,
+    /// Where its results may differ from the guest's.
+    pub notices: Vec<String>,
+}
+
+/// One word of a translated shader's push constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "holds", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum PushConstant {
+    /// A word of a constant bank.
+    Constant {
+        /// The bank; 0 is the arguments.
+        bank: u32,
+        /// The word's offset in bytes.
+        offset: u32,
+    },
+    /// What to add to the workgroup's id along one axis; 0 unless a launch is split.
+    FirstGroup {
+        /// 0, 1 or 2 for x, y or z.
+        axis: u32,
+    },
+    /// The low half of the device address of a table of all banks, laid out as `docs/commands.md` says.
+    BankTableLow,
+    /// The high half of that address.
+    BankTableHigh,
+}
+
+impl TranslateOptions {
+    /// For any device with the usual features, and with subgroups as wide as the kernel's warps.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Exactly the shader that this Vulkan device would run.
+    pub fn device(self, device: &Device) -> Self {
+        TranslateOptions { device: Some(device.clone()), ..self }
+    }
+
+    /// For a device with subgroups of 4, 8, 16, 32 or 64 lanes.
+    pub fn subgroup_size(self, size: u32) -> Self {
+        TranslateOptions { subgroup_size: Some(size), ..self }
+    }
+
+    /// The workgroup size, for a module that does not give one. The default is one thread.
+    pub fn workgroup(self, size: [u32; 3]) -> Self {
+        TranslateOptions { workgroup: Some(size), ..self }
+    }
+
+    /// See [`Launch::exact`](crate::Launch::exact).
+    pub fn exact(self, exact: bool) -> Self {
+        TranslateOptions { exact, ..self }
+    }
+
+    fn profile(&self, warp_width: u32) -> Result<Profile> {
+        let refuse = |problem: String| Error::new(ErrorKind::Unsupported, problem);
+        let mut profile = match &self.device {
+            Some(device) => anywarp_runtime::profile(device)
+                .ok_or_else(|| refuse("the CPU engine does not run SPIR-V".to_owned()))?
+                .clone(),
+            None => Profile::portable(warp_width),
+        };
+        match self.subgroup_size {
+            Some(size @ (4 | 8 | 16 | 32 | 64)) => profile.subgroup_sizes = vec![size],
+            Some(size) => return Err(refuse(format!("a subgroup has 4, 8, 16, 32 or 64 lanes, not {size}"))),
+            None => {}
+        }
+        Ok(profile)
+    }
+}
+
+impl Module {
+    /// Translates a kernel to Vulkan SPIR-V.
+    pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
+        let program = self.program(kernel)?;
+        let profile = options.profile(program.function().warp_width)?;
+        let workgroup = options.workgroup.or(program.function().workgroup).unwrap_or([1; 3]);
+        let shader = program.explain(
+            program
+                .specialized(workgroup, 0)
+                .and_then(|function| anywarp_spirv::translate(function, &profile, options.exact)),
+        )?;
+        let push_constant = |parameter| match parameter {
+            Parameter::Constant(address) => {
+                PushConstant::Constant { bank: (address >> 32) as u32, offset: address as u32 }
+            }
+            Parameter::FirstGroup(axis) => PushConstant::FirstGroup { axis: axis as u32 },
+            Parameter::BankTable { is_high: false } => PushConstant::BankTableLow,
+            Parameter::BankTable { is_high: true } => PushConstant::BankTableHigh,
+        };
+        Ok(Spirv {
+            words: shader.words,
+            push_constants: shader.parameters.into_iter().map(push_constant).collect(),
+            subgroup_size: shader.subgroup_size,
+            notices: shader
+                .unmet_denormals
+                .map(|wanted| anywarp_runtime::denormal_notice("the device", wanted))
+                .into_iter()
+                .collect(),
+        })
+    }
+
+    /// A kernel in anywarp's IR, optimised. [`Module::load`] reads it back, but only in the same
+    /// release: the text is for debugging, and is not a stable format.
+    pub fn to_ir(&self, kernel: &str) -> Result<String> {
+        Ok(self.program(kernel)?.function().to_string())
+    }
+}

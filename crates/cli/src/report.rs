@@ -1,0 +1,106 @@
+//! The commands that only print: `devices`, `disasm` and `inspect`.
+
+use crate::output::{print, print_json};
+use crate::source::Source;
+use anywarp::{Device, DeviceInfo, KernelInfo, Result};
+use serde_json::json;
+
+/// Lists the devices, and what probing them found
+#[derive(clap::Parser)]
+pub struct Devices {
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Prints a module's machine code
+#[derive(clap::Parser)]
+pub struct Disasm {
+    #[command(flatten)]
+    source: Source,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Says what each kernel of a module needs
+#[derive(clap::Parser)]
+pub struct Inspect {
+    #[command(flatten)]
+    source: Source,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn listed(items: &[impl ToString]) -> String {
+    if items.is_empty() {
+        "none".to_owned()
+    } else {
+        items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Devices {
+    pub fn run(self) -> Result<()> {
+        let devices = Device::list();
+        if self.json {
+            print_json(json!(devices))
+        } else {
+            print(devices.iter().map(describe_device).collect::<String>())
+        }
+    }
+}
+
+fn describe_device(device: &DeviceInfo) -> String {
+    let subgroups = (!device.subgroup_sizes.is_empty())
+        .then(|| format!("subgroups of {} lanes", listed(&device.subgroup_sizes)));
+    let problem = device.problem.as_ref().map(|problem| format!("cannot be used: {problem}"));
+    let details =
+        subgroups.iter().chain(&device.remarks).chain(&problem).map(|detail| format!("{:10}{detail}\n", ""));
+    format!("{:10}{}\n{}", device.name, device.description, details.collect::<String>())
+}
+
+impl Disasm {
+    pub fn run(self) -> Result<()> {
+        let text = self.source.load()?.disassemble()?;
+        if self.json { print_json(json!({"lines": text.lines().collect::<Vec<_>>()})) } else { print(text) }
+    }
+}
+
+impl Inspect {
+    pub fn run(self) -> Result<()> {
+        let module = self.source.load()?;
+        let kernels =
+            module.kernel_names().into_iter().map(|name| module.inspect(name)).collect::<Result<Vec<_>>>()?;
+        if self.json {
+            print_json(json!({"kernels": kernels}))
+        } else {
+            print(kernels.iter().map(describe_kernel).collect::<String>())
+        }
+    }
+}
+
+fn describe_kernel(kernel: &KernelInfo) -> String {
+    let warp = match &kernel.cross_lane[..] {
+        [] => "no cross-lane behaviour; runs as it is on any subgroup size".to_owned(),
+        uses => format!("needs {} lanes, for {}", kernel.warp_width, listed(uses)),
+    };
+    let rows = [
+        ("code", format!("{}, {} instructions", kernel.architecture, kernel.instructions)),
+        (
+            "workgroup",
+            kernel.workgroup.map_or("set by the launch".to_owned(), |[x, y, z]| format!("{x} x {y} x {z}")),
+        ),
+        ("warp", warp),
+        ("shared memory", format!("{} bytes", kernel.shared_bytes)),
+        ("local memory", format!("{} bytes a thread", kernel.local_bytes)),
+        ("constant banks", listed(&kernel.constant_banks)),
+        ("features", listed(&kernel.features)),
+    ];
+    format!(
+        "kernel {}\n{}",
+        kernel.name,
+        rows.map(|(label, value)| format!("  {label:16}{value}\n")).concat()
+    )
+}

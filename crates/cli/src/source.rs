@@ -1,0 +1,48 @@
+//! The arguments that name a module.
+
+use anywarp::{Error, Module, Result, SassOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// A JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
+    module: PathBuf,
+    /// For raw SASS: sm86 or sm89
+    #[arg(long, help_heading = "Raw SASS")]
+    arch: Option<String>,
+    /// For raw SASS: the shader stage [default: cs]
+    #[arg(long, requires = "arch", help_heading = "Raw SASS")]
+    stage: Option<String>,
+    /// For raw SASS: the workgroup size that it was compiled for
+    #[arg(long, requires = "arch", value_name = "X,Y,Z", value_parser = parse_size, help_heading = "Raw SASS")]
+    local: Option<[u32; 3]>,
+    /// For raw SASS: its bytes of shared memory
+    #[arg(long, requires = "arch", value_name = "BYTES", help_heading = "Raw SASS")]
+    shared: Option<u32>,
+    /// For raw SASS: the bytes of local memory that a thread has
+    #[arg(long, requires = "arch", value_name = "BYTES", help_heading = "Raw SASS")]
+    local_memory: Option<u32>,
+}
+
+fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
+    let numbers: Vec<u32> = text
+        .split(',')
+        .map(|number| number.trim().parse().map_err(|error| format!("{error}")))
+        .collect::<std::result::Result<_, _>>()?;
+    if numbers.len() > 3 {
+        return Err("a size has at most three numbers".to_owned());
+    }
+    Ok(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(1)))
+}
+
+impl Source {
+    pub fn load(&self) -> Result<Module> {
+        let Some(arch) = &self.arch else { return Module::load(&self.module) };
+        let code = std::fs::read(&self.module).map_err(Error::io("read", &self.module))?;
+        let options = SassOptions::new(arch, self.stage.as_deref().unwrap_or("cs"))
+            .shared_bytes(self.shared.unwrap_or(0))
+            .local_bytes(self.local_memory.unwrap_or(0));
+        let options = self.local.into_iter().fold(options, SassOptions::workgroup);
+        Module::from_sass(&code, options).map_err(|error| error.within(self.module.display()))
+    }
+}

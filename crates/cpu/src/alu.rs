@@ -1,0 +1,178 @@
+//! The kernels of pure operations.
+
+use crate::lanes::{CHUNK, Lane, each_lane, per_lane};
+use crate::program::{Batch, Kernel, Step};
+use anywarp_ir::*;
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+
+pub const COPY: Kernel = per_lane!(|x: u32| x);
+
+macro_rules! integer_kernels {
+    ($op:expr, $u:ty, $i:ty) => {
+        match $op {
+            Op::Add => per_lane!(|x: $u, y: $u| x.wrapping_add(y)),
+            Op::Sub => per_lane!(|x: $u, y: $u| x.wrapping_sub(y)),
+            Op::Mul => per_lane!(|x: $u, y: $u| x.wrapping_mul(y)),
+            Op::Shl => per_lane!(|x: $u, count: u32| x.wrapping_shl(count)),
+            Op::Shr => per_lane!(|x: $u, count: u32| x.wrapping_shr(count)),
+            Op::Sar => per_lane!(|x: $i, count: u32| x.wrapping_shr(count)),
+            Op::UMin => per_lane!(|x: $u, y: $u| x.min(y)),
+            Op::UMax => per_lane!(|x: $u, y: $u| x.max(y)),
+            Op::SMin => per_lane!(|x: $i, y: $i| x.min(y)),
+            Op::SMax => per_lane!(|x: $i, y: $i| x.max(y)),
+            Op::Eq => per_lane!(|x: $u, y: $u| x == y),
+            Op::Ne => per_lane!(|x: $u, y: $u| x != y),
+            Op::ULt => per_lane!(|x: $u, y: $u| x < y),
+            Op::ULe => per_lane!(|x: $u, y: $u| x <= y),
+            Op::SLt => per_lane!(|x: $i, y: $i| x < y),
+            Op::SLe => per_lane!(|x: $i, y: $i| x <= y),
+            Op::FromInt(IntConversion { to, sign, rounding: Rounding::Nearest }) => match (to, sign) {
+                (Type::F32, Signedness::Unsigned) => per_lane!(|x: $u| x as f32),
+                (Type::F32, Signedness::Signed) => per_lane!(|x: $i| x as f32),
+                (Type::F64, Signedness::Unsigned) => per_lane!(|x: $u| x as f64),
+                (Type::F64, Signedness::Signed) => per_lane!(|x: $i| x as f64),
+                _ => return None,
+            },
+            _ => return None,
+        }
+    };
+}
+
+macro_rules! float_kernels {
+    ($op:expr, $f:ty) => {
+        match $op {
+            Op::FAdd(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x + y),
+            Op::FMul(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x * y),
+            Op::Fma(FloatMode::IEEE) => per_lane!(|x: $f, y: $f, z: $f| x.mul_add(y, z)),
+            Op::FNeg => per_lane!(|x: $f| -x),
+            Op::FAbs => per_lane!(|x: $f| x.abs()),
+            // Equal numbers differ at most in the sign of zero.
+            Op::FMin(_) => per_lane!(|x: $f, y: $f| if x == y {
+                <$f>::from_bits(x.to_bits() | y.to_bits())
+            } else if (x < y) | y.is_nan() {
+                x
+            } else {
+                y
+            }),
+            Op::FMax(_) => per_lane!(|x: $f, y: $f| if x == y {
+                <$f>::from_bits(x.to_bits() & y.to_bits())
+            } else if (x > y) | y.is_nan() {
+                x
+            } else {
+                y
+            }),
+            Op::Saturate(_) => per_lane!(|x: $f| if x > 0.0 { x.min(1.0) } else { 0.0 }),
+            Op::Flush => {
+                per_lane!(|x: $f| if x.abs() < <$f>::MIN_POSITIVE { <$f>::copysign(0.0, x) } else { x })
+            }
+            Op::Round(mode) => match mode.rounding {
+                Rounding::Nearest => per_lane!(|x: $f| x.round_ties_even()),
+                Rounding::Down => per_lane!(|x: $f| x.floor()),
+                Rounding::Up => per_lane!(|x: $f| x.ceil()),
+                Rounding::Zero => per_lane!(|x: $f| x.trunc()),
+            },
+            Op::Compare(comparison) => match comparison.relation {
+                Relation::Lt => per_lane!(|x: $f, y: $f| x < y),
+                Relation::Eq => per_lane!(|x: $f, y: $f| x == y),
+                Relation::Le => per_lane!(|x: $f, y: $f| x <= y),
+                Relation::Gt => per_lane!(|x: $f, y: $f| x > y),
+                Relation::Ne => per_lane!(|x: $f, y: $f| (x < y) | (x > y)),
+                Relation::Ge => per_lane!(|x: $f, y: $f| x >= y),
+                Relation::Ordered => per_lane!(|x: $f, y: $f| !(x.is_nan() | y.is_nan())),
+                Relation::Unordered => per_lane!(|x: $f, y: $f| x.is_nan() | y.is_nan()),
+                Relation::ULt => per_lane!(|x: $f, y: $f| !x.ge(&y)),
+                Relation::UEq => per_lane!(|x: $f, y: $f| !((x < y) | (x > y))),
+                Relation::ULe => per_lane!(|x: $f, y: $f| !x.gt(&y)),
+                Relation::UGt => per_lane!(|x: $f, y: $f| !x.le(&y)),
+                Relation::UNe => per_lane!(|x: $f, y: $f| x != y),
+                Relation::UGe => per_lane!(|x: $f, y: $f| !x.lt(&y)),
+                Relation::Never | Relation::Always => return None,
+            },
+            Op::ToInt(truncation) => match (truncation.to, truncation.sign) {
+                (Type::I32, Signedness::Unsigned) => per_lane!(|x: $f| x as u32),
+                (Type::I32, Signedness::Signed) => per_lane!(|x: $f| x as i32),
+                (_, Signedness::Unsigned) => per_lane!(|x: $f| x as u64),
+                (_, Signedness::Signed) => per_lane!(|x: $f| x as i64),
+            },
+            _ => return None,
+        }
+    };
+}
+
+/// The kernel of `op` with the type parameter `t`. All keep denormals.
+pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
+    const SIGN_16: u32 = 0x8000;
+    const EXPONENT_16: u32 = 0x7c00;
+    let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
+    Some(match (op, t) {
+        (Op::Carry, _) => per_lane!(|x: u32, y: u32| x.wrapping_add(y) < x),
+        (Op::HighestBit, _) => per_lane!(|x: u32| 31u32.wrapping_sub(x.leading_zeros())),
+        (Op::CountBits, _) => per_lane!(|x: u32| x.count_ones()),
+        (Op::ReverseBits, _) => per_lane!(|x: u32| x.reverse_bits()),
+        (Op::SignExtend, _) => per_lane!(|x: i32| i64::from(x)),
+        (Op::Bitcast(Type::F16), _) => per_lane!(|x: u32| x & 0xffff),
+        (Op::Special(SpecialFunction::Reciprocal), _) => per_lane!(|x: f32| x.recip()),
+        (Op::Special(SpecialFunction::Sqrt), _) => per_lane!(|x: f32| x.sqrt()),
+        (Op::Special(SpecialFunction::ReciprocalSqrt), _) => per_lane!(|x: f32| x.sqrt().recip()),
+        (Op::FNeg, Type::F16) => per_lane!(|x: u32| x ^ SIGN_16),
+        (Op::FAbs, Type::F16) => per_lane!(|x: u32| x & !SIGN_16),
+        (Op::Flush, Type::F16) => per_lane!(|x: u32| if x & EXPONENT_16 == 0 { x & SIGN_16 } else { x }),
+        (_, Type::F16) if converts_to(Type::F32) => widen_halves,
+        (_, Type::F32) if converts_to(Type::F16) => narrow_to_halves,
+        (_, Type::F32) if converts_to(Type::F64) => per_lane!(|x: f32| f64::from(x)),
+        (_, Type::F64) if converts_to(Type::F32) => per_lane!(|x: f64| x as f32),
+        (_, Type::I32) => integer_kernels!(op, u32, i32),
+        (_, Type::I64) => integer_kernels!(op, u64, i64),
+        (_, Type::F32) => float_kernels!(op, f32),
+        (_, Type::F64) => float_kernels!(op, f64),
+        (_, Type::Bool | Type::F16) => return None,
+    })
+}
+
+/// The kernel of an operation that treats all bits alike, and so runs once for each register of a value.
+pub fn bitwise_kernel(op: Op) -> Option<Kernel> {
+    Some(match op {
+        Op::And => per_lane!(|x: u32, y: u32| x & y),
+        Op::Or => per_lane!(|x: u32, y: u32| x | y),
+        Op::Xor => per_lane!(|x: u32, y: u32| x ^ y),
+        Op::Not => per_lane!(|x: u32| !x),
+        Op::Select => {
+            per_lane!(|condition: bool, then: u32, otherwise: u32| if condition { then } else { otherwise })
+        }
+        _ => return None,
+    })
+}
+
+/// The kernel of an `f32` operation followed by a flush, which is most of the arithmetic in shaders.
+pub fn flushing_kernel(op: Op) -> Option<Kernel> {
+    #[inline(always)]
+    fn flush(x: f32) -> u32 {
+        if x.abs() < f32::MIN_POSITIVE { x.to_bits() & (-0.0f32).to_bits() } else { x.to_bits() }
+    }
+    Some(match op {
+        Op::FAdd(FloatMode::IEEE) => per_lane!(|x: f32, y: f32| flush(x + y)),
+        Op::FMul(FloatMode::IEEE) => per_lane!(|x: f32, y: f32| flush(x * y)),
+        Op::Fma(FloatMode::IEEE) => per_lane!(|x: f32, y: f32, z: f32| flush(x.mul_add(y, z))),
+        _ => return None,
+    })
+}
+
+fn widen_halves(batch: &mut Batch, step: &Step) {
+    for chunk in 0..step.chunks {
+        let mut wide = [0.0; CHUNK];
+        step.inputs[0]
+            .read(&batch.file, chunk)
+            .map(|bits| f16::from_bits(bits as u16))
+            .convert_to_f32_slice(&mut wide);
+        step.outputs[0].write(&mut batch.file, chunk, wide.map(f32::to_bits));
+    }
+}
+
+fn narrow_to_halves(batch: &mut Batch, step: &Step) {
+    for chunk in 0..step.chunks {
+        let mut halves = [f16::ZERO; CHUNK];
+        halves.convert_from_f32_slice(&step.inputs[0].read(&batch.file, chunk).map(f32::from_bits));
+        step.outputs[0].write(&mut batch.file, chunk, each_lane(|lane| halves[lane].to_bits().into()));
+    }
+}

@@ -1,0 +1,78 @@
+//! Global memory. A buffer's device address is its address in this process.
+#![allow(unsafe_code)]
+
+use anywarp_ir::{Allocation, Error, Result};
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+/// What GPUs align allocations to.
+const ALIGNMENT: usize = 256;
+/// Unused bytes on each side of a buffer, so that a stray access is caught and does not land in the next one.
+const MARGIN: usize = 32 << 10;
+
+/// The live allocations, in order of address. Launches hold the lock to read; the host holds it
+/// alone to add or free an allocation, or to touch its contents.
+#[derive(Default)]
+pub struct Heap(RwLock<Vec<Allocation>>);
+
+pub struct Buffer {
+    heap: Arc<Heap>,
+    block: usize,
+    layout: Layout,
+    address: u64,
+    size: usize,
+}
+
+impl Heap {
+    pub(crate) fn pin(&self) -> RwLockReadGuard<'_, Vec<Allocation>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn exclusive(&self) -> RwLockWriteGuard<'_, Vec<Allocation>> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Zeroed memory. Reports of faults call it `label`.
+    pub fn allocate(self: &Arc<Self>, size: u64, label: &str) -> Result<Buffer> {
+        let too_large = || Error::limit(format!("there is no room for {size} bytes in host memory"));
+        let padded = usize::try_from(size).ok().and_then(|size| size.checked_add(2 * MARGIN + ALIGNMENT));
+        // Unaligned, because only then does the allocator hand out untouched zero pages.
+        let layout = padded.and_then(|padded| Layout::array::<u8>(padded).ok()).ok_or_else(too_large)?;
+        // SAFETY: the layout is not empty.
+        let block = unsafe { alloc_zeroed(layout) }.expose_provenance();
+        if block == 0 {
+            return Err(too_large());
+        }
+        let address = (block + MARGIN).next_multiple_of(ALIGNMENT) as u64;
+        let mut allocations = self.exclusive();
+        let index = allocations.partition_point(|other| other.address < address);
+        allocations.insert(index, Allocation { address, size, label: label.to_owned() });
+        Ok(Buffer { heap: self.clone(), block, layout, address, size: size as usize })
+    }
+}
+
+impl Buffer {
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Waits for running launches, and lends the contents to `access`.
+    pub fn with_contents<R>(&self, access: impl FnOnce(&mut [u8]) -> R) -> R {
+        let _alone = self.heap.exclusive();
+        // SAFETY: the bytes are initialised and inside the block, and the lock keeps everyone else out.
+        access(unsafe {
+            std::slice::from_raw_parts_mut(
+                std::ptr::with_exposed_provenance_mut(self.address as usize),
+                self.size,
+            )
+        })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.heap.exclusive().retain(|allocation| allocation.address != self.address);
+        // SAFETY: the block came from this layout, and no launch can find it any more.
+        unsafe { dealloc(std::ptr::with_exposed_provenance_mut(self.block), self.layout) }
+    }
+}

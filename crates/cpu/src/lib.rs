@@ -1,0 +1,94 @@
+//! The CPU engine: exact, checked, and in need of nothing installed.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+//!
+//! A kernel is predicated, so that a *batch* of up to 256 lanes shares one program counter, and then
+//! lowered to steps. A step is a loop over the batch that the compiler vectorises. A workgroup's
+//! batches take turns at barriers, and workgroups are spread over the cores.
+
+mod access;
+mod allocate;
+mod alu;
+mod heap;
+mod lanes;
+mod lower;
+mod program;
+mod schedule;
+mod warp;
+
+pub use heap::{Buffer, Heap};
+pub use program::Program;
+
+use anywarp_ir::analysis::polls;
+use anywarp_ir::passes::*;
+use anywarp_ir::*;
+use std::sync::LazyLock;
+
+/// Enough lanes to make up for dispatching a step, and few enough for the registers to stay in cache.
+const MAX_BATCH: u32 = 256;
+
+static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
+    let mut support = FloatSupport::default();
+    for form @ (op, t) in FloatSupport::candidates() {
+        if alu::kernel(op, t).is_some()
+            && (op.denormals() != Some(Denormals::Flush) || matches!(op, Op::Special(_)))
+        {
+            support.insert(
+                form,
+                Flaws { values: false, f32_denormals: matches!(op, Op::Special(_)), nan_bits: true },
+            );
+        }
+    }
+    support
+});
+
+/// `function` has been through [`specialize`].
+pub fn compile(mut function: Function) -> Result<Program> {
+    let function = &mut function;
+    let (threads, workgroup) = (function.threads(), function.workgroup.unwrap_or([1; 3]));
+    // A warp that waits for another must be able to let it run, so each is a batch of its own.
+    let takes_turns = polls(function, Space::Global)? || polls(function, Space::Shared)?;
+    let narrowest = function.warp_width.max(lanes::CHUNK as u32);
+    let width = if takes_turns {
+        narrowest
+    } else {
+        threads.div_ceil(threads.div_ceil(MAX_BATCH)).next_multiple_of(narrowest)
+    };
+    let shared_bytes = function.shared_bytes;
+    run_passes!(function;
+        converge_barriers()?,
+        expand_cross_lane(true),
+        flatten_workgroup(width),
+        clean_up(),
+    );
+    legalize_floats(function, &FLOATS, true);
+    run_passes!(function; clean_up(), predicate(Scope::Workgroup, threads)?, clean_up());
+    let body = structure(function)?;
+    let (steps, file) = lower::lower(function, &body, width as usize / lanes::CHUNK)?;
+    Ok(Program {
+        steps,
+        file,
+        width,
+        batches: function.threads() / width,
+        takes_turns,
+        workgroup,
+        warp_width: function.warp_width,
+        shared_bytes,
+        all_shared_bytes: function.shared_bytes,
+        local_bytes: function.local_bytes,
+        nans: function.nans,
+    })
+}
+
+/// Names the vector instructions in use, and the number of threads.
+pub fn description() -> String {
+    let instructions = match pulp::Arch::new() {
+        pulp::Arch::Scalar => "baseline instructions",
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V3(_) => "AVX2",
+        #[cfg(target_arch = "x86_64")]
+        pulp::Arch::V4(_) => "AVX-512",
+        _ => "vector instructions",
+    };
+    format!("CPU engine ({instructions}, {} threads)", rayon::current_num_threads())
+}

@@ -1,0 +1,226 @@
+//! Runs a launch: workgroups over threads, and within each its batches in turn.
+
+use crate::heap::Heap;
+use crate::lanes::CHUNK;
+use crate::program::{Action, Batch, Program, Surroundings};
+use anywarp_ir::*;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Trips around loops between looks at the clock, and between the turns of warps that may be waiting.
+const TRIPS_PER_TURN: u32 = 256;
+/// The most workgroups that one thread keeps going at once while they may be waiting for each other.
+const MAX_RESIDENT: usize = 128;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Running,
+    AtBarrier,
+    Exited,
+}
+
+struct Workgroup<'a> {
+    number: u64,
+    batches: Vec<(Batch, State)>,
+    surroundings: Surroundings<'a>,
+}
+
+/// What the threads of one launch share.
+struct Launch<'a> {
+    program: &'a Program,
+    dispatch: &'a Dispatch<'a>,
+    allocations: &'a [Allocation],
+    groups: u64,
+    /// Workgroups are handed out in order, this many at a time.
+    share: u64,
+    next: AtomicU64,
+    /// The lowest workgroup that failed, so that the same fault is reported on each run.
+    first_failed: AtomicU64,
+    failure: Mutex<Option<(u64, Error)>>,
+}
+
+impl Program {
+    pub fn run(&self, heap: &Heap, dispatch: &Dispatch) -> Result<()> {
+        let groups = u64::try_from(dispatch.groups())
+            .ok()
+            .filter(|&groups| groups < 1 << 63)
+            .ok_or_else(|| Error::limit("the grid is too large"))?;
+        let allocations = heap.pin();
+        let threads = if groups > 1 { rayon::current_num_threads() as u64 } else { 1 };
+        let share = if self.takes_turns { 1 } else { (groups / (16 * threads)).clamp(1, 64) };
+        let launch = Launch {
+            program: self,
+            dispatch,
+            allocations: &allocations,
+            groups,
+            share,
+            next: AtomicU64::new(0),
+            first_failed: AtomicU64::new(u64::MAX),
+            failure: Mutex::new(None),
+        };
+        if threads == 1 {
+            launch.work();
+        } else {
+            rayon::in_place_scope(|scope| {
+                (1..threads.min(groups)).for_each(|_| scope.spawn(|_| launch.work()));
+                launch.work();
+            });
+        }
+        launch
+            .failure
+            .into_inner()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// The bytes from one lane's local memory to the next one's.
+    pub(crate) fn local_stride(&self) -> usize {
+        (self.local_bytes as usize).next_multiple_of(size_of::<u128>())
+    }
+}
+
+impl<'a> Launch<'a> {
+    fn work(&self) {
+        let mut claimed = 0..0;
+        let mut claim = || {
+            if claimed.is_empty() {
+                let first = self.next.fetch_add(self.share, Relaxed);
+                claimed = first..self.groups.min(first + self.share);
+            }
+            claimed.next().filter(|&number| number < self.first_failed.load(Relaxed))
+        };
+        let mut resident: Vec<Workgroup> = Vec::new();
+        let mut stalled_rounds = 0;
+        loop {
+            // On a GPU many workgroups run at once, and kernels that wait for a later one rely on it.
+            let wants_company = self.program.takes_turns
+                && stalled_rounds > 2 * resident.len()
+                && resident.len() < MAX_RESIDENT;
+            if resident.is_empty() || wants_company {
+                resident.extend(claim().map(|number| self.new_workgroup(number)));
+                stalled_rounds = 0;
+            }
+            if resident.is_empty() {
+                return;
+            }
+            stalled_rounds += 1;
+            let mut is_over = false;
+            resident.retain_mut(|group| match group.take_turn() {
+                Ok(true) => {
+                    stalled_rounds = 0;
+                    claim().map(|number| group.restart(number)).is_some()
+                }
+                Ok(false) => {
+                    is_over |= self.first_failed.load(Relaxed) != u64::MAX;
+                    true
+                }
+                Err(error) => {
+                    self.fail(group.number, error);
+                    is_over = true;
+                    false
+                }
+            });
+            if is_over {
+                return;
+            }
+        }
+    }
+
+    fn fail(&self, number: u64, error: Error) {
+        self.first_failed.fetch_min(number, Relaxed);
+        let mut failure = self.failure.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if failure.as_ref().is_none_or(|(first, _)| number < *first) {
+            *failure = Some((number, error));
+        }
+    }
+
+    fn new_workgroup(&self, number: u64) -> Workgroup<'a> {
+        let program = self.program;
+        let memory = |bytes: usize| vec![0u128; bytes.div_ceil(size_of::<u128>())];
+        let batch = |index| Batch {
+            arch: pulp::Arch::new(),
+            file: program.file.clone(),
+            local: memory(program.local_stride() * program.width as usize),
+            first_thread: index * program.width,
+            chunks: program.width as usize / CHUNK,
+            warp_width: program.warp_width as usize,
+            next_step: 0,
+        };
+        let (group, shared) =
+            (position(number, self.dispatch.grid), memory(program.all_shared_bytes as usize));
+        Workgroup {
+            number,
+            batches: (0..program.batches).map(|index| (batch(index), State::Running)).collect(),
+            surroundings: Surroundings {
+                program,
+                dispatch: self.dispatch,
+                allocations: self.allocations,
+                group,
+                shared,
+            },
+        }
+    }
+}
+
+impl Workgroup<'_> {
+    /// Memory starts as zeros, so that a kernel which reads it unwritten does so alike on each run.
+    fn restart(&mut self, number: u64) {
+        self.number = number;
+        self.surroundings.group = position(number, self.surroundings.dispatch.grid);
+        self.surroundings.shared.fill(0);
+        for (batch, state) in &mut self.batches {
+            batch.local.fill(0);
+            (batch.next_step, *state) = (0, State::Running);
+        }
+    }
+
+    /// Runs for a while, and says whether the workgroup is done.
+    fn take_turn(&mut self) -> Result<bool> {
+        self.surroundings.dispatch.check_deadline()?;
+        let mut trips = 0;
+        while trips < TRIPS_PER_TURN {
+            for (batch, state) in self.batches.iter_mut().filter(|(_, state)| *state == State::Running) {
+                *state = advance(batch, &mut self.surroundings, &mut trips)?;
+            }
+            if self.batches.iter().all(|(_, state)| *state == State::Exited) {
+                return Ok(true);
+            }
+            if self.batches.iter().all(|(_, state)| *state != State::Running) {
+                self.batches
+                    .iter_mut()
+                    .filter(|(_, state)| *state == State::AtBarrier)
+                    .for_each(|(_, state)| *state = State::Running);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn advance(batch: &mut Batch, surroundings: &mut Surroundings, trips: &mut u32) -> Result<State> {
+    let steps = &surroundings.program.steps;
+    let (mut next, last_trip) = (batch.next_step, *trips + TRIPS_PER_TURN);
+    let state = loop {
+        let step = &steps[next];
+        next += 1;
+        match step.action {
+            Action::Compute(kernel) => kernel(batch, step),
+            Action::Affect(effect) => effect(batch, step, surroundings)?,
+            Action::Jump(target) => next = target,
+            Action::JumpIf(truth, target) if (step.inputs[0].lane(&batch.file, 0) != 0) == truth => {
+                next = target
+            }
+            Action::JumpIf(..) => {}
+            Action::Repeat(target) => {
+                next = target;
+                *trips += 1;
+                if *trips == last_trip {
+                    break State::Running;
+                }
+            }
+            Action::Barrier => break State::AtBarrier,
+            Action::Exit => break State::Exited,
+        }
+    };
+    batch.next_step = next;
+    Ok(state)
+}

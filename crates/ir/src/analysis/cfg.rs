@@ -1,0 +1,142 @@
+//! Block order, predecessors and dominators.
+
+use crate::{Block, Function, SecondaryMap};
+use smallvec::SmallVec;
+
+pub struct Cfg {
+    /// The reachable blocks in reverse postorder.
+    pub order: Vec<Block>,
+    /// One entry for each edge from a reachable block.
+    pub predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Self {
+        let order = Self::reachable(function);
+        let mut predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        for &block in &order {
+            function.successors(block).for_each(|successor| predecessors[successor].push(block));
+        }
+        Cfg { order, predecessors }
+    }
+
+    /// The reachable blocks in reverse postorder.
+    pub fn reachable(function: &Function) -> Vec<Block> {
+        let mut order = Vec::new();
+        let mut seen = SecondaryMap::<Block, bool>::with_capacity(function.blocks.len());
+        seen[function.entry] = true;
+        let mut stack = vec![(function.entry, function.successors(function.entry))];
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.next_back() {
+                Some(next) if !std::mem::replace(&mut seen[next], true) => {
+                    stack.push((next, function.successors(next)))
+                }
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// The predecessors of `block`, each once.
+    pub fn distinct_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.predecessors[block].chunk_by(|a, b| a == b).map(|run| run[0])
+    }
+
+    /// The arguments that `block`'s parameter number `index` receives.
+    pub fn arguments<'a>(
+        &'a self,
+        function: &'a Function,
+        block: Block,
+        index: usize,
+    ) -> impl Iterator<Item = crate::Value> {
+        let edges =
+            self.distinct_predecessors(block).flat_map(|from| function.blocks[from].terminator.edges());
+        edges.filter(move |edge| edge.target == block).map(move |edge| edge.args[index])
+    }
+}
+
+/// By the iteration of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
+pub struct Dominators {
+    /// The entry is its own parent.
+    parents: SecondaryMap<Block, Block>,
+    /// A number that is smaller for a dominator: first the reverse postorder, then the preorder of the tree.
+    ranks: SecondaryMap<Block, u32>,
+    subtree_sizes: SecondaryMap<Block, u32>,
+    /// The blocks in preorder of the tree.
+    pub preorder: Vec<Block>,
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg) -> Self {
+        let (entry, rest) = (cfg.order[0], &cfg.order[1..]);
+        let mut tree = Dominators {
+            parents: SecondaryMap::with_default(entry),
+            ranks: SecondaryMap::new(),
+            subtree_sizes: SecondaryMap::with_default(1),
+            preorder: cfg.order.clone(),
+        };
+        cfg.order.iter().zip(0..).for_each(|(&block, rank)| tree.ranks[block] = rank);
+        for round in 0.. {
+            let mut changed = round == 0;
+            for &block in rest {
+                let visited = |from: &Block| round > 0 || tree.ranks[*from] < tree.ranks[block];
+                let parent = tree.common(cfg.predecessors[block].iter().rev().copied().filter(visited));
+                changed |= std::mem::replace(&mut tree.parents[block], parent) != parent;
+            }
+            if !changed {
+                break;
+            }
+        }
+        for &block in rest.iter().rev() {
+            tree.subtree_sizes[tree.parents[block]] += tree.subtree_sizes[block];
+        }
+        let mut next_rank = SecondaryMap::<Block, u32>::with_default(1);
+        for &block in rest {
+            let rank = next_rank[tree.parents[block]];
+            next_rank[tree.parents[block]] += tree.subtree_sizes[block];
+            next_rank[block] = rank + 1;
+            tree.ranks[block] = rank;
+            tree.preorder[rank as usize] = block;
+        }
+        tree
+    }
+
+    pub fn parent(&self, block: Block) -> Block {
+        self.parents[block]
+    }
+
+    /// The nearest block that dominates all of `blocks`; the entry if there are none.
+    pub fn common(&self, blocks: impl IntoIterator<Item = Block>) -> Block {
+        let meet = |mut a: Block, mut b: Block| {
+            while a != b {
+                if self.ranks[a] > self.ranks[b] { a = self.parents[a] } else { b = self.parents[b] }
+            }
+            a
+        };
+        blocks.into_iter().reduce(meet).unwrap_or(self.preorder[0])
+    }
+
+    /// A block dominates itself.
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        self.ranks[b].wrapping_sub(self.ranks[a]) < self.subtree_sizes[a]
+    }
+
+    /// For each block, the joins at which its dominance ends.
+    pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
+        let mut frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        for &join in cfg.order.iter().filter(|&&block| cfg.predecessors[block].len() > 1) {
+            for mut runner in cfg.predecessors[join].iter().copied() {
+                while runner != self.parents[join] && frontiers[runner].last() != Some(&join) {
+                    frontiers[runner].push(join);
+                    runner = self.parents[runner];
+                }
+            }
+        }
+        frontiers
+    }
+}

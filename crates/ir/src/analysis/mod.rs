@@ -1,0 +1,17 @@
+//! Facts about a function. Each goes stale when the function changes.
+
+mod bit_uses;
+mod cfg;
+mod known_bits;
+mod loops;
+mod polling;
+mod regions;
+mod uniformity;
+
+pub use bit_uses::bits_matter;
+pub use cfg::{Cfg, Dominators};
+pub use known_bits::KnownBits;
+pub use loops::{Loop, Loops};
+pub use polling::polls;
+pub use regions::{Node, Region};
+pub use uniformity::Uniformity;

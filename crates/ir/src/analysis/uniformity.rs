@@ -1,0 +1,113 @@
+//! Which values are the same in all lanes that compute them together.
+
+use super::{Node, Region};
+use crate::*;
+use smallvec::SmallVec;
+
+pub struct Uniformity {
+    varying: SecondaryMap<Value, bool>,
+    /// Whether some threads may be in this block while others of the scope are not.
+    divergent: SecondaryMap<Block, bool>,
+}
+
+type Dependents = SecondaryMap<Value, SmallVec<[Value; 2]>>;
+
+impl Uniformity {
+    /// `scope` is a warp or a workgroup. A plain load from one address counts as uniform, since a
+    /// race would make its value unspecified anyway.
+    pub fn new(function: &Function, body: &Region, scope: Scope) -> Self {
+        let mut dependents = Dependents::new();
+        let mut pending = Vec::new();
+        for block in body.blocks() {
+            for inst in function.block_instructions(block) {
+                match sources(function, inst, scope) {
+                    Some(sources) => sources
+                        .iter()
+                        .chain(&inst.guard)
+                        .for_each(|&source| dependents[source].extend_from_slice(&inst.results)),
+                    None => pending.extend_from_slice(&inst.results),
+                }
+            }
+            for edge in function.blocks[block].terminator.edges() {
+                edge.args
+                    .iter()
+                    .zip(&function.blocks[edge.target].params)
+                    .for_each(|(&arg, &param)| dependents[arg].push(param));
+            }
+        }
+        add_control_dependents(function, body, &mut dependents);
+
+        let mut uniformity = Uniformity { varying: SecondaryMap::new(), divergent: SecondaryMap::new() };
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut uniformity.varying[value], true) {
+                pending.extend_from_slice(&dependents[value]);
+            }
+        }
+        uniformity.mark_divergent(function, body, false);
+        uniformity
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        !self.varying[value]
+    }
+
+    /// Whether all threads of the scope reach `block` equally often.
+    pub fn is_convergent(&self, block: Block) -> bool {
+        !self.divergent[block]
+    }
+
+    fn mark_divergent(&mut self, function: &Function, region: &Region, divergent: bool) {
+        self.divergent[region.first] = divergent;
+        for (before, node, after) in region.constructs() {
+            let splits = condition(function, before, node).is_some_and(|condition| self.varying[condition]);
+            node.regions()
+                .into_iter()
+                .for_each(|inner| self.mark_divergent(function, inner, divergent || splits));
+            self.divergent[after] = divergent;
+        }
+    }
+}
+
+fn condition(function: &Function, before: Block, node: &Node) -> Option<Value> {
+    let deciding = match node {
+        Node::If(_) => before,
+        Node::Loop { head, .. } => head.last(),
+    };
+    function.blocks[deciding].terminator.condition()
+}
+
+/// Lanes that part at a construct bring different values to the block after it.
+fn add_control_dependents(function: &Function, region: &Region, dependents: &mut Dependents) {
+    for (before, node, after) in region.constructs() {
+        if let Some(condition) = condition(function, before, node) {
+            dependents[condition].extend_from_slice(&function.blocks[after].params);
+        }
+        node.regions().into_iter().for_each(|inner| add_control_dependents(function, inner, dependents));
+    }
+}
+
+/// The operands that must be uniform for the results to be; `None` if they never are.
+fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Option<&'a [Value]> {
+    let in_warp = scope == Scope::Warp;
+    match inst.op {
+        Op::LocalId(axis) => {
+            let inner: u32 = function.workgroup?[..axis as usize].iter().product();
+            (in_warp && inner.is_multiple_of(function.warp_width)).then_some(&[])
+        }
+        Op::Shr if in_warp && is_warp_number(function, inst) => Some(&[]),
+        Op::AnyLane => Some(&[]),
+        Op::Ballot if in_warp => Some(&[]),
+        Op::Shuffle | Op::Reduce(_) if in_warp => Some(&inst.operands[1..]),
+        Op::Load(access) if access.space != Space::Local && access.order != Order::Coherent => {
+            Some(&inst.operands)
+        }
+        Op::LocalIndex => None,
+        op => (op.effect() == Effect::Pure).then_some(&inst.operands),
+    }
+}
+
+fn is_warp_number(function: &Function, shift: &Instruction) -> bool {
+    let drops_lane = |count| count % 32 >= function.warp_width.ilog2().into();
+    function.operands_of::<0>(Op::LocalIndex, shift.operands[0]).is_some()
+        && function.as_constant(shift.operands[1]).is_some_and(drops_lane)
+}

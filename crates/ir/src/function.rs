@@ -1,0 +1,354 @@
+//! A kernel: arenas of blocks, instructions and values, and the facts about how it is launched.
+//!
+//! Nothing is ever removed from an arena. A block exists if the entry reaches it, and an instruction
+//! if such a block lists it.
+
+use crate::analysis::{Cfg, KnownBits};
+use crate::attribute::keywords;
+use crate::{Op, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use cranelift_entity::SecondaryMap;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+
+handles! {
+    Block "block";
+    Inst "inst";
+    Value "%";
+    /// A mutable cell of one lane, unspecified until it is set.
+    Variable "variable";
+}
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Definition {
+    /// Constants belong to no block.
+    Constant(u64),
+    /// Any bits at all. Never a reason to trap.
+    Unspecified,
+    Result(Inst),
+    Param(Block),
+    /// Replaced by another value. Only a running pass leaves uses of it.
+    Alias(Value),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValueData {
+    pub ty: Type,
+    pub definition: Definition,
+    pub known: KnownBits,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub op: Op,
+    pub operands: Values,
+    pub results: Values,
+    /// Lanes where this is false skip the instruction, and its results are unspecified there.
+    /// Pure operations, variable accesses and barriers have no guard.
+    pub guard: Option<Value>,
+    /// The offset of the guest instruction that this came from.
+    pub origin: Option<u32>,
+}
+
+impl Instruction {
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.operands.iter().copied().chain(self.guard)
+    }
+
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.operands.iter_mut().chain(&mut self.guard)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    pub target: Block,
+    pub args: Vec<Value>,
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Self {
+        Edge { target, args: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Terminator {
+    #[default]
+    Exit,
+    Jump(Edge),
+    /// Takes the first edge if the condition holds.
+    Branch(Value, [Edge; 2]),
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Terminator::Exit => &[],
+            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Branch(_, edges) => edges,
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Terminator::Exit => &mut [],
+            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Branch(_, edges) => edges,
+        }
+    }
+
+    pub fn condition(&self) -> Option<Value> {
+        match self {
+            Terminator::Branch(condition, _) => Some(*condition),
+            _ => None,
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.condition().into_iter().chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
+    }
+
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let (condition, edges) = match self {
+            Terminator::Branch(condition, edges) => (Some(condition), &mut edges[..]),
+            other => (None, other.edges_mut()),
+        };
+        condition.into_iter().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: Vec<Value>,
+    pub insts: Vec<Inst>,
+    pub terminator: Terminator,
+}
+
+keywords! {
+    /// The bits of a NaN that `f16` or `f32` arithmetic produces. Those of an `f64` NaN are unspecified.
+    pub enum Nans {
+        Unspecified = "any",
+        /// All but the sign bit set, as on NVIDIA hardware.
+        AllOnes = "ones",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub warp_width: u32,
+    /// Unknown until a launch gives it, unless the code was compiled for one size.
+    pub workgroup: Option<[u32; 3]>,
+    pub shared_bytes: u32,
+    /// For each thread.
+    pub local_bytes: u32,
+    pub nans: Nans,
+    /// Has no parameters and no predecessors.
+    pub entry: Block,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub insts: PrimaryMap<Inst, Instruction>,
+    pub variables: PrimaryMap<Variable, Type>,
+    pub(crate) values: PrimaryMap<Value, ValueData>,
+    constants: FxHashMap<(Type, Definition), Value>,
+}
+
+impl Function {
+    pub fn new(name: &str, warp_width: u32) -> Self {
+        let mut blocks = PrimaryMap::new();
+        let entry = blocks.push(BlockData::default());
+        Function {
+            name: name.to_owned(),
+            warp_width,
+            workgroup: None,
+            shared_bytes: 0,
+            local_bytes: 0,
+            nans: Nans::Unspecified,
+            entry,
+            blocks,
+            insts: PrimaryMap::new(),
+            variables: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    /// The number of threads in a workgroup, or the most there can be.
+    pub fn threads(&self) -> u32 {
+        self.workgroup.map_or(crate::MAX_THREADS, |size| size.iter().product())
+    }
+
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub(crate) fn new_value(&mut self, ty: Type, definition: Definition) -> Value {
+        let known = match definition {
+            Definition::Constant(bits) => KnownBits::exactly(bits),
+            _ => KnownBits::unknown(ty),
+        };
+        self.values.push(ValueData { ty, definition, known })
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.new_value(ty, Definition::Param(block));
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    /// Makes an instruction that no block lists yet.
+    pub fn new_inst(&mut self, op: Op, operands: Values, guard: Option<Value>, origin: Option<u32>) -> Inst {
+        let inst = self.insts.next_key();
+        let types = op.slot_types(op.signature().result, op.type_parameter(&operands, self), self);
+        let results = types.into_iter().map(|ty| self.new_value(ty, Definition::Result(inst))).collect();
+        self.insts.push(Instruction { op, operands, results, guard, origin })
+    }
+
+    fn interned(&mut self, ty: Type, definition: Definition) -> Value {
+        if let Some(&value) = self.constants.get(&(ty, definition)) {
+            return value;
+        }
+        let value = self.new_value(ty, definition);
+        self.constants.insert((ty, definition), value);
+        value
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.interned(ty, Definition::Constant(bits & ty.mask()))
+    }
+
+    pub fn unspecified(&mut self, ty: Type) -> Value {
+        self.interned(ty, Definition::Unspecified)
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    pub fn known(&self, value: Value) -> KnownBits {
+        self.values[value].known
+    }
+
+    pub fn definition(&self, value: Value) -> Definition {
+        self.values[value].definition
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self.definition(value) {
+            Definition::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Whether a value belongs to no block, and so can be used anywhere.
+    pub fn is_literal(&self, value: Value) -> bool {
+        matches!(self.definition(value), Definition::Constant(_) | Definition::Unspecified)
+    }
+
+    /// The instruction that computes `value`.
+    pub fn producer(&self, value: Value) -> Option<&Instruction> {
+        match self.definition(value) {
+            Definition::Result(inst) => Some(&self.insts[inst]),
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if `op` computes it.
+    pub fn operands_of<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
+        let producer = self.producer(value).filter(|producer| producer.op == op)?;
+        <[Value; N]>::try_from(&producer.operands[..])
+            .ok()
+            .map(|operands| operands.map(|operand| self.resolve(operand)))
+    }
+
+    /// `(x, c)` if `value` is `op(x, c)` for a constant `c`.
+    pub fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
+        let [x, constant] = self.operands_of(op, value)?;
+        Some((x, self.as_constant(constant)?))
+    }
+
+    /// Follows aliases.
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Definition::Alias(next) = self.definition(value) {
+            value = next;
+        }
+        value
+    }
+
+    /// Redirects every use of `old`, once [`Function::resolve_aliases`] runs.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        debug_assert_eq!(self.type_of(old), self.type_of(new));
+        if old != new {
+            self.values[old].definition = Definition::Alias(new);
+        }
+    }
+
+    pub fn resolve_aliases(&mut self) {
+        for block in Cfg::reachable(self) {
+            self.map_uses(block, |function, value| function.resolve(value));
+        }
+    }
+
+    /// Passes each value that `block` uses through `map`.
+    pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(&mut Function, Value) -> Value) {
+        for index in 0..self.blocks[block].insts.len() {
+            let inst = self.blocks[block].insts[index];
+            let mapped: Values = self.insts[inst].uses().collect();
+            let mapped: Values = mapped.into_iter().map(|value| map(self, value)).collect();
+            self.insts[inst].uses_mut().zip(mapped).for_each(|(slot, value)| *slot = value);
+        }
+        let mut terminator = std::mem::take(&mut self.blocks[block].terminator);
+        terminator.uses_mut().for_each(|value| *value = map(self, *value));
+        self.blocks[block].terminator = terminator;
+    }
+
+    pub fn block_instructions(&self, block: Block) -> impl DoubleEndedIterator<Item = &Instruction> {
+        self.blocks[block].insts.iter().map(|&inst| &self.insts[inst])
+    }
+
+    /// Every instruction, definitions before their uses.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        Cfg::reachable(self).into_iter().flat_map(|block| self.block_instructions(block))
+    }
+
+    /// The values that `block` defines.
+    pub fn definitions(&self, block: Block) -> impl Iterator<Item = Value> {
+        let results = self.block_instructions(block).flat_map(|inst| &inst.results);
+        self.blocks[block].params.iter().chain(results).copied()
+    }
+
+    /// The values that `block` uses, with repeats.
+    pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.block_instructions(block).flat_map(Instruction::uses).chain(self.blocks[block].terminator.uses())
+    }
+
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::new();
+        for value in Cfg::reachable(self).into_iter().flat_map(|block| self.uses(block)) {
+            counts[value] += 1;
+        }
+        counts
+    }
+
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
+        self.blocks[block].terminator.edges().iter().map(|edge| edge.target)
+    }
+
+    /// Whether the result depends on which lanes form a warp.
+    pub fn needs_warp(&self) -> bool {
+        self.instructions().any(|inst| inst.op.needs_warp())
+    }
+}

@@ -1,0 +1,33 @@
+//! The IR that every anywarp front end produces and every back end consumes.
+//!
+//! **Internal:** neither this crate nor the IR's text form is stable. Use the `anywarp` crate.
+//!
+//! A [`Function`] describes one lane of a kernel, in SSA form over basic blocks with parameters.
+//! `docs/ir.md` defines its meaning, and [`eval`] is that definition in executable form.
+
+pub mod analysis;
+mod attribute;
+mod builder;
+mod error;
+pub mod eval;
+mod function;
+mod launch;
+mod matrix;
+mod op;
+pub mod passes;
+mod simplify;
+mod target;
+pub mod text;
+mod types;
+mod verify;
+
+pub use attribute::*;
+pub use builder::{Builder, Operand};
+pub use error::{Error, ErrorKind, Result};
+pub use function::*;
+pub use launch::*;
+pub use matrix::{Fragment, MatrixElement, MatrixProduct, MatrixShape};
+pub use op::{Effect, Op};
+pub use target::*;
+pub use types::Type;
+pub use verify::verify;

@@ -1,0 +1,367 @@
+//! Every operation, declared once. A row yields the [`Op`] variant, its text form, its signature and
+//! its [`Builder`] method.
+
+use crate::attribute::*;
+use crate::builder::{Arguments, Builder, Operand};
+use crate::{Function, MatrixProduct, Type, Value, Values, Variable};
+use smallvec::{SmallVec, smallvec};
+
+/// What a pass must know before it moves, merges or drops an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The results depend on the operands and the thread alone.
+    Pure,
+    /// The results depend on when it runs; it can be dropped if they are unused.
+    Read,
+    Write,
+    /// Like `Read`, and the results depend on which lanes run it together.
+    CrossLane,
+    /// Like `Write`, and it waits for other lanes.
+    Sync,
+}
+
+/// The type of an operand or result. The last four take theirs from the attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// The operation's one type parameter.
+    T,
+    Bool,
+    I32,
+    I64,
+    F32,
+    /// One bit for each lane of the warp.
+    Mask,
+    Nothing,
+    Named,
+    Address,
+    Words,
+    Fragments,
+}
+
+pub(crate) struct Signature {
+    pub operands: &'static [Slot],
+    pub result: Slot,
+    /// What `T` may be; empty if there is no `T`.
+    pub class: &'static [Type],
+}
+
+const INT: &[Type] = &[Type::I32, Type::I64];
+const LOGIC: &[Type] = &[Type::Bool, Type::I32, Type::I64];
+const FLOAT: &[Type] = &[Type::F16, Type::F32, Type::F64];
+const NUMBER: &[Type] = &[Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+const ANY: &[Type] = Type::ALL;
+
+macro_rules! returns {
+    (type Nothing) => {
+        ()
+    };
+    (type Words) => {
+        Values
+    };
+    (type $one:ident) => {
+        Value
+    };
+    (Nothing, $results:expr) => {
+        drop($results)
+    };
+    (Words, $results:expr) => {
+        $results
+    };
+    ($one:ident, $results:expr) => {
+        $results[0]
+    };
+}
+
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        $effect:ident $variant:ident = $name:ident $([$field:ident: $attribute:ty])?
+            ($($operand:ident: $slot:ident),*) -> $result:ident $(where $class:ident)?;
+    )*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op { $($(#[$doc])* $variant $(($attribute))?),* }
+
+        impl Op {
+            pub fn effect(self) -> Effect {
+                match self { $(Op::$variant { .. } => Effect::$effect),* }
+            }
+
+            pub(crate) fn signature(self) -> Signature {
+                match self {$(
+                    Op::$variant { .. } => Signature {
+                        operands: &[$(Slot::$slot),*],
+                        result: Slot::$result,
+                        class: [$($class,)? &[]][0],
+                    }
+                ),*}
+            }
+
+            pub(crate) fn parse(text: &str) -> Option<Op> {
+                let mut words = text.split('.').peekable();
+                let op = match words.next()? {
+                    $(stringify!($name) => Op::$variant $((<$attribute>::parse(&mut words)?))?,)*
+                    _ => return None,
+                };
+                words.next().is_none().then_some(op)
+            }
+        }
+
+        impl std::fmt::Display for Op {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                let mut text = String::new();
+                match self {$(
+                    Op::$variant $(($field))? => {
+                        text.push_str(stringify!($name));
+                        $($field.print(&mut text);)?
+                    }
+                )*}
+                f.write_str(&text)
+            }
+        }
+
+        impl Builder<'_> {$(
+            $(#[$doc])*
+            pub fn $name(&self $(, $field: $attribute)? $(, $operand: impl Operand)*) -> returns!(type $result) {
+                let arguments = Arguments::default()$(.with(Slot::$slot, $operand))*;
+                returns!($result, self.emit_arguments(Op::$variant $(($field))?, arguments))
+            }
+        )*}
+    };
+}
+
+operations! {
+    // Integers wrap.
+    Pure Add = add(a: T, b: T) -> T where INT;
+    Pure Sub = sub(a: T, b: T) -> T where INT;
+    Pure Mul = mul(a: T, b: T) -> T where INT;
+    /// Whether `a + b` overflows as unsigned numbers.
+    Pure Carry = carry(a: I32, b: I32) -> Bool;
+    Pure And = and(a: T, b: T) -> T where LOGIC;
+    Pure Or = or(a: T, b: T) -> T where LOGIC;
+    Pure Xor = xor(a: T, b: T) -> T where LOGIC;
+    Pure Not = not(a: T) -> T where LOGIC;
+    /// All shifts take their count modulo the width.
+    Pure Shl = shl(a: T, count: I32) -> T where INT;
+    Pure Shr = shr(a: T, count: I32) -> T where INT;
+    Pure Sar = sar(a: T, count: I32) -> T where INT;
+    Pure UMin = umin(a: T, b: T) -> T where INT;
+    Pure UMax = umax(a: T, b: T) -> T where INT;
+    Pure SMin = smin(a: T, b: T) -> T where INT;
+    Pure SMax = smax(a: T, b: T) -> T where INT;
+    /// The index of the highest set bit, or -1.
+    Pure HighestBit = highest_bit(a: I32) -> I32;
+    Pure CountBits = count_bits(a: I32) -> I32;
+    Pure ReverseBits = reverse_bits(a: I32) -> I32;
+    Pure Eq = eq(a: T, b: T) -> Bool where INT;
+    Pure Ne = ne(a: T, b: T) -> Bool where INT;
+    Pure ULt = ult(a: T, b: T) -> Bool where INT;
+    Pure ULe = ule(a: T, b: T) -> Bool where INT;
+    Pure SLt = slt(a: T, b: T) -> Bool where INT;
+    Pure SLe = sle(a: T, b: T) -> Bool where INT;
+
+    // Moving bits.
+    Pure Select = select(condition: Bool, then: T, otherwise: T) -> T where ANY;
+    /// Between a float and the integer that holds it. An `f16` is the low half of an `i32`, whose
+    /// high half is ignored on the way in and zero on the way out.
+    Pure Bitcast = bitcast[to: Type](a: T) -> Named where NUMBER;
+    Pure Pack = pack(low: I32, high: I32) -> I64;
+    Pure Low = low(a: I64) -> I32;
+    Pure High = high(a: I64) -> I32;
+    Pure SignExtend = sign_extend(a: I32) -> I64;
+
+    // Floats are correctly rounded and never contracted. See `Function::nans` for a NaN result's bits.
+    Pure FAdd = fadd[mode: FloatMode](a: T, b: T) -> T where FLOAT;
+    Pure FMul = fmul[mode: FloatMode](a: T, b: T) -> T where FLOAT;
+    Pure Fma = fma[mode: FloatMode](a: T, b: T, c: T) -> T where FLOAT;
+    /// Flips the sign bit.
+    Pure FNeg = fneg(a: T) -> T where FLOAT;
+    /// Clears the sign bit.
+    Pure FAbs = fabs(a: T) -> T where FLOAT;
+    /// A number wins over NaN, and -0 is less than +0.
+    Pure FMin = fmin[denormals: Denormals](a: T, b: T) -> T where FLOAT;
+    Pure FMax = fmax[denormals: Denormals](a: T, b: T) -> T where FLOAT;
+    /// Clamps to [+0, 1]; NaN gives +0.
+    Pure Saturate = saturate[denormals: Denormals](a: T) -> T where FLOAT;
+    /// Rounds to a whole number.
+    Pure Round = round[mode: FloatMode](a: T) -> T where FLOAT;
+    /// Turns a denormal into a zero of the same sign, and keeps the bits of anything else.
+    Pure Flush = flush(a: T) -> T where FLOAT;
+    Pure Compare = compare[comparison: Comparison](a: T, b: T) -> Bool where FLOAT;
+    /// To a float of another width.
+    Pure Convert = convert[conversion: Conversion](a: T) -> Named where FLOAT;
+    Pure FromInt = from_int[conversion: IntConversion](a: T) -> Named where INT;
+    /// Rounds toward zero and clamps to the integer's range; NaN gives 0.
+    Pure ToInt = to_int[truncation: Truncation](a: T) -> Named where FLOAT;
+    /// All but `tanh` flush denormals.
+    Pure Special = special[function: SpecialFunction](a: F32) -> F32;
+
+    // The thread's place in the launch.
+    Pure LocalId = local_id[axis: Axis]() -> I32;
+    /// The thread's number in its workgroup, x fastest. Warps are runs of consecutive numbers.
+    Pure LocalIndex = local_index() -> I32;
+    Pure GroupId = group_id[axis: Axis]() -> I32;
+    /// A word that the host supplies with each dispatch; see `passes::bind_constants`.
+    Pure Parameter = parameter[index: u32]() -> I32;
+    /// A counter that never goes back. Its rate is the device's.
+    Read Clock = clock() -> I64;
+
+    // Memory. Atomics are relaxed, and give the value that was there before.
+    Read Load = load[access: Access](address: Address) -> Words;
+    Write Store = store[access: Access](address: Address, data: Words) -> Nothing;
+    Write Atomic = atomic[atomic: AtomicReduction](address: Address, value: T) -> T where INT;
+    Write Exchange = exchange[space: Space](address: Address, value: T) -> T where INT;
+    Write CompareExchange = compare_exchange[space: Space](address: Address, expected: T, value: T) -> T where INT;
+    /// Rounds to nearest and flushes denormals.
+    Write AtomicFAdd = atomic_fadd[space: Space](address: Address, value: F32) -> F32;
+    /// Orders this thread's accesses as the threads within `scope` see them.
+    Write Fence = fence[scope: Scope]() -> Nothing;
+    /// Waits until each thread of the workgroup is at some barrier or has exited.
+    Sync Barrier = barrier[memory: Ordered]() -> Nothing;
+    /// Makes the lanes that run it together see each other's earlier accesses.
+    Sync WarpSync = warp_sync[memory: Ordered]() -> Nothing;
+
+    // Across the active lanes of a warp.
+    /// The active lanes in which `condition` holds.
+    CrossLane Ballot = ballot(condition: Bool) -> Mask;
+    /// All lanes but the active ones whose `condition` differs from this lane's.
+    CrossLane Agree = agree(condition: Bool) -> Mask;
+    /// `value` in lane `lane` modulo the width; unspecified if that lane is not active.
+    CrossLane Shuffle = shuffle(value: I32, lane: I32) -> I32;
+    /// Combines `value` over the active lanes in `members`, a set on which its members agree and
+    /// which holds this lane.
+    CrossLane Reduce = reduce[reduction: Reduction](value: I32, members: Mask) -> I32;
+    /// The words of A, B and C in; those of the result out. All 32 lanes must be active.
+    CrossLane MatrixMultiply = matrix_multiply[product: MatrixProduct](fragments: Fragments) -> Words;
+    /// Whether `condition` holds in any lane that shares this lane's control flow. Only
+    /// `passes::predicate` emits it.
+    CrossLane AnyLane = any_lane(condition: Bool) -> Bool;
+
+    // Variables stand in for guest registers until `passes::promote_variables` removes them.
+    Read Get = get[variable: Variable]() -> Named;
+    Write Set = set[variable: Variable](value: Named) -> Nothing;
+}
+
+impl Op {
+    /// The types that `slot` stands for when the type parameter is `t`.
+    pub(crate) fn slot_types(self, slot: Slot, t: Type, function: &Function) -> SmallVec<[Type; 4]> {
+        let one = match (slot, self) {
+            (Slot::Mask, _) => Type::lane_mask(function.warp_width),
+            (Slot::Named, Op::Get(variable) | Op::Set(variable)) => function.variables[variable],
+            (Slot::Address, _) => return self.space().map(Space::address_type).into_iter().collect(),
+            (Slot::Words, Op::Load(access) | Op::Store(access)) => return access.size.word_types(),
+            (Slot::Words, Op::MatrixMultiply(product)) => {
+                return smallvec![Type::I32; product.fragments()[2].words()];
+            }
+            (Slot::Fragments, Op::MatrixMultiply(product)) => {
+                return smallvec![Type::I32; product.fragments().iter().map(|fragment| fragment.words()).sum()];
+            }
+            (Slot::Nothing, _) => return SmallVec::new(),
+            _ => self.slot_type(slot, t),
+        };
+        smallvec![one]
+    }
+
+    fn slot_type(self, slot: Slot, t: Type) -> Type {
+        match (slot, self) {
+            (Slot::Bool, _) => Type::Bool,
+            (Slot::I32, _) => Type::I32,
+            (Slot::I64, _) => Type::I64,
+            (Slot::F32, _) => Type::F32,
+            (
+                Slot::Named,
+                Op::Bitcast(to)
+                | Op::Convert(Conversion { to, .. })
+                | Op::FromInt(IntConversion { to, .. })
+                | Op::ToInt(Truncation { to, .. }),
+            ) => to,
+            _ => t,
+        }
+    }
+
+    /// The type of a pure operation's result when its type parameter is `t`.
+    pub fn result_type(self, t: Type) -> Type {
+        self.slot_type(self.signature().result, t)
+    }
+
+    /// The types of a pure operation's operands when its type parameter is `t`.
+    pub fn operand_types(self, t: Type) -> impl Iterator<Item = Type> {
+        self.signature().operands.iter().map(move |&slot| self.slot_type(slot, t))
+    }
+
+    /// The type parameter that these operands give the operation.
+    pub fn type_parameter(self, operands: &[Value], function: &Function) -> Type {
+        let position = self.signature().operands.iter().position(|&slot| slot == Slot::T);
+        position
+            .and_then(|position| operands.get(position))
+            .map_or(Type::I32, |&value| function.type_of(value))
+    }
+
+    /// The space that a memory operation accesses; its address is the first operand.
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Op::Load(Access { space, .. })
+            | Op::Store(Access { space, .. })
+            | Op::Atomic(AtomicReduction { space, .. })
+            | Op::Exchange(space)
+            | Op::CompareExchange(space)
+            | Op::AtomicFAdd(space) => Some(space),
+            _ => None,
+        }
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.space().is_some() && !matches!(self, Op::Load(_) | Op::Store(_))
+    }
+
+    pub fn writes(self, space: Space) -> bool {
+        self.space() == Some(space) && self.effect() == Effect::Write
+    }
+
+    pub fn has_side_effect(self) -> bool {
+        matches!(self.effect(), Effect::Write | Effect::Sync)
+    }
+
+    /// Whether the operation needs to know which lanes form a warp.
+    pub fn needs_warp(self) -> bool {
+        self.effect() == Effect::CrossLane || matches!(self, Op::WarpSync(_))
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | Carry | And | Or | Xor | UMin | UMax | SMin | SMax | Eq | Ne)
+    }
+
+    /// Whether a float result is computed, so that a NaN among the operands does not keep its bits.
+    pub fn is_float_arithmetic(self) -> bool {
+        self.denormals().is_some() && !matches!(self, Op::Compare(_)) || matches!(self, Op::FromInt(_))
+    }
+
+    /// Whether float operands count as the numbers they are, and not as bits.
+    pub fn reads_numbers(self) -> bool {
+        self.denormals().is_some() || matches!(self, Op::ToInt(_) | Op::AtomicFAdd(_))
+    }
+
+    /// How the operation treats denormals, if that matters to it.
+    pub fn denormals(self) -> Option<Denormals> {
+        match self {
+            Op::Special(SpecialFunction::Tanh) => Some(Denormals::Keep),
+            Op::Special(_) => Some(Denormals::Flush),
+            _ => { self }.denormals_mut().copied(),
+        }
+    }
+
+    pub fn denormals_mut(&mut self) -> Option<&mut Denormals> {
+        match self {
+            Op::FAdd(mode)
+            | Op::FMul(mode)
+            | Op::Fma(mode)
+            | Op::Round(mode)
+            | Op::Convert(Conversion { mode, .. }) => Some(&mut mode.denormals),
+            Op::FMin(denormals)
+            | Op::FMax(denormals)
+            | Op::Saturate(denormals)
+            | Op::Compare(Comparison { denormals, .. }) => Some(denormals),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Properties of floats that survive block parameters and selections, and what they save.
+
+use crate::analysis::{Cfg, bits_matter};
+use crate::passes::rewrite::rewrite_values;
+use crate::*;
+use smallvec::SmallVec;
+
+/// The floats that satisfy `holds`, or are parameters or selections of such floats alone.
+fn closure(function: &Function, holds: impl Fn(Value) -> bool) -> SecondaryMap<Value, bool> {
+    let mut result = SecondaryMap::with_default(true);
+    let mut merges = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
+    let mut is_merge = SecondaryMap::<Value, bool>::new();
+    for block in Cfg::reachable(function) {
+        let selections = function.block_instructions(block).filter(|inst| inst.op == Op::Select);
+        let arms = selections.flat_map(|inst| inst.operands[1..].iter().map(|arm| (arm, &inst.results[0])));
+        let edges = function.blocks[block].terminator.edges().iter();
+        for (&source, &merge) in
+            arms.chain(edges.flat_map(|edge| edge.args.iter().zip(&function.blocks[edge.target].params)))
+        {
+            merges[source].push(merge);
+            is_merge[merge] = true;
+        }
+    }
+    let fails = |&value: &Value| {
+        !function.type_of(value).is_float()
+            || !(is_merge[value] || function.definition(value) == Definition::Unspecified || holds(value))
+    };
+    let mut pending: Vec<Value> = function.values.keys().filter(fails).collect();
+    while let Some(value) = pending.pop() {
+        if std::mem::replace(&mut result[value], false) {
+            pending.extend_from_slice(&merges[value]);
+        }
+    }
+    result
+}
+
+/// Gives a computed NaN the bits of [`Nans::AllOnes`], as late as something can see them.
+pub fn settle_nans(function: &mut Function) {
+    let computed = closure(function, |value| {
+        let ty = function.type_of(value);
+        let is_number = function.as_constant(value).is_some_and(|bits| !ty.is_nan(bits));
+        ty != Type::F64
+            && (is_number || function.producer(value).is_some_and(|inst| inst.op.is_float_arithmetic()))
+    });
+    let bits_matter = bits_matter(function);
+    let settle = |b: &Builder, value: &mut Value| {
+        if computed[*value] && !b.function().is_literal(*value) {
+            *value = b.select(b.is_nan(*value), b.type_of(*value).sign_bit() - 1, *value);
+        }
+    };
+    rewrite_values(function, |b, inst| {
+        let passes_on = match inst.op {
+            Op::Select => computed[inst.results[0]],
+            Op::FNeg | Op::FAbs => !bits_matter[inst.results[0]],
+            op => op.reads_numbers(),
+        };
+        inst.operands.iter_mut().filter(|_| !passes_on).for_each(|operand| settle(b, operand));
+        None
+    });
+    for block in Cfg::reachable(function) {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let b = Builder::new(function, block);
+        for edge in terminator.edges_mut() {
+            let params = b.function().blocks[edge.target].params.clone();
+            edge.args
+                .iter_mut()
+                .zip(params)
+                .filter(|(_, param)| !computed[*param])
+                .for_each(|(arg, _)| settle(&b, arg));
+        }
+        b.terminate(terminator);
+    }
+}
+
+pub fn drop_needless_flushes(function: &mut Function) {
+    let flushed = closure(function, |value| {
+        let ty = function.type_of(value);
+        let is_normal = function
+            .as_constant(value)
+            .is_some_and(|bits| bits & ty.infinity() != 0 || bits & !ty.sign_bit() == 0);
+        is_normal
+            || function.producer(value).is_some_and(|inst| matches!(inst.op, Op::Flush | Op::FromInt(_)))
+    });
+    let needless: rustc_hash::FxHashSet<Value> = function
+        .instructions()
+        .filter(|inst| inst.op == Op::Flush && flushed[inst.operands[0]])
+        .map(|inst| inst.results[0])
+        .collect();
+    rewrite_values(function, |_, inst| {
+        (inst.op == Op::Flush && needless.contains(&inst.results[0])).then(|| inst.operands[0])
+    });
+}

@@ -1,0 +1,101 @@
+//! The passes, and the order in which they run.
+//!
+//! [`optimize`] follows a front end, [`specialize`] follows the launch's shape, and each back end
+//! then lists the lowerings that it needs. `ANYWARP_DUMP=1` prints the function after each pass.
+
+mod barriers;
+mod bind_constants;
+mod dead_code;
+mod exchange;
+mod float;
+mod fold;
+mod legalize_memory;
+mod merge_blocks;
+mod ordering;
+mod params;
+mod predicate;
+mod recover_types;
+mod rewrite;
+mod share;
+mod structure;
+mod thread_exits;
+mod variables;
+mod warp;
+mod workgroup;
+
+pub use barriers::converge_barriers;
+pub use bind_constants::{Parameter, bank_table, bind_constants};
+pub use float::{FloatPlan, legalize_floats};
+pub use legalize_memory::legalize_memory;
+pub use predicate::predicate;
+pub use structure::structure;
+pub use variables::promote_variables;
+pub use warp::{expand_cross_lane, map_warps};
+pub use workgroup::flatten_workgroup;
+
+use crate::{Error, Function, Result, verify};
+use std::sync::LazyLock;
+
+/// Runs the passes in order, each as `pass(function, arguments...)`, with a [`checkpoint`] after each.
+#[macro_export]
+macro_rules! run_passes {
+    ($function:expr; $($($pass:ident)::+ ($($argument:expr),*) $(? $(@$fallible:tt)?)?),+ $(,)?) => {{$(
+        $($pass)::+($function $(, $argument)*) $(? $($fallible)?)?;
+        $crate::passes::checkpoint($function, stringify!($($pass)::+))?;
+    )+}};
+}
+
+/// Prints the function if asked to, and verifies it in debug builds.
+pub fn checkpoint(function: &Function, pass: &str) -> Result<()> {
+    static DUMP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("ANYWARP_DUMP").is_some());
+    if *DUMP {
+        eprintln!("; after {pass}\n{function}");
+    }
+    if cfg!(debug_assertions) {
+        verify(function).map_err(|error| Error::bug(format!("`{pass}` broke the IR: {error}")))?;
+    }
+    Ok(())
+}
+
+/// Undoes the vendor compiler's lowering. Needs no launch and no device.
+pub fn optimize(function: &mut Function) -> Result<()> {
+    run_passes!(function;
+        promote_variables(),
+        clean_up(),
+        thread_exits::thread_exits()?,
+        recover_types::pair_params(),
+        clean_up(),
+        recover_types::retype(),
+        clean_up(),
+    );
+    Ok(())
+}
+
+/// Fixes the workgroup's size and shared memory, and makes explicit the ordering that the kernel
+/// relies on. After this, [`Function::needs_warp`] is final.
+pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_bytes: u32) -> Result<()> {
+    function.workgroup = Some(workgroup);
+    function.shared_bytes = function.shared_bytes.saturating_add(extra_shared_bytes);
+    verify(function)?;
+    run_passes!(function;
+        clean_up(),
+        // Before the next, which can only trust a load from one address once it is plain.
+        ordering::relax_ordering()?,
+        warp::fold_uniform()?,
+        clean_up(),
+        exchange::order_exchanges(),
+    );
+    Ok(())
+}
+
+/// Simplifies until little more is gained.
+pub fn clean_up(function: &mut Function) {
+    // Each round only improves the code, so stopping early is safe. Few kernels need more than three.
+    for _ in 0..6 {
+        let changed = params::remove_trivial(function) | fold::fold(function) | share::share_values(function);
+        dead_code::remove_dead_code(function);
+        if !(merge_blocks::merge_blocks(function) || changed) {
+            break;
+        }
+    }
+}

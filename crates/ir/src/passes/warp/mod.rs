@@ -1,0 +1,62 @@
+//! Runs a guest's warps on a host's subgroups of any size. Nothing here knows an instruction set.
+
+mod expand;
+mod matrix;
+mod narrow;
+
+pub use expand::expand_cross_lane;
+
+use super::rewrite::rewrite_values;
+use super::{clean_up, flatten_workgroup, predicate, structure};
+use crate::analysis::Uniformity;
+use crate::*;
+
+/// Removes cross-lane operations on values that all lanes share.
+pub fn fold_uniform(function: &mut Function) -> Result<()> {
+    if !function.needs_warp() {
+        return Ok(());
+    }
+    let body = structure(function)?;
+    let uniformity = Uniformity::new(function, &body, Scope::Warp);
+    let mask = Type::lane_mask(function.warp_width);
+    rewrite_values(function, |b, inst| match inst.op {
+        Op::Agree if uniformity.is_uniform(inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
+        Op::Shuffle if uniformity.is_uniform(inst.operands[0]) => Some(inst.operands[0]),
+        _ => None,
+    });
+    Ok(())
+}
+
+/// Rewrites a kernel so that its warps are the host's subgroups, and its workgroup a row of whole
+/// ones. Needs `converge_barriers` first.
+///
+/// Only ballots, shuffles, reductions over all active lanes, `any_lane` and syncs remain.
+pub fn map_warps(function: &mut Function, host: Subgroup) -> Result<()> {
+    let (guest, threads) = (function.warp_width, function.threads());
+    run_passes!(function; expand_cross_lane(host.size <= guest), flatten_workgroup(guest.max(host.size)));
+    if host.size > guest {
+        run_passes!(function; share_subgroup(host.size));
+    }
+    if host.size < guest || function.threads() != threads || !host.reconverges {
+        run_passes!(function; clean_up(), predicate(Scope::Warp, threads)?);
+    }
+    if host.size < guest {
+        run_passes!(function; clean_up(), narrow::stack_lanes(host.size)?);
+    }
+    Ok(())
+}
+
+/// Puts several warps side by side in a subgroup of `size` lanes.
+fn share_subgroup(function: &mut Function, size: u32) {
+    let guest = std::mem::replace(&mut function.warp_width, size);
+    rewrite_values(function, |b, inst| {
+        let first_lane = || b.and(b.local_index(), (size - 1) & !(guest - 1));
+        Some(match (inst.op, &inst.operands[..]) {
+            (Op::Ballot, &[condition]) => {
+                b.and(b.split(b.shr(b.ballot(condition), first_lane()))[0], u32::MAX >> (32 - guest))
+            }
+            (Op::Shuffle, &[value, lane]) => b.shuffle(value, b.or(first_lane(), b.and(lane, guest - 1))),
+            _ => return None,
+        })
+    });
+}

@@ -1,0 +1,32 @@
+//! Identities of bit casts, signs and flushing. Arithmetic is never rearranged.
+
+use crate::*;
+
+pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
+    if let Op::Compare(Comparison { relation: relation @ (Relation::Never | Relation::Always), .. }) = op {
+        return Some(b.boolean(relation == Relation::Always));
+    }
+    let &[x] = operands else { return None };
+    let (inner, sources) = b.producer(x)?;
+    let ty = b.type_of(x);
+    match (op, inner) {
+        (Op::Bitcast(_), Op::Bitcast(Type::F16)) => Some(b.and(sources[0], Type::F16.mask())),
+        (Op::Bitcast(to), Op::Bitcast(_)) => (b.type_of(sources[0]) == to).then_some(sources[0]),
+        // As float instructions, these could flush a denormal or change a NaN.
+        (Op::Bitcast(_), Op::FNeg) => Some(b.xor(b.bits_of(sources[0]), ty.sign_bit())),
+        (Op::Bitcast(_), Op::FAbs) => Some(b.and(b.bits_of(sources[0]), ty.sign_bit() - 1)),
+        (Op::Bitcast(Type::F16), Op::And | Op::Or) => {
+            let low_half = b.and(x, Type::F16.mask());
+            let source = b
+                .with_constant(Op::And, low_half)
+                .filter(|&(_, mask)| mask == Type::F16.mask())
+                .map_or(low_half, |(source, _)| source);
+            sources.contains(&source).then(|| b.bitcast(Type::F16, source))
+        }
+        (Op::FNeg, Op::FNeg) => Some(sources[0]),
+        (Op::FAbs, Op::FNeg | Op::FAbs) => Some(b.fabs(sources[0])),
+        (Op::Flush, Op::FNeg | Op::FAbs) => Some(b.apply(inner, &[b.flush(sources[0])])),
+        (Op::Flush, Op::Flush | Op::FromInt(_) | Op::Round(_)) => Some(x),
+        _ => None,
+    }
+}

@@ -1,0 +1,144 @@
+//! Integer and boolean identities. A commutative operation has its constant on the right.
+
+use crate::*;
+
+pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
+    match (op, operands) {
+        (Op::Add | Op::Sub | Op::Mul | Op::Carry, &[x, y]) => arithmetic(b, op, x, y),
+        (Op::And | Op::Or | Op::Xor, &[x, y]) => logic(b, op, x, y),
+        (Op::Not, &[x]) => not(b, x),
+        (Op::Shl | Op::Shr | Op::Sar, &[x, count]) => shift(b, op, x, count),
+        (Op::UMin, &[x, y]) => (b.known(x).possible <= b.known(y).certain).then_some(x),
+        (Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe, &[x, y]) => {
+            decided(b, op, x, y).map(|truth| b.boolean(truth))
+        }
+        _ => None,
+    }
+}
+
+fn arithmetic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
+    match (op, b.as_constant(y)) {
+        (Op::Add, Some(0)) | (Op::Mul, Some(1)) => Some(x),
+        (Op::Add, Some(outer)) => {
+            b.with_constant(Op::Add, x).map(|(x, inner)| b.add(x, inner.wrapping_add(outer)))
+        }
+        // Constants move outward, where they merge and become address offsets.
+        (Op::Add, None) => [(x, y), (y, x)].into_iter().find_map(|(x, y)| {
+            let moved = b.with_constant(Op::Add, x).map(|(x, constant)| b.add(b.add(x, y), constant));
+            moved.or_else(|| {
+                b.operands_of(Op::Sub, x)
+                    .filter(|&[zero, _]| b.as_constant(zero) == Some(0))
+                    .map(|[_, x]| b.sub(y, x))
+            })
+        }),
+        (Op::Sub, Some(constant)) => Some(b.add(x, constant.wrapping_neg())),
+        (Op::Sub, None) if x == y => Some(b.constant(b.type_of(x), 0)),
+        (Op::Mul, Some(constant)) if constant.is_power_of_two() => Some(b.shl(x, constant.ilog2())),
+        (Op::Carry, _) if (b.known(x).possible + b.known(y).possible) >> 32 == 0 => Some(b.boolean(false)),
+        _ => None,
+    }
+}
+
+fn logic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
+    let ty = b.type_of(x);
+    let covers = |big: Value, small: Value| b.known(small).possible & !b.known(big).certain == 0;
+    let opposite = b.operands_of(Op::Not, x) == Some([y]) || b.operands_of(Op::Not, y) == Some([x]);
+    match op {
+        Op::And | Op::Or if x == y => return Some(x),
+        Op::And if covers(y, x) => return Some(x),
+        Op::Or if covers(x, y) => return Some(x),
+        Op::Xor if x == y => return Some(b.constant(ty, 0)),
+        _ if opposite => return Some(b.constant(ty, if op == Op::And { 0 } else { u64::MAX })),
+        _ => {}
+    }
+    let constant = b.as_constant(y)?;
+    if let Some([inner, other]) = b.operands_of(op, x).filter(|&[_, other]| b.as_constant(other).is_some()) {
+        return Some(b.apply(op, &[inner, b.apply(op, &[other, y])]));
+    }
+    match op {
+        Op::Xor if constant == 0 => Some(x),
+        Op::Xor if constant == ty.mask() => Some(b.not(x)),
+        Op::And => reduced_to(b, x, constant).map(|x| b.and(x, y)),
+        _ => None,
+    }
+}
+
+/// An operand of `value` that has the same bits under `mask`.
+fn reduced_to(b: &Builder, value: Value, mask: u64) -> Option<Value> {
+    let (op, operands) = b.producer(value)?;
+    let relevant = match op {
+        Op::Or | Op::Xor | Op::And => mask,
+        // Carries come from below.
+        Op::Add => u64::MAX.checked_shr(mask.leading_zeros())?,
+        _ => return None,
+    };
+    let changes = |operand| if op == Op::And { !b.known(operand).certain } else { b.known(operand).possible };
+    [(0, 1), (1, 0)]
+        .into_iter()
+        .find(|&(_, other)| changes(operands[other]) & relevant == 0)
+        .map(|(kept, _)| operands[kept])
+}
+
+fn not(b: &Builder, x: Value) -> Option<Value> {
+    let (op, operands) = b.producer(x)?;
+    let inverse = match op {
+        Op::Not => return Some(operands[0]),
+        Op::Compare(comparison) => {
+            return Some(b.apply(
+                Op::Compare(Comparison { relation: comparison.relation.negated(), ..comparison }),
+                &operands,
+            ));
+        }
+        Op::Eq => Op::Ne,
+        Op::Ne => Op::Eq,
+        Op::ULt => Op::ULe,
+        Op::ULe => Op::ULt,
+        Op::SLt => Op::SLe,
+        Op::SLe => Op::SLt,
+        _ => return None,
+    };
+    Some(b.apply(inverse, &[operands[1], operands[0]]))
+}
+
+fn shift(b: &Builder, op: Op, x: Value, count: Value) -> Option<Value> {
+    let ty = b.type_of(x);
+    let width = u64::from(ty.bits());
+    if op == Op::Sar && b.known(x).possible & ty.sign_bit() == 0 {
+        return Some(b.shr(x, count));
+    }
+    let Some(count) = b.as_constant(count).map(|count| count % width) else {
+        return reduced_to(b, count, width - 1).map(|count| b.apply(op, &[x, count]));
+    };
+    if count == 0 {
+        return Some(x);
+    }
+    let shifted = |x, count: u64| b.apply(op, &[x, b.word(count as u32)]);
+    if let Some((x, first)) = b.with_constant(op, x).filter(|(_, first)| first + count < width) {
+        return Some(shifted(x, first + count));
+    }
+    if op == Op::Shr
+        && let Some((x, _)) = b.with_constant(Op::Shl, x).filter(|&(_, left)| left == count)
+    {
+        return Some(b.and(x, ty.mask() >> count));
+    }
+    let kept = if op == Op::Shl { ty.mask() >> count } else { ty.mask() >> count << count };
+    // The low half of a 64-bit shift must stay recognisable, so only right shifts drop operands.
+    reduced_to(b, x, kept).filter(|_| op != Op::Shl).map(|x| shifted(x, count))
+}
+
+/// The outcome of a comparison that the operands' ranges decide.
+fn decided(b: &Builder, op: Op, x: Value, y: Value) -> Option<bool> {
+    if x == y {
+        return Some(matches!(op, Op::Eq | Op::ULe | Op::SLe));
+    }
+    let (sign_bit, x, y) = (b.type_of(x).sign_bit(), b.known(x), b.known(y));
+    let (always, never) = match op {
+        Op::Eq | Op::Ne => {
+            return (x.certain & !y.possible | y.certain & !x.possible != 0).then_some(op == Op::Ne);
+        }
+        Op::SLt | Op::SLe if (x.possible | y.possible) & sign_bit != 0 => return None,
+        Op::ULt | Op::SLt => (x.possible < y.certain, x.certain >= y.possible),
+        _ => (x.possible <= y.certain, x.certain > y.possible),
+    };
+    (always || never).then_some(always)
+}

@@ -1,0 +1,130 @@
+//! What a device can do, as far as the passes need to know. A probe fills it in.
+
+use crate::*;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// How a device's own instruction for a float operation departs from the IR's definition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flaws {
+    /// It is missing, or wrong in a way that the other fields do not cover.
+    pub values: bool,
+    pub f32_denormals: bool,
+    /// Its NaNs are not [`Nans::AllOnes`].
+    pub nan_bits: bool,
+}
+
+impl Flaws {
+    pub const ALL: Flaws = Flaws { values: true, f32_denormals: true, nan_bits: true };
+}
+
+/// The float operations that a device has instructions for. The others are emulated.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FloatSupport {
+    forms: BTreeMap<String, Flaws>,
+    /// Whether a kernel can ask for `f32` denormals to be kept.
+    pub can_request_keep: bool,
+    pub can_request_flush: bool,
+}
+
+/// An operation with its type parameter.
+pub type Form = (Op, Type);
+
+impl FloatSupport {
+    /// Every form that a back end may be given.
+    pub fn candidates() -> Vec<Form> {
+        let mut forms = Vec::new();
+        for (t, denormals) in [Type::F16, Type::F32, Type::F64]
+            .map(|t| (t, Denormals::Keep))
+            .into_iter()
+            .chain([(Type::F32, Denormals::Flush)])
+        {
+            let mode = FloatMode { denormals, ..FloatMode::IEEE };
+            let arithmetic = [
+                Op::FAdd(mode),
+                Op::FMul(mode),
+                Op::Fma(mode),
+                Op::FMin(denormals),
+                Op::FMax(denormals),
+                Op::Saturate(denormals),
+            ];
+            let rounds = Rounding::ALL.iter().map(|&rounding| Op::Round(FloatMode { rounding, denormals }));
+            let compares =
+                Relation::ALL[1..15].iter().map(|&relation| Op::Compare(Comparison { relation, denormals }));
+            forms.extend(arithmetic.into_iter().chain(rounds).chain(compares).map(|op| (op, t)));
+        }
+        for narrow in [Type::F16, Type::F64] {
+            let convert = |to| Op::Convert(Conversion { to, mode: FloatMode::IEEE });
+            forms.extend([(convert(Type::F32), narrow), (convert(narrow), Type::F32)]);
+        }
+        for (float, int) in
+            [Type::F32, Type::F64].into_iter().flat_map(|float| [(float, Type::I32), (float, Type::I64)])
+        {
+            for &sign in Signedness::ALL {
+                forms
+                    .push((Op::FromInt(IntConversion { to: float, sign, rounding: Rounding::Nearest }), int));
+                forms.push((Op::ToInt(Truncation { to: int, sign }), float));
+            }
+        }
+        forms.extend(SpecialFunction::ALL.iter().map(|&function| (Op::Special(function), Type::F32)));
+        forms
+    }
+
+    pub fn insert(&mut self, (op, t): Form, flaws: Flaws) {
+        self.forms.insert(format!("{op}:{t}"), flaws);
+    }
+
+    pub fn flaws(&self, (op, t): Form) -> Flaws {
+        self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Flaws::ALL)
+    }
+
+    /// The forms that the device has but that are emulated all the same.
+    pub fn wrong_forms(&self) -> impl Iterator<Item = &str> {
+        self.forms.iter().filter(|(_, flaws)| flaws.values).map(|(name, _)| name.as_str())
+    }
+
+    /// What a kernel requests of the device so that `f32` operations treat denormals as `wanted`.
+    pub fn request(&self, wanted: Denormals) -> Option<Denormals> {
+        Some(wanted).filter(|_| {
+            if wanted == Denormals::Keep { self.can_request_keep } else { self.can_request_flush }
+        })
+    }
+}
+
+/// The accesses that a device has beyond single words and global accesses of 64 and 128 bits.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct MemorySupport {
+    /// Bytes and 16-bit words in global memory.
+    pub small_global: bool,
+    /// Shared memory can be accessed at any size.
+    pub typed_shared: bool,
+    pub global_float_add: bool,
+}
+
+/// The host's counterpart of a warp.
+#[derive(Clone, Copy, Debug)]
+pub struct Subgroup {
+    pub size: u32,
+    /// Whether lanes that part are sure to meet again at the end of a construct.
+    pub reconverges: bool,
+}
+
+impl SpecialFunction {
+    /// Whether `found` is close enough to this function of `x`. The bounds are those that the PTX
+    /// manual gives for the `.approx` instructions.
+    pub fn accepts(self, x: f32, found: f32) -> bool {
+        let exact = eval::evaluate(Op::Special(self), Type::F32, &[x.to_bits().into()], Nans::Unspecified);
+        let exact = f32::from_bits(exact.unwrap_or_default() as u32);
+        let (relative, absolute): (f32, f32) = match self {
+            Self::Reciprocal | Self::Sqrt => (-23.0, f32::NEG_INFINITY),
+            Self::ReciprocalSqrt | Self::Exp2 => (-22.0, f32::NEG_INFINITY),
+            Self::Log2 => (-22.0, -22.0),
+            Self::Sin | Self::Cos => (f32::NEG_INFINITY, -20.5),
+            Self::Tanh => (-11.0, f32::NEG_INFINITY),
+        };
+        let bound = (f64::from(exact.abs()) * f64::exp2(relative.into())).max(absolute.exp2().into());
+        found.to_bits() == exact.to_bits()
+            || found.is_nan() && exact.is_nan()
+            || exact.is_finite() && bound > 0.0 && (f64::from(found) - f64::from(exact)).abs() <= bound
+    }
+}

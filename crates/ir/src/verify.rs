@@ -1,0 +1,117 @@
+//! Checks the invariants that every pass may rely on.
+
+use crate::analysis::{Cfg, Dominators};
+use crate::*;
+
+/// Checks types, edges, and that definitions dominate their uses.
+pub fn verify(function: &Function) -> Result<()> {
+    check_header(function)?;
+    let cfg = Cfg::new(function);
+    if !cfg.predecessors[function.entry].is_empty() || !function.blocks[function.entry].params.is_empty() {
+        return Err(Error::malformed("the entry block has predecessors or parameters"));
+    }
+    let dominators = Dominators::new(&cfg);
+    let mut defined_in: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
+    for &block in &cfg.order {
+        let fail = |problem: String| Error::malformed(format!("{block}: {problem}"));
+        let check_use = |value: Value, defined_in: &SecondaryMap<Value, Option<Block>>| {
+            let available = defined_in[value].is_some_and(|home| dominators.dominates(home, block));
+            if available || function.is_literal(value) {
+                return Ok(());
+            }
+            Err(fail(format!("{value} is used where its definition does not dominate")))
+        };
+        let data = &function.blocks[block];
+        data.params.iter().for_each(|&param| defined_in[param] = Some(block));
+        for inst in function.block_instructions(block) {
+            inst.uses().try_for_each(|value| check_use(value, &defined_in))?;
+            check_instruction(function, inst).map_err(|problem| fail(format!("{}: {problem}", inst.op)))?;
+            for &result in &inst.results {
+                if defined_in[result].replace(block).is_some() {
+                    return Err(fail(format!("{result} is defined twice")));
+                }
+            }
+        }
+        data.terminator.uses().try_for_each(|value| check_use(value, &defined_in))?;
+        if data.terminator.condition().is_some_and(|condition| function.type_of(condition) != Type::Bool) {
+            return Err(fail("the branch condition is not a bool".to_owned()));
+        }
+        for edge in data.terminator.edges() {
+            if types(function, &edge.args) != types(function, &function.blocks[edge.target].params) {
+                return Err(fail(format!("the arguments do not match the parameters of {}", edge.target)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_header(function: &Function) -> Result<()> {
+    if !function.warp_width.is_power_of_two() || !(4..=64).contains(&function.warp_width) {
+        return Err(Error::malformed(format!(
+            "a warp has 4, 8, 16, 32 or 64 lanes, not {}",
+            function.warp_width
+        )));
+    }
+    if let Some([x, y, z]) = function.workgroup {
+        let threads = u128::from(x) * u128::from(y) * u128::from(z);
+        if !(1..=MAX_THREADS.into()).contains(&threads) {
+            return Err(Error::limit(format!(
+                "a workgroup has 1 to {MAX_THREADS} threads, not {x} x {y} x {z}"
+            )));
+        }
+    }
+    for (name, bytes, most) in [
+        ("shared", function.shared_bytes, MAX_SHARED_BYTES),
+        ("local", function.local_bytes, MAX_LOCAL_BYTES),
+    ] {
+        if bytes > most {
+            return Err(Error::limit(format!("{bytes} bytes of {name} memory are over the limit of {most}")));
+        }
+    }
+    Ok(())
+}
+
+fn types(function: &Function, values: &[Value]) -> Vec<Type> {
+    values.iter().map(|&value| function.type_of(value)).collect()
+}
+
+fn check_instruction(function: &Function, inst: &Instruction) -> std::result::Result<(), String> {
+    let (op, signature) = (inst.op, inst.op.signature());
+    if matches!(op, Op::Get(variable) | Op::Set(variable) if !function.variables.is_valid(variable)) {
+        return Err("there is no such variable".to_owned());
+    }
+    let t = op.type_parameter(&inst.operands, function);
+    let expected: Vec<Type> =
+        signature.operands.iter().flat_map(|&slot| op.slot_types(slot, t, function)).collect();
+    let found = types(function, &inst.operands);
+    if expected != found || !(signature.class.is_empty() || signature.class.contains(&t)) {
+        return Err(format!("cannot take operands of types {found:?}"));
+    }
+    let results = op.slot_types(signature.result, t, function);
+    if results[..] != types(function, &inst.results) {
+        return Err(format!("gives results of types {results:?}"));
+    }
+    let attribute_fits = match op {
+        Op::Bitcast(to) => {
+            to != Type::Bool && to.container() == t.container() && to.is_float() != t.is_float()
+        }
+        Op::Convert(Conversion { to, .. }) => to.is_float() && to != t,
+        Op::FromInt(IntConversion { to, .. }) => to.is_float(),
+        Op::ToInt(Truncation { to, .. }) => to == to.container(),
+        Op::MatrixMultiply(product) => product.is_valid() && function.warp_width == MatrixProduct::WARP_WIDTH,
+        _ if op.is_atomic() => matches!(op.space(), Some(Space::Global | Space::Shared)),
+        _ => !op.writes(Space::Constant),
+    };
+    if !attribute_fits {
+        return Err("is not defined in this form".to_owned());
+    }
+    match inst.guard {
+        Some(_) if op.effect() == Effect::Pure || matches!(op, Op::Get(_) | Op::Set(_) | Op::Barrier(_)) => {
+            Err("takes no guard".to_owned())
+        }
+        Some(guard) if function.type_of(guard) != Type::Bool => {
+            Err("has a guard that is not a bool".to_owned())
+        }
+        _ => Ok(()),
+    }
+}

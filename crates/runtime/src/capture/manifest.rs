@@ -1,0 +1,148 @@
+//! Reads `manifest.txt`; `docs/captures.md` is the format.
+
+use anywarp_ir::{CONSTANT_BANKS, Error, ErrorKind, Result};
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::SplitWhitespace;
+
+/// The newest version of anywarp's own records.
+const VERSION: u32 = 1;
+
+#[derive(Default)]
+pub struct Manifest {
+    /// The grid, the workgroup and the extra shared bytes.
+    pub launch: Option<([u32; 3], [u32; 3], u32)>,
+    /// Each allocation's size and line.
+    pub allocations: BTreeMap<u64, (u64, usize)>,
+    /// The banks besides the arguments.
+    pub banks: BTreeSet<u32>,
+    pub patches: Vec<Patch>,
+    /// Until a version record, anywarp's own tags are unknown ones, and so are ignored.
+    has_version: bool,
+}
+
+/// Eight bytes that depend on where an allocation lands.
+pub struct Patch {
+    pub line: usize,
+    pub place: Place,
+    pub offset: u64,
+    pub allocation: u64,
+    pub delta: u64,
+    /// If set, the bytes are the handle of a bindless constant bank of this size, and not an address.
+    pub bank_bytes: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Bank(u32),
+    Allocation(u64),
+}
+
+struct Fields<'a>(&'a str, SplitWhitespace<'a>);
+
+impl Fields<'_> {
+    fn parsed<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        let field =
+            self.1.next().ok_or_else(|| Error::malformed(format!("`{}` lacks its {name}", self.0)))?;
+        parse(field).ok_or_else(|| {
+            Error::malformed(format!("the {name} of `{}` is `{field}`, which is not {kind}", self.0))
+        })
+    }
+
+    fn number<T: std::str::FromStr>(&mut self, name: &str) -> Result<T> {
+        self.parsed(name, &format!("a decimal number of at most {} bits", 8 * size_of::<T>()), |field| {
+            field.parse().ok()
+        })
+    }
+
+    fn triple(&mut self, letter: char) -> Result<[u32; 3]> {
+        Ok([
+            self.number(&format!("{letter}X"))?,
+            self.number(&format!("{letter}Y"))?,
+            self.number(&format!("{letter}Z"))?,
+        ])
+    }
+
+    fn place(&mut self) -> Result<Place> {
+        self.parsed("PLACE", "`bank:N` or `alloc:ID`", |field| match field.split_once(':')? {
+            ("bank", number) => number.parse().ok().map(Place::Bank),
+            ("alloc", id) => id.parse().ok().map(Place::Allocation),
+            _ => None,
+        })
+    }
+
+    fn patch(&mut self, line: usize, place: Place) -> Result<Patch> {
+        Ok(Patch {
+            line,
+            place,
+            offset: self.number("OFFSET")?,
+            allocation: self.number("ID")?,
+            delta: self.number("DELTA")?,
+            bank_bytes: None,
+        })
+    }
+}
+
+impl Manifest {
+    /// An error comes with its line.
+    pub fn parse(text: &str) -> std::result::Result<Manifest, (usize, Error)> {
+        let mut manifest = Manifest::default();
+        for (line, record) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            let mut fields = record.split_whitespace();
+            if let Some(tag) = fields.next() {
+                manifest.record(line, Fields(tag, fields)).map_err(|error| (line, error))?;
+            }
+        }
+        Ok(manifest)
+    }
+
+    fn record(&mut self, line: usize, mut fields: Fields) -> Result<()> {
+        match (fields.0, self.has_version) {
+            ("launch", _) => {
+                self.launch = Some((fields.triple('G')?, fields.triple('B')?, fields.number("SHARED")?))
+            }
+            ("alloc", _) => {
+                let id = fields.number("ID")?;
+                fields.parsed("BASE", "a hexadecimal address", |field| {
+                    u64::from_str_radix(field.to_ascii_lowercase().trim_start_matches("0x"), 16).ok()
+                })?;
+                if let Some((_, first)) = self.allocations.insert(id, (fields.number("SIZE")?, line)) {
+                    return Err(Error::malformed(format!(
+                        "allocation {id} was already declared on line {first}"
+                    )));
+                }
+            }
+            ("pointer", _) => self.patches.push(fields.patch(line, Place::Bank(0))?),
+            (tag @ ("texture" | "surface"), _) => {
+                return Err(Error::new(
+                    ErrorKind::Incomplete,
+                    format!("the kernel uses a {tag} whose image was not recorded, so it cannot be replayed"),
+                ));
+            }
+            ("anywarp", _) => {
+                let version: u32 = fields.number("VERSION")?;
+                if !(1..=VERSION).contains(&version) {
+                    return Err(Error::unsupported(format!(
+                        "this anywarp reads capture versions 1 to {VERSION}, not {version}"
+                    )));
+                }
+                self.has_version = true;
+            }
+            ("bank", true) => {
+                let kind = format!("a number from 1 to {}", CONSTANT_BANKS - 1);
+                self.banks.insert(fields.parsed("N", &kind, |field| {
+                    field.parse().ok().filter(|number| (1..CONSTANT_BANKS).contains(number))
+                })?);
+            }
+            (tag @ ("address" | "bindless"), true) => {
+                let place = fields.place()?;
+                let patch = fields.patch(line, place)?;
+                self.patches.push(Patch {
+                    bank_bytes: (tag == "bindless").then(|| fields.number("SIZE")).transpose()?,
+                    ..patch
+                });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! One recorded launch: its shape, arguments and memory.
+
+mod manifest;
+
+use crate::{Buffer, Error, ErrorKind, Kernel, Launch, Result};
+use anywarp_ir::BankHandle;
+use manifest::{Manifest, Patch, Place};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const MANIFEST: &str = "manifest.txt";
+
+/// A recorded launch, read whole from its folder and checked.
+pub struct Capture {
+    folder: PathBuf,
+    launch: Launch,
+    allocations: BTreeMap<u64, Vec<u8>>,
+    patches: Vec<Patch>,
+}
+
+/// What a replay left behind.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Replay {
+    /// The contents of each allocation after one launch, by its ID.
+    pub allocations: BTreeMap<u64, Vec<u8>>,
+    /// The time that each further launch took on the device.
+    pub times: Vec<Duration>,
+}
+
+fn allocation_file(id: u64) -> String {
+    format!("alloc-{id}.bin")
+}
+
+fn malformed(message: String) -> Error {
+    Error::new(ErrorKind::Malformed, message)
+}
+
+impl Capture {
+    /// Reads the capture in `folder`.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Capture> {
+        let folder = folder.as_ref();
+        let read =
+            |name: &str| std::fs::read(folder.join(name)).map_err(Error::io("read", &folder.join(name)));
+        let manifest_path = folder.join(MANIFEST);
+        let at_line =
+            |line: usize, error: Error| error.within(format_args!("{}:{line}", manifest_path.display()));
+        let text = read(MANIFEST)?;
+        if text.contains(&0) {
+            return Err(malformed("this is not UTF-8 text".to_owned()).within(manifest_path.display()));
+        }
+        let manifest = Manifest::parse(&String::from_utf8_lossy(&text))
+            .map_err(|(line, error)| at_line(line, error.into()))?;
+        let no_launch =
+            || malformed("there is no `launch` record".to_owned()).within(manifest_path.display());
+        let (grid, workgroup, shared_bytes) = manifest.launch.ok_or_else(no_launch)?;
+
+        let mut launch = Launch::new(grid, workgroup).shared_bytes(shared_bytes).args(read("args.bin")?);
+        for number in manifest.banks {
+            launch = launch.bank(number, read(&format!("bank-{number}.bin"))?);
+        }
+        let mut allocations = BTreeMap::new();
+        for (id, (size, line)) in manifest.allocations {
+            let contents = read(&allocation_file(id)).map_err(|error| at_line(line, error))?;
+            if contents.len() as u64 != size {
+                return Err(at_line(
+                    line,
+                    malformed(format!("{} holds {} bytes, not {size}", allocation_file(id), contents.len())),
+                ));
+            }
+            allocations.insert(id, contents);
+        }
+        let capture = Capture { folder: folder.to_owned(), launch, allocations, patches: manifest.patches };
+        capture.patches.iter().try_for_each(|patch| {
+            capture.check(patch).map_err(|problem| at_line(patch.line, malformed(problem)))
+        })?;
+        Ok(capture)
+    }
+
+    fn check(&self, patch: &Patch) -> std::result::Result<(), String> {
+        let size_of = |id| {
+            self.allocations
+                .get(&id)
+                .map(|contents| contents.len() as u64)
+                .ok_or(format!("there is no allocation {id}"))
+        };
+        let (name, size) = match patch.place {
+            Place::Bank(0) => ("args.bin".to_owned(), self.launch.banks[&0].len() as u64),
+            Place::Bank(number) => (
+                format!("bank {number}"),
+                self.launch.banks.get(&number).ok_or(format!("there is no bank {number}"))?.len() as u64,
+            ),
+            Place::Allocation(id) => (format!("allocation {id}"), size_of(id)?),
+        };
+        if patch.offset.checked_add(8).is_none_or(|end| end > size) {
+            return Err(format!("8 bytes at offset {} do not fit the {size} bytes of {name}", patch.offset));
+        }
+        let (target, reach) =
+            (size_of(patch.allocation)?, patch.delta.saturating_add(patch.bank_bytes.unwrap_or(0).into()));
+        if reach > target {
+            return Err(format!(
+                "it points to byte {reach} of allocation {}, which has {target}",
+                patch.allocation
+            ));
+        }
+        match patch.bank_bytes {
+            Some(bytes) if BankHandle::pack(patch.delta, bytes).is_none() => {
+                Err("a bindless bank starts and ends at multiples of 16, and has less than 8 MiB".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// See [`Launch::timeout`].
+    #[must_use]
+    pub fn timeout(self, limit: Duration) -> Self {
+        Capture { launch: self.launch.timeout(limit), ..self }
+    }
+
+    /// See [`Launch::exact`].
+    #[must_use]
+    pub fn exact(self, exact: bool) -> Self {
+        Capture { launch: self.launch.exact(exact), ..self }
+    }
+
+    /// The folder that it was read from.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Launches `kernel` once and reads back every allocation. Then times `timed_launches` more,
+    /// without restoring the memory.
+    pub fn replay(&self, kernel: &Kernel, timed_launches: u32) -> Result<Replay> {
+        let upload = |(&id, contents): (&u64, &Vec<u8>)| {
+            let buffer = kernel.device().alloc_labelled(contents.len() as u64, &format!("alloc {id}"))?;
+            buffer.write(0, contents).map(|()| (id, buffer))
+        };
+        let buffers: BTreeMap<u64, Buffer> = self.allocations.iter().map(upload).collect::<Result<_>>()?;
+        let mut launch = self.launch.clone();
+        for patch in &self.patches {
+            let address = buffers[&patch.allocation].address() + patch.delta;
+            let too_high = || {
+                Error::new(
+                    ErrorKind::Unsupported,
+                    format!("a bindless bank's handle cannot hold this device's address {address:#x}"),
+                )
+            };
+            let bytes = patch
+                .bank_bytes
+                .map_or(Some(address), |size| BankHandle::pack(address, size))
+                .ok_or_else(too_high)?
+                .to_le_bytes();
+            match patch.place {
+                Place::Bank(number) => launch.banks.entry(number).or_default()[patch.offset as usize..][..8]
+                    .copy_from_slice(&bytes),
+                Place::Allocation(id) => buffers[&id].write(patch.offset, &bytes)?,
+            }
+        }
+        kernel.launch(&launch)?;
+        let allocations =
+            buffers.iter().map(|(&id, buffer)| Ok((id, buffer.to_vec()?))).collect::<Result<_>>()?;
+        let times = if timed_launches == 0 { Vec::new() } else { kernel.time(&launch, timed_launches)? };
+        Ok(Replay { allocations, times })
+    }
+}
+
+impl std::fmt::Debug for Capture {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_tuple("Capture").field(&self.folder).finish()
+    }
+}

@@ -1,0 +1,240 @@
+//! Choosing and opening a device.
+
+use crate::{Error, ErrorKind, Result, probe};
+use anywarp_spirv::Profile;
+use anywarp_vulkan::{Adapter, Gpu, adapters};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Names the device for [`Device::open_default`].
+const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
+
+/// A GPU or the CPU engine. Clones share the device and its memory.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    backend: Backend,
+    info: DeviceInfo,
+    is_automatic: bool,
+    notices: Mutex<Notices>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Cpu(Arc<anywarp_cpu::Heap>),
+    Vulkan(Arc<Gpu>, Arc<Profile>),
+}
+
+#[derive(Default)]
+struct Notices {
+    seen: HashSet<String>,
+    handler: Option<Arc<NoticeHandler>>,
+}
+
+type NoticeHandler = dyn Fn(&str) + Send + Sync;
+
+/// What runs the kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// anywarp's own CPU engine.
+    Cpu,
+    /// A GPU, through Vulkan.
+    Gpu,
+    /// A Vulkan driver that runs on the CPU, such as lavapipe.
+    SoftwareVulkan,
+}
+
+/// A device's description.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// What to pass to [`Device::open`].
+    pub name: String,
+    /// The product and driver, for people.
+    pub description: String,
+    /// What runs the kernels.
+    pub kind: DeviceKind,
+    /// The subgroup sizes that passed the probe. Empty for the CPU engine, which runs any warp as it is.
+    pub subgroup_sizes: Vec<u32>,
+    /// What the probe found wanting, and what anywarp does about it.
+    pub remarks: Vec<String>,
+    /// Why the device cannot be opened.
+    pub problem: Option<String>,
+}
+
+impl Device {
+    /// Opens `cpu`, `vulkan` (the best Vulkan device), `vulkan:N` or `auto` (a real GPU if there is
+    /// one, and otherwise the CPU). Only `auto` ever falls back to another device.
+    pub fn open(name: &str) -> Result<Device> {
+        let missing = |problem: String| {
+            Error::new(ErrorKind::Device, format!("cannot open device `{name}`: {problem}"))
+        };
+        let found = || adapters().map_err(|error| missing(error.message));
+        match name {
+            "cpu" => Ok(Self::cpu(false)),
+            "auto" => Ok(Self::automatic()),
+            "vulkan" => {
+                let (index, adapter) =
+                    ranked(found()?).next().ok_or_else(|| missing("Vulkan lists no device".to_owned()))?;
+                Self::vulkan(index, adapter, false)
+            }
+            _ => {
+                let index: usize = name
+                    .strip_prefix("vulkan:")
+                    .and_then(|index| index.parse().ok())
+                    .ok_or_else(|| missing("a device is `cpu`, `vulkan`, `vulkan:N` or `auto`".to_owned()))?;
+                let adapters = found()?;
+                let count = adapters.len();
+                Self::vulkan(
+                    index,
+                    adapters
+                        .into_iter()
+                        .nth(index)
+                        .ok_or_else(|| missing(format!("Vulkan lists {count} device(s), counted from 0")))?,
+                    false,
+                )
+            }
+        }
+    }
+
+    /// Opens the device that the environment variable `ANYWARP_DEVICE` names, or else `auto`.
+    pub fn open_default() -> Result<Device> {
+        match std::env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => Self::open(&name.to_string_lossy()).map_err(|error| error.within(DEVICE_VARIABLE)),
+            None => Self::open("auto"),
+        }
+    }
+
+    /// The CPU engine and every Vulkan device. This opens each, and probes those that are new.
+    pub fn list() -> Vec<DeviceInfo> {
+        let describe = |(index, adapter): (usize, Adapter)| {
+            let unopened = vulkan_info(index, &adapter);
+            Self::vulkan(index, adapter, false).map_or_else(
+                |error| DeviceInfo { problem: Some(error.to_string()), ..unopened },
+                |device| device.info().clone(),
+            )
+        };
+        std::iter::once(Self::cpu(false).info().clone())
+            .chain(adapters().unwrap_or_default().into_iter().enumerate().map(describe))
+            .collect()
+    }
+
+    /// This device's description.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// Whether `auto` chose this device, so that the user has not asked for it in particular.
+    pub fn is_automatic(&self) -> bool {
+        self.0.is_automatic
+    }
+
+    /// Sends notices to `handler` instead of standard error. A notice tells of a result that may
+    /// differ from the guest's, and each is given once.
+    pub fn on_notice(&self, handler: impl Fn(&str) + Send + Sync + 'static) {
+        self.0.notices.lock().unwrap_or_else(PoisonError::into_inner).handler = Some(Arc::new(handler));
+    }
+
+    pub(crate) fn notify(&self, notice: String) {
+        let mut notices = self.0.notices.lock().unwrap_or_else(PoisonError::into_inner);
+        let (is_new, handler) = (notices.seen.insert(notice.clone()), notices.handler.clone());
+        drop(notices);
+        match handler {
+            _ if !is_new => {}
+            Some(handler) => handler(&notice),
+            None => eprintln!("anywarp: note: {notice}"),
+        }
+    }
+
+    pub(crate) fn backend(&self) -> &Backend {
+        &self.0.backend
+    }
+
+    fn new(backend: Backend, info: DeviceInfo, is_automatic: bool) -> Device {
+        Device(Arc::new(Shared { backend, info, is_automatic, notices: Mutex::default() }))
+    }
+
+    fn cpu(is_automatic: bool) -> Device {
+        let description = anywarp_cpu::description();
+        let info = DeviceInfo {
+            name: "cpu".to_owned(),
+            description,
+            kind: DeviceKind::Cpu,
+            subgroup_sizes: Vec::new(),
+            remarks: Vec::new(),
+            problem: None,
+        };
+        Self::new(Backend::Cpu(Arc::default()), info, is_automatic)
+    }
+
+    fn vulkan(index: usize, adapter: Adapter, is_automatic: bool) -> Result<Device> {
+        let unprobed = vulkan_info(index, &adapter);
+        let gpu = Gpu::open(adapter)?;
+        let profile = probe::profile(&gpu)
+            .map_err(|error| Error::from(error).within(format_args!("probing {}", unprobed.description)))?;
+        let info = DeviceInfo {
+            subgroup_sizes: profile.subgroup_sizes.clone(),
+            remarks: probe::remarks(&gpu.claimed_profile(), &profile),
+            ..unprobed
+        };
+        Ok(Self::new(Backend::Vulkan(gpu, Arc::new(profile)), info, is_automatic))
+    }
+
+    fn automatic() -> Device {
+        let mut problems = Vec::new();
+        let mut gpus = ranked(adapters().unwrap_or_default()).filter(|(_, adapter)| adapter.is_hardware);
+        let opened = gpus.find_map(|(index, adapter)| {
+            Self::vulkan(index, adapter, true).map_err(|error| problems.push(error)).ok()
+        });
+        let device = opened.unwrap_or_else(|| Self::cpu(true));
+        problems
+            .into_iter()
+            .for_each(|problem| device.notify(format!("{problem}; using {} instead", device.info().name)));
+        device
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}
+
+/// Best first, each with its number.
+fn ranked(adapters: Vec<Adapter>) -> impl Iterator<Item = (usize, Adapter)> {
+    let mut numbered: Vec<_> = adapters.into_iter().enumerate().collect();
+    numbered
+        .sort_by_key(|(_, adapter)| (adapter.lacks().is_some(), !adapter.is_hardware, !adapter.is_discrete));
+    numbered.into_iter()
+}
+
+fn vulkan_info(index: usize, adapter: &Adapter) -> DeviceInfo {
+    DeviceInfo {
+        name: format!("vulkan:{index}"),
+        description: adapter.name.clone(),
+        kind: if adapter.is_hardware { DeviceKind::Gpu } else { DeviceKind::SoftwareVulkan },
+        subgroup_sizes: Vec::new(),
+        remarks: Vec::new(),
+        problem: None,
+    }
+}
+
+/// What a Vulkan device was found to offer.
+pub fn profile(device: &Device) -> Option<&Profile> {
+    match device.backend() {
+        Backend::Cpu(_) => None,
+        Backend::Vulkan(_, profile) => Some(profile),
+    }
+}
+
+/// The same Vulkan device with less to offer, for testing what other devices would run.
+pub fn with_profile(device: &Device, restrict: impl FnOnce(&mut Profile)) -> Device {
+    let mut backend = device.backend().clone();
+    if let Backend::Vulkan(_, profile) = &mut backend {
+        restrict(Arc::make_mut(profile));
+    }
+    Device::new(backend, device.info().clone(), false)
+}

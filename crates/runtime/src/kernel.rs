@@ -1,0 +1,154 @@
+//! Compiling a kernel for a device, and launching it.
+
+use crate::device::Backend;
+use crate::{Device, Launch, Program, denormal_notice};
+use anywarp_ir::passes::{Parameter, bank_table};
+use anywarp_ir::{Dispatch, Function, Result};
+use anywarp_spirv::{Profile, Shader};
+use anywarp_vulkan::{Gpu, Pipeline, Slice};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// A kernel on a device. It is compiled at its first launch with each workgroup size.
+pub struct Kernel {
+    device: Device,
+    program: Arc<Program>,
+    compiled: Mutex<HashMap<Variant, Arc<Compiled>>>,
+}
+
+/// The workgroup's size, its extra shared memory, and whether floats are exact.
+type Variant = ([u32; 3], u32, bool);
+
+enum Compiled {
+    Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
+    Vulkan(GpuKernel),
+}
+
+pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
+    Kernel { device: device.clone(), program, compiled: Mutex::default() }
+}
+
+impl Kernel {
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Runs the kernel once, and waits for it.
+    pub fn launch(&self, launch: &Launch) -> crate::Result<()> {
+        self.with_compiled(launch, |compiled, dispatch| match compiled {
+            Compiled::Cpu(heap, program) => program.run(heap, &dispatch()),
+            Compiled::Vulkan(kernel) => kernel.run(&dispatch()),
+        })
+    }
+
+    /// Runs the kernel `count` times in a row, and gives the time that each run took on the device.
+    pub fn time(&self, launch: &Launch, count: u32) -> crate::Result<Vec<Duration>> {
+        self.with_compiled(launch, |compiled, dispatch| match compiled {
+            Compiled::Cpu(heap, program) => (0..count)
+                .map(|_| Instant::now())
+                .map(|start| program.run(heap, &dispatch()).map(|()| start.elapsed()))
+                .collect(),
+            Compiled::Vulkan(kernel) => {
+                kernel.with_slices(&dispatch(), |slices| kernel.pipeline.time(slices, count, launch.timeout))
+            }
+        })
+    }
+
+    /// `run` is also given a function that makes a dispatch whose time limit starts then.
+    fn with_compiled<R>(
+        &self,
+        launch: &Launch,
+        run: impl for<'a> FnOnce(&Compiled, &'a dyn Fn() -> Dispatch<'a>) -> Result<R>,
+    ) -> crate::Result<R> {
+        self.program.explain(launch.checked_banks().and_then(|banks| {
+            let dispatch = || Dispatch {
+                grid: launch.grid,
+                banks: &banks,
+                deadline: launch.timeout.and_then(|limit| Instant::now().checked_add(limit)),
+            };
+            run(&*self.compile(launch)?, &dispatch)
+        }))
+    }
+
+    fn compile(&self, launch: &Launch) -> Result<Arc<Compiled>> {
+        let variant = (launch.workgroup, launch.shared_bytes, launch.exact);
+        let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(compiled) = cache.get(&variant) {
+            return Ok(compiled.clone());
+        }
+        let function = self.program.specialized(launch.workgroup, launch.shared_bytes)?;
+        let compiled = match self.device.backend() {
+            Backend::Cpu(heap) => Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?),
+            Backend::Vulkan(gpu, profile) => {
+                let kernel = GpuKernel::new(gpu, profile, function, launch.exact)?;
+                if let Some(wanted) = kernel.shader.unmet_denormals {
+                    self.device.notify(denormal_notice(&gpu.adapter.name, wanted));
+                }
+                Compiled::Vulkan(kernel)
+            }
+        };
+        Ok(cache.entry(variant).or_insert(Arc::new(compiled)).clone())
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Kernel({} on {})", self.program.function().name, self.device.info().name)
+    }
+}
+
+pub(crate) struct GpuKernel {
+    gpu: Arc<Gpu>,
+    shader: Shader,
+    pipeline: Pipeline,
+}
+
+/// A grid that needs more dispatches than this would not end in any useful time.
+const MAX_SLICES: u64 = 1 << 20;
+
+impl GpuKernel {
+    pub fn new(gpu: &Arc<Gpu>, profile: &Profile, function: Function, exact: bool) -> Result<Self> {
+        let shader = anywarp_spirv::translate(function, profile, exact)?;
+        Ok(GpuKernel { gpu: gpu.clone(), pipeline: Pipeline::new(gpu, &shader)?, shader })
+    }
+
+    pub fn run(&self, dispatch: &Dispatch) -> Result<()> {
+        self.with_slices(dispatch, |slices| self.pipeline.run(slices, dispatch.deadline))
+    }
+
+    /// Cuts the grid to the device's limits, and fills in each part's parameters.
+    fn with_slices<R>(&self, dispatch: &Dispatch, run: impl FnOnce(&[Slice]) -> Result<R>) -> Result<R> {
+        let mut table = None;
+        if self.shader.parameters.iter().any(|parameter| matches!(parameter, Parameter::BankTable { .. })) {
+            let bytes = bank_table(dispatch.banks);
+            table.insert(anywarp_vulkan::Buffer::new(&self.gpu, bytes.len() as u64)?).write(0, &bytes)?;
+        }
+        let table_address = table.as_ref().map_or(0, anywarp_vulkan::Buffer::address);
+        let most = self.gpu.max_grid();
+        let counts: [u32; 3] = std::array::from_fn(|axis| dispatch.grid[axis].div_ceil(most[axis]));
+        let count: u64 = counts.iter().map(|&count| u64::from(count)).product();
+        if count > MAX_SLICES {
+            return Err(anywarp_ir::Error::limit("the grid is too large for this device"));
+        }
+        let slice = |index| {
+            let first: [u32; 3] =
+                std::array::from_fn(|axis| anywarp_ir::position(index, counts)[axis] * most[axis]);
+            let word = |parameter: &Parameter| match *parameter {
+                Parameter::Constant(address) => {
+                    let mut bytes = [0; 4];
+                    dispatch.read_constant(address, &mut bytes);
+                    bytes
+                }
+                Parameter::FirstGroup(axis) => first[axis as usize].to_le_bytes(),
+                Parameter::BankTable { is_high } => {
+                    ((table_address >> (32 * u32::from(is_high))) as u32).to_le_bytes()
+                }
+            };
+            let grid = std::array::from_fn(|axis| most[axis].min(dispatch.grid[axis] - first[axis]));
+            Slice { grid, push_constants: self.shader.parameters.iter().flat_map(word).collect() }
+        };
+        run(&(0..count).map(slice).collect::<Vec<_>>())
+    }
+}

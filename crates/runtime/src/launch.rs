@@ -1,0 +1,83 @@
+//! What one launch is given.
+
+use anywarp_ir::{CONSTANT_BANKS, Error, MAX_BANK_BYTES, Result};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// The most workgroups along each axis, as on the guest.
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, u16::MAX as u32, u16::MAX as u32];
+
+/// The shape, arguments and options of a launch.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Launch {
+    pub(crate) grid: [u32; 3],
+    pub(crate) workgroup: [u32; 3],
+    pub(crate) shared_bytes: u32,
+    pub(crate) banks: BTreeMap<u32, Vec<u8>>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) exact: bool,
+}
+
+impl Launch {
+    /// `grid` workgroups, each of `workgroup` threads.
+    pub fn new(grid: [u32; 3], workgroup: [u32; 3]) -> Self {
+        Launch { grid, workgroup, shared_bytes: 0, banks: BTreeMap::new(), timeout: None, exact: false }
+    }
+
+    /// The argument block. NVIDIA code reads it as constant bank 0.
+    pub fn args(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.bank(0, bytes)
+    }
+
+    /// The contents of a constant bank, from 0 to 31. Reads past a bank's end give 0.
+    pub fn bank(mut self, number: u32, bytes: impl Into<Vec<u8>>) -> Self {
+        self.banks.insert(number, bytes.into());
+        self
+    }
+
+    /// Shared memory on top of what the kernel declares.
+    pub fn shared_bytes(self, shared_bytes: u32) -> Self {
+        Launch { shared_bytes, ..self }
+    }
+
+    /// Fails with [`ErrorKind::Timeout`](crate::ErrorKind::Timeout) if the kernel runs for longer.
+    /// Vulkan cannot stop a kernel, so a Vulkan device is unusable after that.
+    pub fn timeout(self, limit: Duration) -> Self {
+        Launch { timeout: Some(limit), ..self }
+    }
+
+    /// Emulates the guest's treatment of `f32` denormals on a GPU that has another, at a cost in
+    /// speed. The CPU engine always does.
+    pub fn exact(self, exact: bool) -> Self {
+        Launch { exact, ..self }
+    }
+
+    /// Checks the grid and the banks, and lists the banks from 0.
+    pub(crate) fn checked_banks(&self) -> Result<Vec<Vec<u8>>> {
+        if self.grid.iter().zip(MAX_GRID).any(|(count, most)| !(1..=most).contains(count)) {
+            return Err(Error::limit(format!(
+                "a grid has from [1, 1, 1] to {MAX_GRID:?} workgroups, not {:?}",
+                self.grid
+            )));
+        }
+        let mut banks = Vec::new();
+        for (&number, bytes) in &self.banks {
+            if number >= CONSTANT_BANKS {
+                return Err(Error::limit(format!(
+                    "there is no constant bank {number}: the last is {}",
+                    CONSTANT_BANKS - 1
+                )));
+            }
+            if bytes.len() > MAX_BANK_BYTES {
+                return Err(Error::limit(format!(
+                    "constant bank {number} has {} bytes, over the limit of {MAX_BANK_BYTES}",
+                    bytes.len()
+                )));
+            }
+            banks.resize(number as usize, Vec::new());
+            banks.push(bytes.clone());
+        }
+        Ok(banks)
+    }
+}

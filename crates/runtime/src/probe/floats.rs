@@ -1,0 +1,51 @@
+//! Runs each of the device's float instructions on hard operands.
+
+use anywarp_ir::eval::{FormTable, evaluate};
+use anywarp_ir::*;
+use anywarp_spirv::Profile;
+use anywarp_vulkan::Gpu;
+use std::sync::Arc;
+
+const SAMPLES: u32 = 2048;
+
+pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<FloatSupport> {
+    let mut support = claimed.floats.clone();
+    let offered = FloatSupport::candidates().into_iter().filter(|&form| !claimed.floats.flaws(form).values);
+    // A kernel has one mode for denormals, so the forms that flush get a kernel of their own.
+    let (flushing, keeping) = offered.partition(|(op, _)| op.denormals() == Some(Denormals::Flush));
+    for forms in [flushing, keeping] {
+        let table = FormTable::new(forms, SAMPLES, 0);
+        let memory =
+            super::run(gpu, claimed, table.function(Nans::Unspecified), table.groups(), table.memory())?;
+        for (index, &form) in table.forms.iter().enumerate() {
+            let mut flaws = Flaws::default();
+            table
+                .results(&memory, index)
+                .for_each(|(operands, found)| judge(form, operands, found, &mut flaws));
+            support.insert(form, flaws);
+        }
+    }
+    Ok(support)
+}
+
+fn judge((op, t): Form, operands: [u64; 3], found: u64, flaws: &mut Flaws) {
+    let (ty, expected) = (op.result_type(t), evaluate(op, t, &operands, Nans::AllOnes).unwrap_or_default());
+    if ty.is_float() && ty.is_nan(expected) && ty.is_nan(found) {
+        flaws.nan_bits |= ty != Type::F64 && found != expected;
+    } else if !eval::agrees((op, t), operands, found, Nans::Unspecified) {
+        let mut keeping = op;
+        keeping.denormals_mut().into_iter().for_each(|denormals| *denormals = Denormals::Keep);
+        let unflushed = evaluate(keeping, t, &operands, Nans::AllOnes).unwrap_or_default();
+        // The least normal number counts, since devices differ on whether it was tiny before rounding.
+        let is_tiny = |ty, bits| {
+            ty == Type::F32
+                && (f32::from_bits(1)..=f32::MIN_POSITIVE).contains(&f32::from_bits(bits as u32).abs())
+        };
+        let touches_denormal = op
+            .operand_types(t)
+            .zip(operands)
+            .chain([(ty, unflushed), (ty, found)])
+            .any(|(ty, bits)| is_tiny(ty, bits));
+        *if touches_denormal { &mut flaws.f32_denormals } else { &mut flaws.values } = true;
+    }
+}

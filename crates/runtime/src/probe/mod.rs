@@ -1,0 +1,118 @@
+//! Tests what a Vulkan device claims, against the evaluator, and remembers the answer on disk.
+
+mod floats;
+
+use crate::kernel::GpuKernel;
+use anywarp_ir::*;
+use anywarp_spirv::Profile;
+use anywarp_vulkan::{Buffer, Gpu};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Raise this when a probe, or the code emitted for it, changes.
+const REVISION: u32 = 1;
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {
+    let claimed = gpu.claimed_profile();
+    let path = cache_path(gpu, &claimed);
+    if let Some(cached) =
+        path.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+    {
+        return Ok(cached);
+    }
+    let mut profile = claimed.clone();
+    profile.floats = floats::measure(gpu, &claimed)?;
+    profile.truncates_loops = !counts_far(gpu, &claimed)?;
+    profile.subgroup_sizes.clear();
+    for &size in &claimed.subgroup_sizes {
+        if lanes_work(gpu, &Profile { subgroup_sizes: vec![size], ..claimed.clone() }, size)? {
+            profile.subgroup_sizes.push(size);
+        }
+    }
+    // Without a cache the probe just runs again next time.
+    let _ = path.and_then(|path| remember(path, &profile));
+    Ok(profile)
+}
+
+/// What a user should know of the difference between a device's claims and its probe.
+pub fn remarks(claimed: &Profile, found: &Profile) -> Vec<String> {
+    let failed = claimed.subgroup_sizes.iter().filter(|size| !found.subgroup_sizes.contains(size));
+    let mut remarks: Vec<String> = failed
+        .map(|size| format!("subgroups of {size} lanes gave wrong results, and are not used"))
+        .collect();
+    if found.subgroup_sizes.is_empty() {
+        remarks.push("kernels that work across lanes are refused".to_owned());
+    }
+    if found.truncates_loops {
+        remarks.push("the driver ends long loops early, so kernels with loops are refused".to_owned());
+    }
+    let emulated: Vec<&str> = found.floats.wrong_forms().collect();
+    if !emulated.is_empty() {
+        remarks.push(format!("inexact, and so emulated: {}", emulated.join(" ")));
+    }
+    remarks
+}
+
+fn cache_path(gpu: &Gpu, claimed: &Profile) -> Option<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    (env!("CARGO_PKG_VERSION"), REVISION, &gpu.adapter.identity, serde_json::to_string(claimed).ok()?)
+        .hash(&mut hasher);
+    let folder = std::env::var_os("ANYWARP_CACHE_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("anywarp")))?;
+    Some(folder.join(format!("probe-{:016x}.json", hasher.finish())))
+}
+
+fn remember(path: PathBuf, profile: &Profile) -> Option<()> {
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    let file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
+    std::fs::write(&file, serde_json::to_vec(profile).ok()?).ok()?;
+    file.persist(path).ok().map(drop)
+}
+
+/// Runs a kernel whose one argument is the address of `memory`, and gives what it leaves there.
+fn run(
+    gpu: &Arc<Gpu>,
+    profile: &Profile,
+    function: Function,
+    groups: u32,
+    mut memory: Vec<u8>,
+) -> Result<Vec<u8>> {
+    let buffer = Buffer::new(gpu, memory.len() as u64)?;
+    buffer.write(0, &memory)?;
+    let kernel = GpuKernel::new(gpu, profile, function, false)?;
+    kernel.run(&Dispatch {
+        grid: [groups, 1, 1],
+        banks: &[buffer.address().to_le_bytes().to_vec()],
+        deadline: Some(Instant::now() + TIME_LIMIT),
+    })?;
+    buffer.read(0, &mut memory)?;
+    Ok(memory)
+}
+
+fn lanes_work(gpu: &Arc<Gpu>, profile: &Profile, size: u32) -> Result<bool> {
+    let mask = Type::lane_mask(size);
+    let widen = if mask == Type::I64 { "or %ballot, 0:i64" } else { "pack %ballot, 0:i32" };
+    let function = text::parse(
+        &include_str!("lanes.ir")
+            .replace("WIDTH", &size.to_string())
+            .replace("MASK", mask.name())
+            .replace("WIDEN", widen),
+    )?;
+    let mut input = vec![0; 16 * function.threads() as usize];
+    fastrand::Rng::with_seed(size.into()).fill(&mut input);
+    let mut memory = eval::Memory::default();
+    let banks = [memory.allocate(input.clone()).to_le_bytes().to_vec()];
+    eval::run(&function, &Dispatch { grid: [1; 3], banks: &banks, deadline: None }, &mut memory)?;
+    Ok(memory.into_contents() == [run(gpu, profile, function, 1, input)?])
+}
+
+fn counts_far(gpu: &Arc<Gpu>, profile: &Profile) -> Result<bool> {
+    const TRIPS: u32 = 200_000;
+    let expected = (0..TRIPS).fold(0u32, |state, trip| state.wrapping_mul(5) ^ trip);
+    Ok(run(gpu, profile, text::parse(include_str!("long_loop.ir"))?, 1, TRIPS.to_le_bytes().to_vec())?
+        == expected.to_le_bytes())
+}

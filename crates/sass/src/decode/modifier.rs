@@ -1,0 +1,155 @@
+//! The fields that select a variant of an instruction. A value that is not listed is refused.
+
+use super::field::{Field, bit, bits};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Modifier {
+    pub field: Field,
+    /// Each known value, with the suffix that it prints as.
+    pub values: &'static [(u64, &'static str)],
+}
+
+impl Modifier {
+    pub fn suffix(&self, word: u128) -> Option<&'static str> {
+        let found = self.field.read(word);
+        self.values.iter().find(|(value, _)| *value == found).map(|(_, suffix)| *suffix)
+    }
+}
+
+/// A modifier whose values are the variants of an enum.
+pub trait Choice: Sized {
+    const BITS: Modifier;
+    fn from_value(value: u64) -> Option<Self>;
+}
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $name:ident = $bit:literal $($clear:literal /)? : $set:literal;)*) => {$(
+        $(#[$doc])*
+        pub const $name: Modifier = Modifier { field: bit($bit), values: &[(0, concat!($($clear)?)), (1, $set)] };
+    )*};
+}
+
+macro_rules! choices {
+    ($($(#[$doc:meta])* $name:ident = $field:expr => { $($variant:ident = $value:literal $suffix:literal),* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($variant = $value),* }
+
+        impl Choice for $name {
+            const BITS: Modifier = Modifier { field: $field, values: &[$(($value, $suffix)),*] };
+
+            fn from_value(value: u64) -> Option<Self> {
+                match value { $($value => Some(Self::$variant),)* _ => None }
+            }
+        }
+    )*};
+}
+
+/// A field that is only known with one value.
+macro_rules! fixed {
+    ($field:expr, $value:expr) => {
+        Modifier { field: $field, values: &[($value, "")] }
+    };
+}
+pub(crate) use fixed;
+
+flags! {
+    FTZ = 80: ".FTZ";
+    /// Zero times anything is +0, and denormals are flushed.
+    FMZ = 76: ".FMZ";
+    SAT = 77: ".SAT";
+    /// `FSWZADD` is told that its quad has not diverged.
+    NDV = 77: ".NDV";
+    MUFU_F16 = 73: ".F16";
+    /// `HSET2` gives 1.0 instead of all ones.
+    BOOL_FLOAT = 71: ".BF";
+    /// `HSETP2` combines its two comparisons.
+    H_AND = 71: ".H_AND";
+    SIGNED = 73 ".U32" /: "";
+    /// Takes a carry in, and makes a negated operand a complemented one.
+    EXTENDED = 74: ".X";
+    /// The high half of a wider comparison.
+    COMPARE_EXTENDED = 72: ".EX";
+    HIGH = 80: ".HI";
+    RIGHT = 76 ".L" /: ".R";
+    /// Counts are taken modulo the width instead of being clamped to it.
+    WRAP = 75: ".W";
+    /// `FLO` counts from the top bit.
+    SHIFT_AMOUNT = 74: ".SH";
+    DOT_A_SIGNED = 73 ".U8" /: ".S8";
+    DOT_B_SIGNED = 74 ".U8" /: ".S8";
+    RESULT_SIGNED = 72 ".U" /: ".S";
+    SOURCE_SIGNED = 74 ".U" /: ".S";
+    NAN_TO_ZERO = 77: ".NTZ";
+    MATCH_ANY = 79 ".ALL" /: ".ANY";
+    MATCH_64 = 73: ".U64";
+    PAIR = 80 ".32" /: "";
+    CLEAR = 84: ".CLEAR";
+    TRANSPOSED = 78 ".M88" /: ".MT88";
+    HMMA_K16 = 75 ".1688" /: ".16816";
+    HMMA_F32 = 76 ".F16" /: ".F32";
+    IMMA_A_SIGNED = 76 ".U" /: ".S";
+    IMMA_B_SIGNED = 78 ".U" /: ".S";
+    IMMA_A_NIBBLES = 83 "8" /: "4";
+    IMMA_B_NIBBLES = 84 "8" /: "4";
+    IMMA_SAT = 82: ".SAT";
+}
+
+choices! {
+    Round = bits(78..80) => { Nearest = 0 "", Down = 1 ".RM", Up = 2 ".RP", Zero = 3 ".RZ" }
+    PackRound = bits(79..81) => { Nearest = 0 "", Zero = 3 ".RZ" }
+    /// A value is the set of relations that satisfy it, as in the IR.
+    FloatCompare = bits(76..80) => {
+        Never = 0 ".F", Lt = 1 ".LT", Eq = 2 ".EQ", Le = 3 ".LE", Gt = 4 ".GT", Ne = 5 ".NE", Ge = 6 ".GE", Num = 7 ".NUM",
+        Nan = 8 ".NAN", Ltu = 9 ".LTU", Equ = 10 ".EQU", Leu = 11 ".LEU", Gtu = 12 ".GTU", Neu = 13 ".NEU", Geu = 14 ".GEU",
+        Always = 15 ".T"
+    }
+    IntCompare = bits(76..79) => {
+        Never = 0 ".F", Lt = 1 ".LT", Eq = 2 ".EQ", Le = 3 ".LE", Gt = 4 ".GT", Ne = 5 ".NE", Ge = 6 ".GE", Always = 7 ".T"
+    }
+    /// How a comparison is combined with a predicate.
+    Combine = bits(74..76) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR" }
+    HalfCombine = bits(69..71) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR" }
+    Mufu = bits(74..80) => {
+        Cos = 0 ".COS", Sin = 1 ".SIN", Exp2 = 2 ".EX2", Log2 = 3 ".LG2", Reciprocal = 4 ".RCP", ReciprocalSqrt = 5 ".RSQ",
+        Sqrt = 8 ".SQRT", Tanh = 9 ".TANH"
+    }
+    FloatResult = bits(75..77) => { F16 = 1 ".F16", F32 = 2 ".F32", F64 = 3 ".F64" }
+    FloatSource = bits(84..86) => { F16 = 1 ".F16", F32 = 2 ".F32", F64 = 3 ".F64" }
+    IntResult = bits(75..77) => { B8 = 0 "8", B16 = 1 "16", B32 = 2 "32", B64 = 3 "64" }
+    IntSource = bits(84..86) => { B8 = 0 "8", B16 = 1 "16", B32 = 2 "32", B64 = 3 "64" }
+    ShiftType = bits(73..75) => { S64 = 0 ".S64", U64 = 1 ".U64", S32 = 2 ".S32", U32 = 3 ".U32" }
+    Permute = bits(72..75) => {
+        Index = 0 "", Forward = 1 ".F4E", Backward = 2 ".B4E", Replicate8 = 3 ".RC8", ClampLeft = 4 ".ECL",
+        ClampRight = 5 ".ECR", Replicate16 = 6 ".RC16"
+    }
+    Width = bits(73..76) => { U8 = 0 ".U8", S8 = 1 ".S8", U16 = 2 ".U16", S16 = 3 ".S16", B32 = 4 "", B64 = 5 ".64", B128 = 6 ".128" }
+    Consistency = bits(77..81) => {
+        Weak = 0 "", Constant = 4 ".CONSTANT", Workgroup = 5 ".STRONG.CTA", Device = 7 ".STRONG.GPU", System = 10 ".STRONG.SYS"
+    }
+    /// A hint to the cache.
+    Eviction = bits(84..87) => { First = 0 ".EF", Normal = 1 "", Last = 2 ".EL", LastUse = 3 ".LU", Unchanged = 4 ".EU", NoAllocate = 5 ".NA" }
+    /// With `Segmented`, the high half of the index is added to the bank.
+    BankIndexing = bits(78..80) => { Plain = 0 "", Segmented = 2 ".IS" }
+    AtomicOp = bits(87..91) => {
+        Add = 0 ".ADD", Min = 1 ".MIN", Max = 2 ".MAX", Increment = 3 ".INC", Decrement = 4 ".DEC", And = 5 ".AND",
+        Or = 6 ".OR", Xor = 7 ".XOR", Exchange = 8 ".EXCH"
+    }
+    AtomicType = bits(73..76) => { U32 = 0 "", S32 = 1 ".S32", U64 = 2 ".64", F32 = 3 ".F32", F16x2 = 4 ".F16x2", S64 = 5 ".S64", F64 = 6 ".F64" }
+    FenceScope = bits(76..79) => { Workgroup = 0 ".CTA", Device = 2 ".GPU", System = 3 ".SYS" }
+    CacheOp = bits(87..91) => { InvalidateAll = 4 ".IVALL", WriteBackAll = 7 ".WBALL" }
+    ShuffleMode = bits(58..60) => { Index = 0 ".IDX", Up = 1 ".UP", Down = 2 ".DOWN", Butterfly = 3 ".BFLY" }
+    VoteOp = bits(72..74) => { All = 0 ".ALL", Any = 1 ".ANY", Equal = 2 ".EQ" }
+    ReduceOp = bits(78..81) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR", Sum = 3 ".SUM", Min = 4 ".MIN", Max = 5 ".MAX" }
+    MatrixCount = bits(72..74) => { One = 0 "", Two = 1 ".2", Four = 2 ".4" }
+    ImmaShape = bit(75).and(bits(85..87)) => {
+        M8N8K16 = 0 ".8816", M8N8K32 = 2 ".8832", M16N8K16 = 4 ".16816", M16N8K32 = 5 ".16832", M16N8K64 = 6 ".16864"
+    }
+    /// Printed as an operand.
+    SpecialRegister = bits(72..80) => {
+        Lane = 0x00 "SR_LANEID", ThreadX = 0x21 "SR_TID.X", ThreadY = 0x22 "SR_TID.Y", ThreadZ = 0x23 "SR_TID.Z",
+        GroupX = 0x25 "SR_CTAID.X", GroupY = 0x26 "SR_CTAID.Y", GroupZ = 0x27 "SR_CTAID.Z",
+        EqualMask = 0x38 "SR_EQMASK", LessMask = 0x39 "SR_LTMASK", LessEqualMask = 0x3a "SR_LEMASK",
+        GreaterMask = 0x3b "SR_GTMASK", GreaterEqualMask = 0x3c "SR_GEMASK", ClockLow = 0x50 "SR_CLOCKLO", ClockHigh = 0x51 "SR_CLOCKHI"
+    }
+}

@@ -1,0 +1,330 @@
+//! Operands, and the places in an instruction word that they are read from.
+
+use super::Reader;
+use super::field::{Field, bit, bits};
+use super::modifier::{Choice, Modifier, SpecialRegister};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum File {
+    General,
+    Uniform,
+    Predicate,
+    UniformPredicate,
+    /// Convergence barriers.
+    Barrier,
+}
+
+impl File {
+    /// The register that reads as zero or true and ignores writes. It is also the number of the others.
+    pub fn sink(self) -> u8 {
+        match self {
+            File::General => 255,
+            File::Uniform => 63,
+            File::Predicate | File::UniformPredicate => 7,
+            File::Barrier => 16,
+        }
+    }
+
+    fn index_bits(self) -> u32 {
+        (u32::from(self.sink()) + 1).ilog2()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    pub file: File,
+    pub index: u8,
+}
+
+impl Register {
+    pub fn is_sink(self) -> bool {
+        self.index == self.file.sink()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bank {
+    Bound(u8),
+    /// A pair of uniform registers holds the bank's address and size.
+    Bindless(Register),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Register(Register),
+    Immediate(u32),
+    Constant {
+        bank: Bank,
+        index: Option<Register>,
+        offset: i32,
+    },
+    /// `base * scale + offset`.
+    Address {
+        base: Register,
+        scale: u32,
+        offset: i32,
+    },
+    /// An offset in the code, which need not exist.
+    Target(i64),
+    Special(&'static str),
+    /// This variant of the instruction has no such operand.
+    Absent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub kind: Kind,
+    /// Arithmetic or logical, as the instruction decides.
+    pub negate: bool,
+    pub absolute: bool,
+    /// Which halves of the word stand in for its low and its high half.
+    pub halves: [u32; 2],
+}
+
+impl Operand {
+    /// Whether this is the predicate that always holds.
+    pub fn is_true(&self) -> bool {
+        !self.negate && matches!(self.kind, Kind::Register(register) if register.is_sink())
+    }
+
+    /// Whether this is the predicate that never holds.
+    pub fn is_false(&self) -> bool {
+        Operand { negate: !self.negate, ..*self }.is_true()
+    }
+}
+
+impl From<Kind> for Operand {
+    fn from(kind: Kind) -> Self {
+        Operand { kind, negate: false, absolute: false, halves: [0, 1] }
+    }
+}
+
+/// Which modifiers an arithmetic source takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Plain,
+    Negatable,
+    /// Negatable unless it is moved to the third register slot, whose bit the instruction uses otherwise.
+    NegatableInPlace,
+    Float,
+    /// A float that, if it is a half, can be either one of the word.
+    FloatOrHalf,
+    HalfPair,
+}
+
+/// Where an operand is. Registers are uniform ones in the uniform variant of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// A register whose number starts at this bit.
+    Reg(u32),
+    /// Like `Reg`, in a file that does not depend on the variant.
+    In(File, u32),
+    PredOut(u32),
+    /// The bit after the number negates it.
+    Pred(u32),
+    /// Like `Pred`, in a file that does not depend on the variant.
+    PredIn(File, u32),
+    /// Like `Pred`, and uniform if the bit before the number is set.
+    EitherPred(u32),
+    /// Like `Pred`, with the number counted from the top.
+    ReversedPred(u32),
+    /// The first arithmetic source, always a register.
+    A(Source),
+    /// The second and third arithmetic sources. The form says which of them is in the wide slot.
+    B(Source),
+    C(Source),
+    /// Whatever is in the wide slot.
+    Wide(Source),
+    Imm(Field),
+    /// A register at this bit, or an immediate in the forms of the set.
+    RegOrImm(u32, u8, Field),
+    Address,
+    ScaledAddress,
+    /// A bank and offset with an index register at this bit, if any.
+    Constant(Option<u32>),
+    Target(Field),
+    Special,
+    /// The operand if the flag is set. Otherwise its bits have no effect.
+    When(Modifier, &'static Place),
+    /// Bits that have no effect. This is no operand, and stands after the others.
+    Unused(Field),
+}
+
+const WIDE_SLOT: u32 = 32;
+const THIRD_SLOT: u32 = 64;
+const USES_UNIFORM_REGISTER: Field = bit(91);
+const BANK: Field = bits(54..59);
+const BANK_OFFSET: Field = bits(38..54);
+const ADDRESS_REGISTER: u32 = 24;
+const ADDRESS_OFFSET: Field = bits(40..64);
+const ADDRESS_SCALE: Field = bits(78..80);
+
+/// The bits that modify the source in one slot.
+struct SlotBits {
+    negate: u32,
+    absolute: u32,
+    swizzle: u32,
+}
+
+const A_BITS: SlotBits = SlotBits { negate: 72, absolute: 73, swizzle: 74 };
+const WIDE_BITS: SlotBits = SlotBits { negate: 63, absolute: 62, swizzle: 60 };
+const THIRD_BITS: SlotBits = SlotBits { negate: 75, absolute: 74, swizzle: 81 };
+const THIRD_HALF_BITS: SlotBits = SlotBits { negate: 84, absolute: 83, swizzle: 81 };
+
+/// A set of forms. The form is the top three bits of the opcode, and says what the wide slot holds.
+pub const fn forms(list: &[u8]) -> u8 {
+    match list {
+        [] => 0,
+        [first, rest @ ..] => 1 << *first | forms(rest),
+    }
+}
+
+pub const IMMEDIATE_FORMS: u8 = forms(&[2, 4]);
+pub const CONSTANT_FORMS: u8 = forms(&[3, 5]);
+pub const UNIFORM_FORMS: u8 = forms(&[6, 7]);
+/// The forms in which the wide slot holds C, and B moves to the third slot.
+pub const SWAPPED_FORMS: u8 = forms(&[2, 3, 7]);
+
+impl Reader {
+    fn has_form(&self, set: u8) -> bool {
+        set >> self.form & 1 == 1
+    }
+
+    fn register(&mut self, file: File, start: u32) -> Register {
+        Register { file, index: self.take(bits(start..start + file.index_bits())) as u8 }
+    }
+
+    fn own_register(&mut self, start: u32) -> Register {
+        self.register(if self.is_uniform { File::Uniform } else { File::General }, start)
+    }
+
+    fn own_predicates(&self) -> File {
+        if self.is_uniform { File::UniformPredicate } else { File::Predicate }
+    }
+
+    pub(super) fn operand(&mut self, place: Place) -> Operand {
+        let kind = match place {
+            Place::Reg(start) => Kind::Register(self.own_register(start)),
+            Place::In(file, start) => Kind::Register(self.register(file, start)),
+            Place::PredOut(start) => Kind::Register(self.register(self.own_predicates(), start)),
+            Place::Pred(start) => return self.operand(Place::PredIn(self.own_predicates(), start)),
+            Place::PredIn(file, start) => {
+                return Operand { negate: self.flag(start + 3), ..self.operand(Place::In(file, start)) };
+            }
+            Place::EitherPred(start) => {
+                let file = if self.flag(start - 1) { File::UniformPredicate } else { self.own_predicates() };
+                return self.operand(Place::PredIn(file, start));
+            }
+            Place::ReversedPred(start) => {
+                let Register { file, index } = self.register(File::Predicate, start);
+                return Operand {
+                    negate: self.flag(start + 3),
+                    ..Kind::Register(Register { file, index: file.sink() - index }).into()
+                };
+            }
+            Place::A(source) => {
+                let register = self.own_register(24);
+                return self.modified(Kind::Register(register), source, &A_BITS);
+            }
+            Place::B(source) if self.has_form(SWAPPED_FORMS) => return self.third_slot(source),
+            Place::C(source) if !self.has_form(SWAPPED_FORMS) => return self.third_slot(source),
+            Place::B(source) | Place::C(source) | Place::Wide(source) => return self.wide_slot(source),
+            Place::RegOrImm(start, set, _) if !self.has_form(set) => Kind::Register(self.own_register(start)),
+            Place::Imm(field) | Place::RegOrImm(_, _, field) => Kind::Immediate(self.take(field) as u32),
+            Place::Address => self.address(1),
+            Place::ScaledAddress => {
+                let scale = [1, 4, 8, 16][self.take(ADDRESS_SCALE) as usize];
+                self.address(scale)
+            }
+            Place::Constant(index) => {
+                let index = index.map(|start| self.own_register(start)).filter(|index| !index.is_sink());
+                Kind::Constant {
+                    bank: self.bank(ADDRESS_REGISTER),
+                    index,
+                    offset: self.offset(BANK_OFFSET, index.is_some()),
+                }
+            }
+            Place::Target(field) => {
+                self.take(field);
+                Kind::Target(self.next_offset + 4 * field.read_signed(self.word))
+            }
+            Place::Special => Kind::Special(self.modifier(&SpecialRegister::BITS)),
+            Place::When(flag, place) => {
+                let operand = self.operand(*place);
+                return if flag.field.read(self.word) == 1 { operand } else { Kind::Absent.into() };
+            }
+            Place::Unused(field) => {
+                self.take(field);
+                Kind::Absent
+            }
+        };
+        kind.into()
+    }
+
+    /// An offset is signed only where a register is added to it.
+    fn offset(&mut self, field: Field, has_register: bool) -> i32 {
+        let unsigned = self.take(field) as i32;
+        if has_register { field.read_signed(self.word) as i32 } else { unsigned }
+    }
+
+    fn address(&mut self, scale: u32) -> Kind {
+        let base = self.own_register(ADDRESS_REGISTER);
+        Kind::Address { base, scale, offset: self.offset(ADDRESS_OFFSET, !base.is_sink()) }
+    }
+
+    fn bank(&mut self, handle_start: u32) -> Bank {
+        if self.take(USES_UNIFORM_REGISTER) == 1 {
+            Bank::Bindless(self.register(File::Uniform, handle_start))
+        } else {
+            Bank::Bound(self.take(BANK) as u8)
+        }
+    }
+
+    fn wide_slot(&mut self, source: Source) -> Operand {
+        if self.is_uniform || self.has_form(UNIFORM_FORMS) {
+            self.take(USES_UNIFORM_REGISTER);
+        }
+        let kind = if self.has_form(IMMEDIATE_FORMS) {
+            return Kind::Immediate(self.take(bits(WIDE_SLOT..THIRD_SLOT)) as u32).into();
+        } else if self.has_form(CONSTANT_FORMS) {
+            Kind::Constant {
+                bank: self.bank(WIDE_SLOT),
+                index: None,
+                offset: self.offset(BANK_OFFSET, false),
+            }
+        } else if self.has_form(UNIFORM_FORMS) {
+            Kind::Register(self.register(File::Uniform, WIDE_SLOT))
+        } else {
+            Kind::Register(self.own_register(WIDE_SLOT))
+        };
+        self.modified(kind, source, &WIDE_BITS)
+    }
+
+    fn third_slot(&mut self, source: Source) -> Operand {
+        let kind = Kind::Register(self.own_register(THIRD_SLOT));
+        match source {
+            Source::NegatableInPlace => kind.into(),
+            Source::HalfPair => self.modified(kind, source, &THIRD_HALF_BITS),
+            _ => self.modified(kind, source, &THIRD_BITS),
+        }
+    }
+
+    fn modified(&mut self, kind: Kind, source: Source, slot: &SlotBits) -> Operand {
+        let is_float = matches!(source, Source::Float | Source::FloatOrHalf | Source::HalfPair);
+        let swizzle = bits(slot.swizzle..slot.swizzle + 2);
+        let halves = match source {
+            Source::FloatOrHalf => [self.flag(slot.swizzle).into(), 1],
+            Source::HalfPair => {
+                self.modifier(&Modifier { field: swizzle, values: &[(0, ""), (2, ""), (3, "")] });
+                if swizzle.read(self.word) == 0 { [0, 1] } else { [self.flag(slot.swizzle).into(); 2] }
+            }
+            _ => [0, 1],
+        };
+        Operand {
+            kind,
+            negate: source != Source::Plain && self.flag(slot.negate),
+            absolute: is_float && self.flag(slot.absolute),
+            halves,
+        }
+    }
+}

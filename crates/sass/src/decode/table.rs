@@ -1,0 +1,177 @@
+//! One row for each instruction: its opcodes, its operands in printed order, and its modifiers.
+//!
+//! A word with a set bit that its row does not name is refused.
+
+use super::field::{bit, bits};
+use super::modifier::*;
+use super::operand::Place::{self, *};
+use super::operand::Source::*;
+use super::operand::{CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms};
+
+pub struct Row {
+    pub opcode: Opcode,
+    pub mnemonic: &'static str,
+    pub encodings: &'static [Encoding],
+    pub operands: &'static [Place],
+    pub modifiers: &'static [Modifier],
+}
+
+pub struct Encoding {
+    /// The low nine bits of the opcode.
+    pub base: u16,
+    pub forms: u8,
+    /// Runs on the uniform datapath, and prints with a `U` in front.
+    pub is_uniform: bool,
+}
+
+const fn alu(base: u16, forms: u8) -> Encoding {
+    Encoding { base, forms, is_uniform: false }
+}
+
+/// The uniform datapath reads only its own registers and immediates.
+const fn uniform(base: u16, forms: u8) -> Encoding {
+    Encoding { base, forms: forms & !(CONSTANT_FORMS | UNIFORM_FORMS), is_uniform: true }
+}
+
+const fn only(opcode: u16) -> Encoding {
+    alu(opcode & 0x1ff, 1 << (opcode >> 9))
+}
+
+const fn only_uniform(opcode: u16) -> Encoding {
+    Encoding { is_uniform: true, ..only(opcode) }
+}
+
+/// Instructions whose last source is B, is C with no B, or is C after a B.
+const AB: u8 = forms(&[1]) | (IMMEDIATE_FORMS | CONSTANT_FORMS | UNIFORM_FORMS) & !SWAPPED_FORMS;
+const AC: u8 = forms(&[1]) | SWAPPED_FORMS;
+const ABC: u8 = AB | AC;
+
+const DST: Place = Reg(16);
+const UDST: Place = In(File::Uniform, 16);
+const P_OUT: Place = PredOut(81);
+const Q_OUT: Place = PredOut(84);
+const P_IN: Place = Pred(87);
+const CARRY_IN: Place = When(EXTENDED, &P_IN);
+const NO_DST: Place = Unused(bits(16..24));
+const NO_C: Place = Unused(bits(64..72));
+const BARRIER: Place = In(File::Barrier, 16);
+
+/// A predicate operand that is only understood as `PT`.
+const NO_P_OUT: Modifier = fixed!(bits(81..84), 7);
+const NO_P_IN: Modifier = fixed!(bits(87..91), 7);
+const ADDRESS_64: Modifier = Modifier { field: bit(72), values: &[(1, ".E")] };
+
+macro_rules! table {
+    ($($opcode:ident $mnemonic:literal $encodings:tt $operands:tt $modifiers:tt)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Opcode { $($opcode),* }
+
+        pub static ROWS: &[Row] = &[$(
+            Row { opcode: Opcode::$opcode, mnemonic: $mnemonic, encodings: &$encodings, operands: &$operands, modifiers: &$modifiers }
+        ),*];
+    };
+}
+
+table! {
+    // Single and double precision.
+    Fadd    "FADD"    [alu(0x021, AC)]   [DST, A(Float), Wide(Float), NO_C]           [FTZ, Round::BITS, SAT]
+    Fmul    "FMUL"    [alu(0x020, AB)]   [DST, A(Float), B(Float), NO_C]              [FTZ, FMZ, Round::BITS, SAT, fixed!(bits(84..87), 4)]
+    Ffma    "FFMA"    [alu(0x023, ABC)]  [DST, A(Float), B(Float), C(Float)]          [FTZ, FMZ, Round::BITS, SAT]
+    Fmnmx   "FMNMX"   [alu(0x009, AB)]   [DST, A(Float), B(Float), P_IN, NO_C]        [FTZ]
+    Fset    "FSET.BF" [alu(0x00a, AB)]   [DST, A(Float), B(Float), P_IN]              [FloatCompare::BITS, FTZ, Combine::BITS]
+    Fsetp   "FSETP"   [alu(0x00b, AB)]   [P_OUT, Q_OUT, A(Float), B(Float), P_IN]     [FloatCompare::BITS, FTZ, Combine::BITS]
+    Fswzadd "FSWZADD" [only(0x822)]      [DST, Reg(24), Reg(64), Imm(bits(32..40))]   [FTZ, Round::BITS, NDV]
+    Mufu    "MUFU"    [alu(0x108, AB)]   [DST, B(FloatOrHalf)]                        [Mufu::BITS, MUFU_F16]
+    Dadd    "DADD"    [alu(0x029, AC)]   [DST, A(Float), C(Float)]                    [Round::BITS]
+    Dmul    "DMUL"    [alu(0x028, AB)]   [DST, A(Float), B(Float)]                    [Round::BITS]
+    Dfma    "DFMA"    [alu(0x02b, ABC)]  [DST, A(Float), B(Float), C(Float)]          [Round::BITS]
+    Dsetp   "DSETP"   [alu(0x02a, AC)]   [P_OUT, Q_OUT, A(Float), Wide(Float), P_IN]  [FloatCompare::BITS, Combine::BITS]
+
+    // Pairs of halves.
+    Hadd2   "HADD2"   [alu(0x030, AC)]   [DST, A(HalfPair), Wide(HalfPair)]                 [FTZ, SAT]
+    Hmul2   "HMUL2"   [alu(0x032, AB)]   [DST, A(HalfPair), B(HalfPair)]                    [FTZ, FMZ, SAT]
+    Hfma2   "HFMA2"   [alu(0x031, ABC)]  [DST, A(HalfPair), B(HalfPair), C(HalfPair)]       [FTZ, FMZ, SAT]
+    Hmnmx2  "HMNMX2"  [alu(0x040, AB)]   [DST, A(HalfPair), B(HalfPair), P_IN]              [FTZ]
+    Hset2   "HSET2"   [alu(0x033, AC)]   [DST, A(HalfPair), Wide(HalfPair), P_IN]           [BOOL_FLOAT, FloatCompare::BITS, FTZ, HalfCombine::BITS]
+    Hsetp2  "HSETP2"  [alu(0x034, AC)]   [P_OUT, Q_OUT, A(HalfPair), Wide(HalfPair), P_IN]  [FloatCompare::BITS, H_AND, FTZ, HalfCombine::BITS]
+
+    // Conversions. The second opcode of each is the one with a 64-bit side.
+    F2f     "F2F"     [alu(0x104, AB), alu(0x110, AB)]  [DST, B(FloatOrHalf)]            [FTZ, FloatResult::BITS, FloatSource::BITS, Round::BITS]
+    Frnd    "FRND"    [alu(0x107, AB), alu(0x113, AB)]  [DST, B(FloatOrHalf)]            [FTZ, FloatResult::BITS, FloatSource::BITS, Round::BITS]
+    F2i     "F2I"     [alu(0x105, AB), alu(0x111, AB)]  [DST, B(FloatOrHalf)]            [FTZ, RESULT_SIGNED, IntResult::BITS, FloatSource::BITS, Round::BITS, NAN_TO_ZERO]
+    I2f     "I2F"     [alu(0x106, AB), alu(0x112, AB)]  [DST, B(Plain)]                  [FloatResult::BITS, SOURCE_SIGNED, IntSource::BITS, Round::BITS]
+    F2fp    "F2FP.PACK_AB" [alu(0x03e, AB)]             [DST, A(Float), B(Float), NO_C]  [PackRound::BITS]
+
+    // Integer arithmetic.
+    Iadd3    "IADD3"     [alu(0x010, ABC), uniform(0x090, ABC)]  [DST, P_OUT, Q_OUT, A(Negatable), B(Negatable), C(Negatable), CARRY_IN, When(EXTENDED, &Pred(77))]  [EXTENDED]
+    Lea      "LEA"       [alu(0x011, ABC), uniform(0x091, ABC)]  [DST, P_OUT, A(Negatable), B(NegatableInPlace), When(HIGH, &C(Plain)), Imm(bits(75..80)), CARRY_IN]  [HIGH, EXTENDED]
+    Imad     "IMAD"      [alu(0x024, ABC), uniform(0x0a4, ABC)]  [DST, A(Plain), B(Plain), C(Negatable), CARRY_IN]              [SIGNED, EXTENDED, NO_P_OUT]
+    ImadWide "IMAD.WIDE" [alu(0x025, ABC), uniform(0x0a5, ABC)]  [DST, A(Plain), B(Plain), C(Plain), Unused(bits(87..91))]      [SIGNED, NO_P_OUT]
+    Isetp    "ISETP"     [alu(0x00c, AB), uniform(0x08c, AB)]    [P_OUT, Q_OUT, A(Plain), B(Plain), P_IN, When(COMPARE_EXTENDED, &Pred(68))]  [IntCompare::BITS, SIGNED, Combine::BITS, COMPARE_EXTENDED]
+    Imnmx    "IMNMX"     [alu(0x017, AB)]                        [DST, A(Plain), B(Plain), P_IN]                                [SIGNED]
+    Iabs     "IABS"      [alu(0x013, AB)]                        [DST, B(Plain)]                                                []
+    Idp4     "IDP.4A"    [alu(0x026, ABC)]                       [DST, A(Plain), B(Plain), C(Plain)]                            [DOT_A_SIGNED, DOT_B_SIGNED]
+
+    // Bits.
+    Lop3    "LOP3.LUT"  [alu(0x012, ABC), uniform(0x092, ABC)]  [DST, A(Plain), B(Plain), C(Plain), Imm(bits(72..80)), Unused(bits(87..91))]  [NO_P_OUT]
+    Plop3   "PLOP3.LUT" [only(0x81c), only_uniform(0x89c)]      [P_OUT, Q_OUT, P_IN, Pred(77), EitherPred(68), Imm(bits(64..67).and(bits(72..77))), Imm(bits(16..24))]  []
+    Shf     "SHF"       [alu(0x019, ABC), uniform(0x099, ABC)]  [DST, A(Plain), B(Plain), C(Plain)]  [RIGHT, WRAP, ShiftType::BITS, HIGH]
+    Prmt    "PRMT"      [alu(0x016, ABC), uniform(0x096, ABC)]  [DST, A(Plain), B(Plain), C(Plain)]  [Permute::BITS]
+    Bmsk    "BMSK"      [alu(0x01b, AB), uniform(0x09b, AB)]    [DST, A(Plain), B(Plain)]            [WRAP]
+    Sgxt    "SGXT"      [alu(0x01a, AB), uniform(0x09a, AB)]    [DST, A(Plain), B(Plain)]            [WRAP, SIGNED]
+    Brev    "BREV"      [alu(0x101, AB), uniform(0x0be, AB)]    [DST, B(Plain)]                      []
+    Flo     "FLO"       [alu(0x100, AB), uniform(0x0bd, AB)]    [DST, B(Negatable)]                  [SIGNED, SHIFT_AMOUNT, NO_P_OUT]
+    Popc    "POPC"      [alu(0x109, AB), uniform(0x0bf, AB)]    [DST, B(Negatable)]                  []
+
+    // Moves.
+    Mov     "MOV"   [alu(0x002, AB)]                             [DST, B(Plain)]                  [fixed!(bits(72..76), 0xf)]
+    Umov    "MOV"   [only_uniform(0x882), only_uniform(0xc82)]   [DST, B(Plain)]                  []
+    Sel     "SEL"   [alu(0x007, AB), uniform(0x087, AB)]         [DST, A(Plain), B(Plain), P_IN]  []
+    S2r     "S2R"   [only(0x919)]                                [DST, Special]                   []
+    S2ur    "S2UR"  [only(0x9c3)]                                [UDST, Special]                  []
+    Cs2r    "CS2R"  [only(0x805)]                                [DST, Special]                   [PAIR]
+
+    // Memory.
+    Ldg      "LDG"       [only(0x381)]          [DST, Address, ReversedPred(64)]        [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS, NO_P_OUT]
+    Stg      "STG"       [only(0x386)]          [Address, Reg(32)]                      [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS]
+    Lds      "LDS"       [only(0x984)]          [DST, ScaledAddress]                    [Width::BITS]
+    Sts      "STS"       [only(0x388)]          [ScaledAddress, Reg(32)]                [Width::BITS]
+    Ldl      "LDL"       [only(0x983)]          [DST, Address]                          [Eviction::BITS, Width::BITS]
+    Stl      "STL"       [only(0x387)]          [Address, Reg(32)]                      [Eviction::BITS, Width::BITS]
+    Ldc      "LDC"       [only(0xb82)]          [DST, Constant(Some(24))]               [Width::BITS, BankIndexing::BITS, fixed!(bit(91), 0)]
+    Ldcx     "LDC"       [only(0x582)]          [DST, Constant(Some(64))]               [Width::BITS, fixed!(bit(91), 1)]
+    Uldc     "LDC"       [only_uniform(0xab9)]  [DST, Constant(None)]                   [Width::BITS]
+    Atomg    "ATOMG"     [only(0x3a8)]          [DST, Address, Reg(32)]                 [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
+    Red      "RED"       [only(0x98e)]          [Address, Reg(32), NO_DST]              [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS]
+    AtomgCas "ATOMG.CAS" [only(0x3a9)]          [DST, Address, Reg(32), Reg(64)]        [ADDRESS_64, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
+    Atoms    "ATOMS"     [only(0x38c)]          [DST, ScaledAddress, Reg(32)]           [AtomicOp::BITS, AtomicType::BITS]
+    AtomsCas "ATOMS.CAS" [only(0x38d)]          [DST, ScaledAddress, Reg(32), Reg(64)]  [AtomicType::BITS]
+    Membar   "MEMBAR.SC" [only(0x992)]          []                                      [FenceScope::BITS]
+    Cctl     "CCTL"      [only(0x98f)]          [Unused(bits(24..64))]                  [CacheOp::BITS]
+
+    // Across a warp.
+    Shfl    "SHFL"   [alu(0x189, forms(&[1, 2, 4, 7]))]  [P_OUT, DST, Reg(24), RegOrImm(32, forms(&[4, 7]), bits(53..58)), RegOrImm(64, forms(&[2, 7]), bits(40..53))]  [ShuffleMode::BITS]
+    Vote    "VOTE"   [only(0x806)]  [DST, P_OUT, P_IN]                            [VoteOp::BITS]
+    Voteu   "VOTEU"  [only(0x886)]  [UDST, In(File::UniformPredicate, 81), P_IN]  [VoteOp::BITS]
+    Match   "MATCH"  [only(0x3a1)]  [P_OUT, DST, Reg(24)]                         [MATCH_ANY, MATCH_64]
+    Redux   "REDUX"  [only(0x3c4)]  [UDST, Reg(24)]                               [ReduceOp::BITS, SIGNED]
+    R2ur    "R2UR"   [only(0x3c2)]  [UDST, Reg(24)]                               [NO_P_OUT]
+
+    // Matrices.
+    Hmma    "HMMA"         [only(0x23c)]  [DST, Reg(24), Reg(32), Reg(64)]  [HMMA_K16, HMMA_F32]
+    Imma    "IMMA"         [only(0x237)]  [DST, Reg(24), Reg(32), Reg(64)]  [ImmaShape::BITS, IMMA_A_SIGNED, IMMA_A_NIBBLES, IMMA_B_SIGNED, IMMA_B_NIBBLES, IMMA_SAT, fixed!(bit(74), 1)]
+    Ldsm    "LDSM.16"      [only(0x83b)]  [DST, Address]                    [TRANSPOSED, MatrixCount::BITS]
+    Movm    "MOVM.16.MT88" [only(0x23a)]  [DST, Reg(24)]                    []
+
+    // Control.
+    Bra     "BRA"      [only(0x947)]  [P_IN, Target(bits(34..82))]                                 []
+    BraU    "BRA.U"    [only(0x547)]  [PredIn(File::UniformPredicate, 24), Target(bits(34..82))]   [fixed!(bit(32).and(bit(91)), 3), NO_P_IN]
+    Exit    "EXIT"     [only(0x94d)]  [P_IN]                                                       []
+    Bssy    "BSSY"     [only(0x945)]  [BARRIER, Target(bits(34..64))]                              [NO_P_IN]
+    Bsync   "BSYNC"    [only(0x941)]  [BARRIER]                                                    [NO_P_IN]
+    Break   "BREAK"    [only(0x942)]  [P_IN, BARRIER]                                              []
+    BmovOut "BMOV.32"  [only(0x355)]  [DST, In(File::Barrier, 24)]                                 [CLEAR]
+    BmovIn  "BMOV.32"  [only(0x356)]  [In(File::Barrier, 24), Reg(32)]                             []
+    Bar     "BAR.SYNC" [only(0xb1d)]  []                                                           []
+    Nop     "NOP"      [only(0x918)]  []                                                           []
+}

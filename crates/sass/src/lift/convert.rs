@@ -1,0 +1,97 @@
+//! Conversions between floats and integers.
+
+use super::Lifter;
+use crate::decode::modifier::*;
+use anywarp_ir::*;
+
+/// A size field holds the logarithm of a number of bytes.
+fn width(size: u32) -> u32 {
+    8 << size
+}
+
+fn float_type(size: u32) -> Type {
+    match width(size) {
+        16 => Type::F16,
+        32 => Type::F32,
+        _ => Type::F64,
+    }
+}
+
+fn int_type(size: u32) -> Type {
+    if width(size) == 64 { Type::I64 } else { Type::I32 }
+}
+
+impl Lifter<'_, '_> {
+    pub fn signedness(&self, flag: Modifier) -> Signedness {
+        if self.inst.has(flag) { Signedness::Signed } else { Signedness::Unsigned }
+    }
+
+    fn float_source(&self) -> Result<Value> {
+        self.float(1, float_type(self.inst.choice::<FloatSource>()? as u32), 0)
+    }
+
+    fn float_result_type(&self) -> Result<Type> {
+        Ok(float_type(self.inst.choice::<FloatResult>()? as u32))
+    }
+
+    pub fn float_to_float(&self) -> Result<()> {
+        let (b, source, to) = (self.b, self.float_source()?, self.float_result_type()?);
+        if b.type_of(source) == to {
+            return self.write(0, b.fmul(self.mode(), source, 1.0));
+        }
+        // Widening is exact in any direction.
+        let rounding =
+            if to.bits() > b.type_of(source).bits() { Rounding::Nearest } else { self.mode().rounding };
+        self.write(0, b.convert(Conversion { to, mode: FloatMode { rounding, ..self.mode() } }, source))
+    }
+
+    pub fn round_to_whole(&self) -> Result<()> {
+        let source = self.float_source()?;
+        if self.b.type_of(source) != self.float_result_type()? {
+            return Err(Error::unsupported("rounding and converting at once"));
+        }
+        self.write(0, self.b.round(self.mode(), source))
+    }
+
+    pub fn float_to_int(&self) -> Result<()> {
+        let (b, source, mode) = (self.b, self.float_source()?, self.mode());
+        let (size, sign) = (self.inst.choice::<IntResult>()? as u32, self.signedness(RESULT_SIGNED));
+        let whole = if mode.rounding == Rounding::Zero { source } else { b.round(mode, source) };
+        let wide = b.to_int(Truncation { to: int_type(size), sign }, whole);
+        let top_bit = 1u64 << (width(size) - 1);
+        let clamped = match sign {
+            _ if width(size) >= 32 => wide,
+            Signedness::Signed => b.smax(b.smin(wide, top_bit - 1), top_bit.wrapping_neg()),
+            Signedness::Unsigned => b.umin(wide, 2 * top_bit - 1),
+        };
+        // The PTX manual: a NaN gives just the top bit if either side has 64 bits, and otherwise 0.
+        let marks_nan = !self.inst.has(NAN_TO_ZERO) && (width(size) == 64 || b.type_of(source) == Type::F64);
+        let marker = if sign == Signedness::Signed { top_bit.wrapping_neg() } else { top_bit };
+        self.write(0, if marks_nan { b.select(b.is_nan(source), marker, clamped) } else { clamped })
+    }
+
+    pub fn int_to_float(&self) -> Result<()> {
+        let (size, sign) = (self.inst.choice::<IntSource>()? as u32, self.signedness(SOURCE_SIGNED));
+        let source = self.integer(1, int_type(size))?;
+        let source = if width(size) < 32 { self.b.field(source, 0, width(size), sign) } else { source };
+        self.write(
+            0,
+            self.b.from_int(
+                IntConversion { to: self.float_result_type()?, sign, rounding: self.mode().rounding },
+                source,
+            ),
+        )
+    }
+
+    /// The first source becomes the high half.
+    pub fn pack_halves(&self) -> Result<()> {
+        let rounding = if self.inst.choice::<PackRound>()? == PackRound::Zero {
+            Rounding::Zero
+        } else {
+            Rounding::Nearest
+        };
+        let conversion = Conversion { to: Type::F16, mode: FloatMode { rounding, ..FloatMode::IEEE } };
+        let half = |index| self.float(index, Type::F32, 0).map(|source| self.b.convert(conversion, source));
+        self.write(0, self.join_halves(half(2)?, half(1)?))
+    }
+}

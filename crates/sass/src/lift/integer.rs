@@ -1,0 +1,140 @@
+//! Integer arithmetic and comparisons.
+
+use super::Lifter;
+use crate::decode::modifier::*;
+use anywarp_ir::*;
+
+/// One operand of a sum.
+#[derive(Clone, Copy)]
+struct Term {
+    value: Value,
+    is_negated: bool,
+}
+
+impl Lifter<'_, '_> {
+    fn term(&self, index: usize) -> Result<Term> {
+        Ok(Term { value: self.word(index)?, is_negated: self.operand(index).negate })
+    }
+
+    /// The low word of the sum, and whether the whole sum reaches once and twice 2^32.
+    ///
+    /// A negated term counts as its complement plus one; with `.X`, as its complement alone.
+    fn sum(&self, terms: &[Term], carries: &[Value]) -> (Value, [Value; 2]) {
+        let b = self.b;
+        let complement = |term: &Term| {
+            if term.is_negated && self.inst.has(EXTENDED) {
+                Term { value: b.not(term.value), is_negated: false }
+            } else {
+                *term
+            }
+        };
+        let carries = carries.iter().map(|&carry| Term { value: b.bit(carry), is_negated: false });
+        let mut terms: Vec<Term> = terms.iter().map(complement).chain(carries).collect();
+        terms.retain(|term| term.is_negated || b.as_constant(term.value) != Some(0));
+        terms.sort_by_key(|term| term.is_negated);
+        let zero = Term { value: b.word(0), is_negated: false };
+        let low = terms.iter().fold(zero.value, |sum, term| {
+            if term.is_negated { b.sub(sum, term.value) } else { b.add(sum, term.value) }
+        });
+        // 64-bit recovery knows the carries of two terms.
+        let pair = match terms[..] {
+            [] => Some([zero, zero]),
+            [only] => Some([zero, only]),
+            [first, second] if !first.is_negated => Some([first, second]),
+            _ => None,
+        };
+        if let Some([x, y]) = pair {
+            return (
+                low,
+                [
+                    if y.is_negated { b.ule(y.value, x.value) } else { b.carry(x.value, y.value) },
+                    b.boolean(false),
+                ],
+            );
+        }
+        let widened = |term: &Term| {
+            if term.is_negated {
+                b.add(b.zero_extend(b.not(term.value)), 1)
+            } else {
+                b.zero_extend(term.value)
+            }
+        };
+        let overflow =
+            b.high(terms.iter().fold(b.constant(Type::I64, 0), |sum, term| b.add(sum, widened(term))));
+        (low, [b.ule(1, overflow), b.ule(2, overflow)])
+    }
+
+    pub fn add3(&self) -> Result<()> {
+        let (low, [once, twice]) = self
+            .sum(&[self.term(3)?, self.term(4)?, self.term(5)?], &[self.predicate(6)?, self.predicate(7)?]);
+        self.write(0, low)?;
+        self.write(1, once)?;
+        self.write(2, twice)
+    }
+
+    pub fn shift_add(&self) -> Result<()> {
+        let (b, mut shifted, count) = (self.b, self.term(2)?, self.immediate(5));
+        shifted.value = if self.inst.has(HIGH) {
+            b.high(b.shl(b.pack(shifted.value, self.word(4)?), count))
+        } else {
+            b.shl(shifted.value, count)
+        };
+        let (low, [carry, _]) = self.sum(&[shifted, self.term(3)?], &[self.predicate(6)?]);
+        self.write(0, low)?;
+        self.write(1, carry)
+    }
+
+    pub fn multiply_add(&self) -> Result<()> {
+        let product = Term { value: self.b.mul(self.word(1)?, self.word(2)?), is_negated: false };
+        self.write(0, self.sum(&[product, self.term(3)?], &[self.predicate(4)?]).0)
+    }
+
+    pub fn multiply_add_wide(&self) -> Result<()> {
+        let b = self.b;
+        let factor = |index| {
+            self.word(index)
+                .map(|word| if self.inst.has(SIGNED) { b.sign_extend(word) } else { b.zero_extend(word) })
+        };
+        self.write(0, b.add(b.mul(factor(1)?, factor(2)?), self.integer(3, Type::I64)?))
+    }
+
+    pub fn int_set_predicate(&self) -> Result<()> {
+        let (b, x, y, comparison) = (self.b, self.word(2)?, self.word(3)?, self.inst.choice()?);
+        let [less, at_most] = if self.inst.has(SIGNED) { [Op::SLt, Op::SLe] } else { [Op::ULt, Op::ULe] };
+        let mut outcome = match comparison {
+            IntCompare::Never | IntCompare::Always => b.boolean(comparison == IntCompare::Always),
+            IntCompare::Eq => b.eq(x, y),
+            IntCompare::Ne => b.ne(x, y),
+            IntCompare::Lt => b.apply(less, &[x, y]),
+            IntCompare::Le => b.apply(at_most, &[x, y]),
+            IntCompare::Gt => b.apply(less, &[y, x]),
+            IntCompare::Ge => b.apply(at_most, &[y, x]),
+        };
+        if self.inst.has(COMPARE_EXTENDED) && !matches!(comparison, IntCompare::Never | IntCompare::Always) {
+            outcome = b.select(b.eq(x, y), self.predicate(5)?, outcome);
+        }
+        self.write_outcomes([outcome, b.not(outcome)])
+    }
+
+    pub fn int_min_max(&self) -> Result<()> {
+        let (b, sources) = (self.b, [self.word(1)?, self.word(2)?]);
+        let [min, max] = if self.inst.has(SIGNED) { [Op::SMin, Op::SMax] } else { [Op::UMin, Op::UMax] };
+        self.write(0, b.select(self.predicate(3)?, b.apply(min, &sources), b.apply(max, &sources)))
+    }
+
+    pub fn int_abs(&self) -> Result<()> {
+        let x = self.word(1)?;
+        self.write(0, self.b.smax(x, self.b.sub(0, x)))
+    }
+
+    pub fn dot4(&self) -> Result<()> {
+        let (b, x, y) = (self.b, self.word(1)?, self.word(2)?);
+        let product = |bit| {
+            b.mul(
+                b.field(x, bit, 8, self.signedness(DOT_A_SIGNED)),
+                b.field(y, bit, 8, self.signedness(DOT_B_SIGNED)),
+            )
+        };
+        self.write(0, (0..32).step_by(8).fold(self.word(3)?, |sum, bit| b.add(sum, product(bit))))
+    }
+}

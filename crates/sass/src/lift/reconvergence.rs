@@ -1,0 +1,52 @@
+//! Refuses the one kind of `BSYNC` at which the IR would not bring the lanes together.
+//!
+//! The IR joins lanes that reach a block on the same trip of each loop around it. If some path from
+//! the `BSSY` goes around such a loop, lanes may arrive on different trips. No compiler is known to
+//! emit that.
+
+use crate::decode::{Instruction, Opcode};
+use crate::flow::Flow;
+use anywarp_ir::analysis::{Cfg, Loops};
+use anywarp_ir::*;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// `homes` has the block of the instruction at each offset.
+pub fn check(function: &Function, flow: &Flow, homes: &BTreeMap<u32, Block>) -> Result<()> {
+    let observes_lanes = |inst: &Instruction| {
+        use Opcode::*;
+        matches!(inst.opcode(), Shfl | Vote | Voteu | Match | Redux | Hmma | Imma | Ldsm | Movm)
+    };
+    if !flow.instructions.values().any(observes_lanes) {
+        return Ok(());
+    }
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(function, &cfg)?;
+    let mut starts = SecondaryMap::<Block, Vec<&Instruction>>::new();
+    let with_opcode = |opcode| flow.instructions.values().filter(move |inst| inst.opcode() == opcode);
+    with_opcode(Opcode::Bssy).for_each(|start| starts[homes[&start.offset]].push(start));
+
+    for sync in with_opcode(Opcode::Bsync) {
+        let home = homes[&sync.offset];
+        // A barrier may be moved to another register on the way, but its target still follows the `BSYNC`.
+        let opens = |start: &Instruction| {
+            start.operands[0] == sync.operands[0] || start.target() == Some(sync.next_offset().into())
+        };
+        let (mut pending, mut seen) = (vec![home], BTreeSet::from([home]));
+        while let Some(block) = pending.pop() {
+            if starts[block].iter().any(|start| opens(start) && (block != home || start.offset < sync.offset))
+            {
+                continue;
+            }
+            for &from in &cfg.predecessors[block] {
+                if loops.repeated_by(from, block).is_some_and(|index| loops.contains(index, home)) {
+                    return Err(Error::unsupported(format!(
+                        "`{sync}` at {:#x}: lanes can reach it on different trips of a loop that it lies in",
+                        sync.offset
+                    )));
+                }
+                pending.extend(seen.insert(from).then_some(from));
+            }
+        }
+    }
+    Ok(())
+}

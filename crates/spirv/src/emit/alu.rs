@@ -1,0 +1,213 @@
+//! Pure operations on numbers.
+
+use super::Emitter;
+use super::writer::{Shape, WORD};
+use anywarp_ir::*;
+use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
+
+impl Emitter<'_> {
+    /// `None` for an operation of another family.
+    pub(super) fn alu(&self, inst: &Instruction, ids: &[Word]) -> Option<Word> {
+        let (w, shape) = (&self.w, self.shape_of(*inst.results.first()?));
+        let t = self.function.type_of(*inst.operands.first()?);
+        let plain = |op| w.op(op, shape, ids);
+        let glsl = |op| w.glsl(op, shape, ids);
+        let logic = |on_bools, on_bits| plain(if t == Type::Bool { on_bools } else { on_bits });
+        let shift = |op| w.op(op, shape, &[ids[0], self.modulo(inst.operands[1], t.bits())]);
+        let on_bits = |op, mask: u64| {
+            self.with_bits(t, ids[0], |bits, container| {
+                w.op(op, container, &[bits, w.constant(container, mask)])
+            })
+        };
+        // As float instructions, the two sign operations may flush a denormal or change a NaN.
+        let may_compute = matches!(shape, Shape::Float(_)) && !self.bits_matter[inst.results[0]];
+        Some(match inst.op {
+            Op::Add => plain(Spv::IAdd),
+            Op::Sub => plain(Spv::ISub),
+            Op::Mul => plain(Spv::IMul),
+            Op::Carry => w.op(Spv::ULessThan, shape, &[w.op(Spv::IAdd, WORD, ids), ids[0]]),
+            Op::And => logic(Spv::LogicalAnd, Spv::BitwiseAnd),
+            Op::Or => logic(Spv::LogicalOr, Spv::BitwiseOr),
+            Op::Xor => logic(Spv::LogicalNotEqual, Spv::BitwiseXor),
+            Op::Not => logic(Spv::LogicalNot, Spv::Not),
+            Op::Shl => shift(Spv::ShiftLeftLogical),
+            Op::Shr => shift(Spv::ShiftRightLogical),
+            Op::Sar => shift(Spv::ShiftRightArithmetic),
+            Op::UMin => glsl(Glsl::UMin),
+            Op::UMax => glsl(Glsl::UMax),
+            Op::SMin => glsl(Glsl::SMin),
+            Op::SMax => glsl(Glsl::SMax),
+            Op::HighestBit => glsl(Glsl::FindUMsb),
+            Op::CountBits => plain(Spv::BitCount),
+            Op::ReverseBits => plain(Spv::BitReverse),
+            Op::Eq => plain(Spv::IEqual),
+            Op::Ne => plain(Spv::INotEqual),
+            Op::ULt => plain(Spv::ULessThan),
+            Op::ULe => plain(Spv::ULessThanEqual),
+            Op::SLt => plain(Spv::SLessThan),
+            Op::SLe => plain(Spv::SLessThanEqual),
+
+            Op::Select => plain(Spv::Select),
+            Op::Bitcast(to) if to.is_float() => self.as_float(to, ids[0]),
+            Op::Bitcast(_) => self.as_bits(t, ids[0]),
+            Op::Pack if self.function.as_constant(inst.operands[1]) == Some(0) => {
+                w.op(Spv::UConvert, shape, &ids[..1])
+            }
+            Op::Pack => w.op(Spv::Bitcast, shape, &[w.op(Spv::CompositeConstruct, Shape::Words(2), ids)]),
+            Op::Low => plain(Spv::UConvert),
+            Op::High => w.extract(WORD, w.op(Spv::Bitcast, Shape::Words(2), ids), 1),
+            Op::SignExtend => plain(Spv::SConvert),
+
+            Op::FAdd(_) => w.precise(plain(Spv::FAdd)),
+            Op::FMul(_) => w.precise(plain(Spv::FMul)),
+            Op::Fma(_) => w.precise(glsl(Glsl::Fma)),
+            Op::FNeg if may_compute => w.precise(plain(Spv::FNegate)),
+            Op::FAbs if may_compute => glsl(Glsl::FAbs),
+            Op::FNeg => on_bits(Spv::BitwiseXor, t.sign_bit()),
+            Op::FAbs => on_bits(Spv::BitwiseAnd, t.sign_bit() - 1),
+            Op::FMin(_) => glsl(Glsl::NMin),
+            Op::FMax(_) => glsl(Glsl::NMax),
+            Op::Saturate(_) => w.glsl(Glsl::NClamp, shape, &[ids[0], self.float(t, 0.0), self.float(t, 1.0)]),
+            Op::Round(mode) => glsl(match mode.rounding {
+                Rounding::Nearest => Glsl::RoundEven,
+                Rounding::Down => Glsl::Floor,
+                Rounding::Up => Glsl::Ceil,
+                Rounding::Zero => Glsl::Trunc,
+            }),
+            Op::Flush => self.with_bits(t, ids[0], |bits, container| {
+                let part = |mask| w.op(Spv::BitwiseAnd, container, &[bits, w.constant(container, mask)]);
+                let is_tiny = w.op(Spv::IEqual, Shape::Bool, &[part(t.infinity()), w.constant(container, 0)]);
+                w.op(Spv::Select, container, &[is_tiny, part(t.sign_bit()), bits])
+            }),
+            Op::Compare(comparison) => self.compare(comparison.relation, ids[0], ids[1]),
+            Op::Convert(_) => w.precise(plain(Spv::FConvert)),
+            Op::FromInt(conversion) => {
+                plain(if conversion.sign == Signedness::Signed { Spv::ConvertSToF } else { Spv::ConvertUToF })
+            }
+            Op::ToInt(truncation) => self.truncate(truncation, t, ids[0]),
+            Op::Special(function) => self.special(function, ids[0]),
+            _ => return None,
+        })
+    }
+
+    /// `value` modulo a power of two.
+    pub(super) fn modulo(&self, value: Value, modulus: u32) -> Word {
+        match self.function.as_constant(value) {
+            Some(constant) => self.w.word(constant as u32 % modulus),
+            None if self.function.known(value).possible < modulus.into() => self.id(value),
+            None => self.w.op(Spv::BitwiseAnd, WORD, &[self.id(value), self.w.word(modulus - 1)]),
+        }
+    }
+
+    fn float(&self, ty: Type, number: f64) -> Word {
+        self.w.constant(self.shape(ty), ty.float_bits(number))
+    }
+
+    fn as_float(&self, ty: Type, bits: Word) -> Word {
+        let w = &self.w;
+        match self.shape(ty) {
+            half @ Shape::Float(16) => w.extract(half, w.op(Spv::Bitcast, Shape::HalfPair, &[bits]), 0),
+            float @ Shape::Float(_) => w.op(Spv::Bitcast, float, &[bits]),
+            container => w.op(Spv::BitwiseAnd, container, &[bits, w.constant(container, ty.mask())]),
+        }
+    }
+
+    fn as_bits(&self, ty: Type, float: Word) -> Word {
+        let w = &self.w;
+        match self.shape(ty) {
+            Shape::Float(16) => w.op(
+                Spv::Bitcast,
+                WORD,
+                &[w.op(Spv::CompositeConstruct, Shape::HalfPair, &[float, self.float(ty, 0.0)])],
+            ),
+            Shape::Float(bits) => w.op(Spv::Bitcast, Shape::Int(bits), &[float]),
+            _ => float,
+        }
+    }
+
+    fn with_bits(&self, ty: Type, float: Word, change: impl FnOnce(Word, Shape) -> Word) -> Word {
+        self.as_float(ty, change(self.as_bits(ty, float), self.shape(ty.container())))
+    }
+
+    fn compare(&self, relation: Relation, x: Word, y: Word) -> Word {
+        let w = &self.w;
+        let op = match relation {
+            Relation::Never | Relation::Always => {
+                return w.constant(Shape::Bool, (relation == Relation::Always).into());
+            }
+            Relation::Ordered => {
+                return w.op(Spv::LogicalNot, Shape::Bool, &[self.compare(Relation::Unordered, x, y)]);
+            }
+            Relation::Unordered => {
+                return w.op(
+                    Spv::LogicalOr,
+                    Shape::Bool,
+                    &[x, y].map(|side| w.op(Spv::IsNan, Shape::Bool, &[side])),
+                );
+            }
+            Relation::Lt => Spv::FOrdLessThan,
+            Relation::Eq => Spv::FOrdEqual,
+            Relation::Le => Spv::FOrdLessThanEqual,
+            Relation::Gt => Spv::FOrdGreaterThan,
+            Relation::Ne => Spv::FOrdNotEqual,
+            Relation::Ge => Spv::FOrdGreaterThanEqual,
+            Relation::ULt => Spv::FUnordLessThan,
+            Relation::UEq => Spv::FUnordEqual,
+            Relation::ULe => Spv::FUnordLessThanEqual,
+            Relation::UGt => Spv::FUnordGreaterThan,
+            Relation::UNe => Spv::FUnordNotEqual,
+            Relation::UGe => Spv::FUnordGreaterThanEqual,
+        };
+        w.op(op, Shape::Bool, &[x, y])
+    }
+
+    /// SPIR-V leaves a conversion undefined outside the integer's range, so it only sees numbers inside.
+    fn truncate(&self, Truncation { to, sign }: Truncation, from: Type, x: Word) -> Word {
+        let (w, shape) = (&self.w, self.shape(to));
+        let (op, least, most) = if sign == Signedness::Signed {
+            (Spv::ConvertFToS, to.sign_bit(), to.sign_bit() - 1)
+        } else {
+            (Spv::ConvertFToU, 0, to.mask())
+        };
+        let beyond = self.compare(Relation::Ge, x, self.float(from, most as f64 + 1.0));
+        let below = self.compare(Relation::Le, x, self.float(from, -(least as f64)));
+        let outside = w.op(
+            Spv::LogicalOr,
+            Shape::Bool,
+            &[self.compare(Relation::UGe, x, self.float(from, most as f64 + 1.0)), below],
+        );
+        let inside =
+            w.op(op, shape, &[w.op(Spv::Select, self.shape(from), &[outside, self.float(from, 0.0), x])]);
+        w.op(
+            Spv::Select,
+            shape,
+            &[
+                beyond,
+                w.constant(shape, most),
+                w.op(Spv::Select, shape, &[below, w.constant(shape, least), inside]),
+            ],
+        )
+    }
+
+    fn special(&self, function: SpecialFunction, x: Word) -> Word {
+        let (w, shape) = (&self.w, Shape::Float(32));
+        // Whole turns go first, exactly. Multiplying first would lose the fraction of a large angle.
+        let radians = || {
+            let fraction = w.precise(w.op(Spv::FSub, shape, &[x, w.glsl(Glsl::RoundEven, shape, &[x])]));
+            w.op(Spv::FMul, shape, &[fraction, self.float(Type::F32, std::f64::consts::TAU)])
+        };
+        let (op, operand) = match function {
+            SpecialFunction::Reciprocal => {
+                return w.precise(w.op(Spv::FDiv, shape, &[self.float(Type::F32, 1.0), x]));
+            }
+            SpecialFunction::Sqrt => (Glsl::Sqrt, x),
+            SpecialFunction::ReciprocalSqrt => (Glsl::InverseSqrt, x),
+            SpecialFunction::Exp2 => (Glsl::Exp2, x),
+            SpecialFunction::Log2 => (Glsl::Log2, x),
+            SpecialFunction::Sin => (Glsl::Sin, radians()),
+            SpecialFunction::Cos => (Glsl::Cos, radians()),
+            SpecialFunction::Tanh => (Glsl::Tanh, x),
+        };
+        w.precise(w.glsl(op, shape, &[operand]))
+    }
+}

@@ -1,0 +1,147 @@
+//! Blocks, constructs and guards.
+
+use super::Emitter;
+use super::writer::ids;
+use anywarp_ir::analysis::{Node, Region};
+use anywarp_ir::{Block, Definition, Edge, Error, Instruction, Result};
+use rspirv::dr::Operand;
+use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
+
+/// The SPIR-V side of an IR block.
+#[derive(Clone, Default)]
+pub struct Join {
+    label: Word,
+    /// Where its phis are, once it has begun.
+    written_at: usize,
+    /// The label and the arguments of each edge to it.
+    incoming: Vec<(Word, Vec<Word>)>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn body(&mut self, body: &Region) -> Result<()> {
+        let blocks = body.blocks();
+        blocks.iter().for_each(|&block| self.joins[block].label = self.w.new_id());
+        self.begin(body.first);
+        self.rest_of(body)?;
+        self.w.statement(Op::Return, Vec::new());
+        for Join { written_at, incoming, .. } in blocks.into_iter().map(|block| &self.joins[block]) {
+            for (from, args) in incoming {
+                args.iter()
+                    .enumerate()
+                    .for_each(|(index, &arg)| self.w.extend_phi(*written_at, index, arg, *from));
+            }
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, block: Block) {
+        self.joins[block].written_at = self.w.begin_block(self.joins[block].label);
+        for &param in &self.function.blocks[block].params {
+            self.ids[param] = self.w.op(Op::Phi, self.shape_of(param), &[]);
+        }
+    }
+
+    /// Notes the edge's arguments, and gives its target's label.
+    fn take(&mut self, edge: &Edge) -> Word {
+        let argument = |&arg| match self.function.definition(arg) {
+            Definition::Unspecified if self.function.type_of(arg) != anywarp_ir::Type::Bool => {
+                self.w.undefined(self.shape_of(arg))
+            }
+            _ => self.id(arg),
+        };
+        let incoming = (self.w.current_label(), edge.args.iter().map(argument).collect());
+        self.joins[edge.target].incoming.push(incoming);
+        self.joins[edge.target].label
+    }
+
+    fn terminate(&mut self, block: Block) {
+        let terminator = &self.function.blocks[block].terminator;
+        let condition = terminator.condition().map(|condition| self.id(condition));
+        let operands: Vec<Word> =
+            condition.into_iter().chain(terminator.edges().iter().map(|edge| self.take(edge))).collect();
+        self.w
+            .statement(if condition.is_some() { Op::BranchConditional } else { Op::Branch }, ids(&operands));
+    }
+
+    fn continue_in(&self, label: Word) {
+        self.w.statement(Op::Branch, ids(&[label]));
+        self.w.begin_block(label);
+    }
+
+    fn selection_merge(&self, label: Word) {
+        self.w.statement(
+            Op::SelectionMerge,
+            vec![Operand::IdRef(label), Operand::SelectionControl(SelectionControl::NONE)],
+        );
+    }
+
+    /// All of a region but the start of its first block and the terminator of its last.
+    fn rest_of(&mut self, region: &Region) -> Result<()> {
+        self.instructions(region.first)?;
+        for (before, node, after) in region.constructs() {
+            let merge = self.joins[after].label;
+            match node {
+                Node::If(arms) => {
+                    self.selection_merge(merge);
+                    self.terminate(before);
+                    for arm in arms {
+                        self.begin(arm.first);
+                        self.rest_of(arm)?;
+                        self.terminate(arm.last());
+                    }
+                }
+                Node::Loop { head, tail } => {
+                    let next_trip = self.w.new_id();
+                    self.terminate(before);
+                    self.begin(head.first);
+                    self.w.statement(
+                        Op::LoopMerge,
+                        [ids(&[merge, next_trip]), vec![Operand::LoopControl(LoopControl::NONE)]].concat(),
+                    );
+                    self.continue_in(self.w.new_id());
+                    self.rest_of(head)?;
+                    self.terminate(head.last());
+                    self.begin(tail.first);
+                    self.rest_of(tail)?;
+                    self.continue_in(next_trip);
+                    self.terminate(tail.last());
+                }
+            }
+            self.begin(after);
+            self.instructions(after)?;
+        }
+        Ok(())
+    }
+
+    fn instructions(&mut self, block: Block) -> Result<()> {
+        for inst in self.function.block_instructions(block) {
+            let results = match inst.guard {
+                Some(guard) => self.guarded(self.id(guard), inst)?,
+                None => self.operation(inst)?,
+            };
+            if results.len() != inst.results.len() {
+                return Err(Error::bug(format!(
+                    "`{}` was emitted with the wrong number of results",
+                    inst.op
+                )));
+            }
+            inst.results.iter().zip(results).for_each(|(&result, id)| self.ids[result] = id);
+        }
+        Ok(())
+    }
+
+    fn guarded(&self, guard: Word, inst: &Instruction) -> Result<Vec<Word>> {
+        let (w, outside) = (&self.w, self.w.current_label());
+        let (inside, merge) = (w.new_id(), w.new_id());
+        self.selection_merge(merge);
+        w.statement(Op::BranchConditional, ids(&[guard, inside, merge]));
+        w.begin_block(inside);
+        let results = self.operation(inst)?;
+        self.continue_in(merge);
+        let shapes = inst.results.iter().map(|&result| self.shape_of(result));
+        Ok(shapes
+            .zip(results)
+            .map(|(shape, id)| w.op(Op::Phi, shape, &[id, inside, w.constant(shape, 0), outside]))
+            .collect())
+    }
+}

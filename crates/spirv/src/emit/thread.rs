@@ -1,0 +1,122 @@
+//! A thread's inputs, and operations across its subgroup.
+
+use super::Emitter;
+use super::writer::{Key, Shape, WORD, ids};
+use anywarp_ir::*;
+use rspirv::dr::Operand;
+use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, Op as Spv, StorageClass, Word};
+
+impl Emitter<'_> {
+    /// `None` for an operation of another family.
+    pub(super) fn thread(&self, inst: &Instruction, operands: &[Word]) -> Option<Word> {
+        let (w, shape) = (&self.w, self.shape_of(*inst.results.first()?));
+        let subgroup = || w.word(spirv::Scope::Subgroup as u32);
+        let across = |capability, op, shape, operands: &[Word]| {
+            w.capability(capability);
+            w.op(op, shape, &[&[subgroup()], operands].concat())
+        };
+        Some(match inst.op {
+            Op::LocalId(axis) => {
+                w.extract(WORD, self.built_in(BuiltIn::LocalInvocationId, Shape::Words(3)), axis as u32)
+            }
+            Op::GroupId(axis) => {
+                w.extract(WORD, self.built_in(BuiltIn::WorkgroupId, Shape::Words(3)), axis as u32)
+            }
+            Op::LocalIndex => self.local_index(),
+            Op::Parameter(index) => self.parameter(index)?,
+            Op::Clock => {
+                w.extension("SPV_KHR_shader_clock");
+                across(Capability::ShaderClockKHR, Spv::ReadClockKHR, shape, &[])
+            }
+            Op::Ballot => {
+                let words = across(
+                    Capability::GroupNonUniformBallot,
+                    Spv::GroupNonUniformBallot,
+                    Shape::Words(4),
+                    operands,
+                );
+                let low = w.extract(WORD, words, 0);
+                if shape == WORD {
+                    low
+                } else {
+                    w.op(
+                        Spv::Bitcast,
+                        shape,
+                        &[w.op(Spv::CompositeConstruct, Shape::Words(2), &[low, w.extract(WORD, words, 1)])],
+                    )
+                }
+            }
+            Op::AnyLane => across(Capability::GroupNonUniformVote, Spv::GroupNonUniformAny, shape, operands),
+            Op::Shuffle => {
+                let lane = self.modulo(inst.operands[1], self.function.warp_width);
+                across(
+                    Capability::GroupNonUniformShuffle,
+                    Spv::GroupNonUniformShuffle,
+                    shape,
+                    &[operands[0], lane],
+                )
+            }
+            Op::Reduce(reduction) => {
+                let op = match reduction {
+                    Reduction::Add => Spv::GroupNonUniformIAdd,
+                    Reduction::And => Spv::GroupNonUniformBitwiseAnd,
+                    Reduction::Or => Spv::GroupNonUniformBitwiseOr,
+                    Reduction::Xor => Spv::GroupNonUniformBitwiseXor,
+                    Reduction::UMin => Spv::GroupNonUniformUMin,
+                    Reduction::UMax => Spv::GroupNonUniformUMax,
+                    Reduction::SMin => Spv::GroupNonUniformSMin,
+                    Reduction::SMax => Spv::GroupNonUniformSMax,
+                };
+                w.capability(Capability::GroupNonUniformArithmetic);
+                w.expression(
+                    op,
+                    w.ty(shape),
+                    vec![
+                        Operand::IdScope(subgroup()),
+                        Operand::GroupOperation(GroupOperation::Reduce),
+                        Operand::IdRef(operands[0]),
+                    ],
+                )
+            }
+            _ => return None,
+        })
+    }
+
+    fn built_in(&self, which: BuiltIn, shape: Shape) -> Word {
+        let w = &self.w;
+        let variable = w.once(Key::BuiltIn(which), || {
+            let variable = w.global(StorageClass::Input, w.ty(shape));
+            w.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(which)));
+            variable
+        });
+        w.op(Spv::Load, shape, &[variable])
+    }
+
+    /// Vulkan does not say which invocations form a subgroup, so where that matters the subgroups
+    /// decide which thread each invocation is.
+    fn local_index(&self) -> Word {
+        let w = &self.w;
+        let Some(size) = self.interface.subgroup_size else {
+            return self.built_in(BuiltIn::LocalInvocationIndex, WORD);
+        };
+        w.capability(Capability::GroupNonUniform);
+        let first = w.op(Spv::IMul, WORD, &[self.built_in(BuiltIn::SubgroupId, WORD), w.word(size)]);
+        w.op(Spv::BitwiseOr, WORD, &[first, self.built_in(BuiltIn::SubgroupLocalInvocationId, WORD)])
+    }
+
+    fn parameter(&self, index: u32) -> Option<Word> {
+        let (w, class, count) = (&self.w, StorageClass::PushConstant, self.interface.parameter_words as u32);
+        (index < count).then(|| {
+            let block = w.once(Key::Array(class, WORD), || w.global(class, w.array_block(WORD, count)));
+            w.op(
+                Spv::Load,
+                WORD,
+                &[w.expression(
+                    Spv::AccessChain,
+                    w.pointer(class, w.ty(WORD)),
+                    ids(&[block, w.word(0), w.word(index)]),
+                )],
+            )
+        })
+    }
+}

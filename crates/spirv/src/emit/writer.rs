@@ -1,0 +1,284 @@
+//! A module with one function, over `rspirv`. Each type, constant, global and capability is declared
+//! once, when it is first used.
+
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{self, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+/// A type that values can have. Integers are unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Bool,
+    Int(u32),
+    Float(u32),
+    Words(u32),
+    HalfPair,
+}
+
+pub const WORD: Shape = Shape::Int(32);
+
+impl Shape {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Shape::Int(bits) | Shape::Float(bits) => bits / 8,
+            Shape::Words(count) => 4 * count,
+            Shape::Bool | Shape::HalfPair => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Key {
+    Type(Shape),
+    Pointer(StorageClass, Word),
+    Constant(Shape, u64),
+    Undefined(Shape),
+    BuiltIn(spirv::BuiltIn),
+    Array(StorageClass, Shape),
+    Glsl,
+}
+
+pub struct Writer {
+    builder: RefCell<dr::Builder>,
+    declared: RefCell<FxHashMap<Key, Word>>,
+    globals: RefCell<Vec<Word>>,
+    blocks: RefCell<Vec<dr::Block>>,
+    main: Word,
+}
+
+pub fn ids(list: &[Word]) -> Vec<Operand> {
+    list.iter().copied().map(Operand::IdRef).collect()
+}
+
+impl Writer {
+    pub fn new() -> Self {
+        let mut builder = dr::Builder::new();
+        builder.set_version(1, 5);
+        builder.memory_model(spirv::AddressingModel::PhysicalStorageBuffer64, spirv::MemoryModel::Vulkan);
+        let main = builder.id();
+        let writer = Writer {
+            builder: builder.into(),
+            declared: RefCell::default(),
+            globals: RefCell::default(),
+            blocks: RefCell::default(),
+            main,
+        };
+        for capability in
+            [Capability::Shader, Capability::PhysicalStorageBufferAddresses, Capability::VulkanMemoryModel]
+        {
+            writer.capability(capability);
+        }
+        writer
+    }
+
+    pub fn finish(self) -> dr::Module {
+        let mut builder = self.builder.into_inner();
+        let void = builder.type_void();
+        let signature = builder.type_function(void, []);
+        builder.entry_point(spirv::ExecutionModel::GLCompute, self.main, "main", self.globals.into_inner());
+        let operands =
+            vec![Operand::FunctionControl(spirv::FunctionControl::NONE), Operand::IdRef(signature)];
+        let mut module = builder.module();
+        module.functions.push(dr::Function {
+            def: Some(Instruction::new(Op::Function, Some(void), Some(self.main), operands)),
+            end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
+            parameters: Vec::new(),
+            blocks: self.blocks.into_inner(),
+        });
+        module
+    }
+
+    pub fn new_id(&self) -> Word {
+        self.builder.borrow_mut().id()
+    }
+
+    pub fn capability(&self, capability: Capability) {
+        let mut builder = self.builder.borrow_mut();
+        if !builder
+            .module_ref()
+            .capabilities
+            .iter()
+            .any(|declared| declared.operands[0] == Operand::Capability(capability))
+        {
+            builder.capability(capability);
+        }
+    }
+
+    pub fn extension(&self, name: &str) {
+        let mut builder = self.builder.borrow_mut();
+        if !builder
+            .module_ref()
+            .extensions
+            .iter()
+            .any(|declared| declared.operands[0].unwrap_literal_string() == name)
+        {
+            builder.extension(name);
+        }
+    }
+
+    pub fn execution_mode(&self, mode: ExecutionMode, literals: &[u32]) {
+        self.builder.borrow_mut().execution_mode(self.main, mode, literals);
+    }
+
+    pub fn decorate(&self, id: Word, decoration: Decoration, operand: Option<Operand>) {
+        self.builder.borrow_mut().decorate(id, decoration, operand);
+    }
+
+    pub fn once(&self, key: Key, declare: impl FnOnce() -> Word) -> Word {
+        if let Some(&id) = self.declared.borrow().get(&key) {
+            return id;
+        }
+        let id = declare();
+        self.declared.borrow_mut().insert(key, id);
+        id
+    }
+
+    pub fn has(&self, shape: Shape) -> bool {
+        self.declared.borrow().contains_key(&Key::Type(shape))
+    }
+
+    fn declare(&self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let id = self.new_id();
+        self.builder.borrow_mut().module_mut().types_global_values.push(Instruction::new(
+            op,
+            ty,
+            Some(id),
+            operands,
+        ));
+        id
+    }
+
+    pub fn ty(&self, shape: Shape) -> Word {
+        self.once(Key::Type(shape), || {
+            match shape {
+                Shape::Int(8) => self.capability(Capability::Int8),
+                Shape::Int(16) => self.capability(Capability::Int16),
+                Shape::Int(64) => self.capability(Capability::Int64),
+                Shape::Float(16) => self.capability(Capability::Float16),
+                Shape::Float(64) => self.capability(Capability::Float64),
+                _ => {}
+            }
+            let (op, operands) = match shape {
+                Shape::Bool => (Op::TypeBool, vec![]),
+                Shape::Int(bits) => {
+                    (Op::TypeInt, vec![Operand::LiteralBit32(bits), Operand::LiteralBit32(0)])
+                }
+                Shape::Float(bits) => (Op::TypeFloat, vec![Operand::LiteralBit32(bits)]),
+                Shape::Words(count) => {
+                    (Op::TypeVector, vec![Operand::IdRef(self.ty(WORD)), Operand::LiteralBit32(count)])
+                }
+                Shape::HalfPair => (
+                    Op::TypeVector,
+                    vec![Operand::IdRef(self.ty(Shape::Float(16))), Operand::LiteralBit32(2)],
+                ),
+            };
+            self.declare(op, None, operands)
+        })
+    }
+
+    pub fn pointer(&self, class: StorageClass, pointee: Word) -> Word {
+        self.once(Key::Pointer(class, pointee), || {
+            self.declare(Op::TypePointer, None, vec![Operand::StorageClass(class), Operand::IdRef(pointee)])
+        })
+    }
+
+    pub fn array(&self, element: Shape, length: u32) -> Word {
+        self.declare(Op::TypeArray, None, ids(&[self.ty(element), self.word(length)]))
+    }
+
+    /// A block whose only member is an array with an explicit layout.
+    pub fn array_block(&self, element: Shape, length: u32) -> Word {
+        let array = self.array(element, length);
+        self.decorate(array, Decoration::ArrayStride, Some(Operand::LiteralBit32(element.bytes())));
+        let block = self.declare(Op::TypeStruct, None, ids(&[array]));
+        self.decorate(block, Decoration::Block, None);
+        self.builder.borrow_mut().member_decorate(block, 0, Decoration::Offset, [Operand::LiteralBit32(0)]);
+        block
+    }
+
+    pub fn global(&self, class: StorageClass, ty: Word) -> Word {
+        let variable =
+            self.declare(Op::Variable, Some(self.pointer(class, ty)), vec![Operand::StorageClass(class)]);
+        self.globals.borrow_mut().push(variable);
+        variable
+    }
+
+    pub fn constant(&self, shape: Shape, bits: u64) -> Word {
+        self.once(Key::Constant(shape, bits), || {
+            let (op, operands) = match shape {
+                Shape::Bool => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, vec![]),
+                _ if shape.bytes() == 8 => (Op::Constant, vec![Operand::LiteralBit64(bits)]),
+                _ => (Op::Constant, vec![Operand::LiteralBit32(bits as u32)]),
+            };
+            self.declare(op, Some(self.ty(shape)), operands)
+        })
+    }
+
+    pub fn word(&self, bits: u32) -> Word {
+        self.constant(WORD, bits.into())
+    }
+
+    pub fn undefined(&self, shape: Shape) -> Word {
+        self.once(Key::Undefined(shape), || self.declare(Op::Undef, Some(self.ty(shape)), Vec::new()))
+    }
+
+    /// Starts a block, and gives its number.
+    pub fn begin_block(&self, label: Word) -> usize {
+        let mut blocks = self.blocks.borrow_mut();
+        blocks.push(dr::Block {
+            label: Some(Instruction::new(Op::Label, None, Some(label), Vec::new())),
+            instructions: Vec::new(),
+        });
+        blocks.len() - 1
+    }
+
+    pub fn current_label(&self) -> Word {
+        self.blocks.borrow().last().and_then(dr::Block::label_id).unwrap_or_default()
+    }
+
+    /// Adds a source to the phi at `index` of a block.
+    pub fn extend_phi(&self, block: usize, index: usize, value: Word, from: Word) {
+        self.blocks.borrow_mut()[block].instructions[index].operands.extend(ids(&[value, from]));
+    }
+
+    fn push(&self, instruction: Instruction) {
+        self.blocks.borrow_mut().last_mut().expect("a block has begun").instructions.push(instruction);
+    }
+
+    /// Appends an instruction that has no result.
+    pub fn statement(&self, op: Op, operands: Vec<Operand>) {
+        self.push(Instruction::new(op, None, None, operands));
+    }
+
+    pub fn expression(&self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
+        let id = self.new_id();
+        self.push(Instruction::new(op, Some(ty), Some(id), operands));
+        id
+    }
+
+    /// An expression whose operands are all ids.
+    pub fn op(&self, op: Op, shape: Shape, operands: &[Word]) -> Word {
+        self.expression(op, self.ty(shape), ids(operands))
+    }
+
+    pub fn glsl(&self, op: GlslStd450Op, shape: Shape, operands: &[Word]) -> Word {
+        let set = self.once(Key::Glsl, || self.builder.borrow_mut().ext_inst_import("GLSL.std.450"));
+        let head = vec![Operand::IdRef(set), Operand::LiteralExtInstInteger(op as u32)];
+        self.expression(Op::ExtInst, self.ty(shape), [head, ids(operands)].concat())
+    }
+
+    pub fn extract(&self, shape: Shape, composite: Word, index: u32) -> Word {
+        self.expression(
+            Op::CompositeExtract,
+            self.ty(shape),
+            vec![Operand::IdRef(composite), Operand::LiteralBit32(index)],
+        )
+    }
+
+    /// Forbids the driver to fuse or reassociate the instruction.
+    pub fn precise(&self, id: Word) -> Word {
+        self.decorate(id, Decoration::NoContraction, None);
+        id
+    }
+}

@@ -1,0 +1,58 @@
+//! The back end for Vulkan: lowers a kernel for a [`Profile`] and writes it as SPIR-V.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+
+mod emit;
+mod profile;
+
+pub use profile::{FloatModes, Profile};
+
+use anywarp_ir::passes::*;
+use anywarp_ir::*;
+
+/// A compute shader whose entry point is `main`. It has no descriptors.
+pub struct Shader {
+    pub words: Vec<u32>,
+    /// What its push constants hold, one word each.
+    pub parameters: Vec<Parameter>,
+    /// Invocations in a workgroup.
+    pub threads: u32,
+    /// The size of the full subgroups that it must run in, if it matters.
+    pub subgroup_size: Option<u32>,
+    /// What the guest asks for `f32` denormals where the shader follows the device instead.
+    pub unmet_denormals: Option<Denormals>,
+}
+
+/// `function` has been through [`specialize`].
+pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
+    let function = &mut function;
+    run_passes!(function; converge_barriers()?);
+    let subgroup = function.needs_warp().then(|| profile.subgroup_for(function.warp_width)).transpose()?;
+    if let Some(subgroup) = subgroup {
+        run_passes!(function; map_warps(subgroup)?);
+    } else if function
+        .workgroup
+        .is_some_and(|size| size.iter().zip(profile.max_workgroup_size).any(|(&size, most)| size > most))
+    {
+        run_passes!(function; flatten_workgroup(1));
+    }
+    run_passes!(function; clean_up());
+    let parameters = bind_constants(function, profile.max_parameter_words);
+    let memory =
+        MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
+    run_passes!(function; legalize_memory(memory));
+    let floats = legalize_floats(function, &profile.floats, exact);
+    run_passes!(function; clean_up());
+    profile.check(function)?;
+    let body = structure(function)?;
+    let subgroup_size = subgroup.map(|subgroup| subgroup.size);
+    let interface =
+        emit::Interface { parameter_words: parameters.len(), subgroup_size, f32_denormals: floats.request };
+    Ok(Shader {
+        words: emit::emit(function, &body, profile, interface)?,
+        parameters,
+        threads: function.threads(),
+        subgroup_size,
+        unmet_denormals: floats.unmet,
+    })
+}

@@ -1,0 +1,263 @@
+//! What a device claims to offer, and the request that turns it on.
+
+use crate::failed;
+use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Result, Type};
+use anywarp_spirv::{FloatModes, Profile};
+use ash::{ext, khr, vk};
+use std::ffi::CStr;
+
+/// No structure here points to another, outside [`Features::with_chain`].
+#[derive(Default)]
+pub(crate) struct Features {
+    pub properties: vk::PhysicalDeviceProperties,
+    properties_1_1: vk::PhysicalDeviceVulkan11Properties<'static>,
+    pub properties_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
+    pub subgroup_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
+    pub compute_family: Option<(u32, vk::QueueFamilyProperties)>,
+    /// Those of [`OPTIONAL_EXTENSIONS`] that it has.
+    extensions: Vec<&'static CStr>,
+    core: vk::PhysicalDeviceFeatures,
+    core_1_1: vk::PhysicalDeviceVulkan11Features<'static>,
+    core_1_2: vk::PhysicalDeviceVulkan12Features<'static>,
+    size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    shared_layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
+    float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
+}
+
+// SAFETY: the only pointers are the structures' `p_next`, which are null here.
+unsafe impl Send for Features {}
+// SAFETY: as above.
+unsafe impl Sync for Features {}
+
+const OPTIONAL_EXTENSIONS: [&CStr; 5] = [
+    ext::subgroup_size_control::NAME,
+    khr::shader_maximal_reconvergence::NAME,
+    khr::workgroup_memory_explicit_layout::NAME,
+    ext::shader_atomic_float::NAME,
+    khr::shader_clock::NAME,
+];
+
+fn all(flags: &[vk::Bool32]) -> bool {
+    !flags.contains(&vk::FALSE)
+}
+
+impl Features {
+    pub fn query(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Self> {
+        let mut this = Features::default();
+        // SAFETY: the device is the instance's, and only structures that it supports are chained.
+        unsafe {
+            this.properties = instance.get_physical_device_properties(physical);
+            if this.properties.api_version < vk::API_VERSION_1_2 {
+                return Ok(this);
+            }
+            let families = instance.get_physical_device_queue_family_properties(physical);
+            this.compute_family =
+                (0..).zip(families).find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            let offered = instance
+                .enumerate_device_extension_properties(physical)
+                .map_err(failed("list a device's extensions"))?;
+            this.extensions = OPTIONAL_EXTENSIONS
+                .into_iter()
+                .filter(|&name| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name)))
+                .collect();
+
+            let mut properties = vk::PhysicalDeviceProperties2::default()
+                .push_next(&mut this.properties_1_1)
+                .push_next(&mut this.properties_1_2);
+            if this.extensions.contains(&ext::subgroup_size_control::NAME) {
+                properties = properties.push_next(&mut this.subgroup_sizes);
+            }
+            instance.get_physical_device_properties2(physical, &mut properties);
+            [this.properties_1_1.p_next, this.properties_1_2.p_next, this.subgroup_sizes.p_next] =
+                [std::ptr::null_mut(); 3];
+            this.core = this.with_chain(|chain| {
+                instance.get_physical_device_features2(physical, chain);
+                chain.features
+            });
+        }
+        Ok(this)
+    }
+
+    /// Lends `access` the feature structures, linked.
+    fn with_chain<R>(&mut self, access: impl FnOnce(&mut vk::PhysicalDeviceFeatures2) -> R) -> R {
+        let mut chain = vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.core_1_1)
+            .push_next(&mut self.core_1_2);
+        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len()] = [
+            &mut self.size_control,
+            &mut self.reconvergence,
+            &mut self.shared_layout,
+            &mut self.float_atomics,
+            &mut self.clock,
+        ];
+        for (structure, _) in
+            optional.into_iter().zip(OPTIONAL_EXTENSIONS).filter(|(_, name)| self.extensions.contains(name))
+        {
+            chain = chain.push_next(structure);
+        }
+        let result = access(&mut chain);
+        let mut link: *mut vk::BaseOutStructure = chain.p_next.cast();
+        while !link.is_null() {
+            // SAFETY: each link is one of the structures above, and all begin as `BaseOutStructure` does.
+            link = unsafe { std::mem::take(&mut (*link).p_next) };
+        }
+        result
+    }
+
+    pub fn lacks(&self) -> Option<&'static str> {
+        let requirements = [
+            ("Vulkan 1.2", self.properties.api_version >= vk::API_VERSION_1_2),
+            ("a compute queue", self.compute_family.is_some()),
+            ("shaderInt64", all(&[self.core.shader_int64])),
+            ("bufferDeviceAddress", all(&[self.core_1_2.buffer_device_address])),
+            ("vulkanMemoryModel", all(&[self.core_1_2.vulkan_memory_model])),
+        ];
+        requirements.into_iter().find(|(_, is_met)| !is_met).map(|(name, _)| name)
+    }
+
+    /// Opens the device with what [`Features::profile`] may use, and nothing that costs speed.
+    pub fn open(
+        &mut self,
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        family: u32,
+    ) -> Result<ash::Device> {
+        macro_rules! keep {
+            ($($structure:ident: $($feature:ident)*;)*) => {$({
+                let offered = std::mem::take(&mut self.$structure);
+                $(self.$structure.$feature = offered.$feature;)*
+            })*};
+        }
+        keep! {
+            core: shader_int16 shader_int64 shader_float64;
+            core_1_1: storage_buffer16_bit_access;
+            core_1_2: storage_buffer8_bit_access shader_int8 shader_float16 shader_buffer_int64_atomics shader_shared_int64_atomics
+                buffer_device_address vulkan_memory_model;
+        }
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        self.with_chain(|chain| {
+            let info = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions)
+                .push_next(chain);
+            // SAFETY: all that is requested was offered.
+            unsafe { instance.create_device(physical, &info, None) }.map_err(failed("open the device"))
+        })
+    }
+
+    pub fn max_allocation(&self) -> u64 {
+        self.properties_1_1.max_memory_allocation_size
+    }
+
+    pub fn has_full_subgroups(&self) -> bool {
+        all(&[self.size_control.compute_full_subgroups])
+    }
+
+    pub fn chooses_subgroup_size(&self) -> bool {
+        all(&[self.size_control.subgroup_size_control])
+            && self.subgroup_sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE)
+    }
+
+    fn subgroup_sizes(&self) -> Vec<u32> {
+        use vk::SubgroupFeatureFlags as Needs;
+        let subgroups = &self.properties_1_1;
+        let is_capable = subgroups.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+            && subgroups
+                .subgroup_supported_operations
+                .contains(Needs::BASIC | Needs::VOTE | Needs::BALLOT | Needs::SHUFFLE | Needs::ARITHMETIC);
+        let (least, most) = match self.chooses_subgroup_size() {
+            true => (self.subgroup_sizes.min_subgroup_size, self.subgroup_sizes.max_subgroup_size),
+            false => (subgroups.subgroup_size, subgroups.subgroup_size),
+        };
+        [4, 8, 16, 32, 64].into_iter().filter(|size| is_capable && (least..=most).contains(size)).collect()
+    }
+
+    /// The profile as the flags have it, with every float operation taken to be flawless.
+    pub fn profile(&self) -> Profile {
+        let (p, f, limits) = (&self.properties_1_2, &self.core_1_2, &self.properties.limits);
+        let (has_f16, has_f64) = (all(&[f.shader_float16]), all(&[self.core.shader_float64]));
+        // Whether a mode can be set for `f16`, `f32` and `f64`, on a device that may tie some of them together.
+        let usable = |independence, flags: [vk::Bool32; 3]| match independence {
+            vk::ShaderFloatControlsIndependence::ALL => flags.map(|flag| all(&[flag])),
+            vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => {
+                [all(&[flags[0], flags[2]]), all(&[flags[1]]), all(&[flags[0], flags[2]])]
+            }
+            _ => [false; 3],
+        };
+        let specials = [
+            p.shader_signed_zero_inf_nan_preserve_float16,
+            p.shader_signed_zero_inf_nan_preserve_float32,
+            p.shader_signed_zero_inf_nan_preserve_float64,
+        ];
+        let even = usable(
+            p.rounding_mode_independence,
+            [
+                p.shader_rounding_mode_rte_float16,
+                p.shader_rounding_mode_rte_float32,
+                p.shader_rounding_mode_rte_float64,
+            ],
+        );
+        let keep = usable(
+            p.denorm_behavior_independence,
+            [
+                p.shader_denorm_preserve_float16,
+                p.shader_denorm_preserve_float32,
+                p.shader_denorm_preserve_float64,
+            ],
+        );
+        let modes = |index: usize| FloatModes {
+            preserves_specials: all(&[specials[index]]),
+            rounds_to_even: even[index],
+            keeps_denormals: keep[index],
+        };
+
+        let mut floats = FloatSupport::default();
+        floats.can_request_keep = keep[1];
+        floats.can_request_flush = usable(
+            p.denorm_behavior_independence,
+            [vk::FALSE, p.shader_denorm_flush_to_zero_float32, vk::FALSE],
+        )[1];
+        let exists = |ty| (ty != Type::F16 || has_f16) && (ty != Type::F64 || has_f64);
+        for form @ (op, t) in FloatSupport::candidates() {
+            if exists(t) && exists(op.result_type(t)) {
+                floats.insert(form, Flaws::default());
+            }
+        }
+
+        let has_small_integers = all(&[f.shader_int8, self.core.shader_int16]);
+        let layout = &self.shared_layout;
+        let typed_shared = has_small_integers
+            && all(&[
+                layout.workgroup_memory_explicit_layout,
+                layout.workgroup_memory_explicit_layout8_bit_access,
+                layout.workgroup_memory_explicit_layout16_bit_access,
+            ]);
+        Profile {
+            subgroup_sizes: self.subgroup_sizes(),
+            maximal_reconvergence: all(&[self.reconvergence.shader_maximal_reconvergence]),
+            f16: has_f16.then(|| modes(0)),
+            f32: modes(1),
+            f64: has_f64.then(|| modes(2)),
+            floats,
+            memory: MemorySupport {
+                small_global: has_small_integers
+                    && all(&[f.storage_buffer8_bit_access, self.core_1_1.storage_buffer16_bit_access]),
+                typed_shared,
+                global_float_add: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
+            },
+            global_atomics_64: all(&[f.shader_buffer_int64_atomics]),
+            shared_atomics_64: typed_shared && all(&[f.shader_shared_int64_atomics]),
+            clock: all(&[self.clock.shader_subgroup_clock]),
+            truncates_loops: false,
+            max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,
+            max_shared_bytes: limits.max_compute_shared_memory_size,
+            max_threads: limits.max_compute_work_group_invocations,
+            max_workgroup_size: limits.max_compute_work_group_size,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! An open device and its one queue.
+
+use crate::{Adapter, failed};
+use anywarp_ir::{Error, ErrorKind, Result};
+use anywarp_spirv::Profile;
+use ash::vk;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+pub struct Gpu {
+    pub adapter: Adapter,
+    pub(crate) device: ash::Device,
+    pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
+    /// How many bits of a timestamp count.
+    pub(crate) timestamp_bits: u32,
+    queue: Mutex<Queue>,
+    /// Vulkan cannot cancel work. After a timeout it may run on, so nothing that it uses is ever freed.
+    is_abandoned: AtomicBool,
+}
+
+#[derive(Default)]
+struct Queue {
+    raw: vk::Queue,
+    pool: vk::CommandPool,
+    commands: vk::CommandBuffer,
+    fence: vk::Fence,
+}
+
+impl Gpu {
+    pub fn open(mut adapter: Adapter) -> Result<Arc<Self>> {
+        let (None, Some((family, properties))) = (adapter.lacks(), adapter.features.compute_family) else {
+            return Err(Error::new(
+                ErrorKind::Device,
+                format!("{} lacks {}", adapter.name, adapter.lacks().unwrap_or_default()),
+            ));
+        };
+        let device = adapter.features.open(&adapter.instance.raw, adapter.physical, family)?;
+        // SAFETY: the handles are live, and `Drop` frees whichever objects were made.
+        unsafe {
+            let memory = adapter.instance.raw.get_physical_device_memory_properties(adapter.physical);
+            let timestamp_bits = properties.timestamp_valid_bits;
+            let mut gpu = Gpu {
+                adapter,
+                device,
+                memory,
+                timestamp_bits,
+                queue: Mutex::default(),
+                is_abandoned: false.into(),
+            };
+            let (device, queue) = (&gpu.device, gpu.queue.get_mut().unwrap_or_else(PoisonError::into_inner));
+            queue.raw = device.get_device_queue(family, 0);
+            let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+            queue.pool = device.create_command_pool(&pool, None).map_err(failed("make a command pool"))?;
+            let commands =
+                vk::CommandBufferAllocateInfo::default().command_pool(queue.pool).command_buffer_count(1);
+            queue.commands =
+                device.allocate_command_buffers(&commands).map_err(failed("make a command buffer"))?[0];
+            queue.fence = device.create_fence(&Default::default(), None).map_err(failed("make a fence"))?;
+            Ok(Arc::new(gpu))
+        }
+    }
+
+    /// What the device says of itself. A probe has yet to confirm it.
+    pub fn claimed_profile(&self) -> Profile {
+        self.adapter.features.profile()
+    }
+
+    pub(crate) fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.adapter.features.properties.limits
+    }
+
+    pub fn max_grid(&self) -> [u32; 3] {
+        self.limits().max_compute_work_group_count
+    }
+
+    fn idle_device(&self) -> Option<&ash::Device> {
+        (!self.is_abandoned.load(Relaxed)).then_some(&self.device)
+    }
+
+    /// Runs `destroy` between submissions: a kernel on another thread can reach any buffer by its address.
+    pub(crate) fn when_idle(&self, destroy: impl FnOnce(&ash::Device)) {
+        let _queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(device) = self.idle_device() {
+            destroy(device);
+        }
+    }
+
+    /// Runs the commands that `record` records, after all earlier ones, and waits for them.
+    pub(crate) fn submit(
+        &self,
+        deadline: Option<Instant>,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> Result<()> {
+        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let device = self.idle_device().ok_or_else(|| {
+            Error::new(ErrorKind::Device, "the device may still be running a kernel that timed out")
+        })?;
+        let commands = [queue.commands];
+        // SAFETY: the lock guards the queue and the pool, and the previous submission has completed.
+        unsafe {
+            device
+                .reset_command_pool(queue.pool, Default::default())
+                .map_err(failed("reset its commands"))?;
+            device.reset_fences(&[queue.fence]).map_err(failed("reset a fence"))?;
+            let begin =
+                vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            device.begin_command_buffer(queue.commands, &begin).map_err(failed("record commands"))?;
+            record(queue.commands);
+            self.barrier(queue.commands);
+            device.end_command_buffer(queue.commands).map_err(failed("record commands"))?;
+            device
+                .queue_submit(queue.raw, &[vk::SubmitInfo::default().command_buffers(&commands)], queue.fence)
+                .map_err(failed("submit work"))?;
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_nanos());
+            match device.wait_for_fences(
+                &[queue.fence],
+                true,
+                left.and_then(|left| left.try_into().ok()).unwrap_or(u64::MAX),
+            ) {
+                Err(vk::Result::TIMEOUT) => {
+                    self.is_abandoned.store(true, Relaxed);
+                    Err(Error::timeout())
+                }
+                result => result.map_err(failed("finish its work")),
+            }
+        }
+    }
+
+    /// Makes all earlier writes visible to later commands and to the host.
+    pub(crate) fn barrier(&self, commands: vk::CommandBuffer) {
+        let later = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ;
+        let barrier = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(later);
+        let all = vk::PipelineStageFlags::ALL_COMMANDS;
+        // SAFETY: `submit` is recording these commands.
+        unsafe {
+            self.device.cmd_pipeline_barrier(
+                commands,
+                all,
+                all | vk::PipelineStageFlags::HOST,
+                Default::default(),
+                &[barrier],
+                &[],
+                &[],
+            )
+        }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        let Some(device) = self.idle_device() else { return std::mem::forget(self.adapter.instance.clone()) };
+        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: all work has completed, and every buffer and pipeline held this device.
+        unsafe {
+            device.destroy_fence(queue.fence, None);
+            device.destroy_command_pool(queue.pool, None);
+            device.destroy_device(None);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Vulkan devices, memory, pipelines and timing. The loader is opened at run time.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+#![allow(unsafe_code)]
+
+mod adapter;
+mod buffer;
+mod features;
+mod gpu;
+mod pipeline;
+
+pub use adapter::{Adapter, adapters};
+pub use buffer::Buffer;
+pub use gpu::Gpu;
+pub use pipeline::{Pipeline, Slice};
+
+use anywarp_ir::{Error, ErrorKind};
+use ash::vk;
+
+/// Names what was being done when Vulkan failed.
+fn failed(action: &'static str) -> impl Fn(vk::Result) -> Error {
+    move |result| {
+        let is_full =
+            matches!(result, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        let hint = if result == vk::Result::ERROR_DEVICE_LOST {
+            "; a kernel may have made an invalid access, which the `cpu` device would locate"
+        } else {
+            ""
+        };
+        Error::new(
+            if is_full { ErrorKind::Limit } else { ErrorKind::Device },
+            format!("Vulkan could not {action}: {result:?}{hint}"),
+        )
+    }
+}
