@@ -9,17 +9,16 @@ pub fn write_files<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> 
     let mut staged = Vec::new();
     for (path, contents) in files {
         let failed = Error::io("write", &path);
-        match std::fs::metadata(&path) {
-            // A device or a pipe must not be replaced, and writing to a folder fails before anything has moved.
+        match std::fs::symlink_metadata(&path) {
+            // A link, a device or a pipe must not be replaced, and writing to a folder fails before anything has moved.
             Ok(existing) if !existing.is_file() => std::fs::write(&path, contents).map_err(failed)?,
             _ => {
-                let path = path.canonicalize().unwrap_or_else(|_| path.clone());
                 let folder =
                     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
                 let create = |path: &Path| std::fs::File::create_new(path);
                 let mut file = tempfile::Builder::new().make_in(folder, create).map_err(&failed)?;
                 file.write_all(contents).map_err(&failed)?;
-                staged.push((file.into_temp_path(), path));
+                staged.push((file.into_temp_path(), path.clone()));
             }
         }
     }

@@ -100,8 +100,9 @@ macro_rules! float_kernels {
     };
 }
 
-/// The kernel of `op` with the type parameter `t`. All keep denormals.
+/// The kernel of `op` with the type parameter `t`. One that flushes takes its operands as they are.
 pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
+    const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
     const SIGN_16: u32 = 0x8000;
     const EXPONENT_16: u32 = 0x7c00;
     let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
@@ -115,6 +116,13 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
         (Op::Special(SpecialFunction::Reciprocal), _) => per_lane!(|x: f32| x.recip()),
         (Op::Special(SpecialFunction::Sqrt), _) => per_lane!(|x: f32| x.sqrt()),
         (Op::Special(SpecialFunction::ReciprocalSqrt), _) => per_lane!(|x: f32| x.sqrt().recip()),
+        (Op::FAdd(FLUSHING), Type::F32) => {
+            per_lane!(|x: f32, y: f32| flush_below(x + y, x + y, f32::MIN_POSITIVE))
+        }
+        (Op::FMul(FLUSHING), Type::F32) => per_lane!(|x: f32, y: f32| flush_scaled(x * y, (x + x) * y)),
+        (Op::Fma(FLUSHING), Type::F32) => {
+            per_lane!(|x: f32, y: f32, z: f32| flush_scaled(x.mul_add(y, z), (x + x).mul_add(y, z + z)))
+        }
         (Op::FNeg, Type::F16) => per_lane!(|x: u32| x ^ SIGN_16),
         (Op::FAbs, Type::F16) => per_lane!(|x: u32| x & !SIGN_16),
         (Op::Flush, Type::F16) => per_lane!(|x: u32| if x & EXPONENT_16 == 0 { x & SIGN_16 } else { x }),
@@ -144,18 +152,17 @@ pub fn bitwise_kernel(op: Op) -> Option<Kernel> {
     })
 }
 
-/// The kernel of an `f32` operation followed by a flush, which is most of the arithmetic in shaders.
-pub fn flushing_kernel(op: Op) -> Option<Kernel> {
-    #[inline(always)]
-    fn flush(x: f32) -> u32 {
-        if x.abs() < f32::MIN_POSITIVE { x.to_bits() & (-0.0f32).to_bits() } else { x.to_bits() }
-    }
-    Some(match op {
-        Op::FAdd(FloatMode::IEEE) => per_lane!(|x: f32, y: f32| flush(x + y)),
-        Op::FMul(FloatMode::IEEE) => per_lane!(|x: f32, y: f32| flush(x * y)),
-        Op::Fma(FloatMode::IEEE) => per_lane!(|x: f32, y: f32, z: f32| flush(x.mul_add(y, z))),
-        _ => return None,
-    })
+/// `result`, or a zero of its sign if `measure` is nearer to zero than `least`.
+#[inline(always)]
+fn flush_below(result: f32, measure: f32, least: f32) -> u32 {
+    if measure.abs() < least { result.to_bits() & (-0.0f32).to_bits() } else { result.to_bits() }
+}
+
+/// Tininess shows in the result of the doubled operands, which has its full precision. Where doubling
+/// overflows, the result is either not tiny or an operand.
+#[inline(always)]
+fn flush_scaled(result: f32, doubled: f32) -> u32 {
+    flush_below(result, doubled, 2.0 * f32::MIN_POSITIVE)
 }
 
 fn widen_halves(batch: &mut Batch, step: &Step) {

@@ -29,15 +29,13 @@ const MAX_BATCH: u32 = 256;
 
 static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     let mut support = FloatSupport::default();
-    for form @ (op, t) in FloatSupport::candidates() {
-        if alu::kernel(op, t).is_some()
-            && (op.denormals() != Some(Denormals::Flush) || matches!(op, Op::Special(_)))
-        {
-            support.insert(
-                form,
-                Flaws { values: false, f32_denormals: matches!(op, Op::Special(_)), nan_bits: true },
-            );
-        }
+    support.can_request_keep = true;
+    for form @ (op, _) in
+        FloatSupport::candidates().into_iter().filter(|&(op, t)| alu::kernel(op, t).is_some())
+    {
+        let denormal_operands = op != op.keeping_denormals();
+        support
+            .insert(form, Flaws { values: false, f32_denormals: false, denormal_operands, nan_bits: true });
     }
     support
 });

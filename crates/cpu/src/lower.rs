@@ -16,7 +16,6 @@ type Registers = SmallVec<[usize; 4]>;
 struct Lowerer<'f> {
     function: &'f Function,
     uniformity: Uniformity,
-    uses: SecondaryMap<Value, u32>,
     chunks: usize,
     steps: Vec<Step>,
     virtuals: Vec<Virtual>,
@@ -31,7 +30,6 @@ pub fn lower(function: &Function, body: &Region, chunks: usize) -> Result<(Vec<S
     let mut lowerer = Lowerer {
         function,
         uniformity: Uniformity::new(function, body, Scope::Workgroup),
-        uses: function.use_counts(),
         chunks,
         steps: Vec::new(),
         virtuals: Vec::new(),
@@ -200,23 +198,7 @@ impl Lowerer<'_> {
     }
 
     fn block(&mut self, block: Block) -> Result<()> {
-        let function = self.function;
-        let mut insts = function.block_instructions(block).peekable();
-        while let Some(inst) = insts.next() {
-            let only_flushes = |next: &&Instruction| next.op == Op::Flush && next.operands == inst.results;
-            if let Some(kernel) = alu::flushing_kernel(inst.op)
-                && function.type_of(inst.results[0]) == Type::F32
-                && self.uses[inst.results[0]] == 1
-                && let Some(flush) = insts.next_if(only_flushes)
-            {
-                let (inputs, outputs) =
-                    (self.all_registers(&inst.operands), self.all_registers(&flush.results));
-                self.push(Action::Compute(kernel), &inputs, &outputs, Some(inst));
-            } else {
-                self.instruction(inst)?;
-            }
-        }
-        Ok(())
+        self.function.block_instructions(block).try_for_each(|inst| self.instruction(inst))
     }
 
     fn instruction(&mut self, inst: &Instruction) -> Result<()> {

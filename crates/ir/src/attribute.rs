@@ -78,7 +78,8 @@ keywords! {
 
     pub enum Denormals {
         Keep = "keep",
-        /// Denormal operands, and results that are denormal once rounded, become zeros of the same sign.
+        /// Denormal operands and tiny results become zeros of the same sign. A result is tiny if, rounded
+        /// as though the exponent had no bound, it is less than the least normal number.
         Flush = "ftz",
     }
 

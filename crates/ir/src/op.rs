@@ -187,7 +187,7 @@ operations! {
     /// Turns a denormal into a zero of the same sign, and keeps the bits of anything else.
     Pure Flush = flush(a: T) -> T where FLOAT;
     Pure Compare = compare[comparison: Comparison](a: T, b: T) -> Bool where FLOAT;
-    /// To a float of another width.
+    /// To a float of another width. To or from `f64`, a NaN is made quiet and keeps its leading bits.
     Pure Convert = convert[conversion: Conversion](a: T) -> Named where FLOAT;
     Pure FromInt = from_int[conversion: IntConversion](a: T) -> Named where INT;
     /// Rounds toward zero and clamps to the integer's range; NaN gives 0.
@@ -336,6 +336,28 @@ impl Op {
         self.denormals().is_some() && !matches!(self, Op::Compare(_)) || matches!(self, Op::FromInt(_))
     }
 
+    /// Whether [`Function::nans`] decides the bits of a NaN result, for the type parameter `t`.
+    pub fn replaces_nans(self, t: Type) -> bool {
+        self.is_float_arithmetic() && t != Type::F64 && self.result_type(t) != Type::F64
+    }
+
+    /// The operands to double so that the exact result doubles, if rounding can carry that result
+    /// out of the denormal range.
+    pub(crate) fn scaling_operands(self, t: Type) -> &'static [usize] {
+        match self {
+            Op::FMul(_) => &[0],
+            Op::Fma(_) => &[0, 2],
+            Op::Convert(conversion) if conversion.to.bits() < t.bits() => &[0],
+            _ => &[],
+        }
+    }
+
+    /// The same operation with denormals kept.
+    pub fn keeping_denormals(mut self) -> Op {
+        self.denormals_mut().into_iter().for_each(|denormals| *denormals = Denormals::Keep);
+        self
+    }
+
     /// Whether float operands count as the numbers they are, and not as bits.
     pub fn reads_numbers(self) -> bool {
         self.denormals().is_some() || matches!(self, Op::ToInt(_) | Op::AtomicFAdd(_))
@@ -350,7 +372,7 @@ impl Op {
         }
     }
 
-    pub fn denormals_mut(&mut self) -> Option<&mut Denormals> {
+    fn denormals_mut(&mut self) -> Option<&mut Denormals> {
         match self {
             Op::FAdd(mode)
             | Op::FMul(mode)

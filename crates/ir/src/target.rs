@@ -10,12 +10,15 @@ pub struct Flaws {
     /// It is missing, or wrong in a way that the other fields do not cover.
     pub values: bool,
     pub f32_denormals: bool,
+    /// It flushes its result, and needs its operands flushed for it.
+    pub denormal_operands: bool,
     /// Its NaNs are not [`Nans::AllOnes`].
     pub nan_bits: bool,
 }
 
 impl Flaws {
-    pub const ALL: Flaws = Flaws { values: true, f32_denormals: true, nan_bits: true };
+    pub const ALL: Flaws =
+        Flaws { values: true, f32_denormals: true, denormal_operands: false, nan_bits: true };
 }
 
 /// The float operations that a device has instructions for. The others are emulated.

@@ -59,6 +59,11 @@ impl Type {
         (self.sign_bit() - 1) >> self.fraction_bits() << self.fraction_bits()
     }
 
+    /// The bits of the least positive normal number.
+    pub fn least_normal(self) -> u64 {
+        1 << self.fraction_bits()
+    }
+
     pub fn exponent_bias(self) -> i32 {
         (self.infinity() >> self.fraction_bits() >> 1) as i32
     }

@@ -19,6 +19,9 @@ pub struct Profile {
     /// The subgroup sizes that a pipeline can be given, ascending.
     pub subgroup_sizes: Vec<u32>,
     pub maximal_reconvergence: bool,
+    /// Whether a subgroup can wait at a barrier of its own. Lavapipe takes that for a workgroup's
+    /// barrier; its lanes run in lockstep, so a fence does the job there.
+    pub subgroup_barriers: bool,
     /// `None` if the device lacks the type.
     pub f16: Option<FloatModes>,
     pub f32: FloatModes,
@@ -51,6 +54,7 @@ impl Profile {
         Profile {
             subgroup_sizes: vec![subgroup_size],
             maximal_reconvergence: false,
+            subgroup_barriers: true,
             f16: Some(modes),
             f32: FloatModes { keeps_denormals: false, ..modes },
             f64: Some(modes),

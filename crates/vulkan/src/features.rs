@@ -158,8 +158,10 @@ impl Features {
         all(&[self.size_control.compute_full_subgroups])
     }
 
+    /// Requiring a size limits the subgroups in a workgroup, so it is only done where there is a choice.
     pub fn chooses_subgroup_size(&self) -> bool {
-        all(&[self.size_control.subgroup_size_control])
+        self.subgroup_sizes.min_subgroup_size < self.subgroup_sizes.max_subgroup_size
+            && all(&[self.size_control.subgroup_size_control])
             && self.subgroup_sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE)
     }
 
@@ -240,6 +242,7 @@ impl Features {
         Profile {
             subgroup_sizes: self.subgroup_sizes(),
             maximal_reconvergence: all(&[self.reconvergence.shader_maximal_reconvergence]),
+            subgroup_barriers: true,
             f16: has_f16.then(|| modes(0)),
             f32: modes(1),
             f64: has_f64.then(|| modes(2)),

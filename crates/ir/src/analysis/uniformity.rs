@@ -13,8 +13,8 @@ pub struct Uniformity {
 type Dependents = SecondaryMap<Value, SmallVec<[Value; 2]>>;
 
 impl Uniformity {
-    /// `scope` is a warp or a workgroup. A plain load from one address counts as uniform, since a
-    /// race would make its value unspecified anyway.
+    /// `scope` is a warp or a workgroup. A warp's load from one address is a single access. Between
+    /// warps a plain one counts as uniform too, since a race would make its value unspecified anyway.
     pub fn new(function: &Function, body: &Region, scope: Scope) -> Self {
         let mut dependents = Dependents::new();
         let mut pending = Vec::new();
@@ -98,7 +98,7 @@ fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Opti
         Op::AnyLane => Some(&[]),
         Op::Ballot if in_warp => Some(&[]),
         Op::Shuffle | Op::Reduce(_) if in_warp => Some(&inst.operands[1..]),
-        Op::Load(access) if access.space != Space::Local && access.order != Order::Coherent => {
+        Op::Load(access) if access.space != Space::Local && (in_warp || access.order != Order::Coherent) => {
             Some(&inst.operands)
         }
         Op::LocalIndex => None,

@@ -26,13 +26,15 @@ fn converted<From: FloatConvert<To>, To: Float>(value: From, rounding: Rounding)
     value.convert_r(direction(rounding), &mut false).value.to_bits() as u64
 }
 
-pub fn evaluate<F>(op: Op, t: Type, operands: [u64; 3], nans: Nans) -> Option<u64>
-where
-    F: Float + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>,
-{
-    let flushed = |ty, bits| if op.denormals() == Some(Denormals::Flush) { flush(ty, bits) } else { bits };
-    let finish = |ty, bits| Some(settle_nan(ty, flushed(ty, bits), nans));
-    let [a, b, c] = operands.map(|bits| F::from_bits(flushed(t, bits).into()));
+pub trait Format: Float + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double> {}
+impl<F: Float + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>> Format for F {}
+
+pub fn evaluate<F: Format>(op: Op, t: Type, operands: [u64; 3], nans: Nans) -> Option<u64> {
+    if op.denormals() == Some(Denormals::Flush) {
+        return flushing::<F>(op, t, operands, nans);
+    }
+    let finish = |ty, bits| Some(if op.replaces_nans(t) { settle_nan(ty, bits, nans) } else { bits });
+    let [a, b, c] = operands.map(|bits| F::from_bits(bits.into()));
     let result = match op {
         Op::FAdd(mode) => a.add_r(b, direction(mode.rounding)).value,
         Op::FMul(mode) => a.mul_r(b, direction(mode.rounding)).value,
@@ -71,6 +73,22 @@ where
         _ => return None,
     };
     finish(t, result.to_bits() as u64)
+}
+
+fn flushing<F: Format>(op: Op, t: Type, operands: [u64; 3], nans: Nans) -> Option<u64> {
+    let (ty, mut operands) = (op.result_type(t), operands.map(|bits| flush(t, bits)));
+    let result = evaluate::<F>(op.keeping_denormals(), t, operands, nans)?;
+    if !ty.is_float() {
+        return Some(result);
+    }
+    // One binade higher, the result is rounded to its full precision.
+    for &index in op.scaling_operands(t) {
+        let operand = F::from_bits(operands[index].into());
+        operands[index] = (operand + operand).value.to_bits() as u64;
+    }
+    let doubled = evaluate::<F>(op.keeping_denormals(), t, operands, nans)?;
+    let is_tiny = !op.scaling_operands(t).is_empty() && doubled & !ty.sign_bit() < 2 * ty.least_normal();
+    Some(if is_tiny { result & ty.sign_bit() } else { flush(ty, result) })
 }
 
 pub fn from_int(conversion: IntConversion, from: Type, bits: u64) -> u64 {

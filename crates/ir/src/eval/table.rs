@@ -15,11 +15,13 @@ pub struct FormTable {
     samples: Vec<Vec<[u64; OPERANDS]>>,
 }
 
-/// Whether `found` is a right result. With [`Nans::Unspecified`], and for `f64`, any NaN stands for another.
+/// Whether `found` is a right result. Where the IR leaves a NaN's bits open, any NaN is.
 pub fn agrees((op, t): Form, operands: [u64; 3], found: u64, nans: Nans) -> bool {
     let (ty, expected) = (op.result_type(t), evaluate(op, t, &operands, nans).unwrap_or_default());
     if op.is_float_arithmetic() && ty.is_nan(expected) {
-        return found == expected || ty.is_nan(found) && (nans == Nans::Unspecified || ty == Type::F64);
+        let is_open =
+            if op.replaces_nans(t) { nans == Nans::Unspecified } else { !matches!(op, Op::Convert(_)) };
+        return found == expected || is_open && ty.is_nan(found);
     }
     match op {
         Op::Special(function) => {
@@ -40,7 +42,7 @@ fn corners(ty: Type) -> Vec<u64> {
             .map(|bits| bits & ty.mask())
             .collect();
     }
-    let (least_normal, one) = (1 << ty.fraction_bits(), ty.float_bits(1.0));
+    let (least_normal, one) = (ty.least_normal(), ty.float_bits(1.0));
     let by_bits = [
         0,
         1,

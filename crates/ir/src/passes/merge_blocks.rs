@@ -9,10 +9,6 @@ pub fn merge_blocks(function: &mut Function) -> bool {
 
 fn skip_empty(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
-    let mut position = SecondaryMap::<Block, usize>::new();
-    cfg.order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
-    let is_reentered =
-        |block: Block| cfg.predecessors[block].iter().any(|&from| position[from] >= position[block]);
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
         for index in 0..function.blocks[block].terminator.edges().len() {
@@ -21,12 +17,8 @@ fn skip_empty(function: &mut Function) -> bool {
             else {
                 continue;
             };
-            // Lanes meet at a loop's header, and which blocks are headers depends on where edges enter.
-            let is_join = cfg.predecessors[empty].len() > 1;
-            if params.is_empty()
-                && insts.is_empty()
-                && !(is_join && (is_reentered(empty) || is_reentered(onward.target)))
-            {
+            // Moving a join could change which blocks head a loop, and so where lanes meet.
+            if params.is_empty() && insts.is_empty() && cfg.predecessors[empty].len() == 1 {
                 function.blocks[block].terminator.edges_mut()[index] = onward.clone();
                 changed = true;
             }

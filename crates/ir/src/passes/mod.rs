@@ -79,7 +79,6 @@ pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_byt
     verify(function)?;
     run_passes!(function;
         clean_up(),
-        // Before the next, which can only trust a load from one address once it is plain.
         ordering::relax_ordering()?,
         warp::fold_uniform()?,
         clean_up(),

@@ -1,6 +1,6 @@
 //! Runs each of the device's float instructions on hard operands.
 
-use anywarp_ir::eval::{FormTable, evaluate};
+use anywarp_ir::eval::{FormTable, agrees, evaluate};
 use anywarp_ir::*;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::Gpu;
@@ -29,13 +29,11 @@ pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<FloatSupport> {
 }
 
 fn judge((op, t): Form, operands: [u64; 3], found: u64, flaws: &mut Flaws) {
-    let (ty, expected) = (op.result_type(t), evaluate(op, t, &operands, Nans::AllOnes).unwrap_or_default());
-    if ty.is_float() && ty.is_nan(expected) && ty.is_nan(found) {
-        flaws.nan_bits |= ty != Type::F64 && found != expected;
-    } else if !eval::agrees((op, t), operands, found, Nans::Unspecified) {
-        let mut keeping = op;
-        keeping.denormals_mut().into_iter().for_each(|denormals| *denormals = Denormals::Keep);
-        let unflushed = evaluate(keeping, t, &operands, Nans::AllOnes).unwrap_or_default();
+    let ty = op.result_type(t);
+    if agrees((op, t), operands, found, Nans::Unspecified) {
+        flaws.nan_bits |= !agrees((op, t), operands, found, Nans::AllOnes);
+    } else {
+        let unflushed = evaluate(op.keeping_denormals(), t, &operands, Nans::AllOnes).unwrap_or_default();
         // The least normal number counts, since devices differ on whether it was tiny before rounding.
         let is_tiny = |ty, bits| {
             ty == Type::F32

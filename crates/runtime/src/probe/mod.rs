@@ -26,12 +26,11 @@ pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {
     let mut profile = claimed.clone();
     profile.floats = floats::measure(gpu, &claimed)?;
     profile.truncates_loops = !counts_far(gpu, &claimed)?;
-    profile.subgroup_sizes.clear();
-    for &size in &claimed.subgroup_sizes {
-        if lanes_work(gpu, &Profile { subgroup_sizes: vec![size], ..claimed.clone() }, size)? {
-            profile.subgroup_sizes.push(size);
-        }
-    }
+    let [with_barriers, without] = [true, false]
+        .map(|subgroup_barriers| working_sizes(gpu, &Profile { subgroup_barriers, ..claimed.clone() }));
+    let (with_barriers, without) = (with_barriers?, without?);
+    profile.subgroup_barriers = with_barriers.len() >= without.len();
+    profile.subgroup_sizes = if profile.subgroup_barriers { with_barriers } else { without };
     // Without a cache the probe just runs again next time.
     let _ = path.and_then(|path| remember(path, &profile));
     Ok(profile)
@@ -91,6 +90,14 @@ fn run(
     })?;
     buffer.read(0, &mut memory)?;
     Ok(memory)
+}
+
+fn working_sizes(gpu: &Arc<Gpu>, profile: &Profile) -> Result<Vec<u32>> {
+    let works = |&size: &u32| {
+        lanes_work(gpu, &Profile { subgroup_sizes: vec![size], ..profile.clone() }, size)
+            .map(|works| works.then_some(size))
+    };
+    profile.subgroup_sizes.iter().filter_map(|size| works(size).transpose()).collect()
 }
 
 fn lanes_work(gpu: &Arc<Gpu>, profile: &Profile, size: u32) -> Result<bool> {

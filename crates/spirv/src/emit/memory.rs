@@ -216,7 +216,7 @@ impl Emitter<'_> {
         let (waits, scope, memory) = match op {
             Op::Fence(scope) => (false, scope, Ordered::All),
             Op::Barrier(memory) => (true, Scope::Workgroup, memory),
-            Op::WarpSync(memory) => (true, Scope::Warp, memory),
+            Op::WarpSync(memory) => (self.profile.subgroup_barriers, Scope::Warp, memory),
             _ => return None,
         };
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE

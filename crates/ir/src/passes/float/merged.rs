@@ -39,12 +39,14 @@ pub fn settle_nans(function: &mut Function) {
     let computed = closure(function, |value| {
         let ty = function.type_of(value);
         let is_number = function.as_constant(value).is_some_and(|bits| !ty.is_nan(bits));
-        ty != Type::F64
-            && (is_number || function.producer(value).is_some_and(|inst| inst.op.is_float_arithmetic()))
+        is_number
+            || function
+                .producer(value)
+                .is_some_and(|inst| inst.op.replaces_nans(inst.op.type_parameter(&inst.operands, function)))
     });
     let bits_matter = bits_matter(function);
     let settle = |b: &Builder, value: &mut Value| {
-        if computed[*value] && !b.function().is_literal(*value) {
+        if computed[*value] && !b.function().is_literal(*value) && b.type_of(*value) != Type::F64 {
             *value = b.select(b.is_nan(*value), b.type_of(*value).sign_bit() - 1, *value);
         }
     };
@@ -52,6 +54,7 @@ pub fn settle_nans(function: &mut Function) {
         let passes_on = match inst.op {
             Op::Select => computed[inst.results[0]],
             Op::FNeg | Op::FAbs => !bits_matter[inst.results[0]],
+            Op::Convert(_) => inst.op.replaces_nans(b.type_of(inst.operands[0])),
             op => op.reads_numbers(),
         };
         inst.operands.iter_mut().filter(|_| !passes_on).for_each(|operand| settle(b, operand));
@@ -73,13 +76,14 @@ pub fn settle_nans(function: &mut Function) {
 }
 
 pub fn drop_needless_flushes(function: &mut Function) {
+    // Flushes only appear where a device's own instructions are exact or have been replaced.
+    let flushes = |op: Op| matches!(op, Op::Flush | Op::FromInt(_)) || op != op.keeping_denormals();
     let flushed = closure(function, |value| {
         let ty = function.type_of(value);
         let is_normal = function
             .as_constant(value)
             .is_some_and(|bits| bits & ty.infinity() != 0 || bits & !ty.sign_bit() == 0);
-        is_normal
-            || function.producer(value).is_some_and(|inst| matches!(inst.op, Op::Flush | Op::FromInt(_)))
+        is_normal || function.producer(value).is_some_and(|inst| flushes(inst.op))
     });
     let needless: rustc_hash::FxHashSet<Value> = function
         .instructions()

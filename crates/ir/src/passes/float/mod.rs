@@ -41,11 +41,15 @@ pub fn legalize_floats(function: &mut Function, support: &FloatSupport, exact: b
             .iter()
             .any(|&(op, t)| t == Type::F32 && op.denormals() == Some(wanted) && !is_indifferent((op, t)))
     };
-    let (keeps, flushes) = (asks(Denormals::Keep), asks(Denormals::Flush));
+    // A device may flush the other types along with `f32`. They were probed while it kept them.
+    let has_others = forms
+        .iter()
+        .any(|&(op, t)| [t, op.result_type(t)].iter().any(|ty| matches!(ty, Type::F16 | Type::F64)));
+    let (keeps, flushes) = (asks(Denormals::Keep) || has_others, asks(Denormals::Flush));
     let request = support.request(if keeps || exact { Denormals::Keep } else { Denormals::Flush });
     let legalizer = Legalizer { support, exact, is_mixed: keeps && flushes, request, unmet: None.into() };
 
-    let spoils_nans = |&(op, t): &Form| op.is_float_arithmetic() && support.flaws((op, t)).nan_bits;
+    let spoils_nans = |&(op, t): &Form| op.replaces_nans(t) && support.flaws((op, t)).nan_bits;
     if function.nans == Nans::AllOnes && (exact || forms.iter().any(spoils_nans)) {
         merged::settle_nans(function);
     }
@@ -63,26 +67,22 @@ fn is_indifferent(form: Form) -> bool {
         (Op::Convert(Conversion { to: Type::F16, mode }), Type::F32) => {
             matches!(mode.rounding, Rounding::Nearest | Rounding::Zero)
         }
+        (Op::Compare(Comparison { relation: Relation::Ordered | Relation::Unordered, .. }), _) => true,
         (Op::Convert(_), Type::F16) | (Op::ToInt(_) | Op::FromInt(_), _) => true,
         _ => false,
     }
 }
 
 impl Legalizer<'_> {
-    /// Builds `op` from what the device has.
-    fn build(&self, b: &Builder, op: Op, operands: &[Value], denormals_matter: bool) -> Value {
-        let form = (op, op.type_parameter(operands, &b.function()));
-        self.replacement(b, form, operands, denormals_matter).unwrap_or_else(|| b.apply(op, operands))
-    }
-
-    /// For the steps of an emulation, which stay clear of `f32` denormals.
+    /// Builds one step of an emulation from what the device has. Steps stay clear of `f32` denormals.
     fn step(&self, b: &Builder, op: Op, operands: &[Value]) -> Value {
-        self.build(b, op, operands, false)
+        let form = (op, op.type_parameter(operands, &b.function()));
+        self.replacement(b, form, operands, false).unwrap_or_else(|| b.apply(op, operands))
     }
 
+    /// Without a requested mode a driver decides kernel by kernel, whatever the probe saw.
     fn treats_denormals_right(&self, form @ (op, _): Form) -> bool {
-        let has_mode = op.denormals().is_none_or(|wanted| self.support.request(wanted) == self.request);
-        has_mode && !self.support.flaws(form).f32_denormals
+        self.request.is_some() && self.request == op.denormals() && !self.support.flaws(form).f32_denormals
     }
 
     /// `None` if the device's own instruction will do.
@@ -93,36 +93,47 @@ impl Legalizer<'_> {
         operands: &[Value],
         denormals_matter: bool,
     ) -> Option<Value> {
-        let mut keeping = op;
-        keeping.denormals_mut().into_iter().for_each(|denormals| *denormals = Denormals::Keep);
-        let flushes = op.denormals() == Some(Denormals::Flush);
-        let involves_f32 = t == Type::F32 || matches!(op, Op::Convert(Conversion { to: Type::F32, .. }));
-        let is_native = !self.support.flaws(form).values;
-        if is_native {
+        let (flaws, flushes) = (self.support.flaws(form), op.denormals() == Some(Denormals::Flush));
+        let flushed = || operands.iter().map(|&operand| b.flush(operand)).collect::<Values>();
+        if flaws.denormal_operands {
+            return Some(b.apply(op, &flushed()));
+        }
+        if !flaws.values {
+            let involves_f32 = t == Type::F32 || op.result_type(t) == Type::F32;
             if !denormals_matter || !involves_f32 || is_indifferent(form) || self.treats_denormals_right(form)
             {
                 return None;
             }
-            let can_flush_by_hand =
-                flushes && self.is_mixed && self.treats_denormals_right((Op::FMul(FloatMode::IEEE), t));
+            let can_flush_by_hand = flushes && self.is_mixed && self.request == Some(Denormals::Keep);
             if !self.exact && !can_flush_by_hand {
                 self.unmet.set(op.denormals());
                 return None;
             }
         }
-        if flushes {
-            let operands: Values = operands.iter().map(|&operand| b.flush(operand)).collect();
-            let result = match op {
-                Op::Special(_) if is_native => b.apply(op, &operands),
-                Op::Special(function) => special::approximate(self, b, function, operands[0]),
-                _ => self.build(b, keeping, &operands, self.exact),
-            };
-            return Some(if b.type_of(result).is_float() { b.flush(result) } else { result });
-        }
         Some(match op {
+            Op::Special(_) if flushes && !flaws.values => b.flush(b.apply(op, &flushed())),
+            Op::Special(function) if flushes => {
+                b.flush(special::approximate(self, b, function, flushed()[0]))
+            }
             Op::Special(function) => special::approximate(self, b, function, operands[0]),
+            _ if flushes => self.with_result_flushed(b, (op.keeping_denormals(), t), flushed()),
             _ => self.through_f32(b, form, operands).unwrap_or_else(|| soft::emulate(b, op, operands)),
         })
+    }
+
+    /// Right whatever the device itself does with denormals.
+    fn with_result_flushed(&self, b: &Builder, (op, t): Form, mut operands: Values) -> Value {
+        let (ty, result) = (op.result_type(t), self.step(b, op, &operands));
+        if op.scaling_operands(t).is_empty() {
+            return if ty.is_float() { b.flush(result) } else { result };
+        }
+        // One binade higher, a result near the least normal number is rounded to its full precision.
+        for &index in op.scaling_operands(t) {
+            operands[index] = self.step(b, Op::FAdd(FloatMode::IEEE), &[operands[index]; 2]);
+        }
+        let doubled = soft_format::Bits::of(b, self.step(b, op, &operands));
+        let halved = b.or(b.xor(doubled.all, doubled.magnitude), b.shr(doubled.magnitude, 1));
+        b.flush(b.select(b.ule(doubled.magnitude, 2 * ty.least_normal()), b.bitcast(ty, halved), result))
     }
 
     /// An `f16` operation computed in `f32`, where that gives the same result.
@@ -143,8 +154,11 @@ impl Legalizer<'_> {
             );
             return Some(resize(Type::F16, conversion.rounding, wide));
         }
+        if t == Type::F16 && op.result_type(t) == Type::F32 {
+            return Some(self.widened(b, operands[0]));
+        }
         let is_directed = matches!(op, Op::FAdd(mode) | Op::FMul(mode) | Op::Fma(mode) if mode.rounding != Rounding::Nearest);
-        if t != Type::F16 || is_directed || matches!(op, Op::Convert(Conversion { to: Type::F32, .. })) {
+        if t != Type::F16 || is_directed || matches!(op, Op::Convert(_)) {
             return None;
         }
         let wide: Values =
@@ -161,6 +175,24 @@ impl Legalizer<'_> {
         } else {
             result
         })
+    }
+
+    /// An `f16` as an `f32`. All `f16` arithmetic on a device without it starts here, so this is
+    /// much shorter than the general conversion.
+    fn widened(&self, b: &Builder, half: Value) -> Value {
+        let (narrow, wide, x) = (Type::F16, Type::F32, soft_format::Bits::of(b, half));
+        let moved = b.shl(x.magnitude, wide.fraction_bits() - narrow.fraction_bits());
+        let rebiased = b.add(moved, (wide.exponent_bias() - narrow.exponent_bias()) << wide.fraction_bits());
+        let normal = b.select(b.ult(x.magnitude, narrow.infinity()), rebiased, b.or(moved, wide.infinity()));
+        let count = self.step(
+            b,
+            Op::FromInt(IntConversion { to: wide, sign: Signedness::Signed, rounding: Rounding::Nearest }),
+            &[x.magnitude],
+        );
+        let denormal =
+            self.step(b, Op::FMul(FloatMode::IEEE), &[count, b.float(wide, narrow.float_value(1))]);
+        let magnitude = b.select(b.ult(x.magnitude, narrow.least_normal()), b.bits_of(denormal), normal);
+        b.bitcast(wide, b.or(magnitude, b.shl(b.xor(x.all, x.magnitude), wide.bits() - narrow.bits())))
     }
 
     /// `x + y` with an odd last bit if it is inexact, so that a second rounding sees which side it fell on.

@@ -30,11 +30,10 @@ pub fn emulate(b: &Builder, op: Op, operands: &[Value]) -> Value {
         Op::Convert(Conversion { to, mode }) => {
             let bits = Bits::of(b, x);
             let finite = bits.parts().rounded_magnitude(b, to, mode.rounding);
-            let magnitude = b.select(
-                bits.is_nan(),
-                to.sign_bit() - 1,
-                b.select(bits.is_infinite(), to.infinity(), finite),
-            );
+            let fraction = b.shr(b.shl(widen(b, bits.all), 64 - ty.fraction_bits()), 64 - to.fraction_bits());
+            let quiet_nan = b.or(fraction, to.infinity() | to.least_normal() >> 1);
+            let magnitude =
+                b.select(bits.is_nan(), quiet_nan, b.select(bits.is_infinite(), to.infinity(), finite));
             assemble(b, to, bits.is_negative(), magnitude)
         }
         Op::FromInt(IntConversion { to, sign, rounding }) => {

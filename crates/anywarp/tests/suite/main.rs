@@ -1,0 +1,13 @@
+//! Runs programs on every device at hand and compares values. One executable, to link only once.
+
+mod cases;
+mod control_flow;
+mod faults;
+mod forms;
+mod hardware;
+mod ir_files;
+mod library;
+mod memory;
+mod operands;
+mod random_ir;
+mod records;

@@ -1,0 +1,116 @@
+//! Helpers for anywarp's own tests.
+
+pub mod asm;
+
+use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Type};
+use anywarp_runtime::{Device, with_profile};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+/// Says that a check was left out. With `ANYWARP_NO_SKIPS` set, as in CI, that is a failure.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("ANYWARP_NO_SKIPS").is_none(), "a check would be skipped: {reason}");
+    // Not `eprintln!`, which the test harness hides.
+    let _ = writeln!(
+        std::io::stderr(),
+        "SKIPPED in {}: {reason}",
+        std::thread::current().name().unwrap_or("a test")
+    );
+}
+
+/// A path under the repository's `tests` folder. Cargo runs a test in its package's folder.
+pub fn fixture(path: &str) -> PathBuf {
+    PathBuf::from("../../tests").join(path)
+}
+
+/// The entries of a folder of fixtures, in order.
+pub fn fixtures(folder: &str) -> Vec<PathBuf> {
+    let mut entries: Vec<PathBuf> =
+        std::fs::read_dir(fixture(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    entries.sort();
+    assert!(!entries.is_empty(), "{folder} is empty");
+    entries
+}
+
+pub fn cpu() -> Device {
+    Device::open("cpu").unwrap()
+}
+
+/// The best Vulkan device. Without one the caller's check is skipped.
+pub fn vulkan() -> Option<Device> {
+    static DEVICE: LazyLock<anywarp_runtime::Result<Device>> =
+        LazyLock::new(|| Device::open("vulkan").inspect(|device| device.on_notice(|_| {})));
+    DEVICE.clone().inspect_err(|error| skip(&error.to_string())).ok()
+}
+
+/// The Vulkan device without its optional features, so that the fallbacks run.
+pub fn plain_vulkan() -> Option<Device> {
+    let device = with_profile(&vulkan()?, |profile| {
+        (profile.maximal_reconvergence, profile.f16, profile.f64) = (false, None, None);
+        (profile.memory, profile.shared_atomics_64, profile.max_parameter_words) =
+            (MemorySupport::default(), false, 8);
+        for form @ (op, t) in FloatSupport::candidates() {
+            let is_plain = |ty| !matches!(ty, Type::F16 | Type::F64);
+            if !is_plain(t) || !is_plain(op.result_type(t)) || matches!(op, anywarp_ir::Op::Special(_)) {
+                profile.floats.insert(form, Flaws::ALL);
+            }
+        }
+    });
+    device.on_notice(|_| {});
+    Some(device)
+}
+
+/// The CPU engine and the Vulkan device.
+pub fn devices() -> Vec<Device> {
+    [Some(cpu()), vulkan()].into_iter().flatten().collect()
+}
+
+/// [`devices`] and [`plain_vulkan`], each with a name for messages.
+pub fn all_devices() -> Vec<(&'static str, Device)> {
+    let named = [("cpu", Some(cpu())), ("vulkan", vulkan()), ("plain vulkan", plain_vulkan())];
+    named.into_iter().filter_map(|(name, device)| Some((name, device?))).collect()
+}
+
+pub fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+pub fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// Checks modules with `spirv-val`, if it is installed.
+pub struct Validator(bool);
+
+impl Validator {
+    pub fn find() -> Self {
+        let exists = Command::new("spirv-val").arg("--version").output().is_ok();
+        if !exists {
+            skip("spirv-val is not installed");
+        }
+        Validator(exists)
+    }
+
+    pub fn check(&self, module: &[u32], name: &str) {
+        if !self.0 {
+            return;
+        }
+        let mut command = Command::new("spirv-val");
+        command
+            .args(["--target-env", "vulkan1.2", "-"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(&bytes(module)).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+/// A count that the environment variable `name` can raise for a longer run.
+pub fn count_from(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |count| count.parse().unwrap())
+}

@@ -1,0 +1,1 @@
+"""Random GLSL compute programs, and an evaluator for them that shares nothing with anywarp."""
