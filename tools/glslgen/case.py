@@ -31,4 +31,6 @@ def write_capture(folder: Path, groups: int, allocations: list[bytes], more_argu
     # Mesa's driver keeps the first workgroup's id and then the grid at the start of bank 0.
     driver = pack([0, 0, 0, groups, 1, 1]).ljust(PUSH_CONSTANTS + 8 * len(allocations), b"\0")
     (folder / "args.bin").write_bytes(driver + more_arguments)
-    (folder / "case.json").write_text(json.dumps({"module": "shader.json", "input": "u32", "output": "u32", "tolerance": 0.0}) + "\n")
+    (folder / "case.json").write_text(
+        json.dumps({"module": "shader.json", "input": "u32", "output": "u32", "tolerance": 0.0}) + "\n"
+    )

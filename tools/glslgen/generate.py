@@ -67,8 +67,15 @@ class Generator:
     def expression(self, place: Place, depth: int, uniform: bool = False) -> s.Expression:
         rng = self.rng
         if depth == 0:
-            shared: list[s.Expression] = [s.Name("n"), s.Name("group"), s.Number(rng.getrandbits(rng.choice([3, 8, 32]))), *place.uniform_counters]
-            return rng.choice(shared if uniform else [*shared, s.Name("t"), *place.counters, *(self.variable() for _ in range(8))])
+            shared: list[s.Expression] = [
+                s.Name("n"),
+                s.Name("group"),
+                s.Number(rng.getrandbits(rng.choice([3, 8, 32]))),
+                *place.uniform_counters,
+            ]
+            return rng.choice(
+                shared if uniform else [*shared, s.Name("t"), *place.counters, *(self.variable() for _ in range(8))]
+            )
         if rng.random() < 0.2:
             inputs = self.threads * GROUPS
             array, length = rng.choice([("table", TABLE_WORDS), ("b.v", inputs)] + [("own", OWN_WORDS)] * (not uniform))
@@ -116,7 +123,9 @@ class Generator:
     def loop(self, place: Place) -> list[s.Statement]:
         self.loops += 1
         counter, uniform = s.Name(f"i{self.loops}"), self.rng.random() < 0.4
-        body = replace(self.inner(place, uniform and self.rng.random() < 0.5), counters=(*place.counters, counter), may_break=True)
+        body = replace(
+            self.inner(place, uniform and self.rng.random() < 0.5), counters=(*place.counters, counter), may_break=True
+        )
         body = replace(body, uniform_counters=(*place.uniform_counters, counter)) if body.is_uniform else body
         return [s.Loop(counter, s.Remainder(self.expression(place, 1, uniform), 5), self.block(body, 3), self.rng.random() < 0.7)]
 
@@ -128,13 +137,19 @@ class Generator:
     def escape(self, place: Place) -> list[s.Statement]:
         if place.is_uniform or any(counter in place.uniform_counters for counter in place.counters[-1:]):
             return self.assignment(place)
-        jumps = [s.Jump("break")] * 2 * place.may_break + [s.Jump("continue")] * bool(place.counters) + [s.Jump("return")] * place.may_return
+        jumps = (
+            [s.Jump("break")] * 2 * place.may_break
+            + [s.Jump("continue")] * bool(place.counters)
+            + [s.Jump("return")] * place.may_return
+        )
         before = self.block(self.inner(place, False), 1) if self.rng.random() < 0.6 else []
         return [s.If(self.condition(place, False, 3), [*before, self.rng.choice(jumps)])]
 
     def across_lanes(self, place: Place) -> list[s.Statement]:
         are_whole = place.is_uniform and not place.may_return and self.threads % s.WARP == 0
-        return [s.AcrossLanes(self.variable(), *self.rng.choice(ANY_LANES + WHOLE_WARPS * 2 * are_whole), self.expression(place, 1))]
+        return [
+            s.AcrossLanes(self.variable(), *self.rng.choice(ANY_LANES + WHOLE_WARPS * 2 * are_whole), self.expression(place, 1))
+        ]
 
     def exchange(self, place: Place) -> list[s.Statement]:
         offer = s.Assign(s.Element("board", s.Name("t")), self.expression(place, 1), mixes=False)

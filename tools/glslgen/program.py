@@ -10,7 +10,10 @@ GROUPS = 2
 VARIABLES = ["v0", "v1", "v2", "v3"]
 OWN_WORDS, TABLE_WORDS, COUNTERS = 23, 6, 4
 EXTENSIONS = [
-    *(f"EXT_{name}" for name in ("buffer_reference", "shader_explicit_arithmetic_types", "integer_dot_product", "maximal_reconvergence")),
+    *(
+        f"EXT_{name}"
+        for name in ("buffer_reference", "shader_explicit_arithmetic_types", "integer_dot_product", "maximal_reconvergence")
+    ),
     *(f"KHR_shader_subgroup_{name}" for name in ("vote", "ballot", "shuffle", "arithmetic", "clustered", "quad")),
 ]
 

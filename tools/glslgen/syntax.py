@@ -173,7 +173,9 @@ class AcrossLanes:
         for thread in threads:
             warps.setdefault(thread.index // WARP, {})[thread.index % WARP] = self.operand.value(thread)
         for thread in threads:
-            self.target.assign(thread, 31 * self.target.value(thread) + self.compute(thread.index % WARP, warps[thread.index // WARP]))
+            self.target.assign(
+                thread, 31 * self.target.value(thread) + self.compute(thread.index % WARP, warps[thread.index // WARP])
+            )
 
 
 @dataclass

@@ -81,11 +81,6 @@ impl FloatSupport {
         self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Flaws::ALL)
     }
 
-    /// The forms that the device has but that are emulated all the same.
-    pub fn wrong_forms(&self) -> impl Iterator<Item = &str> {
-        self.forms.iter().filter(|(_, flaws)| flaws.values).map(|(name, _)| name.as_str())
-    }
-
     /// What a kernel requests of the device so that `f32` operations treat denormals as `wanted`.
     pub fn request(&self, wanted: Denormals) -> Option<Denormals> {
         Some(wanted).filter(|_| {

@@ -45,12 +45,12 @@ pub fn vulkan() -> Option<Device> {
     DEVICE.clone().inspect_err(|error| skip(&error.to_string())).ok()
 }
 
-/// The Vulkan device without its optional features, so that the fallbacks run.
+/// The Vulkan device without its optional features, so that the fallbacks run. It keeps
+/// 64-bit atomics, which have none.
 pub fn plain_vulkan() -> Option<Device> {
     let device = with_profile(&vulkan()?, |profile| {
         (profile.maximal_reconvergence, profile.f16, profile.f64) = (false, None, None);
-        (profile.memory, profile.shared_atomics_64, profile.max_parameter_words) =
-            (MemorySupport::default(), false, 8);
+        (profile.memory, profile.max_parameter_words) = (MemorySupport::default(), 8);
         for form @ (op, t) in FloatSupport::candidates() {
             let is_plain = |ty| !matches!(ty, Type::F16 | Type::F64);
             if !is_plain(t) || !is_plain(op.result_type(t)) || matches!(op, anywarp_ir::Op::Special(_)) {

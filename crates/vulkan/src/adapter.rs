@@ -33,10 +33,10 @@ impl Drop for Instance {
 /// Never unloaded: a driver's threads can outlive its instance.
 fn loader() -> Result<&'static ash::Entry> {
     static LOADER: OnceLock<Result<ash::Entry>> = OnceLock::new();
-    // SAFETY: this runs the system's Vulkan loader's initialisers, as every Vulkan program does.
     let load = || {
-        unsafe { ash::Entry::load() }
-            .map_err(|error| Error::new(ErrorKind::Device, format!("there is no Vulkan loader: {error}")))
+        // SAFETY: this runs the system's Vulkan loader's initialisers, as every Vulkan program does.
+        let entry = unsafe { ash::Entry::load() };
+        entry.map_err(|error| Error::new(ErrorKind::Device, format!("there is no Vulkan loader: {error}")))
     };
     LOADER.get_or_init(load).as_ref().map_err(Clone::clone)
 }

@@ -79,10 +79,11 @@ pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_byt
     verify(function)?;
     run_passes!(function;
         clean_up(),
-        ordering::relax_ordering()?,
+        ordering::relax_accesses()?,
         warp::fold_uniform()?,
         clean_up(),
         exchange::order_exchanges(),
+        ordering::relax_barriers(),
     );
     Ok(())
 }

@@ -8,11 +8,16 @@ use std::sync::Arc;
 
 const SAMPLES: u32 = 2048;
 
-pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<FloatSupport> {
+/// A form with a type that is not to be tried counts as wrong.
+pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile, tries: impl Fn(Type) -> bool) -> Result<FloatSupport> {
     let mut support = claimed.floats.clone();
     let offered = FloatSupport::candidates().into_iter().filter(|&form| !claimed.floats.flaws(form).values);
+    let (offered, untried): (Vec<Form>, Vec<Form>) =
+        offered.partition(|&(op, t)| tries(t) && tries(op.result_type(t)));
+    untried.into_iter().for_each(|form| support.insert(form, Flaws::ALL));
     // A kernel has one mode for denormals, so the forms that flush get a kernel of their own.
-    let (flushing, keeping) = offered.partition(|(op, _)| op.denormals() == Some(Denormals::Flush));
+    let (flushing, keeping) =
+        offered.into_iter().partition(|(op, _)| op.denormals() == Some(Denormals::Flush));
     for forms in [flushing, keeping] {
         let table = FormTable::new(forms, SAMPLES, 0);
         let memory =

@@ -6,6 +6,7 @@ use crate::kernel::GpuKernel;
 use anywarp_ir::*;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Buffer, Gpu};
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,13 +25,16 @@ pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {
         return Ok(cached);
     }
     let mut profile = claimed.clone();
-    profile.floats = floats::measure(gpu, &claimed)?;
     profile.truncates_loops = !counts_far(gpu, &claimed)?;
     let [with_barriers, without] = [true, false]
         .map(|subgroup_barriers| working_sizes(gpu, &Profile { subgroup_barriers, ..claimed.clone() }));
     let (with_barriers, without) = (with_barriers?, without?);
     profile.subgroup_barriers = with_barriers.len() >= without.len();
     profile.subgroup_sizes = if profile.subgroup_barriers { with_barriers } else { without };
+    // A driver that gets its own lanes wrong is not asked to compile more than it must: one crashes on wide floats.
+    let is_sound = !profile.subgroup_sizes.is_empty() || claimed.subgroup_sizes.is_empty();
+    profile.floats =
+        floats::measure(gpu, &claimed, |ty| is_sound || matches!(ty, Type::Bool | Type::I32 | Type::F32))?;
     // Without a cache the probe just runs again next time.
     let _ = path.and_then(|path| remember(path, &profile));
     Ok(profile)
@@ -48,9 +52,16 @@ pub fn remarks(claimed: &Profile, found: &Profile) -> Vec<String> {
     if found.truncates_loops {
         remarks.push("the driver ends long loops early, so kernels with loops are refused".to_owned());
     }
-    let emulated: Vec<&str> = found.floats.wrong_forms().collect();
+    let is_emulated = |&form: &Form| found.floats.flaws(form).values && !claimed.floats.flaws(form).values;
+    let family = |(op, t): Form| match op {
+        Op::Special(function) => function.to_string(),
+        _ => format!("{t} {}", op.to_string().split('.').next().unwrap_or_default()),
+    };
+    let emulated: BTreeSet<String> =
+        FloatSupport::candidates().into_iter().filter(is_emulated).map(family).collect();
     if !emulated.is_empty() {
-        remarks.push(format!("inexact, and so emulated: {}", emulated.join(" ")));
+        remarks
+            .push(format!("not shown to be exact, and so emulated: {}", Vec::from_iter(emulated).join(", ")));
     }
     remarks
 }

@@ -30,6 +30,12 @@ impl Emitter<'_> {
             Op::Or => logic(Spv::LogicalOr, Spv::BitwiseOr),
             Op::Xor => logic(Spv::LogicalNotEqual, Spv::BitwiseXor),
             Op::Not => logic(Spv::LogicalNot, Spv::Not),
+            Op::Shl
+                if t == Type::I64
+                    && self.function.as_constant(inst.operands[1]).is_some_and(|count| count % 64 == 31) =>
+            {
+                self.shift_left_31(ids[0])
+            }
             Op::Shl => shift(Spv::ShiftLeftLogical),
             Op::Shr => shift(Spv::ShiftRightLogical),
             Op::Sar => shift(Spv::ShiftRightArithmetic),
@@ -97,6 +103,22 @@ impl Emitter<'_> {
             None if self.function.known(value).possible < modulus.into() => self.id(value),
             None => self.w.op(Spv::BitwiseAnd, WORD, &[self.id(value), self.w.word(modulus - 1)]),
         }
+    }
+
+    /// In halves: NVIDIA's driver 580 gives the negative of a sign-extended word shifted by 31.
+    fn shift_left_31(&self, wide: Word) -> Word {
+        let (w, pair) = (&self.w, self.w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
+        let shifted = |op, half, count| w.op(op, WORD, &[w.extract(WORD, pair, half), w.word(count)]);
+        let high = w.op(
+            Spv::BitwiseOr,
+            WORD,
+            &[shifted(Spv::ShiftLeftLogical, 1, 31), shifted(Spv::ShiftRightLogical, 0, 1)],
+        );
+        w.op(
+            Spv::Bitcast,
+            Shape::Int(64),
+            &[w.op(Spv::CompositeConstruct, Shape::Words(2), &[shifted(Spv::ShiftLeftLogical, 0, 31), high])],
+        )
     }
 
     fn float(&self, ty: Type, number: f64) -> Word {

@@ -19,6 +19,23 @@ fn evaluate(function: &Function, input: &[u8]) -> Vec<u8> {
     memory.into_contents().remove(0)
 }
 
+/// Leaves a capture that `anywarp replay` reproduces the failure from.
+fn save(seed: u64, function: &Function, input: &[u8]) -> std::path::PathBuf {
+    let (folder, [x, y, z]) =
+        (std::env::temp_dir().join(format!("random-ir-{seed}")), function.workgroup.unwrap());
+    let manifest = format!("launch {GROUPS} 1 1 {x} {y} {z} 0\nalloc 0 0 {}\npointer 0 0 0\n", input.len());
+    std::fs::create_dir_all(&folder).unwrap();
+    for (name, contents) in [
+        ("kernel.ir", function.to_string().as_bytes()),
+        ("manifest.txt", manifest.as_bytes()),
+        ("args.bin", &[0; 8]),
+        ("alloc-0.bin", input),
+    ] {
+        std::fs::write(folder.join(name), contents).unwrap();
+    }
+    folder
+}
+
 /// `run` gets the optimised kernel, its seed and its input, and gives the output.
 fn for_each_kernel(seeds: u64, run: impl Fn(Program, u64, &[u8]) -> Vec<u8>) {
     let mut failures = Vec::new();
@@ -29,9 +46,11 @@ fn for_each_kernel(seeds: u64, run: impl Fn(Program, u64, &[u8]) -> Vec<u8>) {
         let mut input = vec![0; (4 * generate::RECORD_WORDS * function.threads() * GROUPS) as usize];
         fastrand::Rng::with_seed(seed).fill(&mut input);
         let expected = words(&evaluate(&function, &input));
-        let found = words(&run(Program::new(function, Box::new(|_| None)).unwrap(), seed, &input));
+        let found = words(&run(Program::new(function.clone(), Box::new(|_| None)).unwrap(), seed, &input));
         let first = found.iter().zip(&expected).position(|(found, expected)| found != expected);
-        failures.extend(first.map(|word| format!("seed {seed}, {width} lanes: word {word} is wrong")));
+        failures.extend(
+            first.map(|word| format!("{}: word {word} is wrong", save(seed, &function, &input).display())),
+        );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
