@@ -7,7 +7,7 @@
 //! staying the same.
 #![allow(unsafe_code)]
 
-use crate::lanes::{CHUNK, Lane, Words, bit_mask, each_lane};
+use crate::lanes::{CHUNK, Lane, Words, bit_mask, each_lane, vectorised};
 use crate::program::{Batch, Effect, Step, Surroundings};
 use crate::warp::combine;
 use anywarp_ir::*;
@@ -235,7 +235,8 @@ fn each_chunk<const BYTES: usize>(
     surroundings: &mut Surroundings,
     mut access: impl FnMut(&mut Batch, &Request, Places),
 ) -> Result<()> {
-    { batch.arch }.dispatch(
+    vectorised(
+        batch.arch,
         #[inline(always)]
         || {
             for chunk in 0..step.chunks {

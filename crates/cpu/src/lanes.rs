@@ -43,6 +43,23 @@ impl Register {
     }
 }
 
+/// Runs `work` compiled for the best vector instructions. It must be marked `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<R>(arch: pulp::Arch, work: impl FnMut() -> R) -> R {
+    /// `pulp` takes closures too, but calls them through a shim that is not inlined and has no vector features.
+    struct Work<F>(F);
+
+    impl<R, F: FnMut() -> R> pulp::WithSimd for Work<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(mut self, _: S) -> R {
+            (self.0)()
+        }
+    }
+    arch.dispatch(Work(work))
+}
+
 /// `std::array::from_fn`, in a form that is sure to be inlined into a function with vector features.
 #[inline(always)]
 pub fn each_lane(mut word: impl FnMut(usize) -> u32) -> Words {
@@ -102,7 +119,7 @@ macro_rules! per_lane {
     (|$($name:ident: $ty:ty),*| $result:expr) => {
         |batch: &mut Batch, step: &Step| {
             let (file, inputs, outputs, chunks) = (&mut batch.file[..], step.inputs, step.outputs, step.chunks);
-            batch.arch.dispatch(#[inline(always)] move || {
+            $crate::lanes::vectorised(batch.arch, #[inline(always)] move || {
                 for chunk in 0..chunks {
                     let mut next = 0;
                     $(

@@ -47,7 +47,7 @@ fn check(device: &Device) {
         let rows = inputs.iter().zip(&found).zip(expected.chunks(expected.len() / inputs.len()));
         let wrong: Vec<_> = rows
             .filter(|((_, found), expected)| {
-                !found.starts_with(expected) && !(is_nan(&found[..]) && is_nan(expected))
+                !(found.starts_with(expected) || is_nan(&found[..]) && is_nan(expected))
             })
             .collect();
         if let Some(((input, found), expected)) = wrong.first() {

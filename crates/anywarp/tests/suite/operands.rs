@@ -83,7 +83,7 @@ fn special_functions_of_a_half_and_of_millions_of_turns() {
     let body = [mufu(4, 12, 0).with(73, 1).with(60, 1), mufu(1, 13, 1), mufu(0, 14, 1)];
     for device in devices() {
         let [half, sine, cosine, _] =
-            run_with(&device, &body, &[vec![0x4400_1234, 2_500_000.25f32.to_bits()]], |launch, _| launch)
+            run_with(&device, &body, &[vec![0x4400_1234, (2.5e6f32 + 0.25).to_bits()]], |launch, _| launch)
                 .unwrap()[0];
         assert_eq!(half, 0x3400, "1 / 4 as a half");
         assert!(
