@@ -9,7 +9,7 @@ use crate::*;
 use smallvec::{SmallVec, smallvec};
 
 /// What unspecified values are made of: conspicuous, and unlike what a back end would pick.
-const UNSPECIFIED: u64 = 0xdead_beef_dead_beef;
+const UNSPECIFIED: u64 = 0xdead_beef_2152_4110;
 
 type Bits = SmallVec<[u64; 4]>;
 
@@ -38,6 +38,8 @@ enum Place {
 struct Lane {
     index: u32,
     place: Place,
+    /// Varies what is unspecified, so that no one choice can hide a dependence on it.
+    edges_taken: u32,
     values: SecondaryMap<Value, u64>,
     variables: SecondaryMap<Variable, u64>,
     local: Vec<u8>,
@@ -61,6 +63,7 @@ impl Warp {
         let lane = |index| Lane {
             index,
             place: Place::At(function.entry, 0),
+            edges_taken: 0,
             values: SecondaryMap::new(),
             variables: SecondaryMap::with_default(UNSPECIFIED),
             local: vec![0; function.local_bytes as usize],
@@ -195,7 +198,9 @@ impl Lane {
     fn read(&self, function: &Function, value: Value) -> u64 {
         match function.definition(value) {
             Definition::Constant(bits) => bits,
-            Definition::Unspecified => UNSPECIFIED & function.type_of(value).mask(),
+            Definition::Unspecified => {
+                UNSPECIFIED.rotate_left(self.index + self.edges_taken) & function.type_of(value).mask()
+            }
             _ => self.values[value],
         }
     }
@@ -217,6 +222,7 @@ impl Lane {
             .iter()
             .zip(arguments)
             .for_each(|(&param, bits)| self.values[param] = bits);
+        self.edges_taken = (self.edges_taken + 1) % u64::BITS;
         self.place = match group.loops.repeated_by(block, edge.target) {
             Some(index) => Place::Repeating(index, edge.target),
             None => Place::At(edge.target, 0),

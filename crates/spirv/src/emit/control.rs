@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::writer::ids;
 use anywarp_ir::analysis::{Node, Region};
-use anywarp_ir::{Block, Definition, Edge, Error, Instruction, Result};
+use anywarp_ir::{Block, Edge, Error, Instruction, Result};
 use rspirv::dr::Operand;
 use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
 
@@ -43,13 +43,7 @@ impl Emitter<'_> {
 
     /// Notes the edge's arguments, and gives its target's label.
     fn take(&mut self, edge: &Edge) -> Word {
-        let argument = |&arg| match self.function.definition(arg) {
-            Definition::Unspecified if self.function.type_of(arg) != anywarp_ir::Type::Bool => {
-                self.w.undefined(self.shape_of(arg))
-            }
-            _ => self.id(arg),
-        };
-        let incoming = (self.w.current_label(), edge.args.iter().map(argument).collect());
+        let incoming = (self.w.current_label(), edge.args.iter().map(|&arg| self.id(arg)).collect());
         self.joins[edge.target].incoming.push(incoming);
         self.joins[edge.target].label
     }

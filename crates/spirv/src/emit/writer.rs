@@ -33,7 +33,6 @@ pub enum Key {
     Type(Shape),
     Pointer(StorageClass, Word),
     Constant(Shape, u64),
-    Undefined(Shape),
     BuiltIn(spirv::BuiltIn),
     Array(StorageClass, Shape),
     Glsl,
@@ -217,10 +216,6 @@ impl Writer {
 
     pub fn word(&self, bits: u32) -> Word {
         self.constant(WORD, bits.into())
-    }
-
-    pub fn undefined(&self, shape: Shape) -> Word {
-        self.once(Key::Undefined(shape), || self.declare(Op::Undef, Some(self.ty(shape)), Vec::new()))
     }
 
     /// Starts a block, and gives its number.

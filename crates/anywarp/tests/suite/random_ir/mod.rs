@@ -88,6 +88,7 @@ fn on_the_evaluator_as_a_host_of_each_size() {
         passes::map_warps(&mut function, Subgroup { size: 4 << (number % 5), reconverges: number % 2 == 0 })
             .unwrap();
         passes::clean_up(&mut function);
+        passes::structure(&mut function).unwrap();
         evaluate(&function, input)
     });
 }
