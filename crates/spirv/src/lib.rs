@@ -26,8 +26,9 @@ pub struct Shader {
 /// `function` has been through [`specialize`].
 pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
     let function = &mut function;
-    run_passes!(function; converge_barriers()?);
-    let subgroup = function.needs_warp().then(|| profile.subgroup_for(function.warp_width)).transpose()?;
+    let has_stray_barriers = converge_barriers(function)?;
+    checkpoint(function, "converge_barriers")?;
+    let subgroup = choose_subgroup(function, profile, has_stray_barriers)?;
     if let Some(subgroup) = subgroup {
         run_passes!(function; map_warps(subgroup)?);
     } else if function
@@ -54,5 +55,23 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
         threads: function.threads(),
         subgroup_size,
         unmet_denormals: floats.unmet,
+    })
+}
+
+/// `None` if the kernel can run as it is, whatever the subgroups.
+fn choose_subgroup(
+    function: &mut Function,
+    profile: &Profile,
+    has_stray_barriers: bool,
+) -> Result<Option<Subgroup>> {
+    let subgroup = profile.subgroup_for(function.warp_width);
+    if !function.needs_warp() {
+        let Some(host) = subgroup.as_ref().ok().filter(|_| has_stray_barriers) else { return Ok(None) };
+        function.warp_width = host.size;
+    }
+    // NVIDIA's driver 580 does not always bring a subgroup together at the barrier that replaces
+    // stray ones. Under masks its lanes never part.
+    subgroup.map(|subgroup| {
+        Some(Subgroup { reconverges: subgroup.reconverges && !has_stray_barriers, ..subgroup })
     })
 }

@@ -171,7 +171,7 @@ impl Features {
         let is_capable = subgroups.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
             && subgroups
                 .subgroup_supported_operations
-                .contains(Needs::BASIC | Needs::VOTE | Needs::BALLOT | Needs::SHUFFLE | Needs::ARITHMETIC);
+                .contains(Needs::BASIC | Needs::VOTE | Needs::BALLOT | Needs::SHUFFLE);
         let (least, most) = match self.chooses_subgroup_size() {
             true => (self.subgroup_sizes.min_subgroup_size, self.subgroup_sizes.max_subgroup_size),
             false => (subgroups.subgroup_size, subgroups.subgroup_size),

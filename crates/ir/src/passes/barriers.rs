@@ -9,10 +9,11 @@ use super::variables::{demote_params, demote_stranded, promote_variables};
 use crate::analysis::{Cfg, Uniformity};
 use crate::*;
 
-pub fn converge_barriers(function: &mut Function) -> Result<()> {
+/// Says whether the kernel had to be changed.
+pub fn converge_barriers(function: &mut Function) -> Result<bool> {
     let is_barrier = |inst: &Instruction| matches!(inst.op, Op::Barrier(_));
     if !function.instructions().any(is_barrier) {
-        return Ok(());
+        return Ok(false);
     }
     let mut structured = function.clone();
     let body = structure(&mut structured)?;
@@ -22,7 +23,7 @@ pub fn converge_barriers(function: &mut Function) -> Result<()> {
         .into_iter()
         .all(|block| uniformity.is_convergent(block) || !structured.block_instructions(block).any(is_barrier))
     {
-        return Ok(());
+        return Ok(false);
     }
 
     demote_params(function);
@@ -76,5 +77,5 @@ pub fn converge_barriers(function: &mut Function) -> Result<()> {
     function.entry = start;
     demote_stranded(function);
     promote_variables(function);
-    Ok(())
+    Ok(true)
 }

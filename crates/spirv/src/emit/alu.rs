@@ -12,11 +12,24 @@ impl Emitter<'_> {
         let t = self.function.type_of(*inst.operands.first()?);
         let plain = |op| w.op(op, shape, ids);
         let glsl = |op| w.glsl(op, shape, ids);
-        let logic = |on_bools, on_bits| plain(if t == Type::Bool { on_bools } else { on_bits });
+        let logic = |on_bools, on_bits| match t {
+            Type::Bool => plain(on_bools),
+            _ if ids.len() == 2 => self.bitwise(on_bits, shape, [ids[0], ids[1]]),
+            _ => plain(on_bits),
+        };
+        let is_half = |&operand: &Value| self.function.known(operand).possible == Type::F16.mask();
+        let joins_halves = || {
+            inst.operands.iter().any(is_half)
+                && inst
+                    .operands
+                    .iter()
+                    .fold(u64::MAX, |both, &operand| both & self.function.known(operand).possible)
+                    == 0
+        };
         let shift = |op| w.op(op, shape, &[ids[0], self.modulo(inst.operands[1], t.bits())]);
         let on_bits = |op, mask: u64| {
             self.with_bits(t, ids[0], |bits, container| {
-                w.op(op, container, &[bits, w.constant(container, mask)])
+                self.bitwise(op, container, [bits, w.constant(container, mask)])
             })
         };
         // As float instructions, the two sign operations may flush a denormal or change a NaN.
@@ -27,6 +40,7 @@ impl Emitter<'_> {
             Op::Mul => plain(Spv::IMul),
             Op::Carry => w.op(Spv::ULessThan, shape, &[w.op(Spv::IAdd, WORD, ids), ids[0]]),
             Op::And => logic(Spv::LogicalAnd, Spv::BitwiseAnd),
+            Op::Or if joins_halves() => plain(Spv::IAdd),
             Op::Or => logic(Spv::LogicalOr, Spv::BitwiseOr),
             Op::Xor => logic(Spv::LogicalNotEqual, Spv::BitwiseXor),
             Op::Not => logic(Spv::LogicalNot, Spv::Not),
@@ -59,7 +73,7 @@ impl Emitter<'_> {
             Op::Pack if self.function.as_constant(inst.operands[1]) == Some(0) => {
                 w.op(Spv::UConvert, shape, &ids[..1])
             }
-            Op::Pack => w.op(Spv::Bitcast, shape, &[w.op(Spv::CompositeConstruct, Shape::Words(2), ids)]),
+            Op::Pack => self.pack(ids[0], ids[1]),
             Op::Low => plain(Spv::UConvert),
             Op::High => w.extract(WORD, w.op(Spv::Bitcast, Shape::Words(2), ids), 1),
             Op::SignExtend => plain(Spv::SConvert),
@@ -81,7 +95,8 @@ impl Emitter<'_> {
                 Rounding::Zero => Glsl::Trunc,
             }),
             Op::Flush => self.with_bits(t, ids[0], |bits, container| {
-                let part = |mask| w.op(Spv::BitwiseAnd, container, &[bits, w.constant(container, mask)]);
+                let part =
+                    |mask| self.bitwise(Spv::BitwiseAnd, container, [bits, w.constant(container, mask)]);
                 let is_tiny = w.op(Spv::IEqual, Shape::Bool, &[part(t.infinity()), w.constant(container, 0)]);
                 w.op(Spv::Select, container, &[is_tiny, part(t.sign_bit()), bits])
             }),
@@ -105,6 +120,24 @@ impl Emitter<'_> {
         }
     }
 
+    /// With 16 lanes, lavapipe 26 overflows a buffer wherever it packs two values into one. So that
+    /// is done by adding, here and for halves, and `bitwise` leaves it nothing to turn into a packing.
+    pub(super) fn pack(&self, low: Word, high: Word) -> Word {
+        let (w, wide) = (&self.w, Shape::Int(64));
+        let [low, high] = [low, high].map(|half| w.op(Spv::UConvert, wide, &[half]));
+        w.op(Spv::IAdd, wide, &[low, w.op(Spv::ShiftLeftLogical, wide, &[high, w.word(32)])])
+    }
+
+    fn bitwise(&self, op: Spv, shape: Shape, operands: [Word; 2]) -> Word {
+        let w = &self.w;
+        if shape == WORD {
+            return w.op(op, shape, &operands);
+        }
+        let pairs = operands.map(|wide| w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
+        let [low, high] = [0, 1].map(|half| w.op(op, WORD, &pairs.map(|pair| w.extract(WORD, pair, half))));
+        self.pack(low, high)
+    }
+
     /// In halves: NVIDIA's driver 580 gives the negative of a sign-extended word shifted by 31.
     fn shift_left_31(&self, wide: Word) -> Word {
         let (w, pair) = (&self.w, self.w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
@@ -114,11 +147,7 @@ impl Emitter<'_> {
             WORD,
             &[shifted(Spv::ShiftLeftLogical, 1, 31), shifted(Spv::ShiftRightLogical, 0, 1)],
         );
-        w.op(
-            Spv::Bitcast,
-            Shape::Int(64),
-            &[w.op(Spv::CompositeConstruct, Shape::Words(2), &[shifted(Spv::ShiftLeftLogical, 0, 31), high])],
-        )
+        self.pack(shifted(Spv::ShiftLeftLogical, 0, 31), high)
     }
 
     fn float(&self, ty: Type, number: f64) -> Word {
@@ -130,7 +159,8 @@ impl Emitter<'_> {
         match self.shape(ty) {
             half @ Shape::Float(16) => w.extract(half, w.op(Spv::Bitcast, Shape::HalfPair, &[bits]), 0),
             float @ Shape::Float(_) => w.op(Spv::Bitcast, float, &[bits]),
-            container => w.op(Spv::BitwiseAnd, container, &[bits, w.constant(container, ty.mask())]),
+            _ if ty == Type::F16 => w.op(Spv::BitwiseAnd, WORD, &[bits, w.constant(WORD, ty.mask())]),
+            _ => bits,
         }
     }
 

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::writer::{Key, Shape, WORD, ids};
 use anywarp_ir::*;
 use rspirv::dr::Operand;
-use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, Op as Spv, StorageClass, Word};
+use rspirv::spirv::{self, BuiltIn, Capability, Decoration, Op as Spv, StorageClass, Word};
 
 impl Emitter<'_> {
     /// `None` for an operation of another family.
@@ -36,15 +36,7 @@ impl Emitter<'_> {
                     operands,
                 );
                 let low = w.extract(WORD, words, 0);
-                if shape == WORD {
-                    low
-                } else {
-                    w.op(
-                        Spv::Bitcast,
-                        shape,
-                        &[w.op(Spv::CompositeConstruct, Shape::Words(2), &[low, w.extract(WORD, words, 1)])],
-                    )
-                }
+                if shape == WORD { low } else { self.pack(low, w.extract(WORD, words, 1)) }
             }
             Op::AnyLane => across(Capability::GroupNonUniformVote, Spv::GroupNonUniformAny, shape, operands),
             Op::Shuffle => {
@@ -54,28 +46,6 @@ impl Emitter<'_> {
                     Spv::GroupNonUniformShuffle,
                     shape,
                     &[operands[0], lane],
-                )
-            }
-            Op::Reduce(reduction) => {
-                let op = match reduction {
-                    Reduction::Add => Spv::GroupNonUniformIAdd,
-                    Reduction::And => Spv::GroupNonUniformBitwiseAnd,
-                    Reduction::Or => Spv::GroupNonUniformBitwiseOr,
-                    Reduction::Xor => Spv::GroupNonUniformBitwiseXor,
-                    Reduction::UMin => Spv::GroupNonUniformUMin,
-                    Reduction::UMax => Spv::GroupNonUniformUMax,
-                    Reduction::SMin => Spv::GroupNonUniformSMin,
-                    Reduction::SMax => Spv::GroupNonUniformSMax,
-                };
-                w.capability(Capability::GroupNonUniformArithmetic);
-                w.expression(
-                    op,
-                    w.ty(shape),
-                    vec![
-                        Operand::IdScope(subgroup()),
-                        Operand::GroupOperation(GroupOperation::Reduce),
-                        Operand::IdRef(operands[0]),
-                    ],
                 )
             }
             _ => return None,

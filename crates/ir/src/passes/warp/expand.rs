@@ -1,6 +1,6 @@
 //! Builds the richer cross-lane operations from ballots and shuffles.
 
-use crate::passes::rewrite::rewrite;
+use crate::passes::rewrite::{rewrite, rewrite_values};
 use crate::*;
 use smallvec::smallvec;
 
@@ -20,6 +20,17 @@ pub fn expand_cross_lane(function: &mut Function, keep_whole_reductions: bool) {
         }
         (Op::MatrixMultiply(product), fragments) => Some(super::matrix::multiply(b, product, fragments)),
         _ => None,
+    });
+}
+
+/// After `predicate` every lane takes part, so a reduction is a plain butterfly.
+pub fn expand_masked_reductions(function: &mut Function) {
+    let steps = function.warp_width.ilog2();
+    rewrite_values(function, |b, inst| {
+        let Op::Reduce(reduction) = inst.op else { return None };
+        let combine =
+            |value, step| b.apply(reduction.op(), &[value, b.shuffle(value, b.xor(b.lane(), 1u32 << step))]);
+        Some((0..steps).fold(inst.operands[0], combine))
     });
 }
 

@@ -30,19 +30,23 @@ pub fn fold_uniform(function: &mut Function) -> Result<()> {
 /// Rewrites a kernel so that its warps are the host's subgroups, and its workgroup a row of whole
 /// ones. Needs `converge_barriers` first.
 ///
-/// Only ballots, shuffles, reductions over all active lanes, `any_lane` and syncs remain.
+/// Only ballots, shuffles, `any_lane` and syncs remain. A host's own reductions are not used: NVIDIA's
+/// driver 580 gets some wrong inside loops.
 pub fn map_warps(function: &mut Function, host: Subgroup) -> Result<()> {
     let (guest, threads) = (function.warp_width, function.threads());
-    run_passes!(function; expand_cross_lane(host.size <= guest), flatten_workgroup(guest.max(host.size)));
+    let multiple = guest.max(host.size);
+    let needs_masks = host.size < guest || !threads.is_multiple_of(multiple) || !host.reconverges;
+    run_passes!(function; expand_cross_lane(needs_masks && host.size <= guest), flatten_workgroup(multiple));
     if host.size > guest {
         run_passes!(function; share_subgroup(host.size));
     }
-    if host.size < guest || function.threads() != threads || !host.reconverges {
+    if needs_masks {
         run_passes!(function; clean_up(), predicate(Scope::Warp, threads)?);
     }
     if host.size < guest {
         run_passes!(function; clean_up(), narrow::stack_lanes(host.size)?);
     }
+    run_passes!(function; expand::expand_masked_reductions());
     Ok(())
 }
 
