@@ -153,9 +153,17 @@ impl Emitter<'_> {
 
     /// An aligned address divided by `2^shift`. Undoing the guest's own scaling, instead of shifting
     /// its result, lets the driver fold offsets into its instructions again.
+    ///
+    /// Addresses wrap at 32 bits and indices do not, so only what cannot have wrapped is taken apart.
+    /// The whole address is small, and so a sum with one small term has another.
     fn scaled_down(&self, address: Value, shift: u32, depth: u32) -> Word {
         let (w, function) = (&self.w, self.function);
         let is_aligned = |value| function.known(value).possible.trailing_zeros() >= shift;
+        let magnitude = |value| match function.as_constant(value) {
+            Some(constant) => u64::from((constant as i32).unsigned_abs()),
+            None => function.known(value).possible,
+        };
+        let is_small = |magnitude: u64| magnitude < 1 << 28;
         let inner = |value| self.scaled_down(value, shift, depth - 1);
         if shift == 0 {
             return self.id(address);
@@ -166,14 +174,19 @@ impl Emitter<'_> {
         if let Some((index, count)) = function
             .with_constant(Op::Shl, address)
             .filter(|&(_, count)| (shift..32).contains(&(count as u32)))
+            .filter(|&(index, count)| is_small(magnitude(index) << count as u32))
         {
             return w.op(Spv::ShiftLeftLogical, WORD, &[self.id(index), w.word(count as u32 - shift)]);
         }
         match function.producer(address).filter(|_| depth > 0).map(|inst| (inst.op, &inst.operands[..])) {
-            Some((Op::Add, &[x, y])) if is_aligned(x) && is_aligned(y) => {
+            Some((Op::Add, &[x, y]))
+                if is_aligned(x) && is_aligned(y) && is_small(magnitude(x).min(magnitude(y))) =>
+            {
                 w.op(Spv::IAdd, WORD, &[inner(x), inner(y)])
             }
-            Some((Op::Mul, &[x, y])) if is_aligned(y) => w.op(Spv::IMul, WORD, &[self.id(x), inner(y)]),
+            Some((Op::Mul, &[x, y])) if is_aligned(y) && is_small(magnitude(x) * magnitude(y)) => {
+                w.op(Spv::IMul, WORD, &[self.id(x), inner(y)])
+            }
             // A part of an address can be negative.
             _ => w.op(Spv::ShiftRightArithmetic, WORD, &[self.id(address), w.word(shift)]),
         }
