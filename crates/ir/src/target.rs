@@ -105,6 +105,8 @@ pub struct Subgroup {
     pub size: u32,
     /// Whether lanes that part are sure to meet again at the end of a construct.
     pub reconverges: bool,
+    /// What a workgroup may have. Any that the kernel leaves can serve to move values between lanes.
+    pub max_shared_bytes: u32,
 }
 
 impl SpecialFunction {

@@ -89,7 +89,11 @@ impl Profile {
                 "the kernel works across lanes, and this device has no subgroups that passed the probe",
             )
         };
-        Ok(Subgroup { size: *size.ok_or_else(missing)?, reconverges: self.maximal_reconvergence })
+        Ok(Subgroup {
+            size: *size.ok_or_else(missing)?,
+            reconverges: self.maximal_reconvergence,
+            max_shared_bytes: self.max_shared_bytes,
+        })
     }
 
     /// Refuses what no pass can make the device do.

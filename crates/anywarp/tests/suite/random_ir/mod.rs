@@ -85,8 +85,15 @@ fn on_the_evaluator_as_a_host_of_each_size() {
     for_each_kernel(30, |program, seed, input| {
         let (mut function, number) = (specialized(&program), seed / 100);
         passes::converge_barriers(&mut function).unwrap();
-        passes::map_warps(&mut function, Subgroup { size: 4 << (number % 5), reconverges: number % 2 == 0 })
-            .unwrap();
+        passes::map_warps(
+            &mut function,
+            Subgroup {
+                size: 4 << (number % 5),
+                reconverges: number % 2 == 0,
+                max_shared_bytes: if number % 3 == 0 { 0 } else { 32768 },
+            },
+        )
+        .unwrap();
         passes::clean_up(&mut function);
         passes::structure(&mut function).unwrap();
         evaluate(&function, input)

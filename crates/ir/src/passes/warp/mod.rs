@@ -44,7 +44,7 @@ pub fn map_warps(function: &mut Function, host: Subgroup) -> Result<()> {
         run_passes!(function; clean_up(), predicate(Scope::Warp, threads)?);
     }
     if host.size < guest {
-        run_passes!(function; clean_up(), narrow::stack_lanes(host.size)?);
+        run_passes!(function; clean_up(), narrow::stack_lanes(host)?);
     }
     run_passes!(function; expand::expand_masked_reductions());
     Ok(())

@@ -8,17 +8,21 @@ use crate::analysis::{Cfg, Uniformity};
 use crate::passes::structure;
 use crate::*;
 
+const MOST_SHUFFLES_A_LAYER: usize = 4;
+
 struct Stacker<'f> {
     b: Builder<'f>,
     uniformity: Uniformity,
     size: u32,
     layers: u32,
     local_stride: u32,
+    /// Where shared memory has room for a word of each thread, if it does.
+    scratch: Option<u32>,
     /// One value for each layer, or just one if it is uniform.
     copies: SecondaryMap<Value, Values>,
 }
 
-pub fn stack_lanes(function: &mut Function, size: u32) -> Result<()> {
+pub fn stack_lanes(function: &mut Function, host: Subgroup) -> Result<()> {
     let body = structure(function)?;
     let uniformity = Uniformity::new(function, &body, Scope::Warp);
     let blocks = Cfg::reachable(function);
@@ -29,14 +33,17 @@ pub fn stack_lanes(function: &mut Function, size: u32) -> Result<()> {
     {
         return Err(Error::bug("a branch is divergent after predication"));
     }
-    let layers = function.warp_width / size;
+    let (size, layers) = (host.size, function.warp_width / host.size);
+    let scratch = (function.shared_bytes.checked_next_multiple_of(4))
+        .filter(|start| start.saturating_add(4 * function.threads()) <= host.max_shared_bytes);
     let local_stride = function.local_bytes.next_multiple_of(Size::B16.bytes());
     function.workgroup = Some([function.threads() / layers, 1, 1]);
     function.local_bytes = local_stride * layers;
     function.warp_width = size;
 
     let b = Builder::new(function, blocks[0]);
-    let mut stacker = Stacker { b, uniformity, size, layers, local_stride, copies: SecondaryMap::new() };
+    let mut stacker =
+        Stacker { b, uniformity, size, layers, local_stride, scratch, copies: SecondaryMap::new() };
     let mut old_params = SecondaryMap::new();
     blocks.iter().for_each(|&block| old_params[block] = stacker.stack_params(block));
     blocks.into_iter().for_each(|block| stacker.stack_block(block, &old_params));
@@ -77,6 +84,10 @@ impl Stacker<'_> {
                 None if inst.op.space().is_some() => self.layers,
                 None => 1,
             };
+            if let Some(results) = self.shuffle_through_memory(&inst, count) {
+                self.copies[inst.results[0]] = results;
+                continue;
+            }
             for layer in 0..count {
                 self.b.set_guard(inst.guard.map(|guard| self.copy(guard, layer)));
                 let results = self.instruction(&inst, layer);
@@ -98,21 +109,18 @@ impl Stacker<'_> {
     }
 
     fn instruction(&self, inst: &Instruction, layer: u32) -> Values {
-        let (b, size) = (&self.b, self.size);
+        let b = &self.b;
         let mut operands: Values = inst.operands.iter().map(|&operand| self.copy(operand, layer)).collect();
         let combined = |op: Op| {
             (1..self.layers)
                 .fold(operands[0], |all, layer| b.apply(op, &[all, self.copy(inst.operands[0], layer)]))
         };
         let result = match inst.op {
-            Op::LocalIndex => {
-                let host = b.local_index();
-                b.or(b.or(b.mul(b.and(host, !(size - 1)), self.layers), b.and(host, size - 1)), layer * size)
-            }
+            Op::LocalIndex => self.thread(layer),
             Op::AnyLane => b.any_lane(combined(Op::Or)),
             Op::Reduce(reduction) => b.reduce(reduction, combined(reduction.op()), u32::MAX),
             Op::Ballot => self.ballot(inst.operands[0]),
-            Op::Shuffle => self.shuffle(inst.operands[0], operands[1]),
+            Op::Shuffle => self.shuffle(inst.operands[0], operands[1], self.count(inst.operands[1]) == 1),
             op => {
                 if op.space() == Some(Space::Local) {
                     operands[0] = b.add(operands[0], layer * self.local_stride);
@@ -134,18 +142,49 @@ impl Stacker<'_> {
         b.join(&words)
     }
 
-    /// Fetches each layer that `lane` can lie in. Most patterns fix the layer, and need one shuffle.
-    fn shuffle(&self, value: Value, lane: Value) -> Value {
+    fn thread(&self, layer: u32) -> Value {
+        let (b, host, size) = (&self.b, self.b.local_index(), self.size);
+        b.or(b.or(b.mul(b.and(host, !(size - 1)), self.layers), b.and(host, size - 1)), layer * size)
+    }
+
+    /// The layers that `lane` can lie in, each with the condition that it does.
+    fn sources(&self, lane: Value) -> impl Iterator<Item = (u32, Value)> {
         let b = &self.b;
-        let (wanted, invocation) =
-            (b.and(b.shr(lane, self.size.ilog2()), self.layers - 1), b.and(lane, self.size - 1));
-        (0..self.layers).fold(b.unspecified(Type::I32), |found, layer| {
-            let is_wanted = b.eq(wanted, layer);
-            if b.as_constant(is_wanted) == Some(0) {
-                found
-            } else {
-                b.select(is_wanted, b.shuffle(self.copy(value, layer), invocation), found)
-            }
-        })
+        let wanted = b.and(b.shr(lane, self.size.ilog2()), self.layers - 1);
+        (0..self.layers)
+            .map(move |layer| (layer, b.eq(wanted, layer)))
+            .filter(|&(_, is_wanted)| b.as_constant(is_wanted) != Some(0))
+    }
+
+    /// Most patterns fix the layer, and need one shuffle. So does a lane on which all agree.
+    fn shuffle(&self, value: Value, lane: Value, is_uniform: bool) -> Value {
+        let b = &self.b;
+        let fetch = |value| b.shuffle(value, b.and(lane, self.size - 1));
+        let chosen = self.sources(lane).fold(b.unspecified(Type::I32), |found, (layer, is_wanted)| {
+            let copy = self.copy(value, layer);
+            b.select(is_wanted, if is_uniform { copy } else { fetch(copy) }, found)
+        });
+        if is_uniform { fetch(chosen) } else { chosen }
+    }
+
+    /// An arbitrary shuffle takes a host shuffle for each pair of layers, but only two accesses for each layer.
+    fn shuffle_through_memory(&self, inst: &Instruction, count: u32) -> Option<Values> {
+        let (b, start) = (&self.b, self.scratch.filter(|_| inst.op == Op::Shuffle && count > 1)?);
+        let [value, lane] = [inst.operands[0], inst.operands[1]];
+        if self.count(lane) == 1 || self.sources(self.copy(lane, 0)).count() <= MOST_SHUFFLES_A_LAYER {
+            return None;
+        }
+        let end = start + 4 * self.layers * b.function().threads();
+        b.function_mut().shared_bytes = end;
+        let word = Access { space: Space::Shared, size: Size::B4, order: Order::Plain };
+        let (slot, last_lane) = (|thread| b.add(b.shl(thread, 2), start), self.layers * self.size - 1);
+        b.set_guard(None);
+        (0..self.layers).for_each(|layer| b.store(word, slot(self.thread(layer)), self.copy(value, layer)));
+        b.warp_sync(Ordered::Shared);
+        let source =
+            |layer| b.or(b.and(self.thread(0), !last_lane), b.and(self.copy(lane, layer), last_lane));
+        let results = (0..self.layers).map(|layer| b.load(word, slot(source(layer)))[0]).collect();
+        b.warp_sync(Ordered::Shared);
+        Some(results)
     }
 }
