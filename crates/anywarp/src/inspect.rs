@@ -15,6 +15,10 @@ pub struct KernelInfo {
     pub name: String,
     /// The instruction set, such as `sm86`.
     pub architecture: String,
+    /// `compute`, `vertex`, `hull`, `domain`, `geometry` or `pixel`.
+    pub stage: String,
+    /// Whether it can only be translated, by [`Module::to_shader`], and not launched.
+    pub needs_bindings: bool,
     /// How many instructions its code has.
     pub instructions: usize,
     /// The workgroup size that it was compiled for, if the module says.
@@ -49,6 +53,9 @@ fn feature(function: &Function, inst: &Instruction) -> Option<&'static str> {
     match inst.op {
         Op::Barrier(_) => Some("barriers"),
         Op::Clock => Some("clock"),
+        Op::Texture(_) => Some("textures"),
+        op if op.image_access().is_some() => Some("storage images"),
+        Op::Derivative(_) | Op::QuadSwap(_) | Op::QuadBroadcast(_) => Some("derivatives or quads"),
         Op::Load(access) | Op::Store(access) => (access.size < Size::B4).then_some("8- or 16-bit accesses"),
         op if op.is_atomic() => {
             Some(if function.type_of(inst.results[0]) == Type::I64 { "64-bit atomics" } else { "atomics" })
@@ -83,6 +90,8 @@ impl Module {
         Ok(KernelInfo {
             name: function.name.clone(),
             architecture: architecture.to_owned(),
+            stage: function.stage.to_string(),
+            needs_bindings: program.needs_renderer().is_some(),
             instructions,
             workgroup,
             shared_bytes: function.shared_bytes,

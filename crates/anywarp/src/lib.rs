@@ -26,6 +26,9 @@
 //! # }
 //! ```
 //!
+//! A graphics shader is not launched but translated, by [`Module::to_shader`]. With the feature
+//! `msl`, `Module::to_msl` gives Metal source.
+//!
 //! All that this page shows keeps working in later releases. The `anywarp-*` crates, items hidden
 //! from this documentation and the IR's text form are internal.
 #![warn(missing_docs)]
@@ -34,11 +37,14 @@ mod inspect;
 mod job;
 mod module;
 mod recognise;
+mod shader;
 mod translate;
 
 pub use anywarp_runtime::{
     Buffer, Capture, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Kernel, Launch, Replay, Result,
 };
 pub use inspect::KernelInfo;
+pub use job::Job;
 pub use module::{Module, SassOptions};
+pub use shader::Shader;
 pub use translate::{PushConstant, Spirv, TranslateOptions};

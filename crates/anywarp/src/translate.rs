@@ -8,10 +8,10 @@ use anywarp_spirv::Profile;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct TranslateOptions {
-    device: Option<Device>,
+    pub(crate) device: Option<Device>,
     subgroup_size: Option<u32>,
     workgroup: Option<[u32; 3]>,
-    exact: bool,
+    pub(crate) exact: bool,
 }
 
 /// A Vulkan compute shader. Its entry point is `main`, and it has no descriptors: its pointers are
@@ -74,7 +74,8 @@ impl TranslateOptions {
         TranslateOptions { workgroup: Some(size), ..self }
     }
 
-    /// See [`Launch::exact`](crate::Launch::exact).
+    /// See [`Launch::exact`](crate::Launch::exact). A shader with bindings then also emulates the
+    /// guest's special functions, minima and maxima.
     pub fn exact(self, exact: bool) -> Self {
         TranslateOptions { exact, ..self }
     }
@@ -87,21 +88,31 @@ impl TranslateOptions {
                 .clone(),
             None => Profile::portable(warp_width),
         };
-        match self.subgroup_size {
-            Some(size @ (4 | 8 | 16 | 32 | 64)) => profile.subgroup_sizes = vec![size],
-            Some(size) => return Err(refuse(format!("a subgroup has 4, 8, 16, 32 or 64 lanes, not {size}"))),
-            None => {}
-        }
+        self.checked_subgroup_size()?.into_iter().for_each(|size| profile.subgroup_sizes = vec![size]);
         Ok(profile)
+    }
+
+    pub(crate) fn checked_subgroup_size(&self) -> Result<Option<u32>> {
+        match self.subgroup_size {
+            None | Some(4 | 8 | 16 | 32 | 64) => Ok(self.subgroup_size),
+            Some(size) => Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("a subgroup has 4, 8, 16, 32 or 64 lanes, not {size}"),
+            )),
+        }
+    }
+
+    pub(crate) fn workgroup_for(&self, function: &anywarp_ir::Function) -> [u32; 3] {
+        self.workgroup.or(function.workgroup).unwrap_or([1; 3])
     }
 }
 
 impl Module {
-    /// Translates a kernel to Vulkan SPIR-V.
+    /// Translates a kernel that can be launched to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
-        let program = self.program(kernel)?;
+        let program = self.launchable(kernel)?;
         let profile = options.profile(program.function().warp_width)?;
-        let workgroup = options.workgroup.or(program.function().workgroup).unwrap_or([1; 3]);
+        let workgroup = options.workgroup_for(program.function());
         let shader = program.explain(
             program
                 .specialized(workgroup, 0)

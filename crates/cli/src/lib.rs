@@ -2,16 +2,18 @@
 //!
 //! **Internal:** the command line is stable, this crate's functions are not.
 
+mod jobs;
 mod output;
 mod replay;
 mod report;
 mod source;
 mod translate;
 
+pub use jobs::Jobs;
 pub use replay::Replay;
 
 use anywarp::{ErrorKind, Result};
-use std::process::ExitCode;
+use std::process::{ExitCode, Termination};
 
 /// Runs GPU code on hardware it was not built for.
 #[derive(clap::Parser)]
@@ -20,25 +22,37 @@ pub enum Command {
     Devices(report::Devices),
     Replay(Replay),
     Translate(translate::Translate),
+    Jobs(Jobs),
     Disasm(report::Disasm),
     Inspect(report::Inspect),
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
-        match self {
+    pub fn run(self) -> Result<ExitCode> {
+        let outcome = match self {
+            Command::Jobs(command) => return command.run(),
             Command::Devices(command) => command.run(),
             Command::Replay(command) => command.run(),
             Command::Translate(command) => command.run(),
             Command::Disasm(command) => command.run(),
             Command::Inspect(command) => command.run(),
-        }
+        };
+        outcome.map(|()| ExitCode::SUCCESS)
     }
 }
 
+/// Reads the arguments of a subcommand that runs as an executable of its own.
+pub fn parse_as<C: clap::Parser>(name: &'static str) -> C {
+    let command = C::command().name(name).version(env!("CARGO_PKG_VERSION"));
+    C::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
 /// Reports a failure. Wrong usage has already ended the process, with status 2.
-pub fn finish(result: Result<()>) -> ExitCode {
-    let Err(error) = result else { return ExitCode::SUCCESS };
+pub fn finish(result: Result<impl Termination>) -> ExitCode {
+    let error = match result {
+        Ok(status) => return status.report(),
+        Err(error) => error,
+    };
     let class = match error.kind() {
         ErrorKind::Malformed => "malformed input",
         ErrorKind::Unsupported => "unsupported",

@@ -89,6 +89,14 @@ fn describe_kernel(kernel: &KernelInfo) -> String {
     let rows = [
         ("code", format!("{}, {} instructions", kernel.architecture, kernel.instructions)),
         (
+            "stage",
+            format!(
+                "{}{}",
+                kernel.stage,
+                if kernel.needs_bindings { "; translated with bindings, and not launched" } else { "" }
+            ),
+        ),
+        (
             "workgroup",
             kernel.workgroup.map_or("set by the launch".to_owned(), |[x, y, z]| format!("{x} x {y} x {z}")),
         ),
@@ -98,9 +106,15 @@ fn describe_kernel(kernel: &KernelInfo) -> String {
         ("constant banks", listed(&kernel.constant_banks)),
         ("features", listed(&kernel.features)),
     ];
+    let applies = |(label, _): &(&str, String)| {
+        kernel.stage == "compute" || !matches!(*label, "workgroup" | "shared memory")
+    };
     format!(
         "kernel {}\n{}",
         kernel.name,
-        rows.map(|(label, value)| format!("  {label:16}{value}\n")).concat()
+        rows.into_iter()
+            .filter(applies)
+            .map(|(label, value)| format!("  {label:16}{value}\n"))
+            .collect::<String>()
     )
 }

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 pub struct Source {
     /// A JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
     module: PathBuf,
-    /// For raw SASS: sm86 or sm89
+    /// For raw SASS: sm75, sm86 or sm89
     #[arg(long, help_heading = "Raw SASS")]
     arch: Option<String>,
-    /// For raw SASS: the shader stage [default: cs]
+    /// For raw SASS: cs, or a graphics stage such as vs or ps [default: cs]
     #[arg(long, requires = "arch", help_heading = "Raw SASS")]
     stage: Option<String>,
     /// For raw SASS: the workgroup size that it was compiled for

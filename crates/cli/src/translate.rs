@@ -1,11 +1,11 @@
 //! `anywarp translate`.
 
-use crate::output::{note, print_json, write_files};
+use crate::output::{note, print, print_json, spirv_bytes, write_files};
 use crate::source::Source;
-use anywarp::{Device, Result, TranslateOptions};
+use anywarp::{Device, Module, Result, TranslateOptions};
 use std::path::PathBuf;
 
-/// Writes a kernel as Vulkan SPIR-V or as IR text
+/// Writes a kernel or a shader as Vulkan SPIR-V, Metal source or IR text
 #[derive(clap::Parser)]
 #[command(
     after_help = "Example:\n  anywarp translate reduce/shader.json --to spirv --subgroup-size 8 -o reduce.spv"
@@ -28,7 +28,10 @@ pub struct Translate {
     /// Write exactly what this Vulkan device would run, instead of a portable shader
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// Emulate f32 denormals instead of following the device
+    /// Give a compute kernel descriptors, as `jobs` does. Other stages, kernels with images and Metal source always have them
+    #[arg(long)]
+    bindings: bool,
+    /// Emulate f32 denormals instead of following the device, and with bindings the special functions too
     #[arg(long)]
     exact: bool,
     /// Print what a pipeline needs to know of the shader, as JSON
@@ -38,8 +41,10 @@ pub struct Translate {
 
 #[derive(Clone, clap::ValueEnum)]
 enum Format {
-    /// A Vulkan compute shader
+    /// A Vulkan shader
     Spirv,
+    /// Metal source
+    Msl,
     /// anywarp's own IR, for debugging
     Ir,
 }
@@ -58,15 +63,41 @@ impl Translate {
         if let Some(name) = &self.device {
             options = options.device(&Device::open(name)?);
         }
-        let shader = module.to_spirv(kernel, &options)?;
-        write_files([(
-            self.output,
-            &shader.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>()[..],
-        )])?;
-        if self.json {
-            return print_json(serde_json::json!(shader));
-        }
-        shader.notices.iter().for_each(note);
+        let notices =
+            if matches!(self.to, Format::Msl) || self.bindings || module.inspect(kernel)?.needs_bindings {
+                let shader = module.to_shader(kernel, &options)?;
+                let contents = if let Format::Msl = self.to {
+                    metal(&module, kernel, &options)?.into()
+                } else {
+                    spirv_bytes(&shader.words)
+                };
+                write_files([(self.output, &contents[..])])?;
+                if self.json {
+                    return print(shader.resources);
+                }
+                shader.notices
+            } else {
+                let shader = module.to_spirv(kernel, &options)?;
+                write_files([(self.output, &spirv_bytes(&shader.words)[..])])?;
+                if self.json {
+                    return print_json(serde_json::json!(shader));
+                }
+                shader.notices
+            };
+        notices.iter().for_each(note);
         Ok(())
     }
+}
+
+#[cfg(feature = "msl")]
+pub fn metal(module: &Module, kernel: &str, options: &TranslateOptions) -> Result<String> {
+    module.to_msl(kernel, options)
+}
+
+#[cfg(not(feature = "msl"))]
+pub fn metal(_: &Module, _: &str, _: &TranslateOptions) -> Result<String> {
+    Err(anywarp::Error::new(
+        anywarp::ErrorKind::Unsupported,
+        "this anywarp was built without its feature `msl`",
+    ))
 }

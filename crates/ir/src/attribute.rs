@@ -1,6 +1,6 @@
 //! The compile-time part of an operation, written in the text form as `.word` suffixes.
 
-use crate::{Type, Variable};
+use crate::{BindingId, Type, Variable};
 use smallvec::{SmallVec, smallvec};
 use std::iter::Peekable;
 use std::str::Split;
@@ -17,8 +17,8 @@ pub(crate) trait Attribute: Sized {
 macro_rules! keywords {
     ($($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),* $(,)? })*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum $name { $($(#[$doc])* $variant),* }
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Deserialize)]
+        pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant),* }
 
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
@@ -53,20 +53,27 @@ macro_rules! keywords {
 }
 pub(crate) use keywords;
 
-/// Declares a struct whose fields are printed in order. A field with `= default` is left out when it has that value.
+/// Declares a struct whose fields are printed in order. A field with `= default` is left out when it
+/// has that value, and a flag prints as its name when it is set.
 macro_rules! records {
-    ($($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* $field:ident: $ty:ty $(= $default:expr)?),* $(,)? })*) => {$(
+    ($($(#[$meta:meta])* pub struct $name:ident {
+        $($(#[$doc:meta])* $field:ident: $ty:ty $(= $default:expr)?),* $(; flags $($flag:ident),*)?
+    })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $name { $($(#[$doc])* pub $field: $ty),* }
+        pub struct $name { $($(#[$doc])* pub $field: $ty,)* $($(pub $flag: bool),*)? }
 
         impl $crate::attribute::Attribute for $name {
             fn print(&self, out: &mut String) {
                 $(if true $(&& self.$field != $default)? { self.$field.print(out) })*
+                $($(if self.$flag { out.push_str(concat!(".", stringify!($flag))) })*)?
             }
 
             fn parse(words: &mut $crate::attribute::Words) -> Option<Self> {
-                Some(Self { $($field: <$ty>::parse(words)$(.or(Some($default)))??),* })
+                Some(Self {
+                    $($field: <$ty>::parse(words)$(.or(Some($default)))??,)*
+                    $($($flag: words.next_if_eq(&stringify!($flag)).is_some()),*)?
+                })
             }
         }
     )*};
@@ -135,6 +142,12 @@ keywords! {
     pub enum Reduction {
         Add = "add", And = "and", Or = "or", Xor = "xor", UMin = "umin", UMax = "umax", SMin = "smin", SMax = "smax",
     }
+
+    /// An atomic operation on a buffer or an image. The reductions come first, in their own order.
+    pub enum Update {
+        Add = "add", And = "and", Or = "or", Xor = "xor", UMin = "umin", UMax = "umax", SMin = "smin", SMax = "smax",
+        Exchange = "exchange", CompareExchange = "compare_exchange",
+    }
 }
 
 records! {
@@ -151,6 +164,16 @@ records! {
     pub struct Access { space: Space, size: Size, order: Order = Order::Plain }
 
     pub struct AtomicReduction { space: Space, reduction: Reduction }
+
+    pub struct BufferAccess { binding: BindingId, order: Order = Order::Plain }
+
+    pub struct BufferUpdate { update: Update, binding: BindingId }
+}
+
+impl From<Reduction> for Update {
+    fn from(reduction: Reduction) -> Self {
+        Update::ALL[reduction as usize]
+    }
 }
 
 impl FloatMode {
@@ -237,6 +260,29 @@ impl Attribute for u32 {
 
     fn parse(words: &mut Words) -> Option<Self> {
         words.next()?.parse().ok()
+    }
+}
+
+impl Attribute for BindingId {
+    fn print(&self, out: &mut String) {
+        u32::from(*self).print(out);
+    }
+
+    fn parse(words: &mut Words) -> Option<Self> {
+        u32::parse(words)?.try_into().ok()
+    }
+}
+
+impl<T: Attribute> Attribute for Option<T> {
+    fn print(&self, out: &mut String) {
+        match self {
+            Some(present) => present.print(out),
+            None => out.push_str(".none"),
+        }
+    }
+
+    fn parse(words: &mut Words) -> Option<Self> {
+        if words.next_if_eq(&"none").is_some() { Some(None) } else { T::parse(words).map(Some) }
     }
 }
 

@@ -4,7 +4,7 @@
 //! `op.rs`; this file has the rest.
 
 use crate::analysis::KnownBits;
-use crate::op::Slot;
+use crate::op::Role;
 use crate::*;
 use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, Ref, RefCell, RefMut};
@@ -60,10 +60,10 @@ impl Operand for &[Value] {
 }
 
 #[derive(Default)]
-pub(crate) struct Arguments(SmallVec<[(Slot, Argument); 4]>);
+pub(crate) struct Arguments(SmallVec<[(Role, Argument); 4]>);
 
 impl Arguments {
-    pub fn with(mut self, slot: Slot, operand: impl Operand) -> Self {
+    pub fn with(mut self, slot: Role, operand: impl Operand) -> Self {
         operand.each(|argument| self.0.push((slot, argument)));
         self
     }
@@ -113,6 +113,14 @@ impl<'f> Builder<'f> {
     /// Runs `build` under `condition` as well as the current guard.
     pub fn guarded<R>(&self, condition: Value, build: impl FnOnce() -> R) -> R {
         let outer = self.set_guard(Some(self.guard().map_or(condition, |outer| self.and(outer, condition))));
+        let result = build();
+        self.set_guard(outer);
+        result
+    }
+
+    /// Runs `build` in every lane, whatever the current guard.
+    pub fn unguarded<R>(&self, build: impl FnOnce() -> R) -> R {
+        let outer = self.set_guard(None);
         let result = build();
         self.set_guard(outer);
         result
@@ -191,7 +199,7 @@ impl<'f> Builder<'f> {
 
     pub(crate) fn emit_arguments(&self, op: Op, arguments: Arguments) -> Values {
         let t = arguments.0.iter().find_map(|argument| match argument {
-            (Slot::T, Argument::Value(value)) => Some(self.type_of(*value)),
+            (Role::T, Argument::Value(value)) => Some(self.type_of(*value)),
             _ => None,
         });
         let type_of = |slot| op.slot_types(slot, t.unwrap_or(Type::I32), &self.function())[0];
@@ -326,7 +334,10 @@ impl Builder<'_> {
         let access = Access { space, size: Size::of(ty), order: Order::Coherent };
         let start = Edge { target: attempt, args: vec![self.join(&self.load(access, address))] };
         let guard = self.set_guard(None);
-        match guard {
+        // A helper's exchange would never succeed.
+        let has_helpers = self.function().stage == Stage::Pixel;
+        let is_real = has_helpers.then(|| self.not(self.is_helper()));
+        match guard.into_iter().chain(is_real).reduce(|both, next| self.and(both, next)) {
             Some(guard) => self.branch(guard, start, Edge { target: done, args: vec![self.unspecified(ty)] }),
             None => self.jump(start),
         }

@@ -31,13 +31,15 @@ pub struct Error {
     pub message: String,
     /// The offset of the guest instruction at fault, where the message does not name it yet.
     pub origin: Option<u32>,
+    /// What errors like this have in common, where the message says more.
+    pub cause: Option<String>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), origin: None }
+        Self { kind, message: message.into(), origin: None, cause: None }
     }
 
     pub fn malformed(message: impl Into<String>) -> Self {
@@ -58,6 +60,10 @@ impl Error {
 
     pub fn timeout() -> Self {
         Self::new(ErrorKind::Timeout, "the kernel was still running when its time limit passed")
+    }
+
+    pub fn with_cause(self, cause: impl Into<String>) -> Self {
+        Self { cause: Some(cause.into()), ..self }
     }
 
     pub fn at(self, origin: Option<u32>) -> Self {

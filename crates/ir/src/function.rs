@@ -5,7 +5,7 @@
 
 use crate::analysis::{Cfg, KnownBits};
 use crate::attribute::keywords;
-use crate::{Op, Type};
+use crate::{Op, Stage, StageModes, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -149,6 +149,8 @@ keywords! {
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
+    pub stage: Stage,
+    pub modes: StageModes,
     pub warp_width: u32,
     /// Unknown until a launch gives it, unless the code was compiled for one size.
     pub workgroup: Option<[u32; 3]>,
@@ -171,6 +173,8 @@ impl Function {
         let entry = blocks.push(BlockData::default());
         Function {
             name: name.to_owned(),
+            stage: Stage::Compute,
+            modes: StageModes::default(),
             warp_width,
             workgroup: None,
             shared_bytes: 0,

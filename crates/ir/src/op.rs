@@ -3,7 +3,8 @@
 
 use crate::attribute::*;
 use crate::builder::{Arguments, Builder, Operand};
-use crate::{Function, MatrixProduct, Type, Value, Values, Variable};
+use crate::{BindingId, Function, ImageAccess, ImageUpdate, Interpolant, MatrixProduct, Port, TextureAccess};
+use crate::{Type, Value, Values, Variable};
 use smallvec::{SmallVec, smallvec};
 
 /// What a pass must know before it moves, merges or drops an operation.
@@ -20,9 +21,9 @@ pub enum Effect {
     Sync,
 }
 
-/// The type of an operand or result. The last four take theirs from the attribute.
+/// The type of an operand or result. The last five take theirs from the attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Slot {
+pub(crate) enum Role {
     /// The operation's one type parameter.
     T,
     Bool,
@@ -36,11 +37,12 @@ pub(crate) enum Slot {
     Address,
     Words,
     Fragments,
+    Coordinates,
 }
 
 pub(crate) struct Signature {
-    pub operands: &'static [Slot],
-    pub result: Slot,
+    pub operands: &'static [Role],
+    pub result: Role,
     /// What `T` may be; empty if there is no `T`.
     pub class: &'static [Type],
 }
@@ -48,6 +50,7 @@ pub(crate) struct Signature {
 const INT: &[Type] = &[Type::I32, Type::I64];
 const LOGIC: &[Type] = &[Type::Bool, Type::I32, Type::I64];
 const FLOAT: &[Type] = &[Type::F16, Type::F32, Type::F64];
+const SINGLE: &[Type] = &[Type::F32];
 const NUMBER: &[Type] = &[Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
 const ANY: &[Type] = Type::ALL;
 
@@ -89,8 +92,8 @@ macro_rules! operations {
             pub(crate) fn signature(self) -> Signature {
                 match self {$(
                     Op::$variant { .. } => Signature {
-                        operands: &[$(Slot::$slot),*],
-                        result: Slot::$result,
+                        operands: &[$(Role::$slot),*],
+                        result: Role::$result,
                         class: [$($class,)? &[]][0],
                     }
                 ),*}
@@ -122,7 +125,7 @@ macro_rules! operations {
         impl Builder<'_> {$(
             $(#[$doc])*
             pub fn $name(&self $(, $field: $attribute)? $(, $operand: impl Operand)*) -> returns!(type $result) {
-                let arguments = Arguments::default()$(.with(Slot::$slot, $operand))*;
+                let arguments = Arguments::default()$(.with(Role::$slot, $operand))*;
                 returns!($result, self.emit_arguments(Op::$variant $(($field))?, arguments))
             }
         )*}
@@ -193,7 +196,7 @@ operations! {
     /// Rounds toward zero and clamps to the integer's range; NaN gives 0.
     Pure ToInt = to_int[truncation: Truncation](a: T) -> Named where FLOAT;
     /// All but `tanh` flush denormals.
-    Pure Special = special[function: SpecialFunction](a: F32) -> F32;
+    Pure Special = special[function: SpecialFunction](a: T) -> T where SINGLE;
 
     // The thread's place in the launch.
     Pure LocalId = local_id[axis: Axis]() -> I32;
@@ -236,6 +239,39 @@ operations! {
     /// `passes::predicate` emits it.
     CrossLane AnyLane = any_lane(condition: Bool) -> Bool;
 
+    /// Bits that no open source describes. A shader that depends on them is refused.
+    Pure Undocumented = undocumented() -> I32;
+
+    // A graphics stage's interface. `vertex` is ignored for what the stage has only one of.
+    Pure Input = input[port: Port](vertex: I32) -> Named;
+    /// `x` and `y` matter only at an offset.
+    Pure Interpolate = interpolate[interpolant: Interpolant](x: F32, y: F32) -> F32;
+    Read ReadOutput = read_output[port: Port](vertex: I32) -> Named;
+    /// A hull shader writes its own vertex. The bits of a computed NaN are unspecified.
+    Write Output = output[port: Port](value: Named) -> Nothing;
+    Write EmitVertex = emit_vertex() -> Nothing;
+    Write EndPrimitive = end_primitive() -> Nothing;
+    /// Drops the pixel. The lane goes on as a helper, whose stores have no effect.
+    Write Demote = demote() -> Nothing;
+    Read IsHelper = is_helper() -> Bool;
+    /// The difference between the two pixels of the lane's row or column of its quad.
+    CrossLane Derivative = derivative[axis: Axis](a: F32) -> F32;
+    /// `value` in the lane whose number differs in these low two bits.
+    CrossLane QuadSwap = quad_swap[bits: u32](value: I32) -> I32;
+    CrossLane QuadBroadcast = quad_broadcast[lane: u32](value: I32) -> I32;
+
+    // A renderer's resources. `element` is an index into the binding's array, and offsets count bytes.
+    Read Texture = texture[access: TextureAccess](operands: Coordinates) -> Words;
+    Read ImageLoad = image_load[access: ImageAccess](handle: I32, place: Coordinates) -> Words;
+    Write ImageStore = image_store[access: ImageAccess](handle: I32, place: Coordinates, texel: Words) -> Nothing;
+    Write ImageAtomic = image_atomic[atomic: ImageUpdate](handle: I32, place: Coordinates, value: I32, expected: I32) -> I32;
+    /// From a uniform buffer, push constants or known data.
+    Read LoadUniform = load_uniform[binding: BindingId](element: I32, offset: I32) -> F32;
+    Read BufferLoad = buffer_load[access: BufferAccess](element: I32, offset: I32) -> I32;
+    Write BufferStore = buffer_store[access: BufferAccess](element: I32, offset: I32, value: I32) -> Nothing;
+    Write BufferAtomic = buffer_atomic[atomic: BufferUpdate](element: I32, offset: I32, value: T, expected: T) -> T where INT;
+    Read BufferBytes = buffer_bytes[binding: BindingId](element: I32) -> I32;
+
     // Variables stand in for guest registers until `passes::promote_variables` removes them.
     Read Get = get[variable: Variable]() -> Named;
     Write Set = set[variable: Variable](value: Named) -> Nothing;
@@ -243,37 +279,44 @@ operations! {
 
 impl Op {
     /// The types that `slot` stands for when the type parameter is `t`.
-    pub(crate) fn slot_types(self, slot: Slot, t: Type, function: &Function) -> SmallVec<[Type; 4]> {
+    pub(crate) fn slot_types(self, slot: Role, t: Type, function: &Function) -> SmallVec<[Type; 4]> {
         let one = match (slot, self) {
-            (Slot::Mask, _) => Type::lane_mask(function.warp_width),
-            (Slot::Named, Op::Get(variable) | Op::Set(variable)) => function.variables[variable],
-            (Slot::Address, _) => return self.space().map(Space::address_type).into_iter().collect(),
-            (Slot::Words, Op::Load(access) | Op::Store(access)) => return access.size.word_types(),
-            (Slot::Words, Op::MatrixMultiply(product)) => {
+            (Role::Mask, _) => Type::lane_mask(function.warp_width),
+            (Role::Named, Op::Get(variable) | Op::Set(variable)) => function.variables[variable],
+            (Role::Address, _) => return self.space().map(Space::address_type).into_iter().collect(),
+            (Role::Words, Op::Load(access) | Op::Store(access)) => return access.size.word_types(),
+            (Role::Words, Op::MatrixMultiply(product)) => {
                 return smallvec![Type::I32; product.fragments()[2].words()];
             }
-            (Slot::Fragments, Op::MatrixMultiply(product)) => {
+            (Role::Fragments, Op::MatrixMultiply(product)) => {
                 return smallvec![Type::I32; product.fragments().iter().map(|fragment| fragment.words()).sum()];
             }
-            (Slot::Nothing, _) => return SmallVec::new(),
+            (Role::Words, Op::Texture(access)) => return access.results(),
+            (Role::Words, Op::ImageLoad(access) | Op::ImageStore(access)) => return access.texel(),
+            (Role::Coordinates, Op::Texture(access)) => return access.parts().map(|(.., ty)| ty).collect(),
+            (Role::Coordinates, _) => {
+                return smallvec![Type::I32; self.image_access().map_or(0, ImageAccess::coordinates)];
+            }
+            (Role::Nothing, _) => return SmallVec::new(),
             _ => self.slot_type(slot, t),
         };
         smallvec![one]
     }
 
-    fn slot_type(self, slot: Slot, t: Type) -> Type {
+    fn slot_type(self, slot: Role, t: Type) -> Type {
         match (slot, self) {
-            (Slot::Bool, _) => Type::Bool,
-            (Slot::I32, _) => Type::I32,
-            (Slot::I64, _) => Type::I64,
-            (Slot::F32, _) => Type::F32,
+            (Role::Bool, _) => Type::Bool,
+            (Role::I32, _) => Type::I32,
+            (Role::I64, _) => Type::I64,
+            (Role::F32, _) => Type::F32,
             (
-                Slot::Named,
+                Role::Named,
                 Op::Bitcast(to)
                 | Op::Convert(Conversion { to, .. })
                 | Op::FromInt(IntConversion { to, .. })
                 | Op::ToInt(Truncation { to, .. }),
             ) => to,
+            (Role::Named, Op::Input(port) | Op::ReadOutput(port) | Op::Output(port)) => port.varying.ty(),
             _ => t,
         }
     }
@@ -290,7 +333,7 @@ impl Op {
 
     /// The type parameter that these operands give the operation.
     pub fn type_parameter(self, operands: &[Value], function: &Function) -> Type {
-        let position = self.signature().operands.iter().position(|&slot| slot == Slot::T);
+        let position = self.signature().operands.iter().position(|&slot| slot == Role::T);
         position
             .and_then(|position| operands.get(position))
             .map_or(Type::I32, |&value| function.type_of(value))
@@ -307,6 +350,55 @@ impl Op {
             | Op::AtomicFAdd(space) => Some(space),
             _ => None,
         }
+    }
+
+    /// The word of a stage's interface that it accesses, and whether that is an output.
+    pub fn port(self) -> Option<(Port, bool)> {
+        match self {
+            Op::Input(port) | Op::Interpolate(Interpolant { port, .. }) => Some((port, false)),
+            Op::Output(port) | Op::ReadOutput(port) => Some((port, true)),
+            _ => None,
+        }
+    }
+
+    pub fn image_access(self) -> Option<ImageAccess> {
+        match self {
+            Op::ImageLoad(access) | Op::ImageStore(access) | Op::ImageAtomic(ImageUpdate { access, .. }) => {
+                Some(access)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its first operand is the handle of a texture or an image.
+    pub fn takes_handle(self) -> bool {
+        matches!(self, Op::Texture(_)) || self.image_access().is_some()
+    }
+
+    /// The binding that it accesses, other than a sampler.
+    pub fn binding(self) -> Option<BindingId> {
+        match self {
+            Op::LoadUniform(binding)
+            | Op::BufferBytes(binding)
+            | Op::BufferLoad(BufferAccess { binding, .. })
+            | Op::BufferStore(BufferAccess { binding, .. })
+            | Op::BufferAtomic(BufferUpdate { binding, .. }) => Some(binding),
+            Op::Texture(access) => access.binding,
+            _ => self.image_access()?.binding,
+        }
+    }
+
+    /// Whether it touches memory or a resource, so that only lanes with valid operands may run it.
+    pub fn is_access(self) -> bool {
+        self.space().is_some() || self.takes_handle() || self.binding().is_some()
+    }
+
+    /// Whether it reads what nothing writes during the launch.
+    pub fn is_read_only(self) -> bool {
+        matches!(
+            self,
+            Op::Load(Access { order: Order::ReadOnly, .. }) | Op::LoadUniform(_) | Op::BufferBytes(_)
+        )
     }
 
     pub fn is_atomic(self) -> bool {
@@ -360,7 +452,9 @@ impl Op {
 
     /// Whether float operands count as the numbers they are, and not as bits.
     pub fn reads_numbers(self) -> bool {
-        self.denormals().is_some() || matches!(self, Op::ToInt(_) | Op::AtomicFAdd(_))
+        self.denormals().is_some()
+            || matches!(self, Op::ToInt(_) | Op::AtomicFAdd(_))
+            || matches!(self, Op::Output(_) | Op::Texture(_) | Op::Derivative(_) | Op::Interpolate(_))
     }
 
     /// How the operation treats denormals, if that matters to it.

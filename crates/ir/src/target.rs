@@ -73,6 +73,15 @@ impl FloatSupport {
         forms
     }
 
+    /// A device of which nothing is known but that it has the forms that are not `is_lacking`.
+    pub fn lacking(is_lacking: impl Fn(Form) -> bool) -> Self {
+        let mut support = Self::default();
+        Self::candidates()
+            .into_iter()
+            .for_each(|form| support.insert(form, Flaws { values: is_lacking(form), ..Flaws::ALL }));
+        support
+    }
+
     pub fn insert(&mut self, (op, t): Form, flaws: Flaws) {
         self.forms.insert(format!("{op}:{t}"), flaws);
     }
@@ -89,11 +98,13 @@ impl FloatSupport {
     }
 }
 
-/// The accesses that a device has beyond single words and global accesses of 64 and 128 bits.
+/// The accesses that a device has beyond single words.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct MemorySupport {
     /// Bytes and 16-bit words in global memory.
     pub small_global: bool,
+    /// 64 and 128 bits in global memory.
+    pub wide_global: bool,
     /// Shared memory can be accessed at any size.
     pub typed_shared: bool,
     pub global_float_add: bool,

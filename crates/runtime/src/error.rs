@@ -9,6 +9,7 @@ use std::path::Path;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    summary: String,
 }
 
 /// The result of anything that can fail in anywarp.
@@ -20,9 +21,14 @@ impl Error {
         self.kind
     }
 
+    /// The message without where it happened, so that errors can be counted by cause.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
     #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Error { kind, message: message.into() }
+        anywarp_ir::Error::new(kind, message).into()
     }
 
     /// Puts where it happened in front of the message.
@@ -33,13 +39,21 @@ impl Error {
 
     #[doc(hidden)]
     pub fn io<'a>(verb: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Self + 'a {
-        move |error| Error::new(ErrorKind::Io, format!("cannot {verb} {}: {error}", path.display()))
+        move |error| Error {
+            kind: ErrorKind::Io,
+            message: format!("cannot {verb} {}: {error}", path.display()),
+            summary: format!("cannot {verb} a file: {error}"),
+        }
     }
 }
 
 #[doc(hidden)]
 impl From<anywarp_ir::Error> for Error {
     fn from(error: anywarp_ir::Error) -> Self {
-        Error { kind: error.kind, message: error.message }
+        Error {
+            kind: error.kind,
+            summary: error.cause.unwrap_or_else(|| error.message.clone()),
+            message: error.message,
+        }
     }
 }

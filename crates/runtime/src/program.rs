@@ -1,7 +1,7 @@
 //! A kernel between its front end and a device.
 
 use crate::{Error, Result};
-use anywarp_ir::{Denormals, Function, Space, passes};
+use anywarp_ir::{Denormals, Function, Space, Stage, passes};
 
 /// What a kernel that uses such memory gets if nothing says how much it has.
 const DEFAULT_SHARED_BYTES: u32 = 4096;
@@ -13,6 +13,8 @@ type Describe = dyn Fn(u32) -> Option<String> + Send + Sync;
 pub struct Program {
     function: Function,
     describe: Box<Describe>,
+    /// Where the function may not do all that the guest's code does.
+    pub notes: Vec<String>,
 }
 
 impl Program {
@@ -20,14 +22,26 @@ impl Program {
     pub fn new(mut function: Function, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
         anywarp_ir::verify(&function)?;
         passes::optimize(&mut function)?;
-        Ok(Program { function, describe })
+        Ok(Program { function, describe, notes: Vec::new() })
     }
 
     pub fn function(&self) -> &Function {
         &self.function
     }
 
-    /// The function for one shape of launch.
+    /// Why only a renderer can run it, if that is so.
+    pub fn needs_renderer(&self) -> Option<String> {
+        match self.function.stage {
+            Stage::Compute => self
+                .function
+                .instructions()
+                .any(|inst| inst.op.takes_handle())
+                .then(|| "it uses textures or images".to_owned()),
+            stage => Some(format!("it is a {stage} shader")),
+        }
+    }
+
+    /// The function for one shape of launch, which a graphics stage ignores.
     pub fn specialized(&self, workgroup: [u32; 3], extra_shared_bytes: u32) -> anywarp_ir::Result<Function> {
         if let Some(own) = self.function.workgroup.filter(|&own| own != workgroup) {
             return Err(anywarp_ir::Error::malformed(format!(
@@ -42,7 +56,10 @@ impl Program {
         if function.local_bytes == 0 && uses(Space::Local) {
             function.local_bytes = DEFAULT_LOCAL_BYTES;
         }
-        passes::specialize(&mut function, workgroup, extra_shared_bytes)?;
+        match function.stage {
+            Stage::Compute => passes::specialize(&mut function, workgroup, extra_shared_bytes)?,
+            _ => passes::specialize_stage(&mut function)?,
+        }
         Ok(function)
     }
 

@@ -1,7 +1,7 @@
 //! Finds the instructions that can run. Whatever else the file holds is never decoded.
 
-use crate::INSTRUCTION_BYTES;
 use crate::decode::{Instruction, Kind, Opcode, decode, word_at};
+use crate::{Binary, INSTRUCTION_BYTES};
 use anywarp_ir::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,32 +38,39 @@ impl Instruction {
     }
 }
 
-pub fn explore(code: &[u8]) -> Result<Flow> {
-    if code.len() > MAX_CODE_BYTES {
-        return Err(Error::limit(format!(
-            "{} bytes of code are over the limit of {MAX_CODE_BYTES}",
-            code.len()
-        )));
-    }
-    let mut flow = Flow { instructions: BTreeMap::new(), entries: BTreeSet::from([0]) };
-    // Lowest first, so that an error names the first instruction at fault.
-    let mut pending = flow.entries.clone();
-    while let Some(offset) = pending.pop_first() {
-        if flow.instructions.contains_key(&offset) {
-            continue;
+impl Binary {
+    pub(crate) fn explore(&self) -> Result<Flow> {
+        let code = &self.code[..];
+        if code.len() > MAX_CODE_BYTES {
+            return Err(Error::limit(format!(
+                "{} bytes of code are over the limit of {MAX_CODE_BYTES}",
+                code.len()
+            )));
         }
-        let instruction = decode(word_at(code, offset).ok_or_else(|| truncated(code, offset))?, offset)?;
-        if let Some(target) = instruction.target() {
-            let target = checked_target(code, &instruction, target)?;
-            if instruction.may_jump() {
-                flow.entries.insert(target);
-                pending.insert(target);
+        let mut flow = Flow { instructions: BTreeMap::new(), entries: BTreeSet::from([0]) };
+        // Lowest first, so that an error names the first instruction at fault.
+        let mut pending = flow.entries.clone();
+        while let Some(offset) = pending.pop_first() {
+            if flow.instructions.contains_key(&offset) {
+                continue;
             }
+            let instruction = decode(
+                word_at(code, offset).ok_or_else(|| truncated(code, offset))?,
+                offset,
+                self.setup.family,
+            )?;
+            if let Some(target) = instruction.target() {
+                let target = checked_target(code, &instruction, target)?;
+                if instruction.may_jump() {
+                    flow.entries.insert(target);
+                    pending.insert(target);
+                }
+            }
+            pending.extend(instruction.may_continue().then(|| instruction.next_offset()));
+            flow.instructions.insert(offset, instruction);
         }
-        pending.extend(instruction.may_continue().then(|| instruction.next_offset()));
-        flow.instructions.insert(offset, instruction);
+        Ok(flow)
     }
-    Ok(flow)
 }
 
 fn truncated(code: &[u8], offset: u32) -> Error {

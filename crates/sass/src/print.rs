@@ -1,23 +1,25 @@
 //! Instructions as text.
 
-use crate::INSTRUCTION_BYTES;
 use crate::decode::{Bank, File, Instruction, Kind, Operand, Register, decode, word_at};
+use crate::{Binary, INSTRUCTION_BYTES};
 use std::fmt::{Display, Formatter, Result};
 
-/// One line for each whole word. Words that cannot be reached may be anything, and are shown as they are.
-pub fn disassemble(code: &[u8]) -> anywarp_ir::Result<String> {
-    crate::flow::explore(code)?;
-    let offsets = (0..code.len() as u32).step_by(INSTRUCTION_BYTES as usize);
-    Ok(offsets.filter_map(|offset| Some(format!("{offset:04x}:  {}\n", describe(code, offset)?))).collect())
-}
+impl Binary {
+    /// One line for each whole word. Words that cannot be reached may be anything, and are shown as they are.
+    pub fn disassemble(&self) -> anywarp_ir::Result<String> {
+        self.explore()?;
+        let offsets = (0..self.code.len() as u32).step_by(INSTRUCTION_BYTES as usize);
+        Ok(offsets
+            .filter_map(|offset| Some(format!("{offset:04x}:  {}\n", self.describe(offset)?)))
+            .collect())
+    }
 
-/// The text of the instruction at `offset`.
-pub fn describe(code: &[u8], offset: u32) -> Option<String> {
-    let word = word_at(code, offset)?;
-    Some(
-        decode(word, offset)
-            .map_or_else(|_| format!(".unknown {word:032x}"), |instruction| instruction.to_string()),
-    )
+    /// The text of the instruction at `offset`.
+    pub fn describe(&self, offset: u32) -> Option<String> {
+        let word = word_at(&self.code, offset)?;
+        let decoded = decode(word, offset, self.setup.family);
+        Some(decoded.map_or_else(|_| format!(".unknown {word:032x}"), |instruction| instruction.to_string()))
+    }
 }
 
 impl Display for Instruction {
@@ -64,6 +66,7 @@ impl Display for Operand {
         write!(f, "{bar}{}{bar}", self.kind)?;
         match self.halves {
             [0, 1] => Ok(()),
+            _ if self.negate_low => f.write_str(".H0_NH1"),
             [low, high] => write!(f, ".H{high}_H{low}"),
         }
     }
@@ -90,9 +93,14 @@ impl Display for Kind {
                     Bank::Bindless(handle) => write!(f, "cx[{handle}][{place}]"),
                 }
             }
-            Kind::Address { base, scale, offset } => {
-                let scaled = if scale == 1 { base.to_string() } else { format!("{base}.X{scale}") };
-                write!(f, "[{}]", displaced(Some(scaled), offset.into()))
+            Kind::Address { base, is_narrow, scale, uniform, offset } => {
+                let scale = if scale == 1 { String::new() } else { format!(".X{scale}") };
+                let uniform = uniform.map(|uniform| format!("+{uniform}")).unwrap_or_default();
+                let sum = format!("{base}{}{scale}{uniform}", if is_narrow { ".U32" } else { "" });
+                write!(f, "[{}]", displaced(Some(sum), offset.into()))
+            }
+            Kind::Attribute { index, offset } => {
+                write!(f, "a[{}]", displaced(index.map(|index| index.to_string()), offset.into()))
             }
             Kind::Target(offset) => f.write_str(&displaced(None, offset)),
             Kind::Special(name) => f.write_str(name),

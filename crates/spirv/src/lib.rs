@@ -4,8 +4,10 @@
 
 mod emit;
 mod profile;
+mod shader;
 
 pub use profile::{FloatModes, Profile};
+pub use shader::{BoundShader, Precision, translate_bound};
 
 use anywarp_ir::passes::*;
 use anywarp_ir::*;
@@ -26,6 +28,33 @@ pub struct Shader {
 /// `function` has been through [`specialize`].
 pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
     let function = &mut function;
+    let subgroup_size = lower_warps(function, profile)?;
+    let parameters = bind_constants(function, profile.max_parameter_words);
+    let memory =
+        MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
+    run_passes!(function; legalize_memory(memory));
+    let floats = legalize_floats(function, &profile.floats, exact);
+    run_passes!(function; clean_up());
+    profile.check(function)?;
+    let body = structure(function)?;
+    let interface = emit::Interface {
+        parameter_words: parameters.len(),
+        subgroup_size,
+        f32_denormals: floats.request,
+        may_contract: false,
+        bindings: None,
+    };
+    Ok(Shader {
+        words: emit::emit(function, &body, profile, interface)?,
+        parameters,
+        threads: function.threads(),
+        subgroup_size,
+        unmet_denormals: floats.unmet,
+    })
+}
+
+/// Gives the size of the subgroups that the kernel then needs, if it matters.
+fn lower_warps(function: &mut Function, profile: &Profile) -> Result<Option<u32>> {
     let has_stray_barriers = converge_barriers(function)?;
     checkpoint(function, "converge_barriers")?;
     let subgroup = choose_subgroup(function, profile, has_stray_barriers)?;
@@ -38,24 +67,7 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
         run_passes!(function; flatten_workgroup(1));
     }
     run_passes!(function; clean_up());
-    let parameters = bind_constants(function, profile.max_parameter_words);
-    let memory =
-        MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
-    run_passes!(function; legalize_memory(memory));
-    let floats = legalize_floats(function, &profile.floats, exact);
-    run_passes!(function; clean_up());
-    profile.check(function)?;
-    let body = structure(function)?;
-    let subgroup_size = subgroup.map(|subgroup| subgroup.size);
-    let interface =
-        emit::Interface { parameter_words: parameters.len(), subgroup_size, f32_denormals: floats.request };
-    Ok(Shader {
-        words: emit::emit(function, &body, profile, interface)?,
-        parameters,
-        threads: function.threads(),
-        subgroup_size,
-        unmet_denormals: floats.unmet,
-    })
+    Ok(subgroup.map(|subgroup| subgroup.size))
 }
 
 /// `None` if the kernel can run as it is, whatever the subgroups.

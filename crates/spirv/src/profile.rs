@@ -5,6 +5,9 @@ use anywarp_ir::analysis::{Cfg, Loops};
 use anywarp_ir::*;
 use serde::{Deserialize, Serialize};
 
+/// What every Vulkan device has.
+const LEAST_SHARED_BYTES: u32 = 16 << 10;
+
 /// The execution modes that can be requested for one float type.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct FloatModes {
@@ -34,6 +37,7 @@ pub struct Profile {
     /// Whether the device ends long loops early, as some software drivers do.
     pub truncates_loops: bool,
     pub max_parameter_words: usize,
+    /// `u32::MAX` if the device is not known.
     pub max_shared_bytes: u32,
     pub max_threads: u32,
     pub max_workgroup_size: [u32; 3],
@@ -45,12 +49,9 @@ impl Profile {
     /// takes `Fma` to be fused.
     pub fn portable(subgroup_size: u32) -> Self {
         let modes = FloatModes { preserves_specials: true, rounds_to_even: true, keeps_denormals: true };
-        let mut floats = FloatSupport::default();
-        for form @ (op, t) in FloatSupport::candidates() {
-            let is_loose = matches!(op, Op::FMin(_) | Op::FMax(_) | Op::Saturate(_) | Op::Special(_))
-                || matches!((op, t), (Op::Fma(_), Type::F16));
-            floats.insert(form, Flaws { values: is_loose, ..Flaws::ALL });
-        }
+        let floats = FloatSupport::lacking(|form| {
+            Self::leaves_loose(form.0) || matches!(form, (Op::Fma(_), Type::F16))
+        });
         Profile {
             subgroup_sizes: vec![subgroup_size],
             maximal_reconvergence: false,
@@ -59,7 +60,12 @@ impl Profile {
             f32: FloatModes { keeps_denormals: false, ..modes },
             f64: Some(modes),
             floats,
-            memory: MemorySupport { small_global: true, typed_shared: true, global_float_add: false },
+            memory: MemorySupport {
+                small_global: true,
+                wide_global: true,
+                typed_shared: true,
+                global_float_add: false,
+            },
             global_atomics_64: true,
             shared_atomics_64: true,
             clock: true,
@@ -69,6 +75,30 @@ impl Profile {
             max_threads: MAX_THREADS,
             max_workgroup_size: [MAX_THREADS, MAX_THREADS, 64],
         }
+    }
+
+    /// For a renderer that binds the resources itself. Unless `exact`, the device's own instructions
+    /// serve where Vulkan leaves them loose. Without `has_f64`, doubles are emulated.
+    pub fn bound(subgroup_size: u32, exact: bool, has_f64: bool) -> Self {
+        let is_lacking = |form @ (op, t): Form| {
+            let is_double = t == Type::F64 || op.result_type(t) == Type::F64;
+            exact && Self::leaves_loose(op)
+                || matches!(form, (Op::Fma(_), Type::F16))
+                || is_double && !has_f64
+        };
+        let portable = Self::portable(subgroup_size);
+        Profile {
+            f64: portable.f64.filter(|_| has_f64),
+            floats: FloatSupport::lacking(is_lacking),
+            memory: MemorySupport::default(),
+            shared_atomics_64: false,
+            ..portable
+        }
+    }
+
+    /// Whether Vulkan asks less of the instruction than the IR does.
+    pub(crate) fn leaves_loose(op: Op) -> bool {
+        matches!(op, Op::FMin(_) | Op::FMax(_) | Op::Saturate(_) | Op::Special(_))
     }
 
     pub fn modes(&self, ty: Type) -> Option<FloatModes> {
@@ -92,7 +122,11 @@ impl Profile {
         Ok(Subgroup {
             size: *size.ok_or_else(missing)?,
             reconverges: self.maximal_reconvergence,
-            max_shared_bytes: self.max_shared_bytes,
+            max_shared_bytes: if self.max_shared_bytes == u32::MAX {
+                LEAST_SHARED_BYTES
+            } else {
+                self.max_shared_bytes
+            },
         })
     }
 

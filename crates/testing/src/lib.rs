@@ -1,13 +1,17 @@
 //! Helpers for anywarp's own tests.
 
 pub mod asm;
+pub mod coverage;
+pub mod scene;
+
+pub use anywarp_vulkan::render;
 
 use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Type};
 use anywarp_runtime::{Device, with_profile};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 /// Says that a check was left out. With `ANYWARP_NO_SKIPS` set, as in CI, that is a failure.
 pub fn skip(reason: &str) {
@@ -62,6 +66,21 @@ pub fn plain_vulkan() -> Option<Device> {
     Some(device)
 }
 
+/// Lends the best Vulkan device as a renderer. Without one the check is skipped.
+pub fn with_renderer(check: impl FnOnce(&mut render::Renderer)) {
+    static RENDERER: LazyLock<anywarp_ir::Result<Mutex<render::Renderer>>> = LazyLock::new(|| {
+        let best = anywarp_vulkan::adapters()?.into_iter().min_by_key(|adapter| !adapter.is_hardware);
+        render::Renderer::open(
+            best.ok_or_else(|| anywarp_ir::Error::unsupported("there is no Vulkan device"))?,
+        )
+        .map(Mutex::new)
+    });
+    match &*RENDERER {
+        Ok(renderer) => check(&mut renderer.lock().unwrap_or_else(PoisonError::into_inner)),
+        Err(error) => skip(&error.to_string()),
+    }
+}
+
 /// The CPU engine and the Vulkan device.
 pub fn devices() -> Vec<Device> {
     [Some(cpu()), vulkan()].into_iter().flatten().collect()
@@ -98,8 +117,9 @@ impl Validator {
             return;
         }
         let mut command = Command::new("spirv-val");
+        let environment = if module[1] <= 0x1_0300 { "vulkan1.1" } else { "vulkan1.2" };
         command
-            .args(["--target-env", "vulkan1.2", "-"])
+            .args(["--target-env", environment, "-"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

@@ -248,6 +248,7 @@ impl Features {
             f64: has_f64.then(|| modes(2)),
             floats,
             memory: MemorySupport {
+                wide_global: true,
                 small_global: has_small_integers
                     && all(&[f.storage_buffer8_bit_access, self.core_1_1.storage_buffer16_bit_access]),
                 typed_shared,

@@ -8,6 +8,8 @@ mod buffer;
 mod features;
 mod gpu;
 mod pipeline;
+#[cfg(feature = "render")]
+pub mod render;
 
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;

@@ -4,6 +4,7 @@ mod cases;
 mod control_flow;
 mod faults;
 mod forms;
+mod graphics;
 mod hardware;
 mod ir_files;
 mod library;

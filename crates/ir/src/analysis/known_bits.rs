@@ -63,7 +63,12 @@ impl KnownBits {
                 KnownBits { certain, possible: (a.possible | b.possible) & !(a.certain & b.certain) }
             }
             Op::Not => KnownBits { certain: !known(0).possible, possible: !known(0).certain },
-            Op::Add => Self::within(up_to(most(0) + most(1), ty) & above(zeros(0).min(zeros(1)))),
+            Op::Add => {
+                let (a, b) = (known(0), known(1));
+                let open = above((a.certain ^ a.possible | b.certain ^ b.possible).trailing_zeros());
+                let certain = a.certain.wrapping_add(b.certain) & !open;
+                KnownBits { certain, possible: up_to(most(0) + most(1), ty) & open | certain }
+            }
             Op::Sub => Self::within(above(zeros(0).min(zeros(1)))),
             Op::Mul => Self::within(up_to(most(0) * most(1), ty) & above(zeros(0) + zeros(1))),
             Op::Shl => {
@@ -72,6 +77,8 @@ impl KnownBits {
             Op::Shr => {
                 count().map_or(Self::within(up_to(most(0), ty)), |count| known(0).map(|bits| bits >> count))
             }
+            Op::Sar => count()
+                .map_or(Self::unknown(ty), |count| known(0).map(|bits| (ty.signed(bits) >> count) as u64)),
             Op::UMin => Self::within(up_to(most(0).min(most(1)), ty)),
             Op::Select => KnownBits {
                 certain: known(1).certain & known(2).certain,

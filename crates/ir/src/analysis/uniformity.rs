@@ -13,7 +13,7 @@ pub struct Uniformity {
 type Dependents = SecondaryMap<Value, SmallVec<[Value; 2]>>;
 
 impl Uniformity {
-    /// `scope` is a warp or a workgroup. A warp's load from one address is a single access. Between
+    /// [`Scope::Device`] stands for a whole draw, or for a workgroup of a dispatch. A warp's load from one address is a single access. Between
     /// warps a plain one counts as uniform too, since a race would make its value unspecified anyway.
     pub fn new(function: &Function, body: &Region, scope: Scope) -> Self {
         let mut dependents = Dependents::new();
@@ -101,7 +101,17 @@ fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Opti
         Op::Load(access) if access.space != Space::Local && (in_warp || access.order != Order::Coherent) => {
             Some(&inst.operands)
         }
-        Op::LocalIndex => None,
+        Op::BufferLoad(access) if in_warp || access.order != Order::Coherent => Some(&inst.operands),
+        Op::LoadUniform(_) | Op::BufferBytes(_) => Some(&inst.operands),
+        Op::Texture(access) if !access.lookup.needs_derivatives() => Some(&inst.operands),
+        // A hull shader's patch is both its warp and its workgroup.
+        Op::Input(port) => {
+            let is_of_patch = function.stage == Stage::Hull
+                && scope != Scope::Device
+                && port.varying != Varying::InvocationId;
+            (port.varying.is_uniform() || is_of_patch).then_some(&inst.operands)
+        }
+        Op::LocalIndex | Op::Interpolate(_) => None,
         op => (op.effect() == Effect::Pure).then_some(&inst.operands),
     }
 }

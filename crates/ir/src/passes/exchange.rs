@@ -77,8 +77,10 @@ pub fn order_exchanges(function: &mut Function) {
 /// A fence is redundant after an equal one, and a workgroup fence next to a barrier. A fence on its own also syncs the warp.
 fn resolve_fences(function: &mut Function, block: Block) {
     let insts = std::mem::take(&mut function.blocks[block].insts);
-    let shares_memory =
-        |inst: &Inst| matches!(function.insts[*inst].op.space(), Some(Space::Global | Space::Shared));
+    let shares_memory = |&inst: &Inst| {
+        let op = function.insts[inst].op;
+        matches!(op.space(), Some(Space::Global | Space::Shared)) || op.image_access().is_some()
+    };
     let runs: Vec<&[Inst]> = insts.split_inclusive(shares_memory).collect();
     for run in runs {
         let has_barrier = run.iter().any(|&inst| matches!(function.insts[inst].op, Op::Barrier(_)));

@@ -9,7 +9,8 @@ pub fn legalize_memory(function: &mut Function, support: MemorySupport) {
         Op::Load(access) | Op::Store(access) => {
             let is_native = match access.space {
                 _ if access.size == Size::B4 => true,
-                Space::Global => access.size > Size::B4 || support.small_global,
+                Space::Global if access.size > Size::B4 => support.wide_global,
+                Space::Global => support.small_global,
                 Space::Shared => support.typed_shared,
                 Space::Local | Space::Constant => false,
             };

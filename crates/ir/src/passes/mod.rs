@@ -4,16 +4,21 @@
 //! then lists the lowerings that it needs. `ANYWARP_DUMP=1` prints the function after each pass.
 
 mod barriers;
+mod bind;
 mod bind_constants;
 mod dead_code;
 mod exchange;
 mod float;
 mod fold;
+mod hull;
+mod interpolation;
 mod legalize_memory;
+mod locals;
 mod merge_blocks;
 mod ordering;
 mod params;
 mod predicate;
+mod quads;
 mod recover_types;
 mod rewrite;
 mod share;
@@ -24,6 +29,7 @@ mod warp;
 mod workgroup;
 
 pub use barriers::converge_barriers;
+pub use bind::{Bindings, bind_resources};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
 pub use float::{FloatPlan, legalize_floats};
 pub use legalize_memory::legalize_memory;
@@ -84,6 +90,22 @@ pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_byt
         clean_up(),
         exchange::order_exchanges(),
         ordering::relax_barriers(),
+    );
+    Ok(())
+}
+
+/// What [`specialize`] is to a kernel, for a graphics stage. Its warps are whatever the host's subgroups
+/// give it, as they are whatever its own hardware does.
+pub fn specialize_stage(function: &mut Function) -> Result<()> {
+    run_passes!(function;
+        ordering::relax_accesses()?,
+        warp::fold_uniform()?,
+        clean_up(),
+        quads::recover_quads(),
+        interpolation::resolve_interpolation(),
+        expand_cross_lane(false),
+        clean_up(),
+        hull::order_outputs()?,
     );
     Ok(())
 }

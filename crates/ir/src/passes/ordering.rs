@@ -10,7 +10,9 @@ pub fn relax_accesses(function: &mut Function) -> Result<()> {
     let uses = function.use_counts();
     let communicates = function.instructions().any(|inst| {
         inst.op == Op::Fence(Scope::Device)
-            || inst.op.is_atomic() && inst.op.space() == Some(Space::Global) && uses[inst.results[0]] > 0
+            || (inst.op.is_atomic() && inst.op.space() == Some(Space::Global)
+                || matches!(inst.op, Op::ImageAtomic(_)))
+                && uses[inst.results[0]] > 0
     });
     let keeps_global = communicates || polls(function, Space::Global)?;
     let keeps_shared = polls(function, Space::Shared)?;
@@ -73,7 +75,7 @@ fn leaves_access_open(function: &Function, uses: &SecondaryMap<Value, u32>, run:
         }
         match inst.op {
             Op::Load(access) => access.space == Space::Global && access.order != Order::ReadOnly && !is_spent,
-            op => op.writes(Space::Global),
+            op => op.writes(Space::Global) || op.image_access().is_some(),
         }
     })
 }

@@ -73,10 +73,12 @@ impl Predicator<'_> {
             let active = || guard.map_or(mask, |guard| b.and(mask, guard));
             // Uniform results must be right in every lane, since branches depend on them.
             inst.guard = match inst.op {
-                Op::Load(_) if self.uniformity.is_uniform(inst.results[0]) => guard,
-                op if op.space().is_some() => {
-                    Some(active()).filter(|&active| b.as_constant(active) != Some(1))
+                op if op.is_access()
+                    && inst.results.first().is_some_and(|&result| self.uniformity.is_uniform(result)) =>
+                {
+                    guard
                 }
+                op if op.is_access() => Some(active()).filter(|&active| b.as_constant(active) != Some(1)),
                 Op::Ballot | Op::AnyLane => {
                     inst.operands[0] = b.and(inst.operands[0], active());
                     None

@@ -16,7 +16,7 @@ pub fn share_values(function: &mut Function) -> bool {
         insts.retain(|&id| {
             let inst = &function.insts[id];
             let table = match (inst.op, inst.op.effect()) {
-                (Op::Load(Access { order: Order::ReadOnly, .. }), _) | (_, Effect::Pure) => &mut available,
+                (op, effect) if op.is_read_only() || effect == Effect::Pure => &mut available,
                 // The same lanes are active throughout a block, unless others join at a barrier.
                 (_, Effect::CrossLane) => &mut since_barrier,
                 (Op::Barrier(_), _) => {

@@ -26,17 +26,29 @@ fn arithmetic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
         (Op::Add, None) => [(x, y), (y, x)].into_iter().find_map(|(x, y)| {
             let moved = b.with_constant(Op::Add, x).map(|(x, constant)| b.add(b.add(x, y), constant));
             moved.or_else(|| {
-                b.operands_of(Op::Sub, x)
-                    .filter(|&[zero, _]| b.as_constant(zero) == Some(0))
-                    .map(|[_, x]| b.sub(y, x))
+                let [whole, part] = b.operands_of(Op::Sub, x)?;
+                if part == y {
+                    Some(whole)
+                } else {
+                    (b.as_constant(whole) == Some(0)).then(|| b.sub(y, part))
+                }
             })
         }),
         (Op::Sub, Some(constant)) => Some(b.add(x, constant.wrapping_neg())),
         (Op::Sub, None) if x == y => Some(b.constant(b.type_of(x), 0)),
+        (Op::Sub, None) => without_term(b, x, y, 3),
         (Op::Mul, Some(constant)) if constant.is_power_of_two() => Some(b.shl(x, constant.ilog2())),
         (Op::Carry, _) if (b.known(x).possible + b.known(y).possible) >> 32 == 0 => Some(b.boolean(false)),
         _ => None,
     }
+}
+
+/// What is left of a sum that has `term` in it.
+fn without_term(b: &Builder, sum: Value, term: Value, depth: u32) -> Option<Value> {
+    let [x, y] = b.operands_of(Op::Add, sum).filter(|_| depth > 0)?;
+    [(x, y), (y, x)].into_iter().find_map(|(x, y)| {
+        if x == term { Some(y) } else { without_term(b, x, term, depth - 1).map(|rest| b.add(rest, y)) }
+    })
 }
 
 fn logic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
@@ -58,7 +70,14 @@ fn logic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
     match op {
         Op::Xor if constant == 0 => Some(x),
         Op::Xor if constant == ty.mask() => Some(b.not(x)),
-        Op::And => reduced_to(b, x, constant).map(|x| b.and(x, y)),
+        Op::And => {
+            let shifted = || {
+                let (x, count) =
+                    b.with_constant(Op::Shr, x).filter(|&(_, count)| count < ty.bits().into())?;
+                reduced_to(b, x, constant << count & ty.mask()).map(|x| b.shr(x, count))
+            };
+            reduced_to(b, x, constant).or_else(shifted).map(|x| b.and(x, y))
+        }
         _ => None,
     }
 }

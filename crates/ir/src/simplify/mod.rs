@@ -14,7 +14,7 @@ pub fn simplify(b: &Builder, op: Op, operands: &mut [Value]) -> Option<Value> {
         return across_lanes(b, op, operands);
     }
     if op.is_commutative() {
-        operands.sort_by_key(|&operand| (b.as_constant(operand).is_some(), operand));
+        operands.sort_by_key(|&operand| b.as_constant(operand).is_some());
     }
     constant(b, op, operands)
         .or_else(|| selection(b, op, operands))

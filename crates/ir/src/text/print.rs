@@ -69,6 +69,10 @@ impl Names<'_> {
 fn write_header(f: &mut Formatter, function: &Function) -> Result {
     let name = function.name.replace(|c: char| !c.is_alphanumeric(), "_");
     write!(f, "kernel {name} warp {}", function.warp_width)?;
+    // The parser rejects this, since the text leaves out the stage's modes.
+    if function.stage != Stage::Compute {
+        write!(f, " stage {}", function.stage)?;
+    }
     if let Some([x, y, z]) = function.workgroup {
         write!(f, " workgroup {x} {y} {z}")?;
     }

@@ -8,14 +8,15 @@ mod table;
 pub use operand::{Bank, File, Kind, Operand, Register};
 pub use table::Opcode;
 
-use crate::INSTRUCTION_BYTES;
+use crate::{Family, INSTRUCTION_BYTES};
 use anywarp_ir::{Error, Result};
 use field::{Field, bit, bits};
-use modifier::{Choice, Modifier};
+use modifier::{Choice, Consistency, Modifier, with_ampere_consistency};
 use operand::Place;
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
-use table::{ROWS, Row};
+use table::{REFUSED, ROWS, Row};
 
 const OPCODE: Field = bits(0..12);
 const FORM: Field = bits(9..12);
@@ -25,6 +26,9 @@ const SCHEDULING: Field = bits(105..126);
 
 pub struct Instruction {
     pub offset: u32,
+    /// As the file has it.
+    pub raw: u128,
+    /// As Ampere would have it.
     pub word: u128,
     pub row: &'static Row,
     pub is_uniform: bool,
@@ -37,21 +41,19 @@ impl Instruction {
         self.row.opcode
     }
 
-    fn declares(&self, modifier: Modifier) -> bool {
-        self.row
-            .modifiers
-            .iter()
-            .any(|declared| declared.field.0 == modifier.field.0 && declared.values == modifier.values)
+    /// Tells apart the rows that print alike.
+    pub fn name(&self) -> String {
+        self.row.name(self.is_uniform)
     }
 
     /// False too if this instruction has no such flag.
     pub fn has(&self, flag: Modifier) -> bool {
-        self.declares(flag) && flag.field.read(self.word) == 1
+        self.row.declares(flag) && flag.field.read(self.word) == 1
     }
 
     /// `None` if this instruction has no such modifier.
     pub fn option<C: Choice>(&self) -> Option<C> {
-        let is_present = self.declares(C::BITS)
+        let is_present = self.row.declares(C::BITS)
             || self.operands.iter().any(|operand| matches!(operand.kind, Kind::Special(_)));
         C::from_value(C::BITS.field.read(self.word)).filter(|_| is_present)
     }
@@ -59,6 +61,42 @@ impl Instruction {
     pub fn choice<C: Choice>(&self) -> Result<C> {
         self.option().ok_or_else(|| Error::bug("the lifter reads a modifier that the table does not list"))
     }
+}
+
+impl Row {
+    fn declares(&self, modifier: Modifier) -> bool {
+        self.modifiers
+            .iter()
+            .any(|declared| declared.field.0 == modifier.field.0 && declared.values == modifier.values)
+    }
+
+    fn name(&self, is_uniform: bool) -> String {
+        let is_shared =
+            ROWS.iter().any(|other| other.mnemonic == self.mnemonic && other.opcode != self.opcode);
+        let opcode = opcodes().find(|(_, row, uniform)| (row.opcode, *uniform) == (self.opcode, is_uniform));
+        let suffix = opcode.filter(|_| is_shared).map(|(opcode, ..)| format!(" ({opcode:#05x})"));
+        format!("{}{}{}", if is_uniform { "U" } else { "" }, self.mnemonic, suffix.unwrap_or_default())
+    }
+}
+
+/// The 12-bit opcodes of one instruction.
+#[derive(Default)]
+pub struct Opcodes {
+    pub numbers: Vec<u16>,
+    /// Why it is refused, if it is.
+    pub refusal: Option<&'static str>,
+}
+
+/// Every instruction that has a name.
+pub fn known_opcodes() -> BTreeMap<String, Opcodes> {
+    let mut known = BTreeMap::<String, Opcodes>::new();
+    opcodes().for_each(|(opcode, row, is_uniform)| {
+        known.entry(row.name(is_uniform)).or_default().numbers.push(opcode as u16)
+    });
+    known.extend(REFUSED.iter().map(|&(numbers, name, reason)| {
+        (name.to_owned(), Opcodes { numbers: numbers.to_vec(), refusal: Some(reason) })
+    }));
+    known
 }
 
 /// Reads fields, and notes which bits it has seen and which made no sense.
@@ -110,11 +148,20 @@ pub fn word_at(code: &[u8], offset: u32) -> Option<u128> {
     code.get(offset as usize..)?.first_chunk().copied().map(u128::from_le_bytes)
 }
 
-pub fn decode(word: u128, offset: u32) -> Result<Instruction> {
-    let opcode = OPCODE.read(word);
+pub fn decode(raw: u128, offset: u32, family: Family) -> Result<Instruction> {
+    let opcode = OPCODE.read(raw);
     let Some((row, is_uniform)) = BY_OPCODE[opcode as usize] else {
-        return Err(Error::unsupported(format!("unknown opcode {opcode:#05x} at {offset:#x} ({word:032x})")));
+        let (what, why) = match REFUSED.iter().find(|(numbers, ..)| numbers.contains(&(opcode as u16))) {
+            Some((_, name, reason)) => (format!("{name} (opcode {opcode:#05x})"), format!(": {reason}")),
+            None => (format!("unknown opcode {opcode:#05x}"), String::new()),
+        };
+        return Err(
+            Error::unsupported(format!("{what} at {offset:#x} ({raw:032x}){why}")).with_cause(what + &why)
+        );
     };
+    let is_old = family == Family::Turing && row.declares(Consistency::BITS);
+    let converted = if is_old { with_ampere_consistency(raw) } else { Some(raw) };
+    let word = converted.unwrap_or(raw);
     let next_offset = i64::from(offset) + i64::from(INSTRUCTION_BYTES);
     let mut reader = Reader {
         word,
@@ -122,7 +169,7 @@ pub fn decode(word: u128, offset: u32) -> Result<Instruction> {
         is_uniform,
         next_offset,
         seen: OPCODE.and(SCHEDULING).0,
-        unknown: 0,
+        unknown: if converted.is_none() { Consistency::BITS.field.0 } else { 0 },
     };
     let guard = reader.operand(GUARD);
     let operands = row.operands.iter().map(|&place| reader.operand(place)).collect();
@@ -132,13 +179,12 @@ pub fn decode(word: u128, offset: u32) -> Result<Instruction> {
     let unknown = Field(reader.unknown | word & !reader.seen);
     if unknown.0 != 0 {
         let noun = if unknown.0.count_ones() == 1 { "bit" } else { "bits" };
-        return Err(Error::unsupported(format!(
-            "unknown modifier of {} (opcode {opcode:#05x}) at {offset:#x}: {noun} {unknown} = {:#x} ({word:032x})",
-            row.mnemonic,
-            unknown.read(word)
-        )));
+        let what = format!("unknown modifier in this {} form (opcode {opcode:#05x})", row.mnemonic);
+        let message =
+            format!("{what} at {offset:#x}: {noun} {unknown} = {:#x} ({raw:032x})", unknown.read(word));
+        return Err(Error::unsupported(message).with_cause(format!("{what}: {noun} {unknown}")));
     }
-    Ok(Instruction { offset, word, row, is_uniform, guard, operands })
+    Ok(Instruction { offset, raw, word, row, is_uniform, guard, operands })
 }
 
 #[cfg(test)]

@@ -93,6 +93,25 @@ flags! {
     IMMA_A_NIBBLES = 83 "8" /: "4";
     IMMA_B_NIBBLES = 84 "8" /: "4";
     IMMA_SAT = 82: ".SAT";
+    /// `F2FP` converts B alone, and takes its other half from C.
+    MERGE = 78 ".PACK_AB" /: ".MERGE_C";
+    HALF_TO_FLOAT = 78: ".F32";
+    /// `BMOV` widens the set of active lanes to whole quads.
+    WHOLE_QUADS = 84: ".PQUAD";
+    PATCH = 76: ".P";
+    /// The address comes from `AL2P`.
+    PHYSICAL = 77: ".PHYS";
+    SKEW = 78: ".SKEW";
+    OUTPUT = 79: ".O";
+    THIRD_CORNER = 72 ".AB" /: ".C";
+    /// A texture instruction's sources are spread evenly over its two runs of registers.
+    SCALAR = 60: ".SCR";
+    OFFSET = 76: ".AOFFI";
+    COMPARE = 78: ".DC";
+    MULTISAMPLED = 78: ".MS";
+    /// Helper lanes do not need the result.
+    NO_HELPERS = 90: ".NODEP";
+    BYTE_ADDRESS = 72: ".BA";
 }
 
 choices! {
@@ -135,8 +154,15 @@ choices! {
         Add = 0 ".ADD", Min = 1 ".MIN", Max = 2 ".MAX", Increment = 3 ".INC", Decrement = 4 ".DEC", And = 5 ".AND",
         Or = 6 ".OR", Xor = 7 ".XOR", Exchange = 8 ".EXCH"
     }
+    /// The first values of `AtomicOp`, for instructions that have no result.
+    ReductionOp = bits(87..90) => {
+        Add = 0 ".ADD", Min = 1 ".MIN", Max = 2 ".MAX", Increment = 3 ".INC", Decrement = 4 ".DEC", And = 5 ".AND",
+        Or = 6 ".OR", Xor = 7 ".XOR"
+    }
+    /// Compare and store gives whether it stored, where compare and swap gives the old value.
+    Swap = bits(87..89) => { Plain = 0 ".CAS", Store = 1 ".CAST", Spin = 3 ".CAST.SPIN" }
     AtomicType = bits(73..76) => { U32 = 0 "", S32 = 1 ".S32", U64 = 2 ".64", F32 = 3 ".F32", F16x2 = 4 ".F16x2", S64 = 5 ".S64", F64 = 6 ".F64" }
-    FenceScope = bits(76..79) => { Workgroup = 0 ".CTA", Device = 2 ".GPU", System = 3 ".SYS" }
+    FenceScope = bits(76..79) => { Workgroup = 0 ".CTA", Device = 2 ".GPU", System = 3 ".SYS", Channel = 5 ".VC" }
     CacheOp = bits(87..91) => { InvalidateAll = 4 ".IVALL", WriteBackAll = 7 ".WBALL" }
     ShuffleMode = bits(58..60) => { Index = 0 ".IDX", Up = 1 ".UP", Down = 2 ".DOWN", Butterfly = 3 ".BFLY" }
     VoteOp = bits(72..74) => { All = 0 ".ALL", Any = 1 ".ANY", Equal = 2 ".EQ" }
@@ -145,11 +171,47 @@ choices! {
     ImmaShape = bit(75).and(bits(85..87)) => {
         M8N8K16 = 0 ".8816", M8N8K32 = 2 ".8832", M16N8K16 = 4 ".16816", M16N8K32 = 5 ".16832", M16N8K64 = 6 ".16864"
     }
+    AttributeWords = bits(74..76) => { One = 0 "", Two = 1 ".64", Three = 2 ".96", Four = 3 ".128" }
+    SamplePoint = bits(76..78) => { Centre = 0 "", Centroid = 1 ".CENTROID", Offset = 2 ".OFFSET" }
+    Frequency = bits(78..80) => { Pass = 0 ".PASS", Constant = 1 ".CONSTANT" }
+    PixelValue = bits(78..81) => {
+        SampleCount = 0 ".MSCOUNT", Coverage = 1 ".COVMASK", CentroidOffset = 2 ".CENTROID_OFFSET", SampleIndex = 3 ".MY_INDEX",
+        InnerCoverage = 4 ".INNER_COVERAGE"
+    }
+    OutKind = bits(78..80) => { Final = 0 ".FINAL", Emit = 1 ".EMIT", Cut = 2 ".CUT", EmitThenCut = 3 ".EMIT_THEN_CUT" }
+    StageWidth = bits(74..76) => { B8 = 0 ".U8", B16 = 1 ".U16", B32 = 2 "" }
+    StageArea = bits(76..78) => { Map = 0 ".MAP", Patch = 1 ".PATCH", Primitive = 2 ".PRIM", Attribute = 3 ".ATTR" }
+    TextureType = bits(61..64) => {
+        Line = 0 ".1D", Plane = 1 ".2D", Volume = 2 ".3D", Cube = 3 ".CUBE", LineArray = 4 ".A1D", PlaneArray = 5 ".A2D", CubeArray = 7 ".ACUBE"
+    }
+    LevelMode = bits(87..90) => { Auto = 0 "", Zero = 1 ".LZ", Bias = 2 ".LB", Given = 3 ".LL", Clamped = 4 ".LC", BiasClamped = 5 ".LB.LC" }
+    /// A value is the number of registers that the offsets take.
+    GatherOffsets = bits(76..78) => { None = 0 "", One = 1 ".AOFFI", Four = 2 ".PTP" }
+    GatherChannel = bits(87..89) => { Red = 0 ".R", Green = 1 ".G", Blue = 2 ".B", Alpha = 3 ".A" }
+    Query = bits(62..64) => { Size = 0 ".DIMENSION", Type = 1 ".TEXTURE_TYPE", SamplePosition = 2 ".SAMPLER_POS" }
+    SurfaceType = bits(61..64) => { Line = 0 ".1D", Buffer = 1 ".BUF", LineArray = 2 ".A1D", Plane = 3 ".2D", PlaneArray = 4 ".A2D", Volume = 5 ".3D" }
+    Channels = bits(72..76) => { One = 1 ".R", Two = 3 ".RG", Four = 15 ".RGBA" }
     /// Printed as an operand.
     SpecialRegister = bits(72..80) => {
-        Lane = 0x00 "SR_LANEID", ThreadX = 0x21 "SR_TID.X", ThreadY = 0x22 "SR_TID.Y", ThreadZ = 0x23 "SR_TID.Z",
+        Lane = 0x00 "SR_LANEID", PrimitiveType = 0x10 "SR_PRIM_TYPE", InvocationId = 0x11 "SR_INVOCATION_ID",
+        IsHelper = 0x13 "SR_THREAD_KILL", InvocationInfo = 0x1d "SR_INVOCATION_INFO", FragmentSize = 0x84 "SR_VARIABLE_RATE",
+        ThreadX = 0x21 "SR_TID.X", ThreadY = 0x22 "SR_TID.Y", ThreadZ = 0x23 "SR_TID.Z",
         GroupX = 0x25 "SR_CTAID.X", GroupY = 0x26 "SR_CTAID.Y", GroupZ = 0x27 "SR_CTAID.Z",
         EqualMask = 0x38 "SR_EQMASK", LessMask = 0x39 "SR_LTMASK", LessEqualMask = 0x3a "SR_LEMASK",
         GreaterMask = 0x3b "SR_GTMASK", GreaterEqualMask = 0x3c "SR_GEMASK", ClockLow = 0x50 "SR_CLOCKLO", ClockHigh = 0x51 "SR_CLOCKHI"
     }
+}
+
+/// Turing has a scope and an order where Ampere has one field. Gives the word as Ampere would have it.
+pub fn with_ampere_consistency(word: u128) -> Option<u128> {
+    let field = Consistency::BITS.field;
+    let consistency = match (bits(79..81).read(word), bits(77..79).read(word)) {
+        (0, _) => Consistency::Constant,
+        (1, _) => Consistency::Weak,
+        (2, 0) => Consistency::Workgroup,
+        (2, 1 | 2) => Consistency::Device,
+        (2, _) => Consistency::System,
+        _ => return None,
+    };
+    Some(word & !field.0 | (consistency as u128) << field.0.trailing_zeros())
 }

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::field::{Field, bit, bits};
-use super::modifier::{Choice, Modifier, SpecialRegister};
+use super::modifier::{Choice, Modifier, SpecialRegister, fixed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum File {
@@ -58,11 +58,18 @@ pub enum Kind {
         index: Option<Register>,
         offset: i32,
     },
-    /// `base * scale + offset`.
+    /// `base * scale + uniform + offset`. In global memory each register is the first of a pair, unless `is_narrow`.
     Address {
         base: Register,
+        is_narrow: bool,
         scale: u32,
+        uniform: Option<Register>,
         offset: i32,
+    },
+    /// A place among a stage's attributes, or in its memory.
+    Attribute {
+        index: Option<Register>,
+        offset: u32,
     },
     /// An offset in the code, which need not exist.
     Target(i64),
@@ -79,6 +86,8 @@ pub struct Operand {
     pub absolute: bool,
     /// Which halves of the word stand in for its low and its high half.
     pub halves: [u32; 2],
+    /// Negates what stands in for its low half.
+    pub negate_low: bool,
 }
 
 impl Operand {
@@ -95,7 +104,7 @@ impl Operand {
 
 impl From<Kind> for Operand {
     fn from(kind: Kind) -> Self {
-        Operand { kind, negate: false, absolute: false, halves: [0, 1] }
+        Operand { kind, negate: false, absolute: false, halves: [0, 1], negate_low: false }
     }
 }
 
@@ -110,6 +119,8 @@ pub enum Source {
     /// A float that, if it is a half, can be either one of the word.
     FloatOrHalf,
     HalfPair,
+    /// Like `HalfPair`. In the wide slot, its halves can also be swapped with the high one negated.
+    RotatableHalfPair,
 }
 
 /// Where an operand is. Registers are uniform ones in the uniform variant of an instruction.
@@ -138,8 +149,17 @@ pub enum Place {
     Imm(Field),
     /// A register at this bit, or an immediate in the forms of the set.
     RegOrImm(u32, u8, Field),
-    Address,
-    ScaledAddress,
+    /// In some forms, a uniform register at this bit can be added.
+    Address(u32),
+    ScaledAddress(u32),
+    /// Like `Address`. With the uniform register, the second bit says that the other one is a pair.
+    GlobalAddress(u32, u32),
+    /// An offset in this field, and a register if the flag is set. Without one the offset counts words.
+    Attribute(Field, bool),
+    /// In a bank, in a uniform register, or else among the sources.
+    TextureHandle,
+    /// In a bank or in the third slot.
+    SurfaceHandle,
     /// A bank and offset with an index register at this bit, if any.
     Constant(Option<u32>),
     Target(Field),
@@ -158,6 +178,10 @@ const BANK_OFFSET: Field = bits(38..54);
 const ADDRESS_REGISTER: u32 = 24;
 const ADDRESS_OFFSET: Field = bits(40..64);
 const ADDRESS_SCALE: Field = bits(78..80);
+const HANDLE_WORD: Field = bits(40..54);
+const HANDLE_REGISTER: u32 = 40;
+const HANDLE_AMONG_SOURCES: Field = bit(59);
+const ROTATES_HALVES: u32 = 86;
 
 /// The bits that modify the source in one slot.
 struct SlotBits {
@@ -184,6 +208,8 @@ pub const CONSTANT_FORMS: u8 = forms(&[3, 5]);
 pub const UNIFORM_FORMS: u8 = forms(&[6, 7]);
 /// The forms in which the wide slot holds C, and B moves to the third slot.
 pub const SWAPPED_FORMS: u8 = forms(&[2, 3, 7]);
+const UNIFORM_ADDRESS_FORMS: u8 = forms(&[4, 7]);
+pub const BOUND_SURFACE_FORMS: u8 = forms(&[2, 3]);
 
 impl Reader {
     fn has_form(&self, set: u8) -> bool {
@@ -231,11 +257,29 @@ impl Reader {
             Place::B(source) | Place::C(source) | Place::Wide(source) => return self.wide_slot(source),
             Place::RegOrImm(start, set, _) if !self.has_form(set) => Kind::Register(self.own_register(start)),
             Place::Imm(field) | Place::RegOrImm(_, _, field) => Kind::Immediate(self.take(field) as u32),
-            Place::Address => self.address(1),
-            Place::ScaledAddress => {
+            Place::Address(uniform) => self.address(1, uniform, None),
+            Place::ScaledAddress(uniform) => {
                 let scale = [1, 4, 8, 16][self.take(ADDRESS_SCALE) as usize];
-                self.address(scale)
+                self.address(scale, uniform, None)
             }
+            Place::GlobalAddress(uniform, is_pair) => self.address(1, uniform, Some(is_pair)),
+            Place::Attribute(field, has_index) => Kind::Attribute {
+                index: has_index
+                    .then(|| self.own_register(ADDRESS_REGISTER))
+                    .filter(|index| !index.is_sink()),
+                offset: self.take(field) as u32 * if has_index { 1 } else { 4 },
+            },
+            Place::TextureHandle if self.has_form(CONSTANT_FORMS) => self.bound_handle(),
+            Place::TextureHandle if self.has_form(UNIFORM_FORMS) => {
+                self.modifier(&fixed!(USES_UNIFORM_REGISTER, 1));
+                Kind::Register(self.register(File::Uniform, HANDLE_REGISTER))
+            }
+            Place::TextureHandle => {
+                self.modifier(&fixed!(HANDLE_AMONG_SOURCES, 1));
+                Kind::Absent
+            }
+            Place::SurfaceHandle if self.has_form(BOUND_SURFACE_FORMS) => self.bound_handle(),
+            Place::SurfaceHandle => Kind::Register(self.own_register(THIRD_SLOT)),
             Place::Constant(index) => {
                 let index = index.map(|start| self.own_register(start)).filter(|index| !index.is_sink());
                 Kind::Constant {
@@ -267,9 +311,22 @@ impl Reader {
         if has_register { field.read_signed(self.word) as i32 } else { unsigned }
     }
 
-    fn address(&mut self, scale: u32) -> Kind {
+    fn address(&mut self, scale: u32, uniform: u32, is_pair: Option<u32>) -> Kind {
         let base = self.own_register(ADDRESS_REGISTER);
-        Kind::Address { base, scale, offset: self.offset(ADDRESS_OFFSET, !base.is_sink()) }
+        let adds_uniform = self.has_form(UNIFORM_ADDRESS_FORMS) && self.take(USES_UNIFORM_REGISTER) == 1;
+        let is_narrow = adds_uniform && is_pair.is_some_and(|bit| !self.flag(bit));
+        let uniform =
+            adds_uniform.then(|| self.register(File::Uniform, uniform)).filter(|uniform| !uniform.is_sink());
+        let offset = self.offset(ADDRESS_OFFSET, !base.is_sink() || uniform.is_some());
+        Kind::Address { base, is_narrow, scale, uniform, offset }
+    }
+
+    fn bound_handle(&mut self) -> Kind {
+        Kind::Constant {
+            bank: Bank::Bound(self.take(BANK) as u8),
+            index: None,
+            offset: 4 * self.take(HANDLE_WORD) as i32,
+        }
     }
 
     fn bank(&mut self, handle_start: u32) -> Bank {
@@ -297,24 +354,28 @@ impl Reader {
         } else {
             Kind::Register(self.own_register(WIDE_SLOT))
         };
-        self.modified(kind, source, &WIDE_BITS)
+        let operand = self.modified(kind, source, &WIDE_BITS);
+        if source == Source::RotatableHalfPair && operand.halves == [0, 1] && self.flag(ROTATES_HALVES) {
+            return Operand { halves: [1, 0], negate_low: true, ..operand };
+        }
+        operand
     }
 
     fn third_slot(&mut self, source: Source) -> Operand {
         let kind = Kind::Register(self.own_register(THIRD_SLOT));
         match source {
             Source::NegatableInPlace => kind.into(),
-            Source::HalfPair => self.modified(kind, source, &THIRD_HALF_BITS),
+            Source::HalfPair | Source::RotatableHalfPair => self.modified(kind, source, &THIRD_HALF_BITS),
             _ => self.modified(kind, source, &THIRD_BITS),
         }
     }
 
     fn modified(&mut self, kind: Kind, source: Source, slot: &SlotBits) -> Operand {
-        let is_float = matches!(source, Source::Float | Source::FloatOrHalf | Source::HalfPair);
+        let is_float = !matches!(source, Source::Plain | Source::Negatable | Source::NegatableInPlace);
         let swizzle = bits(slot.swizzle..slot.swizzle + 2);
         let halves = match source {
             Source::FloatOrHalf => [self.flag(slot.swizzle).into(), 1],
-            Source::HalfPair => {
+            Source::HalfPair | Source::RotatableHalfPair => {
                 self.modifier(&Modifier { field: swizzle, values: &[(0, ""), (2, ""), (3, "")] });
                 if swizzle.read(self.word) == 0 { [0, 1] } else { [self.flag(slot.swizzle).into(); 2] }
             }
@@ -325,6 +386,7 @@ impl Reader {
             negate: source != Source::Plain && self.flag(slot.negate),
             absolute: is_float && self.flag(slot.absolute),
             halves,
+            negate_low: false,
         }
     }
 }

@@ -6,7 +6,9 @@ use super::field::{bit, bits};
 use super::modifier::*;
 use super::operand::Place::{self, *};
 use super::operand::Source::*;
-use super::operand::{CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms};
+use super::operand::{
+    BOUND_SURFACE_FORMS, CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms,
+};
 
 pub struct Row {
     pub opcode: Opcode,
@@ -41,6 +43,17 @@ const fn only_uniform(opcode: u16) -> Encoding {
     Encoding { is_uniform: true, ..only(opcode) }
 }
 
+/// A texture instruction with its handle in a bank, among its sources, or in a uniform register.
+const fn handles(bound: u16) -> [Encoding; 2] {
+    [alu(bound, forms(&[5, 7])), alu(bound + 1, forms(&[1]))]
+}
+
+/// A surface instruction with its handle in a register, or in a bank. The opcode for a bank is one
+/// less wherever a source has it; for loads, stores and `.CAS` that is inferred.
+const fn surface_handles(in_register: u16) -> [Encoding; 2] {
+    [only(in_register), alu((in_register & 0x1ff) - 1, BOUND_SURFACE_FORMS)]
+}
+
 /// Instructions whose last source is B, is C with no B, or is C after a B.
 const AB: u8 = forms(&[1]) | (IMMEDIATE_FORMS | CONSTANT_FORMS | UNIFORM_FORMS) & !SWAPPED_FORMS;
 const AC: u8 = forms(&[1]) | SWAPPED_FORMS;
@@ -54,12 +67,27 @@ const P_IN: Place = Pred(87);
 const CARRY_IN: Place = When(EXTENDED, &P_IN);
 const NO_DST: Place = Unused(bits(16..24));
 const NO_C: Place = Unused(bits(64..72));
+const ATTRIBUTE: Place = Attribute(bits(40..50), true);
+const PIXEL_ATTRIBUTE: Place = Attribute(bits(64..72), false);
+const STAGE_ADDRESS: Place = Attribute(bits(40..56), true);
+const CHANNEL_MASK: Place = Imm(bits(72..76));
 const BARRIER: Place = In(File::Barrier, 16);
 
 /// A predicate operand that is only understood as `PT`.
 const NO_P_OUT: Modifier = fixed!(bits(81..84), 7);
 const NO_P_IN: Modifier = fixed!(bits(87..91), 7);
+/// `BMOV`'s name for the set of active lanes.
+const ACTIVE_LANES: Modifier = Modifier { field: bits(24..30), values: &[(0x1a, ".MACTIVE")] };
 const ADDRESS_64: Modifier = Modifier { field: bit(72), values: &[(1, ".E")] };
+
+/// Instructions that are known by name alone, with the reason.
+pub static REFUSED: &[(&[u16], &str, &str)] = &[
+    (&[0x949], "BRX", "no open source that anywarp uses gives the encoding of jump tables"),
+    (&[0x943, 0x944], "CALL", "no open source that anywarp uses gives the encoding of calls"),
+    (&[0x950], "RET", "no open source that anywarp uses gives the encoding of calls"),
+    (&[0x980], "LD", "generic addresses are not supported"),
+    (&[0x385], "ST", "generic addresses are not supported"),
+];
 
 macro_rules! table {
     ($($opcode:ident $mnemonic:literal $encodings:tt $operands:tt $modifiers:tt)*) => {
@@ -78,6 +106,7 @@ table! {
     Fmul    "FMUL"    [alu(0x020, AB)]   [DST, A(Float), B(Float), NO_C]              [FTZ, FMZ, Round::BITS, SAT, fixed!(bits(84..87), 4)]
     Ffma    "FFMA"    [alu(0x023, ABC)]  [DST, A(Float), B(Float), C(Float)]          [FTZ, FMZ, Round::BITS, SAT]
     Fmnmx   "FMNMX"   [alu(0x009, AB)]   [DST, A(Float), B(Float), P_IN, NO_C]        [FTZ]
+    Fsel    "FSEL"    [alu(0x008, AB)]   [DST, A(Float), B(Float), P_IN]              []
     Fset    "FSET.BF" [alu(0x00a, AB)]   [DST, A(Float), B(Float), P_IN]              [FloatCompare::BITS, FTZ, Combine::BITS]
     Fsetp   "FSETP"   [alu(0x00b, AB)]   [P_OUT, Q_OUT, A(Float), B(Float), P_IN]     [FloatCompare::BITS, FTZ, Combine::BITS]
     Fswzadd "FSWZADD" [only(0x822)]      [DST, Reg(24), Reg(64), Imm(bits(32..40))]   [FTZ, Round::BITS, NDV]
@@ -88,9 +117,9 @@ table! {
     Dsetp   "DSETP"   [alu(0x02a, AC)]   [P_OUT, Q_OUT, A(Float), Wide(Float), P_IN]  [FloatCompare::BITS, Combine::BITS]
 
     // Pairs of halves.
-    Hadd2   "HADD2"   [alu(0x030, AC)]   [DST, A(HalfPair), Wide(HalfPair)]                 [FTZ, SAT]
-    Hmul2   "HMUL2"   [alu(0x032, AB)]   [DST, A(HalfPair), B(HalfPair)]                    [FTZ, FMZ, SAT]
-    Hfma2   "HFMA2"   [alu(0x031, ABC)]  [DST, A(HalfPair), B(HalfPair), C(HalfPair)]       [FTZ, FMZ, SAT]
+    Hadd2   "HADD2"   [alu(0x030, AC)]   [DST, A(HalfPair), Wide(HalfPair), NO_C]           [FTZ, SAT, HALF_TO_FLOAT]
+    Hmul2   "HMUL2"   [alu(0x032, AB), only(0x432)]  [DST, A(HalfPair), Wide(HalfPair), NO_C]  [FTZ, FMZ, SAT]
+    Hfma2   "HFMA2"   [alu(0x031, ABC)]  [DST, A(HalfPair), B(RotatableHalfPair), C(HalfPair)]  [FTZ, FMZ, SAT]
     Hmnmx2  "HMNMX2"  [alu(0x040, AB)]   [DST, A(HalfPair), B(HalfPair), P_IN]              [FTZ]
     Hset2   "HSET2"   [alu(0x033, AC)]   [DST, A(HalfPair), Wide(HalfPair), P_IN]           [BOOL_FLOAT, FloatCompare::BITS, FTZ, HalfCombine::BITS]
     Hsetp2  "HSETP2"  [alu(0x034, AC)]   [P_OUT, Q_OUT, A(HalfPair), Wide(HalfPair), P_IN]  [FloatCompare::BITS, H_AND, FTZ, HalfCombine::BITS]
@@ -100,13 +129,14 @@ table! {
     Frnd    "FRND"    [alu(0x107, AB), alu(0x113, AB)]  [DST, B(FloatOrHalf)]            [FTZ, FloatResult::BITS, FloatSource::BITS, Round::BITS]
     F2i     "F2I"     [alu(0x105, AB), alu(0x111, AB)]  [DST, B(FloatOrHalf)]            [FTZ, RESULT_SIGNED, IntResult::BITS, FloatSource::BITS, Round::BITS, NAN_TO_ZERO]
     I2f     "I2F"     [alu(0x106, AB), alu(0x112, AB)]  [DST, B(Plain)]                  [FloatResult::BITS, SOURCE_SIGNED, IntSource::BITS, Round::BITS]
-    F2fp    "F2FP.PACK_AB" [alu(0x03e, AB)]             [DST, A(Float), B(Float), NO_C]  [PackRound::BITS]
+    F2fp    "F2FP"    [alu(0x03e, AB)]                  [DST, A(Float), B(Float), When(MERGE, &Reg(64))]  [MERGE, PackRound::BITS]
 
     // Integer arithmetic.
     Iadd3    "IADD3"     [alu(0x010, ABC), uniform(0x090, ABC)]  [DST, P_OUT, Q_OUT, A(Negatable), B(Negatable), C(Negatable), CARRY_IN, When(EXTENDED, &Pred(77))]  [EXTENDED]
     Lea      "LEA"       [alu(0x011, ABC), uniform(0x091, ABC)]  [DST, P_OUT, A(Negatable), B(NegatableInPlace), When(HIGH, &C(Plain)), Imm(bits(75..80)), CARRY_IN]  [HIGH, EXTENDED]
     Imad     "IMAD"      [alu(0x024, ABC), uniform(0x0a4, ABC)]  [DST, A(Plain), B(Plain), C(Negatable), CARRY_IN]              [SIGNED, EXTENDED, NO_P_OUT]
     ImadWide "IMAD.WIDE" [alu(0x025, ABC), uniform(0x0a5, ABC)]  [DST, A(Plain), B(Plain), C(Plain), Unused(bits(87..91))]      [SIGNED, NO_P_OUT]
+    ImadHi   "IMAD.HI"   [alu(0x027, ABC)]                       [DST, A(Plain), B(Plain), C(Plain), P_OUT, Unused(bits(87..91))]  [SIGNED]
     Isetp    "ISETP"     [alu(0x00c, AB), uniform(0x08c, AB)]    [P_OUT, Q_OUT, A(Plain), B(Plain), P_IN, When(COMPARE_EXTENDED, &Pred(68))]  [IntCompare::BITS, SIGNED, Combine::BITS, COMPARE_EXTENDED]
     Imnmx    "IMNMX"     [alu(0x017, AB)]                        [DST, A(Plain), B(Plain), P_IN]                                [SIGNED]
     Iabs     "IABS"      [alu(0x013, AB)]                        [DST, B(Plain)]                                                []
@@ -127,27 +157,60 @@ table! {
     Mov     "MOV"   [alu(0x002, AB)]                             [DST, B(Plain)]                  [fixed!(bits(72..76), 0xf)]
     Umov    "MOV"   [only_uniform(0x882), only_uniform(0xc82)]   [DST, B(Plain)]                  []
     Sel     "SEL"   [alu(0x007, AB), uniform(0x087, AB)]         [DST, A(Plain), B(Plain), P_IN]  []
+    Up2ur   "P2UR"  [only_uniform(0x883)]                        [DST, A(Plain), B(Plain)]        []
     S2r     "S2R"   [only(0x919)]                                [DST, Special]                   []
     S2ur    "S2UR"  [only(0x9c3)]                                [UDST, Special]                  []
     Cs2r    "CS2R"  [only(0x805)]                                [DST, Special]                   [PAIR]
 
     // Memory.
-    Ldg      "LDG"       [only(0x381)]          [DST, Address, ReversedPred(64)]        [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS, NO_P_OUT]
-    Stg      "STG"       [only(0x386)]          [Address, Reg(32)]                      [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS]
-    Lds      "LDS"       [only(0x984)]          [DST, ScaledAddress]                    [Width::BITS]
-    Sts      "STS"       [only(0x388)]          [ScaledAddress, Reg(32)]                [Width::BITS]
-    Ldl      "LDL"       [only(0x983)]          [DST, Address]                          [Eviction::BITS, Width::BITS]
-    Stl      "STL"       [only(0x387)]          [Address, Reg(32)]                      [Eviction::BITS, Width::BITS]
+    Ldg      "LDG"       [only(0x381), only(0x981)]  [DST, GlobalAddress(32, 90), ReversedPred(64)]  [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS, NO_P_OUT]
+    Stg      "STG"       [only(0x386), only(0x986)]  [GlobalAddress(64, 90), Reg(32)]   [ADDRESS_64, Eviction::BITS, Width::BITS, Consistency::BITS]
+    Lds      "LDS"       [only(0x984)]               [DST, ScaledAddress(32)]           [Width::BITS]
+    Sts      "STS"       [only(0x388), only(0x988)]  [ScaledAddress(64), Reg(32), NO_DST]  [Width::BITS]
+    Ldl      "LDL"       [only(0x983)]               [DST, Address(32)]                 [Eviction::BITS, Width::BITS]
+    Stl      "STL"       [only(0x387), only(0x987)]  [Address(64), Reg(32)]             [Eviction::BITS, Width::BITS]
     Ldc      "LDC"       [only(0xb82)]          [DST, Constant(Some(24))]               [Width::BITS, BankIndexing::BITS, fixed!(bit(91), 0)]
     Ldcx     "LDC"       [only(0x582)]          [DST, Constant(Some(64))]               [Width::BITS, fixed!(bit(91), 1)]
     Uldc     "LDC"       [only_uniform(0xab9)]  [DST, Constant(None)]                   [Width::BITS]
-    Atomg    "ATOMG"     [only(0x3a8)]          [DST, Address, Reg(32)]                 [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
-    Red      "RED"       [only(0x98e)]          [Address, Reg(32), NO_DST]              [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS]
-    AtomgCas "ATOMG.CAS" [only(0x3a9)]          [DST, Address, Reg(32), Reg(64)]        [ADDRESS_64, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
-    Atoms    "ATOMS"     [only(0x38c)]          [DST, ScaledAddress, Reg(32)]           [AtomicOp::BITS, AtomicType::BITS]
-    AtomsCas "ATOMS.CAS" [only(0x38d)]          [DST, ScaledAddress, Reg(32), Reg(64)]  [AtomicType::BITS]
+    Atomg    "ATOMG"     [only(0x3a8), only(0x9a8)]  [DST, GlobalAddress(64, 70), Reg(32)]  [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
+    Red      "RED"       [only(0x98e)]          [GlobalAddress(64, 90), Reg(32), NO_DST]    [ADDRESS_64, ReductionOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS]
+    AtomgCas "ATOMG.CAS" [only(0x3a9)]          [DST, Address(0), Reg(32), Reg(64)]         [ADDRESS_64, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
+    Atoms    "ATOMS"     [only(0x38c), only(0x98c)]  [DST, ScaledAddress(64), Reg(32)]      [AtomicOp::BITS, AtomicType::BITS]
+    AtomsInc "ATOMS.POPC.INC" [only(0xf8c)]     [DST, ScaledAddress(64)]                    [fixed!(bits(87..91), 10)]
+    AtomsCas "ATOMS"     [only(0x38d)]          [DST, ScaledAddress(0), Reg(32), Reg(64)]   [Swap::BITS, AtomicType::BITS]
     Membar   "MEMBAR.SC" [only(0x992)]          []                                      [FenceScope::BITS]
+    Errbar   "ERRBAR"    [only(0x9ab)]          []                                      []
     Cctl     "CCTL"      [only(0x98f)]          [Unused(bits(24..64))]                  [CacheOp::BITS]
+
+    // Textures.
+    Tex   "TEX"   (handles(0x160))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, COMPARE, NDV, Eviction::BITS, NO_HELPERS]
+    Tld4  "TLD4"  (handles(0x163))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, GatherChannel::BITS, GatherOffsets::BITS, COMPARE, Eviction::BITS, NO_HELPERS]
+    Tld   "TLD"   (handles(0x166))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, MULTISAMPLED, Eviction::BITS, NO_HELPERS]
+    Tmml  "TMML"  (handles(0x169))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32)]         [TextureType::BITS, NDV, NO_HELPERS]
+    Txd   "TXD"   (handles(0x16c))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [TextureType::BITS, OFFSET, Eviction::BITS, NO_HELPERS]
+    Txq   "TXQ"   (handles(0x16f))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Unused(bits(32..40))]  [Query::BITS, NO_HELPERS]
+
+    // Surfaces.
+    Suld      "SULD.P"     (surface_handles(0x998))  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
+    SuldRaw   "SULD.D"     (surface_handles(0x99a))  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
+    Sust      "SUST.P"     (surface_handles(0x99c))  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
+    SustRaw   "SUST.D"     (surface_handles(0x99e))  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
+    Suatom    "SUATOM"     (surface_handles(0x394))  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    SuatomCas "SUATOM.CAS" (surface_handles(0x396))  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    Sured     "SURED"      [only(0x3a0)]             [Reg(32), Reg(24), SurfaceHandle, NO_DST]      [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS, NO_P_OUT]
+    SuredBound "SURED"     [only(0x59f)]             [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+
+    // A graphics stage's interface.
+    Ald     "ALD"     [only(0x321)]  [DST, ATTRIBUTE, Reg(32)]                  [OUTPUT, PATCH, PHYSICAL, AttributeWords::BITS]
+    Ast     "AST"     [only(0x322)]  [ATTRIBUTE, Reg(32), Reg(64)]              [PATCH, PHYSICAL, AttributeWords::BITS]
+    Al2p    "AL2P"    [only(0x920)]  [DST, ATTRIBUTE]                           [OUTPUT]
+    Isberd  "ISBERD"  [only(0x923)]  [DST, STAGE_ADDRESS]                       [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
+    Isbewr  "ISBEWR"  [only(0x927)]  [STAGE_ADDRESS, Reg(32), NO_DST]           [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
+    Out     "OUT"     [alu(0x124, forms(&[1, 4]))]  [DST, A(Plain), B(Plain)]   [OutKind::BITS]
+    Ipa     "IPA"     [only(0x326)]  [DST, PIXEL_ATTRIBUTE, Reg(32)]            [Frequency::BITS, SamplePoint::BITS, NO_P_OUT]
+    Ldtram  "LDTRAM"  [only(0x3ad)]  [DST, PIXEL_ATTRIBUTE]                     [THIRD_CORNER, fixed!(bits(24..30), 63), fixed!(bit(91), 1)]
+    Pixld   "PIXLD"   [only(0x925)]  [DST]                                      [PixelValue::BITS, NO_P_OUT]
+    Kill    "KILL"    [only(0x95b)]  [P_IN]                                     []
 
     // Across a warp.
     Shfl    "SHFL"   [alu(0x189, forms(&[1, 2, 4, 7]))]  [P_OUT, DST, Reg(24), RegOrImm(32, forms(&[4, 7]), bits(53..58)), RegOrImm(64, forms(&[2, 7]), bits(40..53))]  [ShuffleMode::BITS]
@@ -160,7 +223,7 @@ table! {
     // Matrices.
     Hmma    "HMMA"         [only(0x23c)]  [DST, Reg(24), Reg(32), Reg(64)]  [HMMA_K16, HMMA_F32]
     Imma    "IMMA"         [only(0x237)]  [DST, Reg(24), Reg(32), Reg(64)]  [ImmaShape::BITS, IMMA_A_SIGNED, IMMA_A_NIBBLES, IMMA_B_SIGNED, IMMA_B_NIBBLES, IMMA_SAT, fixed!(bit(74), 1)]
-    Ldsm    "LDSM.16"      [only(0x83b)]  [DST, Address]                    [TRANSPOSED, MatrixCount::BITS]
+    Ldsm    "LDSM.16"      [only(0x83b)]  [DST, Address(32)]                [TRANSPOSED, MatrixCount::BITS]
     Movm    "MOVM.16.MT88" [only(0x23a)]  [DST, Reg(24)]                    []
 
     // Control.
@@ -172,6 +235,9 @@ table! {
     Break   "BREAK"    [only(0x942)]  [P_IN, BARRIER]                                              []
     BmovOut "BMOV.32"  [only(0x355)]  [DST, In(File::Barrier, 24)]                                 [CLEAR]
     BmovIn  "BMOV.32"  [only(0x356)]  [In(File::Barrier, 24), Reg(32)]                             []
+    BmovFromActive "BMOV.32" [only(0xf55)]  [BARRIER]                                              [ACTIVE_LANES]
+    BmovToActive   "BMOV.32" [only(0xf56)]  [BARRIER]                                              [ACTIVE_LANES, WHOLE_QUADS]
+    Warpsync "WARPSYNC" [alu(0x148, AB)]  [B(Plain)]                                               [NO_P_IN]
     Bar     "BAR.SYNC" [only(0xb1d)]  []                                                           []
     Nop     "NOP"      [only(0x918)]  []                                                           []
 }

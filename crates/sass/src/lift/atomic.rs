@@ -15,10 +15,31 @@ impl AtomicType {
 }
 
 impl Lifter<'_, '_> {
+    pub fn atomic_op(&self) -> Result<AtomicOp> {
+        let short = self.inst.option::<ReductionOp>().and_then(|op| AtomicOp::from_value(op as u64));
+        short.map_or_else(|| self.inst.choice(), Ok)
+    }
+
+    /// What the operation is on integers, if it is a reduction.
+    pub fn reduction(&self) -> Result<Option<Reduction>> {
+        let is_signed = matches!(self.inst.choice()?, AtomicType::S32 | AtomicType::S64);
+        Ok(Some(match self.atomic_op()? {
+            AtomicOp::Add => Reduction::Add,
+            AtomicOp::And => Reduction::And,
+            AtomicOp::Or => Reduction::Or,
+            AtomicOp::Xor => Reduction::Xor,
+            AtomicOp::Min if is_signed => Reduction::SMin,
+            AtomicOp::Max if is_signed => Reduction::SMax,
+            AtomicOp::Min => Reduction::UMin,
+            AtomicOp::Max => Reduction::UMax,
+            AtomicOp::Increment | AtomicOp::Decrement | AtomicOp::Exchange => return Ok(None),
+        }))
+    }
+
     /// The address is operand `first`, and the value follows it. Gives the old contents.
     pub fn atomic(&self, space: Space, first: usize) -> Result<Value> {
         use AtomicType::*;
-        let (b, op, kind): (_, AtomicOp, AtomicType) = (self.b, self.inst.choice()?, self.inst.choice()?);
+        let (b, op, kind): (_, AtomicOp, AtomicType) = (self.b, self.atomic_op()?, self.inst.choice()?);
         let (address, value) = (self.address(first, space)?, self.integer(first + 1, kind.container())?);
         let update =
             |new: &dyn Fn(Value) -> Value| Ok(b.atomic_update(space, kind.container(), address, new));
@@ -30,46 +51,37 @@ impl Lifter<'_, '_> {
         let combine = |ty, old, shift: u32| {
             b.apply(float_op, &[old, value].map(|bits| b.bitcast(ty, b.shr(bits, shift))))
         };
-        let reduction = match (op, kind) {
-            (AtomicOp::Exchange, _) => return Ok(b.exchange(space, address, value)),
-            (AtomicOp::Add, F32) => return Ok(b.atomic_fadd(space, address, b.bitcast(Type::F32, value))),
-            (AtomicOp::Add, F64) => return update(&|old| b.bits_of(combine(Type::F64, old, 0))),
-            (AtomicOp::Add | AtomicOp::Min | AtomicOp::Max, F16x2) => {
-                return update(&|old| {
-                    self.join_halves(combine(Type::F16, old, 0), combine(Type::F16, old, 16))
-                });
+        match (op, kind, self.reduction()?) {
+            (AtomicOp::Exchange, ..) => Ok(b.exchange(space, address, value)),
+            (AtomicOp::Add, F32, _) => Ok(b.atomic_fadd(space, address, b.bitcast(Type::F32, value))),
+            (AtomicOp::Add, F64, _) => update(&|old| b.bits_of(combine(Type::F64, old, 0))),
+            (AtomicOp::Add | AtomicOp::Min | AtomicOp::Max, F16x2, _) => {
+                update(&|old| self.join_halves(combine(Type::F16, old, 0), combine(Type::F16, old, 16)))
             }
-            (AtomicOp::Increment, U32) => {
-                return update(&|old| b.select(b.ule(value, old), 0, b.add(old, 1)));
+            (AtomicOp::Increment, U32, _) => update(&|old| b.select(b.ule(value, old), 0, b.add(old, 1))),
+            (AtomicOp::Decrement, U32, _) => {
+                update(&|old| b.select(b.or(b.eq(old, 0), b.ult(value, old)), value, b.sub(old, 1)))
             }
-            (AtomicOp::Decrement, U32) => {
-                return update(&|old| b.select(b.or(b.eq(old, 0), b.ult(value, old)), value, b.sub(old, 1)));
+            (_, U32 | S32 | U64 | S64, Some(reduction)) => {
+                Ok(b.atomic(AtomicReduction { space, reduction }, address, value))
             }
-            (AtomicOp::Increment | AtomicOp::Decrement, _) | (_, F16x2 | F32 | F64) => {
-                return Err(Error::unsupported("this operation is not defined for this type"));
-            }
-            (AtomicOp::Add, _) => Reduction::Add,
-            (AtomicOp::And, _) => Reduction::And,
-            (AtomicOp::Or, _) => Reduction::Or,
-            (AtomicOp::Xor, _) => Reduction::Xor,
-            (AtomicOp::Min, U32 | U64) => Reduction::UMin,
-            (AtomicOp::Max, U32 | U64) => Reduction::UMax,
-            (AtomicOp::Min, S32 | S64) => Reduction::SMin,
-            (AtomicOp::Max, S32 | S64) => Reduction::SMax,
-        };
-        Ok(b.atomic(AtomicReduction { space, reduction }, address, value))
+            _ => Err(Error::unsupported("this operation is not defined for this type")),
+        }
+    }
+
+    /// The hardware adds the number of lanes that share an address at once. One each comes to the same.
+    pub fn count_lanes(&self) -> Result<()> {
+        let add = AtomicReduction { space: Space::Shared, reduction: Reduction::Add };
+        self.write(0, self.b.atomic(add, self.address(1, Space::Shared)?, 1))
     }
 
     pub fn compare_and_swap(&self, space: Space) -> Result<()> {
-        let ty = self.inst.choice::<AtomicType>()?.container();
-        self.write(
-            0,
-            self.b.compare_exchange(
-                space,
-                self.address(1, space)?,
-                self.integer(2, ty)?,
-                self.integer(3, ty)?,
-            ),
-        )
+        let (b, ty) = (self.b, self.inst.choice::<AtomicType>()?.container());
+        let expected = self.integer(2, ty)?;
+        let old = b.compare_exchange(space, self.address(1, space)?, expected, self.integer(3, ty)?);
+        match self.inst.option() {
+            Some(Swap::Store | Swap::Spin) => self.write(0, b.bit(b.eq(old, expected))),
+            Some(Swap::Plain) | None => self.write(0, old),
+        }
     }
 }

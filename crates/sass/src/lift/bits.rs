@@ -2,6 +2,7 @@
 
 use super::{Lifter, truth_table};
 use crate::decode::modifier::*;
+use crate::decode::{File, Register};
 use anywarp_ir::*;
 
 /// In a nibble of `PRMT`'s selector: the byte to take, and the flag that spreads its sign instead.
@@ -26,6 +27,20 @@ impl Lifter<'_, '_> {
         outputs.try_for_each(|index| {
             self.write(index, truth_table::apply(self.b, self.immediate(5 + index) as u8, inputs))
         })
+    }
+
+    /// Bit n of the result is uniform predicate n, where the mask has that bit.
+    pub fn predicates_to_register(&self) -> Result<()> {
+        let (b, mask, count) = (self.b, self.immediate(2), File::UniformPredicate.sink());
+        if !self.discards(1) || mask >> count != 0 {
+            return Err(Error::unsupported(
+                "UP2UR with a merge source, or with a mask past the predicates, is not documented",
+            ));
+        }
+        let predicates =
+            self.read_registers(Register { file: File::UniformPredicate, index: 0 }, count.into())?;
+        let bits = (0..).zip(predicates).map(|(index, predicate)| b.select(predicate, mask & 1 << index, 0));
+        self.write(0, bits.fold(b.word(0), |all, bit| b.or(all, bit)))
     }
 
     /// A count from operand `index`: modulo `width` with `.W`, and otherwise at most `width`.

@@ -6,7 +6,7 @@
 //! of this is dead code in a kernel that does not vote.
 
 use super::Lifter;
-use crate::decode::modifier::CLEAR;
+use crate::decode::modifier::{CLEAR, WHOLE_QUADS};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -26,8 +26,7 @@ impl Lifter<'_, '_> {
                 b.set(self.kernel.companions, b.and(self.companions(), b.agree(taken)));
                 self.kernel.blocks[&(target as u32)]
             }
-            // A new block exits.
-            None => b.new_block(),
+            None => self.exit_block()?,
         };
         let next = b.new_block();
         if self.inst.may_continue() {
@@ -36,6 +35,31 @@ impl Lifter<'_, '_> {
             b.jump(target)
         }
         b.switch_to(next);
+        Ok(())
+    }
+
+    fn exit_block(&self) -> Result<Block> {
+        let (b, here, exit) = (self.b, self.b.block(), self.b.new_block());
+        b.switch_to(exit);
+        self.write_results()?;
+        b.switch_to(here);
+        Ok(exit)
+    }
+
+    pub fn sync_warp(&self) -> Result<()> {
+        self.assign(self.kernel.companions, self.word(0)?);
+        if self.stage() == Stage::Compute {
+            self.b.warp_sync(Ordered::All);
+        }
+        Ok(())
+    }
+
+    /// Compilers widen the set to whole quads around derivatives, and then put it back.
+    pub fn set_active_lanes(&self) -> Result<()> {
+        if self.inst.has(WHOLE_QUADS) && self.kernel.blocks.len() > 1 {
+            self.kernel.notes.borrow_mut().insert("BMOV wakes the idle lanes of a quad, which Vulkan cannot: derivatives are undefined where a quad has diverged");
+        }
+        self.assign(self.kernel.companions, self.word(0)?);
         Ok(())
     }
 
@@ -59,6 +83,10 @@ impl Lifter<'_, '_> {
 
     pub fn workgroup_barrier(&self) -> Result<()> {
         let b = self.b;
+        if self.stage() != Stage::Compute {
+            // A patch is one warp, and `passes::specialize_stage` orders its outputs.
+            return self.header(&[Stage::Hull]).map(|_| b.fence(Scope::Device));
+        }
         b.set_guard(None);
         let (wait, next) = (b.new_block(), b.new_block());
         b.branch(self.guard, wait, next);

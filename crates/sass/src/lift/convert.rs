@@ -83,7 +83,26 @@ impl Lifter<'_, '_> {
         )
     }
 
-    /// The first source becomes the high half.
+    /// A signed word as an `f32`.
+    pub fn as_float(&self, word: Value) -> Value {
+        self.b.from_int(
+            IntConversion { to: Type::F32, sign: Signedness::Signed, rounding: Rounding::Nearest },
+            word,
+        )
+    }
+
+    /// Compilers widen a half by adding it to zero.
+    pub fn half_to_float(&self) -> Result<()> {
+        let (b, [x, y]) = (self.b, [self.float(1, Type::F16, 0)?, self.float(2, Type::F16, 0)?]);
+        let is_zero = |half| b.as_constant(half).is_some_and(|bits| Type::F16.float_value(bits) == 0.0);
+        if !is_zero(x) && !is_zero(y) || self.inst.has(SAT) {
+            return Err(Error::unsupported("no open source says in which precision this adds"));
+        }
+        self.write(0, b.resize(Type::F32, b.fadd(self.mode(), x, y)))
+    }
+
+    /// The first source becomes the high half. A merge takes a half of C instead, the high one if the
+    /// bit that would negate the first source is set.
     pub fn pack_halves(&self) -> Result<()> {
         let rounding = if self.inst.choice::<PackRound>()? == PackRound::Zero {
             Rounding::Zero
@@ -92,6 +111,12 @@ impl Lifter<'_, '_> {
         };
         let conversion = Conversion { to: Type::F16, mode: FloatMode { rounding, ..FloatMode::IEEE } };
         let half = |index| self.float(index, Type::F32, 0).map(|source| self.b.convert(conversion, source));
-        self.write(0, self.join_halves(half(2)?, half(1)?))
+        let high = match self.inst.has(MERGE) {
+            true => {
+                self.b.bitcast(Type::F16, self.b.shr(self.word(3)?, 16 * u32::from(self.operand(1).negate)))
+            }
+            false => half(1)?,
+        };
+        self.write(0, self.join_halves(half(2)?, high))
     }
 }

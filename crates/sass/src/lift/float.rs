@@ -57,6 +57,13 @@ impl Lifter<'_, '_> {
         })?)
     }
 
+    pub fn float_select(&self) -> Result<()> {
+        self.write(
+            0,
+            self.b.select(self.predicate(3)?, self.float(1, Type::F32, 0)?, self.float(2, Type::F32, 0)?),
+        )
+    }
+
     pub fn float_min_max(&self, ty: Type) -> Result<()> {
         let (b, is_min) = (self.b, self.predicate(3)?);
         let [min, max] = [Op::FMin, Op::FMax].map(|op| op(self.denormals()));

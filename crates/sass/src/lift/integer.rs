@@ -89,13 +89,24 @@ impl Lifter<'_, '_> {
         self.write(0, self.sum(&[product, self.term(3)?], &[self.predicate(4)?]).0)
     }
 
-    pub fn multiply_add_wide(&self) -> Result<()> {
-        let b = self.b;
+    /// The whole product plus a pair, and the pair.
+    fn wide_sum(&self) -> Result<(Value, Value)> {
+        let (b, addend) = (self.b, self.integer(3, Type::I64)?);
         let factor = |index| {
             self.word(index)
                 .map(|word| if self.inst.has(SIGNED) { b.sign_extend(word) } else { b.zero_extend(word) })
         };
-        self.write(0, b.add(b.mul(factor(1)?, factor(2)?), self.integer(3, Type::I64)?))
+        Ok((b.add(b.mul(factor(1)?, factor(2)?), addend), addend))
+    }
+
+    pub fn multiply_add_wide(&self) -> Result<()> {
+        self.write(0, self.wide_sum()?.0)
+    }
+
+    pub fn multiply_add_high(&self) -> Result<()> {
+        let (sum, addend) = self.wide_sum()?;
+        self.write(0, self.b.high(sum))?;
+        self.write(4, self.b.ult(sum, addend))
     }
 
     pub fn int_set_predicate(&self) -> Result<()> {

@@ -6,7 +6,7 @@ use crate::decode::{Bank, Kind};
 use anywarp_ir::*;
 
 impl Width {
-    fn size(self) -> Size {
+    pub fn size(self) -> Size {
         match self {
             Width::U8 | Width::S8 => Size::B1,
             Width::U16 | Width::S16 => Size::B2,
@@ -19,12 +19,23 @@ impl Width {
 
 impl Lifter<'_, '_> {
     pub fn address(&self, index: usize, space: Space) -> Result<Value> {
-        let Kind::Address { base, scale, offset } = self.operand(index).kind else {
+        let Kind::Address { base, is_narrow, scale, uniform, offset } = self.operand(index).kind else {
             return Err(Error::bug("no address"));
         };
-        let b = self.b;
-        let base = b.join(&self.read_registers(base, Size::of(space.address_type()).words())?);
-        Ok(b.add(b.mul(base, scale), offset))
+        if space == Space::Shared && self.stage() != Stage::Compute {
+            return Err(Error::unsupported(format!("a {} shader has no shared memory", self.stage())));
+        }
+        let (b, words) = (self.b, Size::of(space.address_type()).words());
+        let base = if is_narrow {
+            b.zero_extend(self.read_registers(base, 1)?[0])
+        } else {
+            b.join(&self.read_registers(base, words)?)
+        };
+        let mut address = b.mul(base, scale);
+        if let Some(uniform) = uniform {
+            address = b.add(address, b.join(&self.read_registers(uniform, words)?));
+        }
+        Ok(b.add(address, offset))
     }
 
     pub fn access(&self, space: Space, size: Size) -> Access {
@@ -45,6 +56,27 @@ impl Lifter<'_, '_> {
             .collect()
     }
 
+    fn moved(&self, place: Place) -> Result<Place> {
+        let moves = &self.kernel.binary.setup.moves;
+        match moves.iter().find(|(from, _)| place.bank == 0 && from.contains(&place.offset)) {
+            Some((from, Some(to))) => Ok(Place { offset: to.offset + place.offset - from.start, ..*to }),
+            Some(_) => {
+                Err(Error::unsupported("it reads a uniform buffer past the 16 that `nvn2_cs` has room for"))
+            }
+            None => Ok(place),
+        }
+    }
+
+    /// A loaded word, with its sign spread if the width says so.
+    pub fn extended(&self, word: Value) -> Value {
+        match self.inst.option() {
+            Some(width @ (Width::S8 | Width::S16)) => {
+                self.b.field(word, 0, 8 * width.size().bytes(), Signedness::Signed)
+            }
+            _ => word,
+        }
+    }
+
     pub fn read_constant(&self, operand: Kind, size: Size) -> Result<Values> {
         let Kind::Constant { bank, index, offset } = operand else { return Err(Error::bug("no constant")) };
         let b = self.b;
@@ -53,13 +85,15 @@ impl Lifter<'_, '_> {
         let access = |space| Access { space, size, order: Order::ReadOnly };
         match bank {
             Bank::Bound(bank) => {
+                let Place { bank, offset } =
+                    self.moved(Place { bank: bank.into(), offset: offset as u32 })?;
                 let half = |first| b.field(index, first, 16, Signedness::Unsigned);
                 let (more_banks, index) = if self.inst.option() == Some(BankIndexing::Segmented) {
                     (half(16), half(0))
                 } else {
                     (b.word(0), index)
                 };
-                let address = b.pack(b.add(index, offset), b.add(more_banks, u32::from(bank)));
+                let address = b.pack(b.add(index, offset), b.add(more_banks, bank));
                 // A fixed word can always be read, and without a guard its reads can be shared.
                 let guard = b.set_guard(b.guard().filter(|_| b.as_constant(address).is_none()));
                 let words = b.load(access(Space::Constant), address);
@@ -69,7 +103,7 @@ impl Lifter<'_, '_> {
             Bank::Bindless(handle) => {
                 let handle = b.join(&self.read_registers(handle, 2)?);
                 let start = b.mul(b.and(handle, (1u64 << BankHandle::ADDRESS_BITS) - 1), BankHandle::UNIT);
-                let length = b.mul(b.low(b.shr(handle, BankHandle::ADDRESS_BITS)), BankHandle::UNIT);
+                let length = b.mul(b.shr(b.high(handle), BankHandle::ADDRESS_BITS - 32), BankHandle::UNIT);
                 let offset = b.add(index, offset);
                 Ok(self.load_if(
                     b.ult(offset, length),
@@ -81,8 +115,7 @@ impl Lifter<'_, '_> {
     }
 
     pub fn load(&self, space: Space) -> Result<()> {
-        let width: Width = self.inst.choice()?;
-        let size = width.size();
+        let size = self.inst.choice::<Width>()?.size();
         let mut words = match space {
             Space::Constant => self.read_constant(self.operand(1).kind, size)?,
             Space::Global => {
@@ -90,9 +123,7 @@ impl Lifter<'_, '_> {
             }
             Space::Shared | Space::Local => self.b.load(self.access(space, size), self.address(1, space)?),
         };
-        if matches!(width, Width::S8 | Width::S16) {
-            words[0] = self.b.field(words[0], 0, 8 * size.bytes(), Signedness::Signed);
-        }
+        words[0] = self.extended(words[0]);
         self.write_words(0, &words)
     }
 
@@ -107,11 +138,13 @@ impl Lifter<'_, '_> {
 
     /// Writing back or invalidating the whole first-level cache is one half of a device-wide fence.
     pub fn fence(&self) -> Result<()> {
-        self.b.fence(if self.inst.option() == Some(FenceScope::Workgroup) {
-            Scope::Workgroup
-        } else {
-            Scope::Device
-        });
+        self.b.fence(
+            if self.inst.option() == Some(FenceScope::Workgroup) && self.stage() == Stage::Compute {
+                Scope::Workgroup
+            } else {
+                Scope::Device
+            },
+        );
         Ok(())
     }
 }

@@ -4,6 +4,7 @@
 //! the whole warp runs together.
 
 mod atomic;
+mod attribute;
 mod bits;
 mod control;
 mod convert;
@@ -12,26 +13,38 @@ mod integer;
 mod matrix;
 mod memory;
 mod operands;
+mod pixel;
 mod reconvergence;
+mod surface;
+mod texture;
 mod truth_table;
 mod warp;
 
+use crate::Binary;
+use crate::decode::modifier::HALF_TO_FLOAT;
 use crate::decode::{Instruction, Opcode, Register};
-use crate::flow::explore;
 use anywarp_ir::*;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const WARP_WIDTH: u32 = 32;
 
 /// What lives as long as the kernel is being lifted.
 struct Kernel<'f> {
     b: Builder<'f>,
+    binary: &'f Binary,
+    notes: RefCell<BTreeSet<&'static str>>,
     /// The blocks that branches go to, by offset.
     blocks: BTreeMap<u32, Block>,
     registers: RefCell<BTreeMap<(u8, u8), Variable>>,
     /// The lanes that this one has not parted from; see `control.rs`.
     companions: Variable,
+}
+
+pub struct Lifted {
+    pub function: Function,
+    /// Where the function may not do all that the code does.
+    pub notes: Vec<String>,
 }
 
 /// One instruction being lifted. Its functions read all sources before they write a result.
@@ -43,44 +56,69 @@ struct Lifter<'k, 'f> {
     guard: Value,
 }
 
-/// Lifts a compute kernel. The caller sets its workgroup size and its amounts of memory.
-pub fn lift(name: &str, code: &[u8]) -> Result<Function> {
-    let flow = explore(code)?;
-    let mut function = Function::new(name, WARP_WIDTH);
-    function.nans = Nans::AllOnes;
-    let entry = function.entry;
-    let b = Builder::new(&mut function, entry);
-    let blocks = flow.entries.iter().map(|&offset| (offset, b.new_block())).collect();
-    let kernel = Kernel { companions: b.new_variable(Type::I32), b, blocks, registers: RefCell::default() };
-    let b = &kernel.b;
-
-    let mut homes = BTreeMap::new();
-    for inst in flow.instructions.values() {
-        if let Some(&block) = kernel.blocks.get(&inst.offset) {
-            // After an unconditional jump this is a block that nothing reaches.
-            if b.block() != entry {
-                b.jump(block);
-            }
-            b.switch_to(block);
+impl Binary {
+    /// The caller sets a kernel's workgroup size and its amounts of memory.
+    pub fn lift(&self, name: &str) -> Result<Lifted> {
+        let mut function = Function::new(name, WARP_WIDTH);
+        function.nans = Nans::AllOnes;
+        let mut notes = BTreeSet::new();
+        if let Some(header) = &self.header {
+            (function.stage, function.local_bytes) = (header.stage, header.local_bytes());
+            function.modes = header.modes(self.setup.modes.clone())?;
+            notes.extend(
+                header
+                    .broadcasts_colour()
+                    .then_some("the header sends colour 0 to every target, and only target 0 gets it"),
+            );
         }
-        homes.insert(inst.offset, b.block());
-        kernel.lift(inst).map_err(|error| Error {
-            message: format!("`{inst}` at {:#x} ({:032x}): {error}", inst.offset, inst.word),
-            ..error
-        })?;
-    }
+        let (flow, entry) = (self.explore()?, function.entry);
+        let b = Builder::new(&mut function, entry);
+        let blocks = flow.entries.iter().map(|&offset| (offset, b.new_block())).collect();
+        let companions = b.new_variable(Type::I32);
+        let kernel = Kernel {
+            companions,
+            b,
+            binary: self,
+            notes: notes.into(),
+            blocks,
+            registers: RefCell::default(),
+        };
+        let b = &kernel.b;
 
-    // Registers start as 0 and predicates as false.
-    b.switch_to(entry);
-    b.set_origin(None);
-    kernel.registers.borrow().values().for_each(|&register| b.set(register, 0));
-    b.set(kernel.companions, u32::MAX);
-    b.jump(kernel.blocks[&0]);
-    reconvergence::check(&function, &flow, &homes)?;
-    Ok(function)
+        let mut homes = BTreeMap::new();
+        for inst in flow.instructions.values() {
+            if let Some(&block) = kernel.blocks.get(&inst.offset) {
+                // After an unconditional jump this is a block that nothing reaches.
+                if b.block() != entry {
+                    b.jump(block);
+                }
+                b.switch_to(block);
+            }
+            homes.insert(inst.offset, b.block());
+            kernel.lift(inst).map_err(|error| Error {
+                cause: Some(format!("{}: {error}", inst.row.mnemonic)),
+                message: format!("`{inst}` at {:#x} ({:032x}): {error}", inst.offset, inst.raw),
+                ..error
+            })?;
+        }
+
+        // Registers start as 0 and predicates as false.
+        b.switch_to(entry);
+        b.set_origin(None);
+        kernel.registers.borrow().values().for_each(|&register| b.set(register, 0));
+        b.set(kernel.companions, u32::MAX);
+        let start = kernel.lifter(&flow.instructions[&0]);
+        if start.stage() != Stage::Geometry {
+            start.write_defaults();
+        }
+        b.jump(kernel.blocks[&0]);
+        let notes = kernel.notes.into_inner().into_iter().map(str::to_owned).collect();
+        reconvergence::check(&function, &flow, &homes)?;
+        Ok(Lifted { function, notes })
+    }
 }
 
-impl Kernel<'_> {
+impl<'f> Kernel<'f> {
     fn variable(&self, register: Register, ty: Type) -> Variable {
         *self
             .registers
@@ -89,16 +127,24 @@ impl Kernel<'_> {
             .or_insert_with(|| self.b.new_variable(ty))
     }
 
+    fn lifter<'k>(&'k self, inst: &'k Instruction) -> Lifter<'k, 'f> {
+        Lifter { kernel: self, b: &self.b, inst, guard: self.b.boolean(true) }
+    }
+
     fn lift(&self, inst: &Instruction) -> Result<()> {
         let b = &self.b;
         b.set_origin(Some(inst.offset));
-        let mut lifter = Lifter { kernel: self, b, inst, guard: b.boolean(true) };
+        let mut lifter = self.lifter(inst);
         lifter.guard = lifter.condition(inst.guard)?;
         b.guarded(lifter.guard, || lifter.dispatch())
     }
 }
 
 impl Lifter<'_, '_> {
+    fn stage(&self) -> Stage {
+        self.b.function().stage
+    }
+
     fn dispatch(&self) -> Result<()> {
         use Opcode::*;
         match self.inst.opcode() {
@@ -108,11 +154,13 @@ impl Lifter<'_, '_> {
             Dadd => self.arithmetic(Type::F64, 2, Op::FAdd),
             Dmul => self.arithmetic(Type::F64, 2, Op::FMul),
             Dfma => self.arithmetic(Type::F64, 3, Op::Fma),
+            Hadd2 if self.inst.has(HALF_TO_FLOAT) => self.half_to_float(),
             Hadd2 => self.arithmetic(Type::F16, 2, Op::FAdd),
             Hmul2 => self.arithmetic(Type::F16, 2, Op::FMul),
             Hfma2 => self.arithmetic(Type::F16, 3, Op::Fma),
             Fmnmx => self.float_min_max(Type::F32),
             Hmnmx2 => self.float_min_max(Type::F16),
+            Fsel => self.float_select(),
             Fset => self.float_set(Type::F32),
             Hset2 => self.float_set(Type::F16),
             Fsetp => self.float_set_predicate(Type::F32),
@@ -131,6 +179,7 @@ impl Lifter<'_, '_> {
             Lea => self.shift_add(),
             Imad => self.multiply_add(),
             ImadWide => self.multiply_add_wide(),
+            ImadHi => self.multiply_add_high(),
             Isetp => self.int_set_predicate(),
             Imnmx => self.int_min_max(),
             Iabs => self.int_abs(),
@@ -148,6 +197,7 @@ impl Lifter<'_, '_> {
 
             Mov | Umov | BmovIn => self.write(0, self.word(1)?),
             Sel => self.write(0, self.b.select(self.predicate(3)?, self.word(1)?, self.word(2)?)),
+            Up2ur => self.predicates_to_register(),
             S2r | S2ur | Cs2r => self.special_register(),
 
             Ldg => self.load(Space::Global),
@@ -159,10 +209,28 @@ impl Lifter<'_, '_> {
             Ldc | Ldcx | Uldc => self.load(Space::Constant),
             Atomg => self.write(0, self.atomic(Space::Global, 1)?),
             Atoms => self.write(0, self.atomic(Space::Shared, 1)?),
+            AtomsInc => self.count_lanes(),
             Red => self.atomic(Space::Global, 0).map(drop),
             AtomgCas => self.compare_and_swap(Space::Global),
             AtomsCas => self.compare_and_swap(Space::Shared),
             Membar | Cctl => self.fence(),
+
+            Tex | Tld | Tld4 | Tmml | Txd => self.texture(),
+            Txq => self.query_texture(),
+            Suld | SuldRaw => self.load_surface(),
+            Sust | SustRaw => self.store_surface(),
+            Suatom | SuatomCas | Sured | SuredBound => self.update_surface(),
+
+            Ald => self.load_attribute(),
+            Ast => self.store_attribute(),
+            Al2p => self.write(0, self.indexed(1)?),
+            Isberd => self.read_stage_memory(),
+            Isbewr => self.write_stage_memory(),
+            Out => self.emit_or_cut(),
+            Ipa => self.interpolate(),
+            Ldtram => self.load_corners(),
+            Pixld => self.load_pixel_value(),
+            Kill => self.kill(),
 
             Shfl => self.shuffle(),
             Vote | Voteu => self.vote(),
@@ -176,12 +244,15 @@ impl Lifter<'_, '_> {
             Movm => self.write(0, self.transposed(self.word(1)?)),
 
             Bra | BraU | Exit => self.jump(),
-            Bssy => self.write(0, self.companions()),
+            Bssy | BmovFromActive => self.write(0, self.companions()),
             Bsync => self.rejoin(),
             Break => self.leave_barrier(),
             BmovOut => self.save_barrier(),
+            BmovToActive => self.set_active_lanes(),
+            Warpsync => self.sync_warp(),
             Bar => self.workgroup_barrier(),
-            Nop => Ok(()),
+            // `ERRBAR` only waits for faults to be reported.
+            Nop | Errbar => Ok(()),
         }
     }
 }

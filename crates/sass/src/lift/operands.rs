@@ -50,7 +50,7 @@ impl Lifter<'_, '_> {
     }
 
     pub fn words(&self, index: usize, count: usize) -> Result<Values> {
-        self.read(self.operand(index), count)
+        if count == 0 { Ok(Values::new()) } else { self.read(self.operand(index), count) }
     }
 
     pub fn word(&self, index: usize) -> Result<Value> {
@@ -97,7 +97,7 @@ impl Lifter<'_, '_> {
         };
         let value = b.bitcast(ty, bits);
         let value = if operand.absolute { b.fabs(value) } else { value };
-        Ok(if operand.negate { b.fneg(value) } else { value })
+        Ok(if operand.negate != (operand.negate_low && half == 0) { b.fneg(value) } else { value })
     }
 
     /// Whether a result is thrown away.
@@ -107,8 +107,11 @@ impl Lifter<'_, '_> {
 
     /// Writes a value of any type. A half goes to the low half of a zeroed register.
     pub fn write(&self, index: usize, value: Value) -> Result<()> {
-        let bits = if self.b.type_of(value).is_float() { self.b.bits_of(value) } else { value };
-        self.write_words(index, &self.b.split(bits))
+        self.write_words(index, &self.b.split(self.as_bits(value)))
+    }
+
+    pub fn as_bits(&self, value: Value) -> Value {
+        if self.b.type_of(value).is_float() { self.b.bits_of(value) } else { value }
     }
 
     pub fn write_words(&self, index: usize, words: &[Value]) -> Result<()> {

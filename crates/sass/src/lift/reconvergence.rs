@@ -1,4 +1,4 @@
-//! Refuses the one kind of `BSYNC` at which the IR would not bring the lanes together.
+//! Refuses the kinds of `BSYNC` and `WARPSYNC` at which the IR would not bring the lanes together.
 //!
 //! The IR joins lanes that reach a block on the same trip of each loop around it. If some path from
 //! the `BSSY` goes around such a loop, lanes may arrive on different trips. No compiler is known to
@@ -6,12 +6,13 @@
 
 use crate::decode::{Instruction, Opcode};
 use crate::flow::Flow;
-use anywarp_ir::analysis::{Cfg, Loops};
+use anywarp_ir::analysis::{Cfg, Loops, Node, Region, Uniformity};
 use anywarp_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// `homes` has the block of the instruction at each offset.
 pub fn check(function: &Function, flow: &Flow, homes: &BTreeMap<u32, Block>) -> Result<()> {
+    check_warp_syncs(function, flow)?;
     let observes_lanes = |inst: &Instruction| {
         use Opcode::*;
         matches!(inst.opcode(), Shfl | Vote | Voteu | Match | Redux | Hmma | Imma | Ldsm | Movm)
@@ -45,6 +46,44 @@ pub fn check(function: &Function, flow: &Flow, homes: &BTreeMap<u32, Block>) -> 
                     )));
                 }
                 pending.extend(seen.insert(from).then_some(from));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Lanes can meet at two different `WARPSYNC`s with one mask, and the IR runs one arm after the other.
+fn check_warp_syncs(function: &Function, flow: &Flow) -> Result<()> {
+    let is_sync = |inst: &&Instruction| inst.opcode() == Opcode::Warpsync;
+    if function.stage != Stage::Compute || flow.instructions.values().filter(is_sync).count() < 2 {
+        return Ok(());
+    }
+    let mut function = function.clone();
+    passes::optimize(&mut function)?;
+    let body = passes::structure(&mut function)?;
+    let uniformity = Uniformity::new(&function, &body, Scope::Warp);
+    let syncs_in = |region: &Region| -> Vec<&Instruction> {
+        let insts = region.blocks().into_iter().flat_map(|block| function.block_instructions(block));
+        let syncs = insts.filter(|inst| matches!(inst.op, Op::WarpSync(_)));
+        syncs.filter_map(|inst| flow.instructions.get(&inst.origin?)).collect()
+    };
+    let mut pending = vec![&body];
+    while let Some(region) = pending.pop() {
+        for (before, node, _) in region.constructs() {
+            pending.extend(node.regions());
+            let splits = function.blocks[before]
+                .terminator
+                .condition()
+                .is_some_and(|condition| !uniformity.is_uniform(condition));
+            let (Node::If([then, otherwise]), true) = (node, splits) else { continue };
+            let others = syncs_in(otherwise);
+            if let Some(sync) = syncs_in(then)
+                .into_iter()
+                .find(|sync| others.iter().any(|other| other.operands == sync.operands))
+            {
+                let problem = "lanes may wait for it at another `WARPSYNC`, in the other arm of a branch";
+                return Err(Error::unsupported(format!("`{sync}` at {:#x}: {problem}", sync.offset))
+                    .with_cause(problem));
             }
         }
     }

@@ -97,10 +97,23 @@ impl Lifter<'_, '_> {
                 Err(Error::unsupported("only the clock has 64 bits"))
             };
         }
+        if self.stage() != Stage::Compute
+            && matches!(register, ThreadX | ThreadY | ThreadZ | GroupX | GroupY | GroupZ)
+        {
+            return Err(Error::unsupported(format!("a {} shader has no workgroup", self.stage())));
+        }
+        let invocation =
+            || self.header(&[Stage::Hull, Stage::Geometry]).map(|_| b.input(Varying::InvocationId.at(0), 0));
         self.write(
             0,
             match register {
+                // A hull shader finds another invocation's outputs by its lane, so each patch is a warp here.
+                Lane if self.stage() == Stage::Hull => invocation()?,
                 Lane => b.lane(),
+                InvocationId => invocation()?,
+                InvocationInfo | PrimitiveType => self.vertex_count(register)?,
+                IsHelper => self.is_helper()?,
+                FragmentSize => self.fragment_size()?,
                 ThreadX => b.local_id(Axis::X),
                 ThreadY => b.local_id(Axis::Y),
                 ThreadZ => b.local_id(Axis::Z),

@@ -78,6 +78,8 @@ impl Emitter<'_> {
             Op::High => w.extract(WORD, w.op(Spv::Bitcast, Shape::Words(2), ids), 1),
             Op::SignExtend => plain(Spv::SConvert),
 
+            Op::FAdd(_) if self.interface.may_contract => plain(Spv::FAdd),
+            Op::FMul(_) if self.interface.may_contract => plain(Spv::FMul),
             Op::FAdd(_) => w.precise(plain(Spv::FAdd)),
             Op::FMul(_) => w.precise(plain(Spv::FMul)),
             Op::Fma(_) => w.precise(glsl(Glsl::Fma)),

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::writer::ids;
 use anywarp_ir::analysis::{Node, Region};
-use anywarp_ir::{Block, Edge, Error, Instruction, Result};
+use anywarp_ir::{Block, Edge, Error, Instruction, Result, Stage};
 use rspirv::dr::Operand;
 use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
 
@@ -22,6 +22,9 @@ impl Emitter<'_> {
         let blocks = body.blocks();
         blocks.iter().for_each(|&block| self.joins[block].label = self.w.new_id());
         self.begin(body.first);
+        if self.function.stage == Stage::Pixel && self.function.modes.sample_shading {
+            self.sample_id();
+        }
         self.rest_of(body)?;
         self.w.statement(Op::Return, Vec::new());
         for Join { written_at, incoming, .. } in blocks.into_iter().map(|block| &self.joins[block]) {

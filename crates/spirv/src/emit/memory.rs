@@ -1,4 +1,4 @@
-//! Accesses, atomics and barriers, in the Vulkan memory model.
+//! Accesses, atomics and barriers, in the memory model of the module.
 
 use super::Emitter;
 use super::writer::{Key, Shape, WORD, ids};
@@ -82,10 +82,11 @@ impl Emitter<'_> {
         self.scope(if space == Space::Global { Scope::Device } else { Scope::Workgroup })
     }
 
-    fn scope(&self, scope: Scope) -> Word {
+    pub(super) fn scope(&self, scope: Scope) -> Word {
         self.w.word(match scope {
             Scope::Warp => spirv::Scope::Subgroup,
             Scope::Workgroup => spirv::Scope::Workgroup,
+            Scope::Device if self.w.is_bound => spirv::Scope::Device,
             Scope::Device => spirv::Scope::QueueFamily,
         } as u32)
     }
@@ -96,15 +97,17 @@ impl Emitter<'_> {
         let is_coherent = is_shared && access.order == Order::Coherent;
         let mut flags = MemoryAccess::NONE;
         flags.set(MemoryAccess::ALIGNED, is_global);
+        let has_model = !self.w.is_bound;
         flags.set(
             MemoryAccess::NON_PRIVATE_POINTER,
-            is_coherent || is_shared && (!is_global || self.memory.orders_global),
+            has_model && (is_coherent || is_shared && (!is_global || self.memory.orders_global)),
         );
-        flags.set(MemoryAccess::VOLATILE | publish, is_coherent);
+        flags.set(MemoryAccess::VOLATILE, is_coherent);
+        flags.set(publish, has_model && is_coherent);
         let mut operands = ids(operands);
         operands.push(Operand::MemoryAccess(flags));
         operands.extend(is_global.then_some(Operand::LiteralBit32(access.size.bytes())));
-        operands.extend(is_coherent.then(|| Operand::IdScope(self.reach(access.space))));
+        operands.extend((has_model && is_coherent).then(|| Operand::IdScope(self.reach(access.space))));
         operands
     }
 
@@ -112,6 +115,9 @@ impl Emitter<'_> {
         let w = &self.w;
         let (class, bytes) = match space {
             Space::Global => {
+                if w.is_bound {
+                    w.require("SPV_KHR_physical_storage_buffer", Capability::PhysicalStorageBufferAddresses);
+                }
                 match element {
                     Shape::Int(8) => w.capability(Capability::StorageBuffer8BitAccess),
                     Shape::Int(16) => w.capability(Capability::StorageBuffer16BitAccess),
@@ -132,7 +138,10 @@ impl Emitter<'_> {
         let chain = if space == Space::Shared && self.memory.overlays_shared {
             vec![w.once(Key::Array(class, element), || self.overlay(element, length)), w.word(0), index]
         } else {
-            vec![w.once(Key::Array(class, element), || w.global(class, w.array(element, length))), index]
+            vec![
+                w.once(Key::Array(class, element), || w.global(class, w.array(w.ty(element), length))),
+                index,
+            ]
         };
         Some(w.expression(Spv::AccessChain, w.pointer(class, w.ty(element)), ids(&chain)))
     }
@@ -146,7 +155,7 @@ impl Emitter<'_> {
             Shape::Int(16) => w.capability(Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR),
             _ => {}
         }
-        let variable = w.global(StorageClass::Workgroup, w.array_block(element, length));
+        let variable = w.global(StorageClass::Workgroup, w.array_block(element, Some(length)));
         w.decorate(variable, Decoration::Aliased, None);
         variable
     }
@@ -192,56 +201,77 @@ impl Emitter<'_> {
         }
     }
 
-    fn atomic(&self, op: Op, shape: Shape, [pointer, scope]: [Word; 2], values: &[Word]) -> Word {
+    fn atomic(&self, op: Op, shape: Shape, place @ [pointer, scope]: [Word; 2], values: &[Word]) -> Word {
+        let update = match op {
+            Op::AtomicFAdd(_) => {
+                self.w.require("SPV_EXT_shader_atomic_float_add", Capability::AtomicFloat32AddEXT);
+                return self.w.op(Spv::AtomicFAddEXT, shape, &[pointer, scope, self.w.word(0), values[0]]);
+            }
+            Op::Atomic(atomic) => atomic.reduction.into(),
+            Op::CompareExchange(_) => Update::CompareExchange,
+            _ => Update::Exchange,
+        };
+        self.update(update, shape, place, values[values.len() - 1], values[0])
+    }
+
+    pub(super) fn update(
+        &self,
+        update: Update,
+        shape: Shape,
+        [pointer, scope]: [Word; 2],
+        value: Word,
+        expected: Word,
+    ) -> Word {
         let (w, relaxed) = (&self.w, self.w.word(0));
         if shape == Shape::Int(64) {
             w.capability(Capability::Int64Atomics);
         }
-        let op = match op {
-            Op::CompareExchange(_) => {
+        let op = match update {
+            Update::CompareExchange => {
                 return w.op(
                     Spv::AtomicCompareExchange,
                     shape,
-                    &[pointer, scope, relaxed, relaxed, values[1], values[0]],
+                    &[pointer, scope, relaxed, relaxed, value, expected],
                 );
             }
-            Op::Atomic(atomic) => match atomic.reduction {
-                Reduction::Add => Spv::AtomicIAdd,
-                Reduction::And => Spv::AtomicAnd,
-                Reduction::Or => Spv::AtomicOr,
-                Reduction::Xor => Spv::AtomicXor,
-                Reduction::UMin => Spv::AtomicUMin,
-                Reduction::UMax => Spv::AtomicUMax,
-                Reduction::SMin => Spv::AtomicSMin,
-                Reduction::SMax => Spv::AtomicSMax,
-            },
-            Op::AtomicFAdd(_) => {
-                w.extension("SPV_EXT_shader_atomic_float_add");
-                w.capability(Capability::AtomicFloat32AddEXT);
-                Spv::AtomicFAddEXT
-            }
-            _ => Spv::AtomicExchange,
+            Update::Exchange => Spv::AtomicExchange,
+            Update::Add => Spv::AtomicIAdd,
+            Update::And => Spv::AtomicAnd,
+            Update::Or => Spv::AtomicOr,
+            Update::Xor => Spv::AtomicXor,
+            Update::UMin => Spv::AtomicUMin,
+            Update::UMax => Spv::AtomicUMax,
+            Update::SMin => Spv::AtomicSMin,
+            Update::SMax => Spv::AtomicSMax,
         };
-        w.op(op, shape, &[pointer, scope, relaxed, values[0]])
+        w.op(op, shape, &[pointer, scope, relaxed, value])
     }
 
     fn synchronise(&self, op: Op) -> Option<()> {
+        let (w, stage) = (&self.w, self.function.stage);
         let (waits, scope, memory) = match op {
+            // Such a barrier orders a hull shader's outputs by itself.
+            Op::Barrier(_) if stage == Stage::Hull => {
+                let operands =
+                    [self.scope(Scope::Workgroup), w.word(spirv::Scope::Invocation as u32), w.word(0)];
+                w.statement(Spv::ControlBarrier, ids(&operands));
+                return Some(());
+            }
             Op::Fence(scope) => (false, scope, Ordered::All),
             Op::Barrier(memory) => (true, Scope::Workgroup, memory),
             Op::WarpSync(memory) => (self.profile.subgroup_barriers, Scope::Warp, memory),
             _ => return None,
         };
-        let mut semantics = MemorySemantics::ACQUIRE_RELEASE
-            | MemorySemantics::MAKE_AVAILABLE
-            | MemorySemantics::MAKE_VISIBLE
-            | MemorySemantics::WORKGROUP_MEMORY;
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE;
+        semantics.set(MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE, !w.is_bound);
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, stage == Stage::Compute);
         semantics.set(MemorySemantics::UNIFORM_MEMORY, memory == Ordered::All);
-        let (scope, semantics) = (self.scope(scope), self.w.word(semantics.bits()));
+        semantics.set(MemorySemantics::IMAGE_MEMORY, memory == Ordered::All && w.is_bound);
+        let (scope, semantics) = (self.scope(scope), w.word(semantics.bits()));
         if waits {
-            self.w.statement(Spv::ControlBarrier, ids(&[scope, scope, semantics]))
+            w.statement(Spv::ControlBarrier, ids(&[scope, scope, semantics]))
         } else {
-            self.w.statement(Spv::MemoryBarrier, ids(&[scope, semantics]))
+            w.statement(Spv::MemoryBarrier, ids(&[scope, semantics]))
         }
         Some(())
     }

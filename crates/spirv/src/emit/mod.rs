@@ -1,31 +1,42 @@
 //! Writes a structured, legalised function as a SPIR-V module.
 
 mod alu;
+mod buffer;
 mod control;
+mod image;
 mod memory;
+mod modes;
+mod stage;
 mod thread;
 mod writer;
 
 use crate::Profile;
-use anywarp_ir::analysis::Region;
+use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
 use rspirv::binary::Assemble;
-use rspirv::spirv::{Capability, ExecutionMode, Word};
+use rspirv::spirv::Word;
 use writer::{Shape, Writer};
 
 /// What the passes decided about the pipeline that runs the shader.
 #[derive(Clone, Copy)]
-pub struct Interface {
+pub struct Interface<'a> {
     pub parameter_words: usize,
     pub subgroup_size: Option<u32>,
     pub f32_denormals: Option<Denormals>,
+    /// Whether the driver may fuse and reorder sums and products.
+    pub may_contract: bool,
+    /// For another renderer: the bindings and their names.
+    pub bindings: Option<(&'a [Binding], &'a [String])>,
 }
 
 struct Emitter<'a> {
     w: Writer,
     function: &'a Function,
     profile: &'a Profile,
-    interface: Interface,
+    interface: Interface<'a>,
+    ports: stage::Plan,
+    /// Only where an array of bindings needs it.
+    uniformity: Option<Uniformity>,
     ids: SecondaryMap<Value, Word>,
     joins: SecondaryMap<Block, control::Join>,
     memory: memory::Plan,
@@ -37,8 +48,12 @@ const MAX_ID: u32 = 0x3f_ffff;
 
 pub fn emit(function: &Function, body: &Region, profile: &Profile, interface: Interface) -> Result<Vec<u32>> {
     let memory = memory::Plan::new(function);
+    let has_arrays =
+        interface.bindings.is_some_and(|(bindings, _)| bindings.iter().any(|binding| binding.count > 1));
     let mut emitter = Emitter {
-        w: Writer::new(),
+        w: Writer::new(interface.bindings.is_some()),
+        ports: stage::plan(function),
+        uniformity: has_arrays.then(|| Uniformity::new(function, body, Scope::Device)),
         function,
         profile,
         interface,
@@ -48,8 +63,9 @@ pub fn emit(function: &Function, body: &Region, profile: &Profile, interface: In
         bits_matter: analysis::bits_matter(function),
     };
     emitter.body(body)?;
-    emitter.execution_modes();
-    let module = emitter.w.finish();
+    let model = emitter.execution_model();
+    emitter.float_modes();
+    let module = emitter.w.finish(model);
     if module.header.as_ref().is_some_and(|header| header.bound > MAX_ID) {
         return Err(Error::limit("the translated kernel has more values than SPIR-V allows"));
     }
@@ -83,51 +99,13 @@ impl Emitter<'_> {
     fn operation(&self, inst: &Instruction) -> Result<Vec<Word>> {
         let ids: Vec<Word> = inst.operands.iter().map(|&operand| self.id(operand)).collect();
         let single = || self.alu(inst, &ids).or_else(|| self.thread(inst, &ids)).map(|result| vec![result]);
-        single()
-            .or_else(|| self.memory(inst, &ids))
-            .ok_or_else(|| Error::unsupported(format!("`{}` has no SPIR-V form", inst.op)).at(inst.origin))
-    }
-
-    fn execution_modes(&self) {
-        let w = &self.w;
-        w.execution_mode(ExecutionMode::LocalSize, &self.function.workgroup.unwrap_or([1; 3]));
-        if self.interface.subgroup_size.is_some() && self.profile.maximal_reconvergence {
-            w.extension("SPV_KHR_maximal_reconvergence");
-            w.execution_mode(ExecutionMode::MaximallyReconvergesKHR, &[]);
-        }
-        // Some devices cannot set `f16` and `f64` apart, so the two are always set together.
-        let uses_other = w.has(Shape::Float(16)) || w.has(Shape::Float(64));
-        for (ty, is_used) in
-            [(Type::F16, uses_other), (Type::F32, w.has(Shape::Float(32))), (Type::F64, uses_other)]
-        {
-            let Some(modes) = self.profile.modes(ty).filter(|_| is_used) else { continue };
-            let denormals = if ty == Type::F32 {
-                self.interface.f32_denormals
-            } else {
-                modes.keeps_denormals.then_some(Denormals::Keep)
-            };
-            let wanted = [
-                (
-                    modes.preserves_specials,
-                    Capability::SignedZeroInfNanPreserve,
-                    ExecutionMode::SignedZeroInfNanPreserve,
-                ),
-                (modes.rounds_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
-                (
-                    denormals == Some(Denormals::Keep),
-                    Capability::DenormPreserve,
-                    ExecutionMode::DenormPreserve,
-                ),
-                (
-                    denormals == Some(Denormals::Flush),
-                    Capability::DenormFlushToZero,
-                    ExecutionMode::DenormFlushToZero,
-                ),
-            ];
-            for (_, capability, mode) in wanted.into_iter().filter(|(is_wanted, ..)| *is_wanted) {
-                w.capability(capability);
-                w.execution_mode(mode, &[ty.bits()]);
-            }
-        }
+        let plain = single().or_else(|| self.memory(inst, &ids)).or_else(|| self.stage(inst, &ids));
+        let bound = || self.image(inst, &ids).or_else(|| self.buffer(inst, &ids).map(Ok));
+        let refusal = || match inst.op {
+            Op::Undocumented => "the shader uses bits of the result that no open source describes".to_owned(),
+            op => format!("`{op}` has no SPIR-V form"),
+        };
+        let outcome = plain.map(Ok).or_else(|| self.interface.bindings.and_then(|_| bound()));
+        outcome.unwrap_or_else(|| Err(Error::unsupported(refusal()))).map_err(|error| error.at(inst.origin))
     }
 }

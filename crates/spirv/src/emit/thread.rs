@@ -35,12 +35,25 @@ impl Emitter<'_> {
                     Shape::Words(4),
                     operands,
                 );
+                if self.function.stage != Stage::Compute {
+                    let warp =
+                        w.op(Spv::ShiftRightLogical, WORD, &[self.local_index(), w.word(u32::BITS.ilog2())]);
+                    return Some(w.op(Spv::VectorExtractDynamic, WORD, &[words, warp]));
+                }
                 let low = w.extract(WORD, words, 0);
                 if shape == WORD { low } else { self.pack(low, w.extract(WORD, words, 1)) }
             }
             Op::AnyLane => across(Capability::GroupNonUniformVote, Spv::GroupNonUniformAny, shape, operands),
             Op::Shuffle => {
-                let lane = self.modulo(inst.operands[1], self.function.warp_width);
+                let mut lane = self.modulo(inst.operands[1], self.function.warp_width);
+                if self.function.stage != Stage::Compute {
+                    let first = w.op(
+                        Spv::BitwiseAnd,
+                        WORD,
+                        &[self.local_index(), w.word(!(self.function.warp_width - 1))],
+                    );
+                    lane = w.op(Spv::BitwiseOr, WORD, &[first, lane]);
+                }
                 across(
                     Capability::GroupNonUniformShuffle,
                     Spv::GroupNonUniformShuffle,
@@ -57,15 +70,22 @@ impl Emitter<'_> {
         let variable = w.once(Key::BuiltIn(which), || {
             let variable = w.global(StorageClass::Input, w.ty(shape));
             w.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(which)));
+            if self.function.stage == Stage::Pixel {
+                w.decorate(variable, Decoration::Flat, None);
+            }
             variable
         });
         w.op(Spv::Load, shape, &[variable])
     }
 
     /// Vulkan does not say which invocations form a subgroup, so where that matters the subgroups
-    /// decide which thread each invocation is.
+    /// decide which thread each invocation is. A graphics stage has warps of 32 in subgroups of any size.
     fn local_index(&self) -> Word {
         let w = &self.w;
+        if self.function.stage != Stage::Compute {
+            w.capability(Capability::GroupNonUniform);
+            return self.built_in(BuiltIn::SubgroupLocalInvocationId, WORD);
+        }
         let Some(size) = self.interface.subgroup_size else {
             return self.built_in(BuiltIn::LocalInvocationIndex, WORD);
         };
@@ -77,7 +97,7 @@ impl Emitter<'_> {
     fn parameter(&self, index: u32) -> Option<Word> {
         let (w, class, count) = (&self.w, StorageClass::PushConstant, self.interface.parameter_words as u32);
         (index < count).then(|| {
-            let block = w.once(Key::Array(class, WORD), || w.global(class, w.array_block(WORD, count)));
+            let block = w.once(Key::Array(class, WORD), || w.global(class, w.array_block(WORD, Some(count))));
             w.op(
                 Spv::Load,
                 WORD,

@@ -1,12 +1,14 @@
 //! A module with one function, over `rspirv`. Each type, constant, global and capability is declared
 //! once, when it is first used.
 
+use super::stage::Interface;
+use anywarp_ir::{BindingId, Scalar};
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
-/// A type that values can have. Integers are unsigned.
+/// A type that values can have. Integers are unsigned, but where a renderer wants them signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Bool,
@@ -14,15 +16,38 @@ pub enum Shape {
     Float(u32),
     Words(u32),
     HalfPair,
+    Floats(u32),
+    /// One or several words.
+    Signed(u32),
 }
 
+pub const FLOAT: Shape = Shape::Float(32);
 pub const WORD: Shape = Shape::Int(32);
 
 impl Shape {
+    pub fn of(scalar: Scalar, count: u32) -> Shape {
+        match scalar {
+            Scalar::Float => FLOAT,
+            Scalar::Signed => Shape::Signed(1),
+            Scalar::Unsigned => WORD,
+        }
+        .vector(count)
+    }
+
+    /// `count` of a 32-bit scalar.
+    pub fn vector(self, count: u32) -> Shape {
+        match self {
+            _ if count == 1 => self,
+            Shape::Float(_) => Shape::Floats(count),
+            Shape::Signed(_) => Shape::Signed(count),
+            _ => Shape::Words(count),
+        }
+    }
+
     pub fn bytes(self) -> u32 {
         match self {
             Shape::Int(bits) | Shape::Float(bits) => bits / 8,
-            Shape::Words(count) => 4 * count,
+            Shape::Words(count) | Shape::Floats(count) | Shape::Signed(count) => 4 * count,
             Shape::Bool | Shape::HalfPair => 4,
         }
     }
@@ -35,10 +60,17 @@ pub enum Key {
     Constant(Shape, u64),
     BuiltIn(spirv::BuiltIn),
     Array(StorageClass, Shape),
+    Interface(Interface),
+    /// A binding as an array of one shape, and the type of its block.
+    Binding(BindingId, Shape),
+    Block(BindingId, Shape),
     Glsl,
 }
 
 pub struct Writer {
+    /// For another renderer, the module is SPIR-V 1.3 in GLSL's memory model. Otherwise it is 1.5 in Vulkan's.
+    pub is_bound: bool,
+    unique_types: RefCell<Vec<(Op, Vec<Operand>, Word)>>,
     builder: RefCell<dr::Builder>,
     declared: RefCell<FxHashMap<Key, Word>>,
     globals: RefCell<Vec<Word>>,
@@ -51,31 +83,34 @@ pub fn ids(list: &[Word]) -> Vec<Operand> {
 }
 
 impl Writer {
-    pub fn new() -> Self {
+    pub fn new(is_bound: bool) -> Self {
         let mut builder = dr::Builder::new();
-        builder.set_version(1, 5);
-        builder.memory_model(spirv::AddressingModel::PhysicalStorageBuffer64, spirv::MemoryModel::Vulkan);
+        builder.set_version(1, if is_bound { 3 } else { 5 });
         let main = builder.id();
-        let writer = Writer {
-            builder: builder.into(),
-            declared: RefCell::default(),
-            globals: RefCell::default(),
-            blocks: RefCell::default(),
-            main,
-        };
-        for capability in
-            [Capability::Shader, Capability::PhysicalStorageBufferAddresses, Capability::VulkanMemoryModel]
-        {
-            writer.capability(capability);
+        let (unique_types, declared, globals, blocks) = Default::default();
+        let writer =
+            Writer { is_bound, unique_types, builder: builder.into(), declared, globals, blocks, main };
+        writer.capability(Capability::Shader);
+        if !is_bound {
+            writer.capability(Capability::PhysicalStorageBufferAddresses);
+            writer.capability(Capability::VulkanMemoryModel);
         }
         writer
     }
 
-    pub fn finish(self) -> dr::Module {
+    pub fn finish(self, model: spirv::ExecutionModel) -> dr::Module {
+        let addressing = match self.has_capability(Capability::PhysicalStorageBufferAddresses) {
+            true => spirv::AddressingModel::PhysicalStorageBuffer64,
+            false => spirv::AddressingModel::Logical,
+        };
         let mut builder = self.builder.into_inner();
+        builder.memory_model(
+            addressing,
+            if self.is_bound { spirv::MemoryModel::GLSL450 } else { spirv::MemoryModel::Vulkan },
+        );
         let void = builder.type_void();
         let signature = builder.type_function(void, []);
-        builder.entry_point(spirv::ExecutionModel::GLCompute, self.main, "main", self.globals.into_inner());
+        builder.entry_point(model, self.main, "main", self.globals.into_inner());
         let operands =
             vec![Operand::FunctionControl(spirv::FunctionControl::NONE), Operand::IdRef(signature)];
         let mut module = builder.module();
@@ -92,16 +127,44 @@ impl Writer {
         self.builder.borrow_mut().id()
     }
 
-    pub fn capability(&self, capability: Capability) {
-        let mut builder = self.builder.borrow_mut();
-        if !builder
+    fn has_capability(&self, capability: Capability) -> bool {
+        self.builder
+            .borrow()
             .module_ref()
             .capabilities
             .iter()
             .any(|declared| declared.operands[0] == Operand::Capability(capability))
-        {
-            builder.capability(capability);
+    }
+
+    pub fn capability(&self, capability: Capability) {
+        if !self.has_capability(capability) {
+            self.builder.borrow_mut().capability(capability);
         }
+    }
+
+    pub fn require(&self, extension: &str, capability: Capability) {
+        self.extension(extension);
+        self.capability(capability);
+    }
+
+    pub fn name(&self, id: Word, name: &str) {
+        self.builder.borrow_mut().name(id, name);
+    }
+
+    /// Of a block's only member.
+    pub fn decorate_member(&self, block: Word, decoration: Decoration) {
+        self.builder.borrow_mut().member_decorate(block, 0, decoration, []);
+    }
+
+    /// A type that must not be declared twice.
+    pub fn unique_type(&self, op: Op, operands: Vec<Operand>) -> Word {
+        let mut known = self.unique_types.borrow_mut();
+        let found = known.iter().find(|(its_op, its_operands, _)| (*its_op, its_operands) == (op, &operands));
+        found.map(|&(.., id)| id).unwrap_or_else(|| {
+            let id = self.declare(op, None, operands.clone());
+            known.push((op, operands, id));
+            id
+        })
     }
 
     pub fn extension(&self, name: &str) {
@@ -158,19 +221,20 @@ impl Writer {
                 Shape::Float(64) => self.capability(Capability::Float64),
                 _ => {}
             }
+            let vector = |element, count| {
+                (Op::TypeVector, vec![Operand::IdRef(self.ty(element)), Operand::LiteralBit32(count)])
+            };
             let (op, operands) = match shape {
                 Shape::Bool => (Op::TypeBool, vec![]),
                 Shape::Int(bits) => {
                     (Op::TypeInt, vec![Operand::LiteralBit32(bits), Operand::LiteralBit32(0)])
                 }
                 Shape::Float(bits) => (Op::TypeFloat, vec![Operand::LiteralBit32(bits)]),
-                Shape::Words(count) => {
-                    (Op::TypeVector, vec![Operand::IdRef(self.ty(WORD)), Operand::LiteralBit32(count)])
-                }
-                Shape::HalfPair => (
-                    Op::TypeVector,
-                    vec![Operand::IdRef(self.ty(Shape::Float(16))), Operand::LiteralBit32(2)],
-                ),
+                Shape::Signed(1) => (Op::TypeInt, vec![Operand::LiteralBit32(32), Operand::LiteralBit32(1)]),
+                Shape::Signed(count) => vector(Shape::Signed(1), count),
+                Shape::Words(count) => vector(WORD, count),
+                Shape::Floats(count) => vector(FLOAT, count),
+                Shape::HalfPair => vector(Shape::Float(16), 2),
             };
             self.declare(op, None, operands)
         })
@@ -182,13 +246,14 @@ impl Writer {
         })
     }
 
-    pub fn array(&self, element: Shape, length: u32) -> Word {
-        self.declare(Op::TypeArray, None, ids(&[self.ty(element), self.word(length)]))
+    pub fn array(&self, element: Word, length: u32) -> Word {
+        self.declare(Op::TypeArray, None, ids(&[element, self.word(length)]))
     }
 
-    /// A block whose only member is an array with an explicit layout.
-    pub fn array_block(&self, element: Shape, length: u32) -> Word {
-        let array = self.array(element, length);
+    /// A block whose only member is an array with an explicit layout, of a length that may be left open.
+    pub fn array_block(&self, element: Shape, length: Option<u32>) -> Word {
+        let open = || self.declare(Op::TypeRuntimeArray, None, ids(&[self.ty(element)]));
+        let array = length.map_or_else(open, |length| self.array(self.ty(element), length));
         self.decorate(array, Decoration::ArrayStride, Some(Operand::LiteralBit32(element.bytes())));
         let block = self.declare(Op::TypeStruct, None, ids(&[array]));
         self.decorate(block, Decoration::Block, None);
@@ -199,8 +264,49 @@ impl Writer {
     pub fn global(&self, class: StorageClass, ty: Word) -> Word {
         let variable =
             self.declare(Op::Variable, Some(self.pointer(class, ty)), vec![Operand::StorageClass(class)]);
-        self.globals.borrow_mut().push(variable);
+        // Before SPIR-V 1.4, an entry point lists only these.
+        if !self.is_bound || matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.globals.borrow_mut().push(variable);
+        }
         variable
+    }
+
+    /// A private array that starts with these words.
+    pub fn table(&self, words: &[u32]) -> Word {
+        let ty = self.array(self.ty(WORD), words.len() as u32);
+        let contents = self.declare(
+            Op::ConstantComposite,
+            Some(ty),
+            words.iter().map(|&word| Operand::IdRef(self.word(word))).collect(),
+        );
+        let operands = vec![Operand::StorageClass(StorageClass::Private), Operand::IdRef(contents)];
+        self.declare(Op::Variable, Some(self.pointer(StorageClass::Private, ty)), operands)
+    }
+
+    pub fn signed_constant(&self, numbers: &[u64]) -> Word {
+        let parts: Vec<Word> =
+            numbers.iter().map(|&number| self.constant(Shape::Signed(1), number)).collect();
+        match parts[..] {
+            [only] => only,
+            _ => self.declare(
+                Op::ConstantComposite,
+                Some(self.ty(Shape::Signed(parts.len() as u32))),
+                ids(&parts),
+            ),
+        }
+    }
+
+    /// One or several scalars as one value.
+    pub fn gather(&self, scalar: Shape, parts: &[Word]) -> Word {
+        if let [only] = *parts {
+            only
+        } else {
+            self.op(Op::CompositeConstruct, scalar.vector(parts.len() as u32), parts)
+        }
+    }
+
+    pub fn cast(&self, value: Word, from: Shape, to: Shape) -> Word {
+        if from == to { value } else { self.op(Op::Bitcast, to, &[value]) }
     }
 
     pub fn constant(&self, shape: Shape, bits: u64) -> Word {

@@ -16,6 +16,8 @@ pub struct FloatPlan {
     pub request: Option<Denormals>,
     /// What the guest asks of some operation that will follow the device instead.
     pub unmet: Option<Denormals>,
+    /// Whether some operation is now built from others, which must not be fused.
+    pub emulates: bool,
 }
 
 struct Legalizer<'a> {
@@ -53,12 +55,12 @@ pub fn legalize_floats(function: &mut Function, support: &FloatSupport, exact: b
     if function.nans == Nans::AllOnes && (exact || forms.iter().any(spoils_nans)) {
         merged::settle_nans(function);
     }
-    rewrite_values(function, |b, inst| {
+    let emulates = rewrite_values(function, |b, inst| {
         let form = form_of(&b.function(), inst)?;
         legalizer.replacement(b, form, &inst.operands, true)
     });
     merged::drop_needless_flushes(function);
-    FloatPlan { request, unmet: legalizer.unmet.get() }
+    FloatPlan { request, unmet: legalizer.unmet.get(), emulates }
 }
 
 /// Whether an `f32` denormal can neither come out of the operation nor change its result.

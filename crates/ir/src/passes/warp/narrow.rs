@@ -81,7 +81,7 @@ impl Stacker<'_> {
             self.b.set_origin(inst.origin);
             let count = match inst.results.first() {
                 Some(&result) => self.count(result),
-                None if inst.op.space().is_some() => self.layers,
+                None if inst.op.is_access() => self.layers,
                 None => 1,
             };
             if let Some(results) = self.shuffle_through_memory(&inst, count) {

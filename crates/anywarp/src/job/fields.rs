@@ -1,0 +1,170 @@
+//! The fields of a job.
+
+use super::malformed;
+use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints};
+use crate::{Error, ErrorKind, Result, SassOptions};
+use anywarp_ir::{
+    Domain, ImageType, InputPrimitive, LOCATIONS, Resources, Scalar, Spacing, StageModes, Winding,
+};
+use anywarp_sass::Setup;
+use anywarp_spirv::Precision;
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// Fields of `dmsh_xlate` that may change a shader, and are not implemented.
+const REFUSED: &[&str] = &[
+    "geometry_topology",
+    "stage_bank",
+    "rt",
+    "mesh_layout",
+    "tess_mode",
+    "gs_input_topology",
+    "imma_tensor",
+    "subgroup_size",
+    "ssbo_align",
+    "shared_max",
+    "gs_passthrough",
+    "target",
+    "set",
+    "storage_window_mask",
+    "bindless_uniform_handles",
+    "imgload_raw",
+];
+
+type Table<T> = Option<BTreeMap<u32, T>>;
+
+#[derive(Deserialize)]
+pub struct Fields {
+    pub key: Option<String>,
+    pub code: PathBuf,
+    stage: String,
+    arch: Option<String>,
+    local: Option<Vec<u32>>,
+    shared: Option<u32>,
+    local_memory: Option<u32>,
+    stage_memory: Option<[u32; 4]>,
+
+    tex: Table<ImageType>,
+    img: Table<ImageHint>,
+    nvn2_cs: Option<Vec<u32>>,
+    resources: Option<Vec<ResourceFields>>,
+    pointers: Option<bool>,
+    softfloat64: Option<bool>,
+    exact: Option<bool>,
+    reduced: Option<bool>,
+
+    attr: Table<Scalar>,
+    fout: Table<Scalar>,
+    first_cull_distance: Option<u32>,
+    tessellation: Option<Tessellation>,
+    geometry: Option<Geometry>,
+    dual_source: Option<bool>,
+    early_fragment_tests: Option<bool>,
+    early_z: Option<bool>,
+    post_depth_coverage: Option<bool>,
+    sample_shading: Option<bool>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Tessellation {
+    domain: Option<Domain>,
+    spacing: Option<Spacing>,
+    winding: Option<Winding>,
+    point_mode: bool,
+    patch_locations: Option<u32>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Geometry {
+    input: InputPrimitive,
+}
+
+fn scalars(name: &str, table: &Table<Scalar>, locations: usize) -> Result<[Scalar; LOCATIONS]> {
+    let mut scalars = [Scalar::Float; LOCATIONS];
+    for (&location, &scalar) in table.iter().flatten() {
+        let slot = scalars[..locations].get_mut(location as usize);
+        *slot.ok_or_else(|| {
+            malformed(format!("`{name}` has locations 0 to {}, not {location}", locations - 1))
+        })? = scalar;
+    }
+    Ok(scalars)
+}
+
+impl Fields {
+    /// `job` is what the fields were read from.
+    pub fn options(&self, job: &Value) -> Result<SassOptions> {
+        let unsupported = |problem: String| Error::new(ErrorKind::Unsupported, problem);
+        let is_set = |field: &&&str| {
+            job.get(field).is_some_and(|value| !matches!(value, Value::Null | Value::Bool(false)))
+        };
+        if let Some(field) = REFUSED.iter().find(is_set) {
+            return Err(unsupported(format!("the job field `{field}` is not supported")));
+        }
+        let maxwell =
+            || unsupported("a job without `arch` is Maxwell code, which is not supported".to_owned());
+        let mut options = SassOptions::new(self.arch.as_ref().ok_or_else(maxwell)?, &self.stage)
+            .shared_bytes(self.shared.unwrap_or(0))
+            .local_bytes(self.local_memory.unwrap_or(0));
+        if let Some(local) = &self.local {
+            if local.len() > 3 {
+                return Err(malformed(format!("`local` has {} elements, not at most 3", local.len())));
+            }
+            options = options.workgroup(std::array::from_fn(|axis| local.get(axis).copied().unwrap_or(1)));
+        }
+        if self.stage_memory.is_some() && self.stage != "cs" {
+            return Err(malformed("a task or mesh shader with `stage_memory` has the stage `cs`"));
+        }
+
+        let tessellation = self.tessellation.unwrap_or_default();
+        options.setup = Setup {
+            modes: self.modes(tessellation)?,
+            first_cull_distance: self.first_cull_distance,
+            patch_locations: tessellation.patch_locations,
+            stage_memory: self.stage_memory,
+            moves: self
+                .nvn2_cs
+                .as_deref()
+                .filter(|_| self.stage == "cs")
+                .map(bank_zero_moves)
+                .transpose()?
+                .unwrap_or_default(),
+            ..Setup::default()
+        };
+        let described = self.resources.iter().flatten().map(ResourceFields::checked);
+        options.resources = Resources {
+            list: described.chain(hints(&self.tex, &self.img)).collect::<Result<_>>()?,
+            has_pointers: self.pointers.unwrap_or(false),
+            hides_bank_zero: !options.setup.moves.is_empty(),
+        };
+        options.emulates_f64 = self.softfloat64.unwrap_or(false);
+        options.precision = match (self.exact, self.reduced) {
+            (Some(true), _) => Precision::Exact,
+            (_, Some(true)) => Precision::Reduced,
+            _ => Precision::Native,
+        };
+        Ok(options)
+    }
+
+    fn modes(&self, tessellation: Tessellation) -> Result<StageModes> {
+        let Tessellation { domain, spacing, winding, point_mode, .. } = tessellation;
+        let is_on = |flag: Option<bool>| flag.unwrap_or(false);
+        Ok(StageModes {
+            attributes: scalars("attr", &self.attr, LOCATIONS)?,
+            colours: scalars("fout", &self.fout, 8)?,
+            dual_source: is_on(self.dual_source),
+            early_fragment_tests: is_on(self.early_fragment_tests) || is_on(self.early_z),
+            post_depth_coverage: is_on(self.post_depth_coverage),
+            sample_shading: is_on(self.sample_shading),
+            domain,
+            spacing,
+            winding,
+            point_mode,
+            input_primitive: self.geometry.map(|geometry| geometry.input),
+            ..StageModes::default()
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! `anywarp jobs`.
+
+use crate::output::{print, print_json, spirv_bytes, write_files};
+use anywarp::{Error, ErrorKind, Job, Result, TranslateOptions};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EXTENSIONS: [&str; 3] = ["spv", "res.json", "metal"];
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Translates a list of NVIDIA shaders to SPIR-V, and to Metal source if asked
+#[derive(clap::Parser)]
+#[command(after_help = "Example:\n  anywarp jobs shaders.json out --msl")]
+pub struct Jobs {
+    /// A JSON array of jobs
+    #[arg(value_name = "JOBS.json")]
+    list: PathBuf,
+    /// Gets KEY.spv and KEY.res.json for each job
+    out_dir: PathBuf,
+    /// Also write KEY.metal, and refuse a shader that has no Metal form
+    #[arg(long)]
+    msl: bool,
+    /// Emulate the guest's special functions and f32 denormals instead of following the device
+    #[arg(long)]
+    exact: bool,
+    /// Write compute shaders for subgroups of this many lanes: 4, 8, 16, 32 or 64 [default: 32]
+    #[arg(long, value_name = "N", value_parser = ["4", "8", "16", "32", "64"])]
+    subgroup_size: Option<String>,
+    /// How many jobs to run at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+struct Refusal {
+    key: String,
+    error: Error,
+}
+
+/// Whether a key names a file in the folder itself, on any system.
+fn is_file_name(key: &str) -> bool {
+    !key.is_empty() && !key.contains(['/', '\\', ':']) && !key.contains(char::is_control)
+}
+
+impl Jobs {
+    pub fn run(self) -> Result<ExitCode> {
+        let jobs = Job::read_list(&self.list)?;
+        std::fs::create_dir_all(&self.out_dir).map_err(Error::io("create", &self.out_dir))?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .stack_size(STACK_BYTES)
+            .build();
+        let pool =
+            pool.map_err(|error| Error::new(ErrorKind::Limit, format!("cannot start threads: {error}")))?;
+        // It draws nothing unless standard error is a terminal.
+        let progress = ProgressBar::new(jobs.len() as u64);
+        progress.set_style(
+            ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+                .unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+
+        let mut seen = HashSet::new();
+        let is_first: Vec<bool> = jobs.iter().map(|job| seen.insert(job.key())).collect();
+        let attempt = |(index, job): (usize, &Job)| {
+            let outcome = self.attempt(job, is_first[index]);
+            progress.inc(1);
+            let key = job.key().map_or(format!("job {index}"), |key| key.escape_debug().to_string());
+            outcome.err().map(|error| Refusal { key, error })
+        };
+        let refusals: Vec<Refusal> =
+            pool.install(|| jobs.par_iter().enumerate().filter_map(attempt).collect());
+        progress.finish_and_clear();
+        self.report(jobs.len(), &refusals)?;
+        Ok(if refusals.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    /// Leaves all of the job's files, or none.
+    fn attempt(&self, job: &Job, is_first: bool) -> Result<()> {
+        let malformed = |problem| Error::new(ErrorKind::Malformed, problem);
+        let key = job.key().ok_or_else(|| malformed("the job has no `key` that is a string"))?;
+        if !is_file_name(key) {
+            return Err(malformed("a `key` must be a file's name, with no folder in it"));
+        }
+        if !is_first {
+            return Err(malformed("an earlier job has the same `key`"));
+        }
+        let paths = EXTENSIONS.map(|extension| self.out_dir.join(format!("{key}.{extension}")));
+        let remove = || {
+            paths.iter().try_for_each(|path| match std::fs::remove_file(path) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                    Err(Error::io("remove", path)(error))
+                }
+                _ => Ok(()),
+            })
+        };
+        let contents = catch_unwind(AssertUnwindSafe(|| self.translate(job, key))).unwrap_or_else(|_| {
+            Err(Error::new(ErrorKind::Bug, "anywarp failed on this job; please report it"))
+        });
+        let removed = remove();
+        let files =
+            paths.iter().cloned().zip(contents.as_ref().map_err(Error::clone)?.iter().map(Vec::as_slice));
+        removed.and_then(|()| write_files(files)).inspect_err(|_| drop(remove()))
+    }
+
+    /// In the order of [`EXTENSIONS`].
+    fn translate(&self, job: &Job, key: &str) -> Result<Vec<Vec<u8>>> {
+        let size = self.subgroup_size.iter().filter_map(|size| size.parse().ok());
+        let options = size.fold(TranslateOptions::new().exact(self.exact), TranslateOptions::subgroup_size);
+        let module = job.load()?;
+        let shader = module.to_shader(key, &options)?;
+        let metal = self.msl.then(|| crate::translate::metal(&module, key, &options)).transpose()?;
+        Ok([spirv_bytes(&shader.words), shader.resources.into()]
+            .into_iter()
+            .chain(metal.map(Vec::from))
+            .collect())
+    }
+
+    fn report(&self, total: usize, refusals: &[Refusal]) -> Result<()> {
+        let mut by_cause = BTreeMap::<&str, Vec<&str>>::new();
+        for Refusal { key, error } in refusals {
+            eprintln!("[RED] {key}: {error}");
+            by_cause.entry(error.summary()).or_default().push(key);
+        }
+        let mut ranked: Vec<(&str, Vec<&str>)> = by_cause.into_iter().collect();
+        ranked.sort_by_key(|(_, keys)| std::cmp::Reverse(keys.len()));
+        let (ok, failed) = (total - refusals.len(), refusals.len());
+        if self.json {
+            let causes: Vec<_> = ranked
+                .iter()
+                .map(|(cause, keys)| serde_json::json!({"cause": cause, "keys": keys}))
+                .collect();
+            return print_json(serde_json::json!({"ok": ok, "failed": failed, "refusals": causes}));
+        }
+        if !ranked.is_empty() {
+            eprintln!("refusals by cause:");
+        }
+        ranked.iter().for_each(|(cause, keys)| eprintln!("{:7}  {cause} (first: {})", keys.len(), keys[0]));
+        print(format!("translated: {ok} ok, {failed} failed\n"))
+    }
+}

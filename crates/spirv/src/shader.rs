@@ -1,0 +1,92 @@
+//! Translation for another renderer, which binds the resources itself.
+
+use crate::{Profile, emit, lower_warps};
+use anywarp_ir::passes::*;
+use anywarp_ir::*;
+
+/// How closely float results follow the guest's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// The driver may also fuse and reorder sums and products.
+    Reduced,
+    /// Special functions, denormals and the sign of a zero minimum follow the device.
+    #[default]
+    Native,
+    Exact,
+}
+
+/// A shader of any stage, in SPIR-V 1.3. Its entry point is `main`.
+pub struct BoundShader {
+    pub words: Vec<u32>,
+    pub bindings: Vec<Binding>,
+    /// The size of the full subgroups that a compute shader must run in, if it matters.
+    pub subgroup_size: Option<u32>,
+    /// Invocations in a compute shader's workgroup.
+    pub workgroup: Option<[u32; 3]>,
+    /// The words that it reads and that it writes.
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+    /// What was assumed, and where its results may differ from the guest's.
+    pub notes: Vec<String>,
+}
+
+/// `function` has been through [`specialize`] or [`specialize_stage`]. `name` gives the name of one
+/// of the bindings.
+pub fn translate_bound(
+    mut function: Function,
+    resources: &Resources,
+    profile: &Profile,
+    precision: Precision,
+    name: &dyn Fn(Stage, &[Binding], usize) -> String,
+) -> Result<BoundShader> {
+    let function = &mut function;
+    let (stage, exact) = (function.stage, precision == Precision::Exact);
+    let Bindings { list: bindings, mut notes } = bind_resources(function, resources)?;
+    let subgroup_size = if stage == Stage::Compute { lower_warps(function, profile)? } else { None };
+    check_lanes(function, &mut notes)?;
+
+    if !exact && function.instructions().any(|inst| Profile::leaves_loose(inst.op)) {
+        notes.push("special functions have the device's precision, and a minimum or maximum its sign of zero; `exact` emulates the guest's".to_owned());
+    }
+    let floats = legalize_floats(function, &profile.floats, exact);
+    if floats.unmet.is_some() {
+        notes.push(
+            "f32 denormals are kept or flushed as the device does; `exact` emulates the guest's".to_owned(),
+        );
+    }
+    run_passes!(function; clean_up());
+    profile.check(function)?;
+    let body = structure(function)?;
+    let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
+    let interface = emit::Interface {
+        parameter_words: 0,
+        subgroup_size,
+        f32_denormals: None,
+        may_contract: precision == Precision::Reduced && !floats.emulates,
+        bindings: Some((&bindings, &names)),
+    };
+    let words = emit::emit(function, &body, profile, interface)?;
+    let [inputs, outputs] = [false, true].map(|is_output| {
+        function
+            .instructions()
+            .filter_map(|inst| inst.op.port())
+            .filter(|port| port.1 == is_output)
+            .map(|port| port.0)
+            .collect()
+    });
+    Ok(BoundShader { words, bindings, subgroup_size, workgroup: function.workgroup, inputs, outputs, notes })
+}
+
+fn check_lanes(function: &Function, notes: &mut Vec<String>) -> Result<()> {
+    let across = function.instructions().find(|inst| matches!(inst.op, Op::Ballot | Op::Shuffle));
+    match (function.stage, across) {
+        (Stage::Hull, Some(inst)) => {
+            return Err(Error::unsupported("a hull shader works across lanes").at(inst.origin));
+        }
+        (Stage::Compute, _) | (_, None) => {}
+        _ => notes.push(
+            "votes and shuffles see the device's subgroups, as warps that may be partly filled".to_owned(),
+        ),
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+"""What sass-compile must know of a shader and of Mesa's NVK driver to write its job."""
