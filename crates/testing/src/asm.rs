@@ -69,6 +69,22 @@ pub fn copy(destination: u32, source: u32) -> Word {
     op(0x202, destination, 0).b(source).with(72, 15)
 }
 
+pub fn mov_constant(destination: u32, bank: u32, offset: u32) -> Word {
+    op(0xa02, destination, 0).constant(bank, offset).with(72, 15)
+}
+
+pub fn umov(register: u32, value: u32) -> Word {
+    op(0x882, register, 0).b(value)
+}
+
+pub fn from_uniform(destination: u32, register: u32) -> Word {
+    op(0xc02, destination, 0).with(72, 15).b(register).with(91, 1)
+}
+
+pub fn uldc(width: u32, register: u32, bank: u32, offset: u32) -> Word {
+    op(0xab9, register, 0).constant(bank, offset).with(73, width)
+}
+
 fn add3(opcode: u32, destination: u32, a: u32, b: u32) -> Word {
     op(opcode, destination, a).b(b).c(RZ).with(81, PT).with(84, PT)
 }

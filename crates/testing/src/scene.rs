@@ -3,7 +3,7 @@
 
 use crate::bytes;
 use crate::render::vk::{Filter, Format, ImageViewType as View, SamplerAddressMode as Address};
-use crate::render::{Binding, Image, Resource, Sampler, TARGET_SIZE, vk};
+use crate::render::{Binding, Draw, Image, Resource, Sampler, TARGET_SIZE, vk};
 use fastrand::Rng;
 
 pub const POINT: Sampler = Sampler { filter: Filter::NEAREST, address: Address::REPEAT, compares: false };
@@ -11,14 +11,14 @@ const LINEAR: Sampler =
     Sampler { filter: Filter::LINEAR, address: Address::MIRRORED_REPEAT, compares: false };
 const SHADOW: Sampler = Sampler { compares: true, ..POINT };
 
-pub const ATTRIBUTES: [Format; 4] = [
+const ATTRIBUTES: [Format; 4] = [
     Format::R32G32B32A32_SFLOAT,
     Format::R32G32B32A32_SFLOAT,
     Format::R32G32B32A32_SINT,
     Format::R32G32B32A32_UINT,
 ];
 /// The draws leave out the first three.
-pub const VERTICES: std::ops::Range<u32> = 3..15;
+const VERTICES: std::ops::Range<u32> = 3..15;
 
 /// Sixteenths from 0 to 1.
 fn floats(rng: &mut Rng, count: usize) -> Vec<u8> {
@@ -30,7 +30,7 @@ fn noise(rng: &mut Rng, count: usize) -> Vec<u8> {
 }
 
 /// Four triangles that do not overlap, of both windings, with a different w at each corner.
-pub fn vertex_bytes() -> Vec<u8> {
+fn vertex_bytes() -> Vec<u8> {
     let corners: [[f32; 2]; 12] = [
         [-1.0, -1.0],
         [0.0, -1.0],
@@ -55,6 +55,22 @@ pub fn vertex_bytes() -> Vec<u8> {
         all.extend(noise(rng, 16));
     }
     all
+}
+
+/// The four triangles, once, into one target of floats.
+pub fn draw() -> Draw {
+    Draw {
+        topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+        patch_vertices: 1,
+        vertex_bytes: vertex_bytes(),
+        attributes: ATTRIBUTES.into(),
+        vertices: VERTICES,
+        instances: 5..6,
+        targets: vec![(Format::R32G32B32A32_SFLOAT, 16)],
+        layers: 1,
+        samples: 1,
+        dual_source: false,
+    }
 }
 
 pub fn push_constants() -> Vec<u8> {

@@ -3,6 +3,7 @@
 
 use anywarp::{Capture, Device, Module, TranslateOptions};
 use anywarp_ir::Type;
+use anywarp_testing::coverage::note_run;
 use anywarp_testing::{Validator, cpu, fixtures, plain_vulkan, vulkan};
 use std::path::{Path, PathBuf};
 
@@ -46,6 +47,7 @@ fn replay_all(device: &Device) {
     let failure = |case: &PathBuf| {
         let replay =
             module(case).kernel(device, "main").and_then(|kernel| Capture::open(case)?.replay(&kernel, 0));
+        note_run(module(case).mnemonics());
         let problem = replay
             .map_or_else(|error| Some(error.to_string()), |replay| difference(case, &replay.allocations[&2]));
         problem.map(|problem| format!("{}: {problem}", case.display()))

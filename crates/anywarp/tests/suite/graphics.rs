@@ -63,7 +63,6 @@ impl Program {
             "uint" => (vk::Format::R32G32B32A32_UINT, 16),
             "sint" => (vk::Format::R32G32B32A32_SINT, 16),
             "red" => (vk::Format::R32_SFLOAT, 4),
-            "none" => (vk::Format::R8G8B8A8_UNORM, 4),
             other => panic!("{other} is no target"),
         };
         let topology = match self.setting("topology") {
@@ -77,14 +76,12 @@ impl Program {
         Draw {
             topology,
             patch_vertices: self.number("patch", 1),
-            vertex_bytes: scene::vertex_bytes(),
-            attributes: scene::ATTRIBUTES.into(),
-            vertices: scene::VERTICES,
             instances: 5..5 + self.number("instances", 1),
             targets: self.setting("targets").unwrap_or("float").split(',').map(target).collect(),
             layers: self.number("layers", 1),
             samples: self.number("samples", 1),
             dual_source: self.setting("dual_source").is_some(),
+            ..scene::draw()
         }
     }
 

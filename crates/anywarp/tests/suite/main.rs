@@ -1,14 +1,19 @@
 //! Runs programs on every device at hand and compares values. One executable, to link only once.
 
+mod bound;
 mod cases;
 mod control_flow;
 mod faults;
 mod forms;
 mod graphics;
+mod handles;
 mod hardware;
 mod ir_files;
 mod library;
 mod memory;
 mod operands;
+mod pixels;
+mod pointers;
 mod random_ir;
 mod records;
+mod vendor_forms;

@@ -6,14 +6,6 @@ use anywarp_testing::asm::compare::*;
 use anywarp_testing::asm::*;
 use anywarp_testing::{bytes, devices};
 
-fn umov(register: u32, value: u32) -> Word {
-    op(0x882, register, 0).b(value)
-}
-
-fn from_uniform(destination: u32, register: u32) -> Word {
-    op(0xc02, destination, 0).with(72, 15).b(register).with(91, 1)
-}
-
 /// 1 if the predicate holds.
 fn truth(destination: u32, predicate: u32) -> Word {
     op(0x807, destination, RZ).b(1).with(87, predicate | 8)

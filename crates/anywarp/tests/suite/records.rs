@@ -2,6 +2,7 @@
 
 use anywarp::{Device, Launch, Module, Result, SassOptions};
 use anywarp_testing::asm::{RECORD_WORDS, RESULT, Word, with_records};
+use anywarp_testing::coverage::note_run;
 use anywarp_testing::{all_devices, bytes, words};
 use std::time::Duration;
 
@@ -16,17 +17,45 @@ pub fn run_with(
     inputs: &[Vec<u32>],
     adjust: impl FnOnce(Launch, Vec<u8>) -> Launch,
 ) -> Result<Vec<[u32; 4]>> {
+    run_module(device, &module(body), inputs, adjust)
+}
+
+pub fn record_bytes(inputs: &[Vec<u32>]) -> Vec<u8> {
     let padded =
         inputs.iter().flat_map(|record| record.iter().copied().chain([0; RECORD_WORDS]).take(RECORD_WORDS));
-    let buffer = device.upload(&bytes(&padded.collect::<Vec<_>>()))?;
+    bytes(&padded.collect::<Vec<_>>())
+}
+
+pub fn results(records: &[u32]) -> Vec<[u32; 4]> {
+    records.chunks(RECORD_WORDS).map(|record| record[RESULT as usize..].try_into().unwrap()).collect()
+}
+
+pub fn run_module(
+    device: &Device,
+    module: &Module,
+    inputs: &[Vec<u32>],
+    adjust: impl FnOnce(Launch, Vec<u8>) -> Launch,
+) -> Result<Vec<[u32; 4]>> {
+    let buffer = device.upload(&record_bytes(inputs))?;
     let args = buffer.address().to_le_bytes().to_vec();
     let launch =
         Launch::new([1; 3], [inputs.len() as u32, 1, 1]).args(args.clone()).timeout(Duration::from_secs(60));
-    module(body).kernel(device, "main")?.launch(&adjust(launch, args))?;
-    Ok(words(&buffer.to_vec()?)
-        .chunks(RECORD_WORDS)
-        .map(|record| record[RESULT as usize..].try_into().unwrap())
-        .collect())
+    module.kernel(device, module.kernel_names()[0])?.launch(&adjust(launch, args))?;
+    note_run(module.mnemonics());
+    Ok(results(&words(&buffer.to_vec()?)))
+}
+
+/// Checks, on every device, the leading results of one thread for each row of inputs.
+#[track_caller]
+pub fn check_inputs<const I: usize, const N: usize>(body: &[Word], rows: &[([u32; I], [u32; N])]) {
+    let inputs: Vec<Vec<u32>> = rows.iter().map(|(inputs, _)| inputs.to_vec()).collect();
+    for (name, device) in all_devices() {
+        for ((inputs, expected), found) in
+            rows.iter().zip(run_with(&device, body, &inputs, |launch, _| launch).unwrap())
+        {
+            assert_eq!(found[..N], *expected, "{inputs:x?} on {name}");
+        }
+    }
 }
 
 /// Checks the leading results of `threads` threads, which have no inputs, on every device.

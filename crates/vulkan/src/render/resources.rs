@@ -284,7 +284,8 @@ impl Run<'_> {
             ty: one.descriptor_type,
             descriptor_count: one.descriptor_count,
         });
-        let sizes: Vec<_> = sizes.collect();
+        // A pool may not be empty.
+        let sizes: Vec<_> = sizes.chain([vk::DescriptorPoolSize::default().descriptor_count(1)]).collect();
         // SAFETY: see the module.
         unsafe {
             let mut layouts = Vec::new();
