@@ -4,7 +4,7 @@ use crate::records::{module, run_with};
 use anywarp::{Error, ErrorKind, Launch, Module, SassOptions, TranslateOptions};
 use anywarp_testing::asm::width::*;
 use anywarp_testing::asm::*;
-use anywarp_testing::{count_from, cpu, fixtures};
+use anywarp_testing::{Validator, count_from, cpu, fixtures};
 use std::time::Duration;
 
 #[track_caller]
@@ -161,6 +161,46 @@ fn loops_nested_beyond_the_limit_are_refused() {
     assert_says(refusal(&assemble(&code)), ErrorKind::Limit, &["nested"]);
 }
 
+fn mutated(rng: &mut fastrand::Rng, original: &[u8]) -> Vec<u8> {
+    let mut code = original.to_vec();
+    for _ in 0..rng.u8(1..5) {
+        let [to, from] = [(); 2].map(|()| 16 * rng.usize(..code.len() / 16));
+        if rng.bool() {
+            code[to + rng.usize(..12)] ^= 1 << rng.u8(..8)
+        } else {
+            code.copy_within(from..from + 16, to)
+        }
+    }
+    code
+}
+
+#[test]
+fn mutated_shaders_end_in_valid_spirv_or_an_error_that_is_not_a_bug() {
+    let (mut rng, folder, validator) =
+        (fastrand::Rng::with_seed(4), tempfile::tempdir().unwrap(), Validator::find());
+    let mut translated = 0;
+    for job in
+        fixtures("graphics/built").iter().filter(|path| path.extension().is_some_and(|end| end == "json"))
+    {
+        let (original, copy) =
+            (std::fs::read(job.with_extension("bin")).unwrap(), folder.path().join(job.file_name().unwrap()));
+        std::fs::copy(job, &copy).unwrap();
+        for _ in 0..count_from("ANYWARP_TEST_SEEDS", 8) {
+            std::fs::write(copy.with_extension("bin"), mutated(&mut rng, &original)).unwrap();
+            let translate =
+                |module: Module| module.to_shader(module.kernel_names()[0], &TranslateOptions::new());
+            match Module::load(&copy).and_then(translate) {
+                Ok(shader) => {
+                    validator.check(&shader.words, &job.display().to_string());
+                    translated += 1;
+                }
+                Err(error) => assert_ne!(error.kind(), ErrorKind::Bug, "{}: {error}", job.display()),
+            }
+        }
+    }
+    assert!(translated > 100, "too few mutants get as far as SPIR-V");
+}
+
 /// `ANYWARP_TEST_SEEDS` sets the number of mutants of each program.
 #[test]
 fn mutated_programs_end_in_a_result_or_an_error_that_is_not_a_bug() {
@@ -171,15 +211,7 @@ fn mutated_programs_end_in_a_result_or_an_error_that_is_not_a_bug() {
             anywarp::Capture::open(&case).unwrap().timeout(Duration::from_millis(20)),
         );
         for _ in 0..count_from("ANYWARP_TEST_SEEDS", 12) {
-            let mut code = original.clone();
-            for _ in 0..rng.u8(1..5) {
-                let [to, from] = [(); 2].map(|()| 16 * rng.usize(..code.len() / 16));
-                if rng.bool() {
-                    code[to + rng.usize(..12)] ^= 1 << rng.u8(..8)
-                } else {
-                    code.copy_within(from..from + 16, to)
-                }
-            }
+            let code = mutated(&mut rng, &original);
             let module = Module::from_sass(
                 &code,
                 SassOptions::new("sm86", "cs").shared_bytes(16 << 10).local_bytes(1024),

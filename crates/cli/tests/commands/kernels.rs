@@ -1,56 +1,11 @@
-//! The executables, run as a user would.
+//! The commands that take one module.
 
+use crate::{Outcome, anywarp, command, finish};
 use anywarp_testing::asm::{self, width::*};
 use anywarp_testing::{Validator, bytes, fixture, fixtures, skip, vulkan, words};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-
-struct Outcome {
-    status: Option<i32>,
-    out: String,
-    err: String,
-}
-
-fn finish(command: &mut Command) -> Outcome {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    let outcome = Outcome {
-        status: status.code(),
-        out: String::from_utf8(stdout).unwrap(),
-        err: String::from_utf8(stderr).unwrap(),
-    };
-    assert!(!outcome.err.contains("panicked"), "{}", outcome.err);
-    outcome
-}
-
-fn command(args: &[&dyn AsRef<OsStr>]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_anywarp"));
-    command.args(args).env("ANYWARP_DEVICE", "cpu");
-    command
-}
-
-fn anywarp(args: &[&dyn AsRef<OsStr>]) -> Outcome {
-    finish(&mut command(args))
-}
-
-impl Outcome {
-    #[track_caller]
-    fn succeeded(self) -> String {
-        assert_eq!(self.status, Some(0), "{}", self.err);
-        self.out
-    }
-
-    #[track_caller]
-    fn failed(self, status: i32, cause: &str) {
-        assert_eq!(self.status, Some(status), "{}", self.err);
-        assert!(self.err.contains(cause), "`{cause}` is not in: {}", self.err);
-        assert_eq!(self.out, "");
-    }
-
-    fn json(self) -> serde_json::Value {
-        serde_json::from_str(&self.succeeded()).unwrap()
-    }
-}
+use std::process::Command;
 
 /// A copy of a corpus case that a test may break.
 struct Case(tempfile::TempDir);
@@ -185,9 +140,9 @@ fn a_broken_or_foreign_module_is_named() {
         (Vec::new(), "empty"),
         (b"{\"key\": ".to_vec(), "line 1 column 8"),
         (job(r#""stage": "cs""#), "Maxwell"),
-        (job(r#""stage": "ps", "arch": "sm86""#), "stage `ps`"),
+        (job(r#""stage": "ps", "arch": "sm86""#), "header"),
         (job(r#""stage": "cs", "arch": "sm90""#), "architecture `sm90`"),
-        (job(r#""stage": "cs", "arch": "sm86", "nvn2_cs": [0, 0, 3, 64, 0]"#), "`nvn2_cs`"),
+        (job(r#""stage": "cs", "arch": "sm86", "stage_bank": true"#), "`stage_bank`"),
         (job(r#""stage": "cs", "arch": "sm86", "local": [2048]"#), "1024 threads"),
         (b"kernel other\nb:\n exit".to_vec(), "no kernel `main`; it has `other`"),
     ] {

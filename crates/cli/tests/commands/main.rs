@@ -1,0 +1,53 @@
+//! The executables, run as a user would.
+
+mod jobs;
+mod kernels;
+
+use std::ffi::OsStr;
+use std::process::{Command, Output};
+
+struct Outcome {
+    status: Option<i32>,
+    out: String,
+    err: String,
+}
+
+fn finish(command: &mut Command) -> Outcome {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let outcome = Outcome {
+        status: status.code(),
+        out: String::from_utf8(stdout).unwrap(),
+        err: String::from_utf8(stderr).unwrap(),
+    };
+    assert!(!outcome.err.contains("panicked"), "{}", outcome.err);
+    outcome
+}
+
+fn command(args: &[&dyn AsRef<OsStr>]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_anywarp"));
+    command.args(args).env("ANYWARP_DEVICE", "cpu");
+    command
+}
+
+fn anywarp(args: &[&dyn AsRef<OsStr>]) -> Outcome {
+    finish(&mut command(args))
+}
+
+impl Outcome {
+    #[track_caller]
+    fn succeeded(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.err);
+        self.out
+    }
+
+    #[track_caller]
+    fn failed(self, status: i32, cause: &str) {
+        assert_eq!(self.status, Some(status), "{}", self.err);
+        assert!(self.err.contains(cause), "`{cause}` is not in: {}", self.err);
+        assert_eq!(self.out, "");
+    }
+
+    fn json(self) -> serde_json::Value {
+        serde_json::from_str(&self.succeeded()).unwrap()
+    }
+}
