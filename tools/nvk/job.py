@@ -86,7 +86,9 @@ def stage_fields(stage: str, source: Module, blob: bytes) -> Fields:
         _, _, post_depth_coverage, sample_shading, early_tests = struct.unpack_from("<5?", blob, STAGE_INFO)
         return {
             "fout": source.integer_locations(OUTPUT),
-            "dual_source": any(source.decorated[variable, Decoration.INDEX] for variable, _, _ in source.variables(Decoration.INDEX)),
+            "dual_source": any(
+                source.decorated[variable, Decoration.INDEX] for variable, _, _ in source.variables(Decoration.INDEX)
+            ),
             "early_fragment_tests": early_tests,
             "post_depth_coverage": post_depth_coverage,
             "sample_shading": sample_shading,

@@ -1,6 +1,6 @@
 //! A kernel: arenas of blocks, instructions and values, and the facts about how it is launched.
 //!
-//! Nothing is ever removed from an arena. A block exists if the entry reaches it, and an instruction
+//! Only `passes::compact` removes anything from an arena. A block exists if the entry reaches it, and an instruction
 //! if such a block lists it.
 
 use crate::analysis::{Cfg, KnownBits};
@@ -189,6 +189,17 @@ impl Function {
         }
     }
 
+    /// Leaves an empty entry block, and gives a function with all that was there.
+    pub(crate) fn take_body(&mut self) -> Function {
+        let mut old = Function::new("", self.warp_width);
+        std::mem::swap(&mut self.entry, &mut old.entry);
+        std::mem::swap(&mut self.blocks, &mut old.blocks);
+        std::mem::swap(&mut self.insts, &mut old.insts);
+        std::mem::swap(&mut self.values, &mut old.values);
+        std::mem::swap(&mut self.constants, &mut old.constants);
+        old
+    }
+
     /// The number of threads in a workgroup, or the most there can be.
     pub fn threads(&self) -> u32 {
         self.workgroup.map_or(crate::MAX_THREADS, |size| size.iter().product())
@@ -220,7 +231,7 @@ impl Function {
         self.insts.push(Instruction { op, operands, results, guard, origin })
     }
 
-    fn interned(&mut self, ty: Type, definition: Definition) -> Value {
+    pub(crate) fn interned(&mut self, ty: Type, definition: Definition) -> Value {
         if let Some(&value) = self.constants.get(&(ty, definition)) {
             return value;
         }
@@ -301,8 +312,16 @@ impl Function {
     }
 
     pub fn resolve_aliases(&mut self) {
-        for block in Cfg::reachable(self) {
-            self.map_uses(block, |function, value| function.resolve(value));
+        let order = Cfg::reachable(self);
+        let Function { blocks, insts, values, .. } = self;
+        let resolve = |value: &mut Value| {
+            while let Definition::Alias(next) = values[*value].definition {
+                *value = next;
+            }
+        };
+        for block in order {
+            blocks[block].insts.iter().for_each(|&inst| insts[inst].uses_mut().for_each(resolve));
+            blocks[block].terminator.uses_mut().for_each(resolve);
         }
     }
 

@@ -66,7 +66,7 @@ fn lower_warps(function: &mut Function, profile: &Profile) -> Result<Option<u32>
     {
         run_passes!(function; flatten_workgroup(1));
     }
-    run_passes!(function; clean_up());
+    run_passes!(function; clean_up(), compact());
     Ok(subgroup.map(|subgroup| subgroup.size))
 }
 

@@ -126,16 +126,20 @@ fn translated(job: &Path, options: &TranslateOptions) -> (Module, Vec<u32>) {
 
 fn render_all(exact: bool) {
     let mut failures = Vec::new();
-    for program in programs() {
+    // A lost device fails every later draw, so the way to find its cause is one program at a time.
+    let only = std::env::var("ANYWARP_TEST_PROGRAM").ok();
+    for program in
+        programs().into_iter().filter(|program| only.as_ref().is_none_or(|only| *only == program.name))
+    {
         with_renderer(|renderer| {
             let options = TranslateOptions::new().subgroup_size(renderer.subgroup_size()).exact(exact);
-            let expected = renderer.run(&program.work(source)).unwrap();
+            let expected = renderer.run(&program.work(source)).expect(&program.name);
             let found = renderer.run(&program.work(|job| {
                 let (module, words) = translated(job, &options);
                 note_run(module.mnemonics());
                 words
             }));
-            failures.extend(program.difference(&found.unwrap(), &expected));
+            failures.extend(program.difference(&found.expect(&program.name), &expected));
 
             let idle = Work { groups: [0; 3], ..program.work(source) };
             let untouched = renderer

@@ -313,7 +313,7 @@ fn an_image_atomic_gives_the_old_value_wherever_its_handle_is() {
 
 #[test]
 fn an_image_reduction_takes_its_operation_and_its_coordinates() {
-    let (add, or): (fn(u32, u32) -> u32, fn(u32, u32) -> u32) = (u32::wrapping_add, |old, value| old | value);
+    let [add, or]: [fn(u32, u32) -> u32; 2] = [u32::wrapping_add, |old, value| old | value];
     for (view, depth, dimension, operation, apply) in
         [(View::TYPE_2D, 1, 3, 0, add), (View::TYPE_3D, 2, 5, 6, or)]
     {

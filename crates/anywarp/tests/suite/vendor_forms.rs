@@ -261,8 +261,7 @@ fn turing_has_its_own_field_for_consistency() {
             .with(81, PT)
             .with(84, 1)
     };
-    let text =
-        |word| load_turing(&[word, exit()]).disassemble().map_or_else(|error| error.to_string(), |text| text);
+    let text = |word| load_turing(&[word, exit()]).disassemble().unwrap_or_else(|error| error.to_string());
     for (order, scope, name) in [
         (0, 3, "LDG.E.CONSTANT "),
         (1, 3, "LDG.E "),

@@ -6,6 +6,7 @@
 mod barriers;
 mod bind;
 mod bind_constants;
+mod compact;
 mod dead_code;
 mod exchange;
 mod float;
@@ -31,6 +32,7 @@ mod workgroup;
 pub use barriers::converge_barriers;
 pub use bind::{Bindings, bind_resources};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
+pub use compact::compact;
 pub use float::{FloatPlan, legalize_floats};
 pub use legalize_memory::legalize_memory;
 pub use predicate::predicate;
@@ -67,12 +69,15 @@ pub fn checkpoint(function: &Function, pass: &str) -> Result<()> {
 pub fn optimize(function: &mut Function) -> Result<()> {
     run_passes!(function;
         promote_variables(),
+        dead_code::remove_dead_code(),
+        compact(),
         clean_up(),
         thread_exits::thread_exits()?,
         recover_types::pair_params(),
         clean_up(),
         recover_types::retype(),
         clean_up(),
+        compact(),
     );
     Ok(())
 }
@@ -90,6 +95,7 @@ pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_byt
         clean_up(),
         exchange::order_exchanges(),
         ordering::relax_barriers(),
+        compact(),
     );
     Ok(())
 }

@@ -16,7 +16,7 @@ pub fn rewrite(
     let mut changed = false;
     for block in Cfg::reachable(function) {
         let insts = std::mem::take(&mut function.blocks[block].insts);
-        let terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         let b = Builder::new(function, block);
         for id in insts {
             let mut inst = b.function().insts[id].clone();
@@ -31,9 +31,12 @@ pub fn rewrite(
                 b.append(id);
             }
         }
+        terminator.uses_mut().for_each(|value| *value = b.function().resolve(*value));
         b.terminate(terminator);
     }
-    function.resolve_aliases();
+    if changed {
+        function.resolve_aliases();
+    }
     changed
 }
 

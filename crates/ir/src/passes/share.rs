@@ -42,6 +42,8 @@ pub fn share_values(function: &mut Function) -> bool {
         });
         function.blocks[block].insts = insts;
     }
-    function.resolve_aliases();
+    if changed {
+        function.resolve_aliases();
+    }
     changed
 }

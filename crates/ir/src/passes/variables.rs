@@ -174,7 +174,12 @@ pub fn confine_variables(function: &mut Function, flags: &[Variable]) {
     for &block in &cfg.order {
         for inst in function.block_instructions(block) {
             if let Op::Get(variable) | Op::Set(variable) = inst.op {
-                starts[variable] = Some(dominators.common(starts[variable].into_iter().chain([block])));
+                // Climbing from the start, which only rises, keeps this linear.
+                let mut start = starts[variable].unwrap_or(block);
+                while !dominators.dominates(start, block) {
+                    start = dominators.parent(start);
+                }
+                starts[variable] = Some(start);
             }
         }
     }
