@@ -50,9 +50,9 @@ fn kernel(width: u32, trip: Trip) -> Function {
     b.switch_to(done);
     // One shuffle makes even the first kernel need its warps.
     let result = b.shuffle(b.get(state), b.xor(b.lane(), 1));
-    let base = b.join(&b.load(Access { space: Space::Constant, size: Size::B8, order: Order::ReadOnly }, 0));
+    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
     b.store(
-        Access { space: Space::Global, size: Size::B4, order: Order::Plain },
+        Access::new(Space::Global, Size::B4, Order::Plain),
         b.add(base, b.zero_extend(b.shl(thread, 2))),
         result,
     );

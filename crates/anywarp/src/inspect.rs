@@ -1,11 +1,11 @@
 //! What a kernel needs of a launch and of a device.
 
 use crate::{Module, Result};
-use anywarp_ir::{Function, Instruction, Op, Size, Space, Type};
+use anywarp_ir::{Function, Instruction, Op, Shape, Size, Space, Type};
 use std::collections::BTreeSet;
 
 /// The workgroup that is assumed where the module gives none.
-const ASSUMED_WORKGROUP: [u32; 3] = [256, 1, 1];
+const ASSUMED_THREADS: u32 = 256;
 
 /// A kernel's description.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -13,7 +13,7 @@ const ASSUMED_WORKGROUP: [u32; 3] = [256, 1, 1];
 pub struct KernelInfo {
     /// What to pass to [`Module::kernel`].
     pub name: String,
-    /// The instruction set, such as `sm86`.
+    /// The instruction set, such as `sm86` or `gfx1101`.
     pub architecture: String,
     /// `compute`, `vertex`, `hull`, `domain`, `geometry` or `pixel`.
     pub stage: String,
@@ -75,8 +75,10 @@ impl Module {
     /// Describes a kernel. This fails where translating it would, whatever the device.
     pub fn inspect(&self, kernel: &str) -> Result<KernelInfo> {
         let program = self.program(kernel)?;
-        let workgroup = program.function().workgroup;
-        let function = program.explain(program.specialized(workgroup.unwrap_or(ASSUMED_WORKGROUP), 0))?;
+        let workgroup = program.workgroup();
+        let assumed = ASSUMED_THREADS.min(program.function().convention.max_threads.unwrap_or(u32::MAX));
+        let function =
+            program.explain(program.specialized(&Shape::new(workgroup.unwrap_or([assumed, 1, 1]))))?;
         let names = |name: &dyn Fn(&Instruction) -> Option<&'static str>| {
             function
                 .instructions()
@@ -86,7 +88,7 @@ impl Module {
                 .map(str::to_owned)
                 .collect()
         };
-        let (architecture, instructions) = self.contents();
+        let (architecture, instructions) = self.contents(kernel)?;
         Ok(KernelInfo {
             name: function.name.clone(),
             architecture: architecture.to_owned(),

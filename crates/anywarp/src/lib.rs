@@ -36,6 +36,7 @@
 mod inspect;
 mod job;
 mod module;
+mod phases;
 mod recognise;
 mod shader;
 mod translate;

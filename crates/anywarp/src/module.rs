@@ -4,7 +4,8 @@ use crate::job::Job;
 use crate::recognise::{Format, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_ir::{Function, Resources, Stage};
-use anywarp_runtime::Program;
+use anywarp_rdna::CodeObject;
+use anywarp_runtime::{Program, Variables};
 use anywarp_sass::{Binary, Family, Lifted, Setup};
 use anywarp_spirv::Precision;
 use std::path::Path;
@@ -15,15 +16,20 @@ const DEFAULT_NAME: &str = "main";
 
 /// GPU code that is not yet tied to a device. Its kernels are lifted when they are first used.
 pub struct Module {
-    /// Without one, the kernel answers to any name.
-    name: Option<String>,
     code: Code,
-    program: OnceLock<Result<Arc<Program>>>,
+    kernels: Vec<Entry>,
 }
 
 enum Code {
     Sass(Arc<Binary>, Box<SassOptions>),
+    Rdna(Arc<CodeObject>, Arc<Variables>),
     Ir(Box<Function>),
+}
+
+struct Entry {
+    /// Without one, the kernel answers to any name.
+    name: Option<String>,
+    program: OnceLock<Result<Arc<Program>>>,
 }
 
 /// What raw NVIDIA machine code does not say about itself.
@@ -76,22 +82,45 @@ impl SassOptions {
 }
 
 impl Module {
-    /// Reads a module, which is recognised by its content: a JSON job that describes raw SASS, or IR text.
+    fn new(code: Code, names: impl IntoIterator<Item = Option<String>>) -> Module {
+        Module {
+            code,
+            kernels: names.into_iter().map(|name| Entry { name, program: OnceLock::new() }).collect(),
+        }
+    }
+
+    /// Reads a module, which is recognised by its content: an AMD code object or offload bundle, a JSON
+    /// job that describes raw SASS, or IR text.
     pub fn load(path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
         let module = recognise(&bytes).and_then(|format| match format {
+            Format::CodeObject => Module::from_code_object(&bytes),
             Format::Job(text) => Job::parse_module(text, path),
             Format::IrText(text) => {
                 let function = anywarp_ir::text::parse(text)?;
-                Ok(Module {
-                    name: Some(function.name.clone()),
-                    code: Code::Ir(Box::new(function)),
-                    program: OnceLock::new(),
-                })
+                let name = function.name.clone();
+                Ok(Module::new(Code::Ir(Box::new(function)), [Some(name)]))
             }
         });
         module.map_err(|error| error.within(path.display()))
+    }
+
+    /// An AMD code object for RDNA3, or an offload bundle with one. On each device, its kernels share
+    /// one copy of its global variables.
+    pub fn from_code_object(bytes: &[u8]) -> Result<Module> {
+        if !anywarp_rdna::is_code_object(bytes) {
+            return Err(Error::new(
+                ErrorKind::Malformed,
+                "this is neither an AMD code object nor an offload bundle",
+            ));
+        }
+        let object = Arc::new(CodeObject::load(bytes)?);
+        let names: Vec<_> = object.kernels().map(|kernel| Some(kernel.name().to_owned())).collect();
+        if names.is_empty() {
+            return Err(Error::new(ErrorKind::Malformed, "the code object has no kernels"));
+        }
+        Ok(Module::new(Code::Rdna(object.clone(), Variables::new(object.image.clone()).into()), names))
     }
 
     /// A module of one kernel in raw NVIDIA machine code. The kernel answers to any name.
@@ -110,18 +139,19 @@ impl Module {
         };
         let binary =
             Binary::new(code, Setup { family, has_header: options.stage != "cs", ..options.setup.clone() })?;
-        Ok(Module { name: None, code: Code::Sass(binary.into(), options.into()), program: OnceLock::new() })
+        Ok(Module::new(Code::Sass(binary.into(), options.into()), [None]))
     }
 
     pub(crate) fn named(self, name: Option<String>) -> Self {
-        Module { name, ..self }
+        Module::new(self.code, [name])
     }
 
     pub(crate) fn sass_options(&self) -> Option<&SassOptions> {
-        match &self.code {
-            Code::Sass(_, options) => Some(options),
-            Code::Ir(_) => None,
-        }
+        if let Code::Sass(_, options) = &self.code { Some(options) } else { None }
+    }
+
+    pub(crate) fn code_object(&self) -> Option<&CodeObject> {
+        if let Code::Rdna(object, _) = &self.code { Some(object) } else { None }
     }
 
     /// The mnemonics of the instructions that can be reached.
@@ -129,13 +159,16 @@ impl Module {
     pub fn mnemonics(&self) -> Vec<String> {
         match &self.code {
             Code::Sass(binary, _) => binary.mnemonics().into_iter().flatten().collect(),
+            Code::Rdna(object, _) => {
+                object.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
+            }
             Code::Ir(_) => Vec::new(),
         }
     }
 
-    /// The names of its kernels.
+    /// The names of its kernels. There is at least one.
     pub fn kernel_names(&self) -> Vec<&str> {
-        vec![self.own_name()]
+        self.kernels.iter().map(|kernel| kernel.name.as_deref().unwrap_or(DEFAULT_NAME)).collect()
     }
 
     /// One of its kernels, for launching on `device`.
@@ -145,52 +178,69 @@ impl Module {
 
     /// The code as text, one instruction a line. This fails if an instruction that can run is not understood.
     pub fn disassemble(&self) -> Result<String> {
-        match &self.code {
-            Code::Sass(binary, _) => binary.disassemble().map_err(|error| self.in_kernel(error)),
+        let texts = self.kernel_names().into_iter().map(|name| self.disassemble_kernel(name));
+        Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
+    }
+
+    /// [`Module::disassemble`] for one kernel and the functions that it calls.
+    pub fn disassemble_kernel(&self, name: &str) -> Result<String> {
+        let index = self.index_of(name)?;
+        let text = match &self.code {
+            Code::Sass(binary, _) => binary.disassemble(),
+            Code::Rdna(object, _) => object.kernel(index).disassemble(),
             Code::Ir(function) => Ok(function.to_string()),
-        }
+        };
+        text.map_err(|error| self.in_kernel(index, error))
     }
 
-    pub(crate) fn own_name(&self) -> &str {
-        self.name.as_deref().unwrap_or(DEFAULT_NAME)
+    fn index_of(&self, name: &str) -> Result<usize> {
+        self.kernels.iter().position(|kernel| kernel.name.as_ref().is_none_or(|own| own == name)).ok_or_else(
+            || {
+                let names = self.kernel_names().join("`, `");
+                Error::new(
+                    ErrorKind::Malformed,
+                    format!("the module has no kernel `{name}`; it has `{names}`"),
+                )
+            },
+        )
     }
 
-    fn in_kernel(&self, error: anywarp_ir::Error) -> Error {
-        Error::from(error).within(format_args!("kernel `{}`", self.own_name()))
+    fn in_kernel(&self, index: usize, error: anywarp_ir::Error) -> Error {
+        Error::from(error).within(format_args!("kernel `{}`", self.kernel_names()[index]))
     }
 
-    /// The instruction set, and the number of instructions in the file.
-    pub(crate) fn contents(&self) -> (&str, usize) {
-        match &self.code {
+    /// The instruction set, and the number of a kernel's instructions.
+    pub(crate) fn contents(&self, name: &str) -> Result<(&str, usize)> {
+        Ok(match &self.code {
             Code::Sass(binary, options) => (&options.arch, binary.instruction_count()),
+            Code::Rdna(object, _) => {
+                (object.processor, object.kernel(self.index_of(name)?).mnemonics()?.len())
+            }
             Code::Ir(function) => ("ir", function.instructions().count()),
-        }
+        })
     }
 
     pub(crate) fn program(&self, name: &str) -> Result<Arc<Program>> {
-        if let Some(own) = self.name.as_ref().filter(|&own| own != name) {
-            return Err(Error::new(
-                ErrorKind::Malformed,
-                format!("the module has no kernel `{name}`; it has `{own}`"),
-            ));
-        }
-        self.program.get_or_init(|| self.lift().map(Arc::new).map_err(|error| self.in_kernel(error))).clone()
+        let index = self.index_of(name)?;
+        let lift = || self.lift(index).map(Arc::new).map_err(|error| self.in_kernel(index, error));
+        self.kernels[index].program.get_or_init(lift).clone()
     }
 
     pub(crate) fn launchable(&self, name: &str) -> Result<Arc<Program>> {
         let program = self.program(name)?;
-        match program.needs_renderer() {
-            Some(reason) => Err(self.in_kernel(anywarp_ir::Error::unsupported(format!(
-                "{reason}, so it cannot be launched, only translated with bindings"
-            )))),
-            None => Ok(program),
-        }
+        let refusal = |reason| format!("{reason}, so it cannot be launched, only translated with bindings");
+        program.explain(
+            program
+                .needs_renderer()
+                .map_or(Ok(()), |reason| Err(anywarp_ir::Error::unsupported(refusal(reason)))),
+        )?;
+        Ok(program)
     }
 
-    fn lift(&self) -> anywarp_ir::Result<Program> {
+    fn lift(&self, index: usize) -> anywarp_ir::Result<Program> {
         match &self.code {
             Code::Sass(binary, options) => {
-                let Lifted { mut function, notes } = binary.lift(self.own_name())?;
+                let Lifted { mut function, notes } = binary.lift(self.kernel_names()[index])?;
                 if function.stage == Stage::Compute {
                     (function.workgroup, function.shared_bytes) = (options.workgroup, options.shared_bytes);
                 }
@@ -198,6 +248,13 @@ impl Module {
                 let binary = binary.clone();
                 let mut program = Program::new(function, Box::new(move |offset| binary.describe(offset)))?;
                 program.notes = notes;
+                Ok(program)
+            }
+            Code::Rdna(object, variables) => {
+                let (function, object) = (object.kernel(index).lift()?, object.clone());
+                let mut program =
+                    Program::new(function, Box::new(move |address| object.kernel(index).describe(address)))?;
+                program.variables = Some(variables.clone());
                 Ok(program)
             }
             Code::Ir(function) => Program::new((**function).clone(), Box::new(|_| None)),

@@ -1,19 +1,23 @@
 //! Tells what a module is by its content.
 
 use crate::{Error, ErrorKind, Result};
+use anywarp_rdna::is_code_object;
 
 pub enum Format<'a> {
+    CodeObject,
     Job(&'a str),
     IrText(&'a str),
 }
 
 const ELF_MACHINE_OFFSET: usize = 18;
 const ELF_MACHINE_CUDA: u16 = 190;
-const ELF_MACHINE_AMDGPU: u16 = 224;
 const FAT_BINARY_MAGICS: [u32; 2] = [0xba55_ed50, 0x4662_43b1];
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
+    if is_code_object(bytes) {
+        return Ok(Format::CodeObject);
+    }
     refuse_foreign(bytes)?;
     let text = std::str::from_utf8(bytes).unwrap_or_default().trim_start_matches('\u{feff}');
     let first_line = text
@@ -30,12 +34,12 @@ pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
     let problem = if bytes.is_empty() {
         "the file is empty"
     } else {
-        "this is not a JSON job or IR text in UTF-8; raw SASS needs `--arch` and `--stage`"
+        "this is not an AMD code object, nor a JSON job or IR text in UTF-8; raw SASS needs `--arch` and `--stage`"
     };
     Err(Error::new(ErrorKind::Malformed, problem))
 }
 
-/// Fails for the formats that anywarp knows and does not run.
+/// Fails for the formats that anywarp knows, and that are not raw SASS.
 pub fn refuse_foreign(bytes: &[u8]) -> Result<()> {
     let magic = bytes.first_chunk().copied().map(u32::from_le_bytes);
     let machine =
@@ -46,13 +50,12 @@ pub fn refuse_foreign(bytes: &[u8]) -> Result<()> {
     };
     let what = match (bytes.starts_with(b"\x7fELF"), machine, magic) {
         (true, Some(ELF_MACHINE_CUDA), _) => "a CUDA cubin",
-        (true, Some(ELF_MACHINE_AMDGPU), _) => "an AMD code object",
+        _ if is_code_object(bytes) => {
+            return Err(Error::new(ErrorKind::Malformed, "this is AMD code, and not raw SASS"));
+        }
         (true, ..) => "an ELF file for another kind of processor",
         (_, _, Some(magic)) if FAT_BINARY_MAGICS.contains(&magic) => "a CUDA fat binary",
         (_, _, Some(SPIRV_MAGIC)) => "a SPIR-V module",
-        _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") => {
-            "an offload bundle"
-        }
         _ if has_directive(".version") && has_directive(".target") => "PTX",
         _ => return Ok(()),
     };

@@ -1,7 +1,9 @@
 //! Writing a kernel out for use elsewhere.
 
 use crate::{Device, Error, ErrorKind, Module, Result};
+use anywarp_ir::Shape;
 use anywarp_ir::passes::Parameter;
+use anywarp_runtime::Program;
 use anywarp_spirv::Profile;
 
 /// What a kernel is translated for.
@@ -24,6 +26,8 @@ pub struct Spirv {
     pub words: Vec<u32>,
     /// What to put in its push constants, one 32-bit word each.
     pub push_constants: Vec<PushConstant>,
+    /// The guest's workgroup size, which is compiled in.
+    pub workgroup: [u32; 3],
     /// If set, the pipeline must require full subgroups of this size.
     pub subgroup_size: Option<u32>,
     /// Where its results may differ from the guest's.
@@ -69,7 +73,8 @@ impl TranslateOptions {
         TranslateOptions { subgroup_size: Some(size), ..self }
     }
 
-    /// The workgroup size, for a module that does not give one. The default is one thread.
+    /// The workgroup size, for a module that does not give one. The default is one thread, or for
+    /// AMD code a row of as many as it allows.
     pub fn workgroup(self, size: [u32; 3]) -> Self {
         TranslateOptions { workgroup: Some(size), ..self }
     }
@@ -102,8 +107,9 @@ impl TranslateOptions {
         }
     }
 
-    pub(crate) fn workgroup_for(&self, function: &anywarp_ir::Function) -> [u32; 3] {
-        self.workgroup.or(function.workgroup).unwrap_or([1; 3])
+    pub(crate) fn shape_for(&self, program: &Program) -> Shape {
+        let largest = program.function().convention.max_threads.unwrap_or(1);
+        Shape::new(self.workgroup.or(program.workgroup()).unwrap_or([largest, 1, 1]))
     }
 }
 
@@ -112,10 +118,10 @@ impl Module {
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
         let program = self.launchable(kernel)?;
         let profile = options.profile(program.function().warp_width)?;
-        let workgroup = options.workgroup_for(program.function());
+        let shape = options.shape_for(&program);
         let shader = program.explain(
             program
-                .specialized(workgroup, 0)
+                .specialized(&shape)
                 .and_then(|function| anywarp_spirv::translate(function, &profile, options.exact)),
         )?;
         let push_constant = |parameter| match parameter {
@@ -129,6 +135,7 @@ impl Module {
         Ok(Spirv {
             words: shader.words,
             push_constants: shader.parameters.into_iter().map(push_constant).collect(),
+            workgroup: shape.workgroup,
             subgroup_size: shader.subgroup_size,
             notices: shader
                 .unmet_denormals

@@ -12,7 +12,7 @@ mod translate;
 pub use jobs::Jobs;
 pub use replay::Replay;
 
-use anywarp::{ErrorKind, Result};
+use anywarp::{Error, ErrorKind, Result};
 use std::process::{ExitCode, Termination};
 
 /// Runs GPU code on hardware it was not built for.
@@ -47,12 +47,7 @@ pub fn parse_as<C: clap::Parser>(name: &'static str) -> C {
     C::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
-/// Reports a failure. Wrong usage has already ended the process, with status 2.
-pub fn finish(result: Result<impl Termination>) -> ExitCode {
-    let error = match result {
-        Ok(status) => return status.report(),
-        Err(error) => error,
-    };
+fn complain(error: &Error) {
     let class = match error.kind() {
         ErrorKind::Malformed => "malformed input",
         ErrorKind::Unsupported => "unsupported",
@@ -63,5 +58,12 @@ pub fn finish(result: Result<impl Termination>) -> ExitCode {
         _ => "error",
     };
     eprintln!("anywarp: {class}: {error}");
-    ExitCode::from(if error.kind() == ErrorKind::Incomplete { 3 } else { 1 })
+}
+
+/// Reports a failure. Wrong usage has already ended the process, with status 2.
+pub fn finish(result: Result<impl Termination>) -> ExitCode {
+    result.inspect_err(complain).map_or_else(
+        |error| ExitCode::from(if error.kind() == ErrorKind::Incomplete { 3 } else { 1 }),
+        Termination::report,
+    )
 }

@@ -59,16 +59,15 @@ impl Replay {
                 "OUT_DIR is the capture's own folder, and the results would overwrite its inputs",
             ));
         }
-        // What no device can run is reported as such, and not as this device's failing.
-        module.inspect(&self.kernel)?;
         let mut device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
-        let replay_on =
-            |device: &Device| capture.replay(&module.kernel(device, &self.kernel)?, self.iterations);
+        let replay_on = |device: &Device| module.replay(device, &self.kernel, &capture, self.iterations);
         let may_fall_back = device.is_automatic() && device.info().kind != DeviceKind::Cpu;
         let mut replay = match replay_on(&device) {
             Err(error)
                 if may_fall_back && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) =>
             {
+                // What no device can run is reported as such, and not as this device's failing.
+                module.inspect(&self.kernel)?;
                 note(format_args!("{error}; running on the CPU instead of {}", device.info().description));
                 device = Device::open("cpu")?;
                 replay_on(&device)?

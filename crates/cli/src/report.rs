@@ -2,7 +2,7 @@
 
 use crate::output::{print, print_json};
 use crate::source::Source;
-use anywarp::{Device, DeviceInfo, KernelInfo, Result};
+use anywarp::{Device, DeviceInfo, KernelInfo, Module, Result};
 use serde_json::json;
 
 /// Lists the devices, and what probing them found
@@ -18,6 +18,9 @@ pub struct Devices {
 pub struct Disasm {
     #[command(flatten)]
     source: Source,
+    /// Only this kernel
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -28,6 +31,9 @@ pub struct Disasm {
 pub struct Inspect {
     #[command(flatten)]
     source: Source,
+    /// Only this kernel
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     /// Report as JSON
     #[arg(long)]
     json: bool,
@@ -61,23 +67,59 @@ fn describe_device(device: &DeviceInfo) -> String {
     format!("{:10}{}\n{}", device.name, device.description, details.collect::<String>())
 }
 
+/// Reports on the kernels that `describe` takes, and then fails if it refused any.
+fn each_kernel<T>(
+    module: &Module,
+    only: Option<&str>,
+    describe: impl Fn(&str) -> Result<T>,
+    report: impl FnOnce(Vec<T>) -> Result<()>,
+) -> Result<()> {
+    let (mut described, mut errors) = (Vec::new(), Vec::new());
+    for name in only.map_or(module.kernel_names(), |name| vec![name]) {
+        describe(name).map_or_else(|error| errors.push(error), |description| described.push(description));
+    }
+    if !described.is_empty() {
+        report(described)?;
+    }
+    let last = errors.pop();
+    errors.iter().for_each(crate::complain);
+    last.map_or(Ok(()), Err)
+}
+
 impl Disasm {
     pub fn run(self) -> Result<()> {
-        let text = self.source.load()?.disassemble()?;
-        if self.json { print_json(json!({"lines": text.lines().collect::<Vec<_>>()})) } else { print(text) }
+        let module = self.source.load()?;
+        each_kernel(
+            &module,
+            self.kernel.as_deref(),
+            |name| module.disassemble_kernel(name),
+            |texts| {
+                let text = texts.join("\n");
+                if self.json {
+                    print_json(json!({"lines": text.lines().collect::<Vec<_>>()}))
+                } else {
+                    print(text)
+                }
+            },
+        )
     }
 }
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let module = self.source.load()?;
-        let kernels =
-            module.kernel_names().into_iter().map(|name| module.inspect(name)).collect::<Result<Vec<_>>>()?;
-        if self.json {
-            print_json(json!({"kernels": kernels}))
-        } else {
-            print(kernels.iter().map(describe_kernel).collect::<String>())
-        }
+        each_kernel(
+            &module,
+            self.kernel.as_deref(),
+            |name| module.inspect(name),
+            |kernels| {
+                if self.json {
+                    print_json(json!({"kernels": kernels}))
+                } else {
+                    print(kernels.iter().map(describe_kernel).collect::<String>())
+                }
+            },
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
+    /// An AMD code object or offload bundle, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
     module: PathBuf,
     /// For raw SASS: sm75, sm86 or sm89
     #[arg(long, help_heading = "Raw SASS")]
@@ -24,7 +24,7 @@ pub struct Source {
     local_memory: Option<u32>,
 }
 
-fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
+pub fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
     let numbers: Vec<u32> = text
         .split(',')
         .map(|number| number.trim().parse().map_err(|error| format!("{error}")))

@@ -1,8 +1,8 @@
 //! `anywarp translate`.
 
 use crate::output::{note, print, print_json, spirv_bytes, write_files};
-use crate::source::Source;
-use anywarp::{Device, Module, Result, TranslateOptions};
+use crate::source::{Source, parse_size};
+use anywarp::{Device, Error, ErrorKind, Module, Result, TranslateOptions};
 use std::path::PathBuf;
 
 /// Writes a kernel or a shader as Vulkan SPIR-V, Metal source or IR text
@@ -22,6 +22,9 @@ pub struct Translate {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// The workgroup size, if the module gives none [default: for AMD code, a row of as many threads as it allows]
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_size)]
+    workgroup: Option<[u32; 3]>,
     /// For a device with subgroups of this many lanes: 4, 8, 16, 32 or 64 [default: the kernel's warp width]
     #[arg(long, value_name = "N")]
     subgroup_size: Option<u32>,
@@ -52,7 +55,13 @@ enum Format {
 impl Translate {
     pub fn run(self) -> Result<()> {
         let module = self.source.load()?;
-        let kernel = self.kernel.as_deref().unwrap_or(module.kernel_names()[0]);
+        let kernel = match (self.kernel.as_deref(), &module.kernel_names()[..]) {
+            (Some(name), _) | (None, &[name]) => name,
+            (None, names) => {
+                let problem = format!("`--kernel` must choose one of `{}`", names.join("`, `"));
+                return Err(Error::new(ErrorKind::Malformed, problem));
+            }
+        };
         if let Format::Ir = self.to {
             return write_files([(self.output, module.to_ir(kernel)?.as_bytes())]);
         }
@@ -60,6 +69,7 @@ impl Translate {
             .subgroup_size
             .into_iter()
             .fold(TranslateOptions::new().exact(self.exact), TranslateOptions::subgroup_size);
+        options = self.workgroup.into_iter().fold(options, TranslateOptions::workgroup);
         if let Some(name) = &self.device {
             options = options.device(&Device::open(name)?);
         }
@@ -96,8 +106,5 @@ pub fn metal(module: &Module, kernel: &str, options: &TranslateOptions) -> Resul
 
 #[cfg(not(feature = "msl"))]
 pub fn metal(_: &Module, _: &str, _: &TranslateOptions) -> Result<String> {
-    Err(anywarp::Error::new(
-        anywarp::ErrorKind::Unsupported,
-        "this anywarp was built without its feature `msl`",
-    ))
+    Err(Error::new(ErrorKind::Unsupported, "this anywarp was built without its feature `msl`"))
 }

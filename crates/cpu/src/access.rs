@@ -80,7 +80,7 @@ impl Request {
     }
 }
 
-/// Checked places for a chunk's active lanes. Each has room for the access and is aligned to its size.
+/// Checked places for a chunk's active lanes. Each has room for the access, and is aligned if it must be.
 enum Places {
     /// All lanes are active, and each follows the previous one.
     Run(*mut u8),
@@ -135,6 +135,12 @@ fn window(batch: &mut Batch, step: &Step, surroundings: &mut Surroundings, addre
     }
 }
 
+/// The bits that must be zero in the address of an access of `bytes`.
+#[inline(always)]
+fn alignment_mask(step: &Step, bytes: u32) -> u32 {
+    if step.op.is_unaligned() { 0 } else { bytes - 1 }
+}
+
 /// Some lane must be active.
 #[inline(always)]
 fn locate<const BYTES: usize>(
@@ -150,14 +156,14 @@ fn locate<const BYTES: usize>(
     {
         let (start_low, start_high) = start.to_words();
         let first = request.low[leader].wrapping_sub(start_low);
-        let (mut outside, mut gaps) = (0, 0);
+        let (mut outside, mut gaps, misaligned) = (0, 0, alignment_mask(step, BYTES as u32));
         let offsets = each_lane(
             #[inline(always)]
             |lane| {
                 let (low, is_active) = (request.low[lane], request.guard[lane]);
                 let offset = low.wrapping_sub(start_low);
                 let wrong_high = request.high[lane] ^ start_high.wrapping_add((low < start_low).into());
-                outside |= is_active & (wrong_high | u32::from(offset > last) | (offset % BYTES as u32));
+                outside |= is_active & (wrong_high | u32::from(offset > last) | (offset & misaligned));
                 gaps |= offset ^ first.wrapping_add((lane * BYTES) as u32);
                 offset & is_active | first & !is_active
             },
@@ -187,8 +193,8 @@ fn locate_each(
         let address = request.address(lane);
         let found = window(batch, step, surroundings, address).and_then(|window| {
             let offset = address.checked_sub(window.start)?;
-            let fits =
-                address.is_multiple_of(bytes.into()) && offset <= window.length.checked_sub(bytes)?.into();
+            let fits = address as u32 & alignment_mask(step, bytes) == 0
+                && offset <= window.length.checked_sub(bytes)?.into();
             fits.then(|| {
                 window
                     .host
@@ -217,6 +223,7 @@ fn fault(
         address: request.address(lane),
         bytes,
         is_write: step.op.writes(space),
+        is_misaligned: request.low[lane] & alignment_mask(step, bytes) != 0,
         thread,
         group: surroundings.group,
         origin: step.origin,
@@ -255,18 +262,24 @@ fn each_chunk<const BYTES: usize>(
 /// `place` comes from [`Places`] for this size, and is not null.
 #[inline(always)]
 unsafe fn read<const BYTES: usize>(place: *mut u8) -> [u32; 4] {
-    // SAFETY: `locate` has checked the bounds and the alignment.
+    // SAFETY: `locate` has checked the bounds.
     unsafe {
         match BYTES {
             1 => [place.read().into(), 0, 0, 0],
-            2 => [place.cast::<u16>().read().into(), 0, 0, 0],
-            4 => [place.cast::<u32>().read(), 0, 0, 0],
-            // One access, since another workgroup may be writing this flag and value together.
+            2 => [place.cast::<u16>().read_unaligned().into(), 0, 0, 0],
+            4 => [place.cast::<u32>().read_unaligned(), 0, 0, 0],
             8 => {
-                let (low, high) = AtomicU64::from_ptr(place.cast()).load(Relaxed).to_words();
+                let whole = place.cast::<u64>();
+                // One access, since another workgroup may be writing this flag and value together.
+                let bits = if whole.is_aligned() {
+                    AtomicU64::from_ptr(whole).load(Relaxed)
+                } else {
+                    whole.read_unaligned()
+                };
+                let (low, high) = bits.to_words();
                 [low, high, 0, 0]
             }
-            _ => place.cast::<[u32; 4]>().read(),
+            _ => place.cast::<[u32; 4]>().read_unaligned(),
         }
     }
 }
@@ -275,14 +288,16 @@ unsafe fn read<const BYTES: usize>(place: *mut u8) -> [u32; 4] {
 /// As for [`read`].
 #[inline(always)]
 unsafe fn write<const BYTES: usize>(place: *mut u8, words: [u32; 4]) {
-    // SAFETY: `locate` has checked the bounds and the alignment.
+    let pair = u64::from_words(words[0], words[1]);
+    // SAFETY: `locate` has checked the bounds.
     unsafe {
         match BYTES {
             1 => place.write(words[0] as u8),
-            2 => place.cast::<u16>().write(words[0] as u16),
-            4 => place.cast::<u32>().write(words[0]),
-            8 => AtomicU64::from_ptr(place.cast()).store(u64::from_words(words[0], words[1]), Relaxed),
-            _ => place.cast::<[u32; 4]>().write(words),
+            2 => place.cast::<u16>().write_unaligned(words[0] as u16),
+            4 => place.cast::<u32>().write_unaligned(words[0]),
+            8 if place.cast::<u64>().is_aligned() => AtomicU64::from_ptr(place.cast()).store(pair, Relaxed),
+            8 => place.cast::<u64>().write_unaligned(pair),
+            _ => place.cast::<[u32; 4]>().write_unaligned(words),
         }
     }
 }

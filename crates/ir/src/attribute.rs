@@ -121,7 +121,7 @@ keywords! {
         Constant = "constant",
     }
 
-    /// Accesses are aligned to their size. One of less than a word moves the word's low bits, and loads zero the rest.
+    /// An access of less than a word moves the word's low bits, and loads zero the rest.
     pub enum Size { B1 = "b8", B2 = "b16", B4 = "b32", B8 = "b64", B16 = "b128" }
 
     pub enum Order {
@@ -161,7 +161,8 @@ records! {
 
     pub struct Truncation { to: Type, sign: Signedness }
 
-    pub struct Access { space: Space, size: Size, order: Order = Order::Plain }
+    /// With `unaligned` the address may be any.
+    pub struct Access { space: Space, size: Size, order: Order = Order::Plain; flags unaligned }
 
     pub struct AtomicReduction { space: Space, reduction: Reduction }
 
@@ -173,6 +174,12 @@ records! {
 impl From<Reduction> for Update {
     fn from(reduction: Reduction) -> Self {
         Update::ALL[reduction as usize]
+    }
+}
+
+impl Access {
+    pub const fn new(space: Space, size: Size, order: Order) -> Self {
+        Access { space, size, order, unaligned: false }
     }
 }
 

@@ -321,6 +321,46 @@ impl Builder<'_> {
         }
     }
 
+    /// Counts up from 0 to `limit`, and then starts again.
+    pub fn increment_within(&self, count: Value, limit: Value) -> Value {
+        self.select(self.ule(limit, count), 0, self.add(count, 1))
+    }
+
+    /// Counts down from `limit` to 0, and then starts again.
+    pub fn decrement_within(&self, count: Value, limit: Value) -> Value {
+        self.select(self.or(self.eq(count, 0), self.ult(limit, count)), limit, self.sub(count, 1))
+    }
+
+    /// Stores `data`, or loads if there is none, as accesses like `piece` that cover `bytes`.
+    pub fn in_pieces(&self, piece: Access, bytes: u32, address: Value, data: &[Value]) -> Values {
+        let places = (0..bytes).step_by(piece.size.bytes() as usize).map(|offset| self.add(address, offset));
+        if data.is_empty() {
+            return places.flat_map(|place| self.load(piece, place)).collect();
+        }
+        places
+            .zip(data.chunks(piece.size.words()))
+            .for_each(|(place, words)| self.store(piece, place, words));
+        Values::new()
+    }
+
+    /// Branches to what one of the two builds, and gives its results.
+    pub fn choose(
+        &self,
+        condition: Value,
+        then: impl FnOnce() -> Values,
+        otherwise: impl FnOnce() -> Values,
+    ) -> Values {
+        let [first, second, after] = [(); 3].map(|()| self.new_block());
+        self.branch(condition, first, second);
+        self.switch_to(first);
+        let results = then();
+        self.jump(Edge { target: after, args: results.to_vec() });
+        self.switch_to(second);
+        self.jump(Edge { target: after, args: otherwise().to_vec() });
+        self.switch_to(after);
+        results.into_iter().map(|result| self.add_param(after, self.type_of(result))).collect()
+    }
+
     /// Atomically replaces the integer at `address` with `update` of it, and gives the old one.
     pub fn atomic_update(
         &self,
@@ -331,7 +371,7 @@ impl Builder<'_> {
     ) -> Value {
         let (attempt, done) = (self.new_block(), self.new_block());
         let (expected, old) = (self.add_param(attempt, ty), self.add_param(done, ty));
-        let access = Access { space, size: Size::of(ty), order: Order::Coherent };
+        let access = Access::new(space, Size::of(ty), Order::Coherent);
         let start = Edge { target: attempt, args: vec![self.join(&self.load(access, address))] };
         let guard = self.set_guard(None);
         // A helper's exchange would never succeed.

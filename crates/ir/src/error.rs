@@ -66,6 +66,15 @@ impl Error {
         Self { cause: Some(cause.into()), ..self }
     }
 
+    /// Puts where it happened in front of the message.
+    pub fn within(self, place: impl std::fmt::Display) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message),
+            cause: self.cause.or(Some(self.message)),
+            ..self
+        }
+    }
+
     pub fn at(self, origin: Option<u32>) -> Self {
         Self { origin, ..self }
     }

@@ -5,7 +5,7 @@
 
 use crate::analysis::{Cfg, KnownBits};
 use crate::attribute::keywords;
-use crate::{Op, Stage, StageModes, Type};
+use crate::{Convention, Op, Stage, StageModes, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -158,6 +158,7 @@ pub struct Function {
     /// For each thread.
     pub local_bytes: u32,
     pub nans: Nans,
+    pub convention: Convention,
     /// Has no parameters and no predecessors.
     pub entry: Block,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -180,6 +181,7 @@ impl Function {
             shared_bytes: 0,
             local_bytes: 0,
             nans: Nans::Unspecified,
+            convention: Convention::default(),
             entry,
             blocks,
             insts: PrimaryMap::new(),
@@ -292,6 +294,15 @@ impl Function {
     pub fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
         let [x, constant] = self.operands_of(op, value)?;
         Some((x, self.as_constant(constant)?))
+    }
+
+    /// `(mask, true)` if `value` says that some active lane is in `mask`, and `(mask, false)` if that none is.
+    pub fn as_vote(&self, value: Value) -> Option<(Value, bool)> {
+        [Op::Ne, Op::Eq].into_iter().find_map(|op| {
+            let (lanes, 0) = self.with_constant(op, value)? else { return None };
+            let ballot = self.producer(lanes).filter(|inst| inst.op == Op::Ballot && inst.guard.is_none())?;
+            Some((self.resolve(ballot.operands[0]), op == Op::Ne))
+        })
     }
 
     /// Follows aliases.

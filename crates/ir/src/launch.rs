@@ -71,6 +71,7 @@ pub struct Fault {
     pub address: u64,
     pub bytes: u32,
     pub is_write: bool,
+    pub is_misaligned: bool,
     pub thread: [u32; 3],
     pub group: [u32; 3],
     pub origin: Option<u32>,
@@ -80,7 +81,7 @@ impl Fault {
     /// `capacity` is the size of the shared or local memory that was accessed.
     pub fn report<'a>(self, capacity: u32, allocations: impl Iterator<Item = &'a Allocation>) -> Error {
         let Fault { space, address, bytes, thread: [x, y, z], group: [gx, gy, gz], .. } = self;
-        let problem = if address % u64::from(bytes) == 0 { "out-of-bounds" } else { "misaligned" };
+        let problem = if self.is_misaligned { "misaligned" } else { "out-of-bounds" };
         let verb = if self.is_write { "write" } else { "read" };
         let context = match space {
             Space::Global => nearest(address, allocations),

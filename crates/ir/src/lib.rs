@@ -8,12 +8,14 @@
 pub mod analysis;
 mod attribute;
 mod builder;
+mod convention;
 mod error;
 pub mod eval;
 mod function;
 mod image;
 mod launch;
 mod matrix;
+mod module_image;
 mod op;
 pub mod passes;
 mod resource;
@@ -26,11 +28,13 @@ mod verify;
 
 pub use attribute::*;
 pub use builder::{Builder, Operand};
+pub use convention::{Convention, Shape, Supplied, Supply};
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;
 pub use image::*;
 pub use launch::*;
 pub use matrix::{Fragment, MatrixElement, MatrixProduct, MatrixShape};
+pub use module_image::{MAX_MODULE_BYTES, ModuleImage, Relocation};
 pub use op::{Effect, Op};
 pub use resource::*;
 pub use stage::*;

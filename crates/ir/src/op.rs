@@ -401,6 +401,11 @@ impl Op {
         )
     }
 
+    /// Whether it is an access whose address need not be a multiple of its size.
+    pub fn is_unaligned(self) -> bool {
+        matches!(self, Op::Load(Access { unaligned: true, .. }) | Op::Store(Access { unaligned: true, .. }))
+    }
+
     pub fn is_atomic(self) -> bool {
         self.space().is_some() && !matches!(self, Op::Load(_) | Op::Store(_))
     }

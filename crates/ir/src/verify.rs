@@ -60,7 +60,17 @@ fn check_header(function: &Function) -> Result<()> {
             )));
         }
     }
+    let fits = |supply: &Supply| {
+        let copied = if let Supplied::BankAddress(bank) = supply.value { bank } else { 0 };
+        supply.bank.max(copied) < CONSTANT_BANKS
+            && supply.bytes <= 8
+            && supply.offset <= MAX_BANK_BYTES as u32 - supply.bytes
+    };
+    if !function.convention.supplies.iter().all(fits) {
+        return Err(Error::malformed("a hidden argument lies outside the constant banks"));
+    }
     for (name, bytes, most) in [
+        ("argument", function.convention.argument_bytes, MAX_BANK_BYTES as u32),
         ("shared", function.shared_bytes, MAX_SHARED_BYTES),
         ("local", function.local_bytes, MAX_LOCAL_BYTES),
     ] {
@@ -99,6 +109,7 @@ fn check_instruction(function: &Function, inst: &Instruction) -> std::result::Re
         Op::FromInt(IntConversion { to, .. }) => to.is_float(),
         Op::ToInt(Truncation { to, .. }) => to == to.container(),
         Op::MatrixMultiply(product) => product.is_valid() && function.warp_width == MatrixProduct::WARP_WIDTH,
+        _ if op.is_unaligned() => op.space() != Some(Space::Constant),
         _ if op.is_atomic() => matches!(op.space(), Some(Space::Global | Space::Shared)),
         _ => !op.writes(Space::Constant),
     };

@@ -100,6 +100,11 @@ impl Device {
         }
     }
 
+    /// Whether the two are clones.
+    pub(crate) fn is(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Opens the device that the environment variable `ANYWARP_DEVICE` names, or else `auto`.
     pub fn open_default() -> Result<Device> {
         match std::env::var_os(DEVICE_VARIABLE).filter(|name| !name.is_empty()) {

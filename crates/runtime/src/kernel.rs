@@ -1,9 +1,10 @@
 //! Compiling a kernel for a device, and launching it.
 
 use crate::device::Backend;
+use crate::supply::Supplies;
 use crate::{Device, Launch, Program, denormal_notice};
-use anywarp_ir::passes::{Parameter, bank_table};
-use anywarp_ir::{Dispatch, Function, Result};
+use anywarp_ir::passes::{MOST_ALIGNMENT, Parameter, bank_table, wanted_addresses};
+use anywarp_ir::{Dispatch, Error, ErrorKind, Function, Result, Shape, Supplied};
 use anywarp_spirv::{Profile, Shader};
 use anywarp_vulkan::{Gpu, Pipeline, Slice};
 use std::collections::HashMap;
@@ -14,11 +15,19 @@ use std::time::{Duration, Instant};
 pub struct Kernel {
     device: Device,
     program: Arc<Program>,
-    compiled: Mutex<HashMap<Variant, Arc<Compiled>>>,
+    compiled: Mutex<HashMap<Key, Arc<Variant>>>,
 }
 
 /// The workgroup's size, its extra shared memory, and whether floats are exact.
-type Variant = ([u32; 3], u32, bool);
+type Key = ([u32; 3], u32, bool);
+
+struct Variant {
+    compiled: Compiled,
+    /// What it assumes of its pointers. A launch with less replaces it, so these only ever fall.
+    alignments: Vec<u32>,
+    /// The addresses that it must be supplied with.
+    wanted: Vec<Supplied>,
+}
 
 enum Compiled {
     Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
@@ -62,23 +71,47 @@ impl Kernel {
         launch: &Launch,
         run: impl for<'a> FnOnce(&Compiled, &'a dyn Fn() -> Dispatch<'a>) -> Result<R>,
     ) -> crate::Result<R> {
-        self.program.explain(launch.checked_banks().and_then(|banks| {
-            let dispatch = || Dispatch {
-                grid: launch.grid,
-                banks: &banks,
-                deadline: launch.timeout.and_then(|limit| Instant::now().checked_add(limit)),
-            };
-            run(&*self.compile(launch)?, &dispatch)
-        }))
+        let variant = self.program.explain(self.compile(launch))?;
+        let supplies = Supplies::new(&self.device, &self.program, launch, &variant.wanted)?;
+        let dispatch = || Dispatch {
+            grid: launch.grid,
+            banks: &supplies.banks,
+            deadline: launch.timeout.and_then(|limit| Instant::now().checked_add(limit)),
+        };
+        let result = self.program.explain(run(&variant.compiled, &dispatch))?;
+        self.program.explain(match supplies.trapped_at()? {
+            None => Ok(result),
+            origin => {
+                Err(Error::new(ErrorKind::Fault, "it trapped there, or could not be followed further")
+                    .at(origin))
+            }
+        })
     }
 
-    fn compile(&self, launch: &Launch) -> Result<Arc<Compiled>> {
-        let variant = (launch.workgroup, launch.shared_bytes, launch.exact);
+    fn compile(&self, launch: &Launch) -> Result<Arc<Variant>> {
+        let key = (launch.workgroup, launch.shared_bytes, launch.exact);
+        let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
+        let low_zeros = |&offset: &u32| {
+            arguments
+                .get(offset as usize)
+                .map_or(MOST_ALIGNMENT, |byte| byte.trailing_zeros().min(MOST_ALIGNMENT))
+        };
+        let mut alignments: Vec<u32> =
+            self.program.function().convention.pointers.iter().map(low_zeros).collect();
         let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(compiled) = cache.get(&variant) {
-            return Ok(compiled.clone());
+        if let Some(variant) = cache.get(&key) {
+            alignments
+                .iter_mut()
+                .zip(&variant.alignments)
+                .for_each(|(now, &assumed)| *now = assumed.min(*now));
+            if alignments == variant.alignments {
+                return Ok(variant.clone());
+            }
         }
-        let function = self.program.specialized(launch.workgroup, launch.shared_bytes)?;
+        let shape =
+            Shape { workgroup: launch.workgroup, extra_shared_bytes: launch.shared_bytes, alignments };
+        let function = self.program.specialized(&shape)?;
+        let wanted = wanted_addresses(&function);
         let compiled = match self.device.backend() {
             Backend::Cpu(heap) => Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?),
             Backend::Vulkan(gpu, profile) => {
@@ -89,7 +122,9 @@ impl Kernel {
                 Compiled::Vulkan(kernel)
             }
         };
-        Ok(cache.entry(variant).or_insert(Arc::new(compiled)).clone())
+        let variant = Arc::new(Variant { compiled, alignments: shape.alignments, wanted });
+        cache.insert(key, variant.clone());
+        Ok(variant)
     }
 }
 

@@ -25,7 +25,8 @@ impl Launch {
         Launch { grid, workgroup, shared_bytes: 0, banks: BTreeMap::new(), timeout: None, exact: false }
     }
 
-    /// The argument block. NVIDIA code reads it as constant bank 0.
+    /// The argument block. NVIDIA code reads it as constant bank 0. For AMD code it is extended with
+    /// zeros to the kernel's size, and the hidden arguments are filled in.
     pub fn args(self, bytes: impl Into<Vec<u8>>) -> Self {
         self.bank(0, bytes)
     }

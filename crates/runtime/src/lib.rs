@@ -10,11 +10,14 @@ mod kernel;
 mod launch;
 mod probe;
 mod program;
+mod supply;
+mod variables;
 
 pub use buffer::Buffer;
-pub use capture::{Capture, Replay};
+pub use capture::{Capture, Phase, Replay};
 pub use device::{Device, DeviceInfo, DeviceKind, profile, with_profile};
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::{Kernel, load_kernel};
 pub use launch::Launch;
 pub use program::{Program, denormal_notice};
+pub use variables::Variables;

@@ -1,7 +1,8 @@
 //! A kernel between its front end and a device.
 
-use crate::{Error, Result};
-use anywarp_ir::{Denormals, Function, Space, Stage, passes};
+use crate::{Error, Result, Variables};
+use anywarp_ir::{Denormals, Function, Shape, Space, Stage, passes};
+use std::sync::Arc;
 
 /// What a kernel that uses such memory gets if nothing says how much it has.
 const DEFAULT_SHARED_BYTES: u32 = 4096;
@@ -15,6 +16,7 @@ pub struct Program {
     describe: Box<Describe>,
     /// Where the function may not do all that the guest's code does.
     pub notes: Vec<String>,
+    pub variables: Option<Arc<Variables>>,
 }
 
 impl Program {
@@ -22,7 +24,7 @@ impl Program {
     pub fn new(mut function: Function, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
         anywarp_ir::verify(&function)?;
         passes::optimize(&mut function)?;
-        Ok(Program { function, describe, notes: Vec::new() })
+        Ok(Program { function, describe, notes: Vec::new(), variables: None })
     }
 
     pub fn function(&self) -> &Function {
@@ -41,23 +43,50 @@ impl Program {
         }
     }
 
-    /// The function for one shape of launch, which a graphics stage ignores.
-    pub fn specialized(&self, workgroup: [u32; 3], extra_shared_bytes: u32) -> anywarp_ir::Result<Function> {
-        if let Some(own) = self.function.workgroup.filter(|&own| own != workgroup) {
+    /// The size that the code was compiled for, if there is only one.
+    pub fn workgroup(&self) -> Option<[u32; 3]> {
+        self.function.workgroup.or(self.function.convention.required_workgroup)
+    }
+
+    fn check(&self, &Shape { workgroup, extra_shared_bytes, .. }: &Shape) -> anywarp_ir::Result<()> {
+        if let Some(own) = self.workgroup().filter(|&own| own != workgroup) {
             return Err(anywarp_ir::Error::malformed(format!(
                 "it was compiled for workgroups of {own:?} threads, not {workgroup:?}"
             )));
         }
+        let (convention, shared_bytes) = (&self.function.convention, u128::from(self.function.shared_bytes));
+        let limits = [
+            (convention.max_threads, workgroup.map(u128::from).iter().product(), "threads"),
+            (
+                convention.max_shared_bytes,
+                shared_bytes + u128::from(extra_shared_bytes),
+                "bytes of shared memory",
+            ),
+        ];
+        match limits.into_iter().find(|&(most, wanted, _)| most.is_some_and(|most| wanted > most.into())) {
+            Some((Some(most), wanted, what)) => Err(anywarp_ir::Error::limit(format!(
+                "it can have at most {most} {what} in a workgroup, not {wanted}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The function for one shape of launch, which a graphics stage ignores.
+    pub fn specialized(&self, shape: &Shape) -> anywarp_ir::Result<Function> {
+        self.check(shape)?;
         let mut function = self.function.clone();
-        let uses = |space| self.function.instructions().any(|inst| inst.op.space() == Some(space));
-        if function.shared_bytes == 0 && extra_shared_bytes == 0 && uses(Space::Shared) {
+        // A module that states limits also states its sizes.
+        let lacks_sizes = function.convention.max_shared_bytes.is_none();
+        let uses =
+            |space| lacks_sizes && self.function.instructions().any(|inst| inst.op.space() == Some(space));
+        if function.shared_bytes == 0 && shape.extra_shared_bytes == 0 && uses(Space::Shared) {
             function.shared_bytes = DEFAULT_SHARED_BYTES;
         }
         if function.local_bytes == 0 && uses(Space::Local) {
             function.local_bytes = DEFAULT_LOCAL_BYTES;
         }
         match function.stage {
-            Stage::Compute => passes::specialize(&mut function, workgroup, extra_shared_bytes)?,
+            Stage::Compute => passes::specialize(&mut function, shape)?,
             _ => passes::specialize_stage(&mut function)?,
         }
         Ok(function)

@@ -34,8 +34,9 @@ impl Module {
     /// argument buffer, whose members have the names that [`Shader::resources`](crate::Shader) gives.
     pub fn to_msl(&self, kernel: &str, options: &TranslateOptions) -> Result<String> {
         let (stage, shader) = self.bind(kernel, options, false)?;
+        let name = self.program(kernel)?.function().name.clone();
         let refuse = |problem: String| {
-            Error::new(ErrorKind::Unsupported, problem).within(format_args!("kernel `{}`", self.own_name()))
+            Error::new(ErrorKind::Unsupported, problem).within(format_args!("kernel `{name}`"))
         };
         if let Some(what) = lacking(stage, &shader) {
             return Err(refuse(format!("Metal has no {what}")));

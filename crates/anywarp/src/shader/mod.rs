@@ -26,7 +26,10 @@ impl Module {
     pub fn to_shader(&self, kernel: &str, options: &TranslateOptions) -> Result<Shader> {
         let (stage, shader) = self.bind(kernel, options, true)?;
         let label = self.sass_options().map_or("cs", |sass| &sass.stage);
-        let resources = format!("{:#}\n", side_file::describe(self.own_name(), label, stage, &shader));
+        let resources = format!(
+            "{:#}\n",
+            side_file::describe(&self.program(kernel)?.function().name, label, stage, &shader)
+        );
         Ok(Shader { words: shader.words, resources, notices: shader.notes })
     }
 
@@ -39,6 +42,10 @@ impl Module {
         }
         let (program, sass, none) = (self.program(kernel)?, self.sass_options(), Resources::default());
         let (function, resources) = (program.function(), sass.map_or(&none, |sass| &sass.resources));
+        if !function.convention.supplies.is_empty() {
+            let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
+            return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
+        }
         let has_f64 = has_f64 && !sass.is_some_and(|sass| sass.emulates_f64);
         let precision = if options.exact {
             Precision::Exact
@@ -53,7 +60,7 @@ impl Module {
         let translate =
             |function| anywarp_spirv::translate_bound(function, resources, &profile, precision, &names::name);
         let mut shader =
-            program.explain(program.specialized(options.workgroup_for(function), 0).and_then(translate))?;
+            program.explain(program.specialized(&options.shape_for(&program)).and_then(translate))?;
 
         let uses_f64 = || {
             function

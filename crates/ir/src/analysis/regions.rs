@@ -24,6 +24,14 @@ pub enum Node {
 }
 
 impl Node {
+    /// The block whose branch decides it, given the block before it.
+    pub fn deciding(&self, before: Block) -> Block {
+        match self {
+            Node::If(_) => before,
+            Node::Loop { head, .. } => head.last(),
+        }
+    }
+
     pub fn regions(&self) -> [&Region; 2] {
         match self {
             Node::If([then, otherwise]) => [then, otherwise],
@@ -45,6 +53,17 @@ impl Region {
     pub fn constructs(&self) -> impl Iterator<Item = (Block, &Node, Block)> {
         let befores = std::iter::once(self.first).chain(self.rest.iter().map(|(_, block)| *block));
         befores.zip(&self.rest).map(|(before, (node, after))| (before, node, *after))
+    }
+
+    /// [`Region::constructs`] and those nested in them, outer ones first.
+    pub fn all_constructs(&self) -> Vec<(Block, &Node, Block)> {
+        let mut all: Vec<_> = self.constructs().collect();
+        let mut next = 0;
+        while let Some(&(_, node, _)) = all.get(next) {
+            all.extend(node.regions().into_iter().flat_map(Region::constructs));
+            next += 1;
+        }
+        all
     }
 
     /// Every block, nested ones too, in program order.

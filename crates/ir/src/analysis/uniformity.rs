@@ -69,11 +69,7 @@ impl Uniformity {
 }
 
 fn condition(function: &Function, before: Block, node: &Node) -> Option<Value> {
-    let deciding = match node {
-        Node::If(_) => before,
-        Node::Loop { head, .. } => head.last(),
-    };
-    function.blocks[deciding].terminator.condition()
+    function.blocks[node.deciding(before)].terminator.condition()
 }
 
 /// Lanes that part at a construct bring different values to the block after it.

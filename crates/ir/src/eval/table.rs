@@ -122,11 +122,10 @@ impl FormTable {
         (function.workgroup, function.nans) = (Some([THREADS, 1, 1]), nans);
         let entry = function.entry;
         let b = Builder::new(&mut function, entry);
-        let base =
-            b.join(&b.load(Access { space: Space::Constant, size: Size::B8, order: Order::ReadOnly }, 0));
+        let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
         let thread = b.add(b.mul(b.group_id(Axis::X), THREADS), b.local_index());
         let record = b.add(base, b.zero_extend(b.mul(thread, self.record_bytes() as u32)));
-        let slot = |ty| Access { space: Space::Global, size: Size::of(ty), order: Order::Plain };
+        let slot = |ty| Access::new(Space::Global, Size::of(ty), Order::Plain);
         let operand = |ty: Type, index: usize| {
             let bits =
                 b.join(&b.load(slot(ty), b.add(record, ((ty as usize * OPERANDS + index) * SLOT) as u32)));

@@ -277,13 +277,15 @@ impl Lane {
                 constant.get_mut(..count)
             }
         };
-        let Some(bytes) = bytes.filter(|_| address.is_multiple_of(count as u64)) else {
+        let is_misaligned = !inst.op.is_unaligned() && !address.is_multiple_of(count as u64);
+        let Some(bytes) = bytes.filter(|_| !is_misaligned) else {
             let (thread, is_write) = (position(self.index.into(), group.size), inst.op.writes(space));
             let fault = Fault {
                 space,
                 address,
                 bytes: size.bytes(),
                 is_write,
+                is_misaligned,
                 thread,
                 group: group.id,
                 origin: inst.origin,

@@ -54,7 +54,7 @@ pub fn converge_barriers(function: &mut Function) -> Result<bool> {
         });
     }
 
-    let word = Access { space: Space::Shared, size: Size::B4, order: Order::Plain };
+    let word = Access::new(Space::Shared, Size::B4, Order::Plain);
     b.switch_to(exit);
     b.atomic(AtomicReduction { space: Space::Shared, reduction: Reduction::Add }, exit_count, 1);
     b.set(resume, resume_points.len() as u32);

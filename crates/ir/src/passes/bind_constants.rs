@@ -64,7 +64,7 @@ pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter
             [false, true].map(|is_high| parameter(b, &mut parameters, Parameter::BankTable { is_high }));
         let read = |size, offset| {
             b.load(
-                Access { space: Space::Global, size, order: Order::ReadOnly },
+                Access::new(Space::Global, size, Order::ReadOnly),
                 b.add(b.pack(low, high), b.zero_extend(offset)),
             )
         };

@@ -5,6 +5,7 @@ use crate::*;
 use smallvec::smallvec;
 
 pub fn legalize_memory(function: &mut Function, support: MemorySupport) {
+    super::alignment::lower_unaligned(function);
     rewrite(function, |b, inst| match inst.op {
         Op::Load(access) | Op::Store(access) => {
             let is_native = match access.space {
@@ -31,13 +32,7 @@ pub fn legalize_memory(function: &mut Function, support: MemorySupport) {
 
 /// A store of `data`, or a load if there is none.
 fn word_by_word(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
-    let word = Access { size: Size::B4, ..access };
-    let addresses = (0..access.size.bytes()).step_by(4).map(|offset| b.add(address, offset));
-    if data.is_empty() {
-        return addresses.flat_map(|address| b.load(word, address)).collect();
-    }
-    addresses.zip(data).for_each(|(address, &value)| b.store(word, address, value));
-    Values::new()
+    b.in_pieces(Access { size: Size::B4, ..access }, access.size.bytes(), address, data)
 }
 
 fn within_word(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 pub fn promote_locals(function: &mut Function) {
     let fixed = |function: &Function, inst: &Instruction| match inst.op {
         Op::Load(access) | Op::Store(access) if access.space == Space::Local => {
-            let address = function.as_constant(inst.operands[0]).filter(|_| access.size >= Size::B4);
+            let address = function
+                .as_constant(inst.operands[0])
+                .filter(|_| access.size >= Size::B4 && !access.unaligned);
             Some((address.filter(|address| address % 4 == 0), u64::from(access.size.bytes())))
         }
         _ => None,

@@ -3,6 +3,7 @@
 //! [`optimize`] follows a front end, [`specialize`] follows the launch's shape, and each back end
 //! then lists the lowerings that it needs. `ANYWARP_DUMP=1` prints the function after each pass.
 
+mod alignment;
 mod barriers;
 mod bind;
 mod bind_constants;
@@ -24,11 +25,14 @@ mod recover_types;
 mod rewrite;
 mod share;
 mod structure;
+mod supplies;
 mod thread_exits;
+mod unmask;
 mod variables;
 mod warp;
 mod workgroup;
 
+pub use alignment::MOST_ALIGNMENT;
 pub use barriers::converge_barriers;
 pub use bind::{Bindings, bind_resources};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
@@ -37,11 +41,12 @@ pub use float::{FloatPlan, legalize_floats};
 pub use legalize_memory::legalize_memory;
 pub use predicate::predicate;
 pub use structure::structure;
+pub use supplies::wanted_addresses;
 pub use variables::promote_variables;
 pub use warp::{expand_cross_lane, map_warps};
 pub use workgroup::flatten_workgroup;
 
-use crate::{Error, Function, Result, verify};
+use crate::{Error, Function, Result, Shape, verify};
 use std::sync::LazyLock;
 
 /// Runs the passes in order, each as `pass(function, arguments...)`, with a [`checkpoint`] after each.
@@ -67,29 +72,51 @@ pub fn checkpoint(function: &Function, pass: &str) -> Result<()> {
 
 /// Undoes the vendor compiler's lowering. Needs no launch and no device.
 pub fn optimize(function: &mut Function) -> Result<()> {
+    run_passes!(function; promote_variables(), dead_code::remove_dead_code(), compact(), clean_up());
+    if !function.convention.supplies.is_empty() {
+        run_passes!(function; supplies::read_banks_directly(), clean_up());
+    }
+    // Masks hide what `recover` looks for, and the first one depends on the workgroup.
+    if !function.convention.masks_lanes {
+        recover(function)?;
+    }
+    run_passes!(function; compact());
+    Ok(())
+}
+
+fn recover(function: &mut Function) -> Result<()> {
     run_passes!(function;
-        promote_variables(),
-        dead_code::remove_dead_code(),
-        compact(),
-        clean_up(),
         thread_exits::thread_exits()?,
         recover_types::pair_params(),
         clean_up(),
         recover_types::retype(),
         clean_up(),
-        compact(),
     );
     Ok(())
 }
 
 /// Fixes the workgroup's size and shared memory, and makes explicit the ordering that the kernel
 /// relies on. After this, [`Function::needs_warp`] is final.
-pub fn specialize(function: &mut Function, workgroup: [u32; 3], extra_shared_bytes: u32) -> Result<()> {
-    function.workgroup = Some(workgroup);
-    function.shared_bytes = function.shared_bytes.saturating_add(extra_shared_bytes);
+pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
+    let own_shared_bytes = function.shared_bytes;
+    function.workgroup = Some(shape.workgroup);
+    function.shared_bytes = own_shared_bytes.saturating_add(shape.extra_shared_bytes);
     verify(function)?;
+    if function.convention.masks_lanes && !function.threads().is_multiple_of(function.warp_width) {
+        let width = function.warp_width;
+        run_passes!(function; flatten_workgroup(width));
+    }
+    run_passes!(function; supplies::fold_supplies(shape, own_shared_bytes), clean_up());
+    if function.convention.masks_lanes {
+        run_passes!(function;
+            unmask::unmask()?,
+            supplies::read_banks_directly(),
+            supplies::fold_supplies(shape, own_shared_bytes),
+            recover()?,
+        );
+    }
     run_passes!(function;
-        clean_up(),
+        alignment::prove_alignment(shape),
         ordering::relax_accesses()?,
         warp::fold_uniform()?,
         clean_up(),

@@ -86,7 +86,25 @@ fn select(b: &Builder, condition: Value, then: Value, otherwise: Value) -> Optio
     b.operands_of(Op::Not, condition).map(|[inverse]| b.select(inverse, otherwise, then))
 }
 
+/// Looks past the writes to single lanes, with which a guest keeps scalars in a vector.
+fn written_to_lane(b: &Builder, whole: Value, lane: u64) -> Option<Value> {
+    let last = u64::from(b.function().warp_width - 1);
+    let step = |&value: &Value| {
+        let [is_chosen, written, rest] = b.operands_of(Op::Select, value)?;
+        let (own, chosen) = b.with_constant(Op::Eq, is_chosen)?;
+        let (thread, mask) = b.with_constant(Op::And, own)?;
+        b.operands_of::<0>(Op::LocalIndex, thread).filter(|_| mask == last)?;
+        Some(if chosen == lane & last { written } else { rest })
+    };
+    std::iter::successors(step(&whole), step).take(4 * last as usize).last()
+}
+
 fn across_lanes(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
+    if let (Op::Shuffle, &[value, lane]) = (op, operands)
+        && let Some(written) = b.as_constant(lane).and_then(|lane| written_to_lane(b, value, lane))
+    {
+        return Some(b.shuffle(written, lane));
+    }
     let bits = b.as_constant(*operands.first()?)?;
     let mask = Type::lane_mask(b.function().warp_width);
     match op {

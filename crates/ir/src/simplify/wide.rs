@@ -43,7 +43,7 @@ fn is_low_half(b: &Builder, low: Value, wide: Value, depth: u32) -> bool {
         Op::Shl => b
             .with_constant(op, low)
             .is_some_and(|(x, count)| count < 32 && b.as_constant(operands[1]) == Some(count) && from(x, 0)),
-        Op::Mul => {
+        Op::Add | Op::Mul => {
             b.operands_of(op, low).is_some_and(|[x, y]| from(x, 0) && from(y, 1) || from(y, 0) && from(x, 1))
         }
         _ => false,

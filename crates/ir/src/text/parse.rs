@@ -1,5 +1,6 @@
 //! Parses the text form. A value is defined on a line above its uses; `;` starts a comment.
 
+use crate::attribute::Attribute;
 use crate::*;
 use rustc_hash::FxHashMap;
 
@@ -124,6 +125,14 @@ impl<'a> Parser<'a> {
                 "shared" => self.function.shared_bytes = self.number()?,
                 "local" => self.function.local_bytes = self.number()?,
                 "nans" => self.function.nans = self.word("a kind of NaN", Nans::from_name)?,
+                "masks" => self.function.convention.masks_lanes = true,
+                "arguments" => self.function.convention.argument_bytes = self.number()?,
+                "supply" => {
+                    let (bank, offset, bytes) = (self.number()?, self.number()?, self.number()?);
+                    let value = self
+                        .word("a supplied value", |word| Supplied::parse(&mut word.split('.').peekable()))?;
+                    self.function.convention.supplies.push(Supply { bank, offset, bytes, value });
+                }
                 "variables" => {
                     while !self.tokens.is_empty() {
                         let ty = self.ty()?;

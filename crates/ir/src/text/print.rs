@@ -1,6 +1,7 @@
 //! Prints a function with its blocks and values numbered in order of appearance.
 
 use crate::analysis::Cfg;
+use crate::attribute::Attribute;
 use crate::*;
 use std::fmt::{Display, Formatter, Result};
 
@@ -83,6 +84,18 @@ fn write_header(f: &mut Formatter, function: &Function) -> Result {
     }
     if function.nans != Nans::Unspecified {
         write!(f, " nans {}", function.nans)?;
+    }
+    let Convention { masks_lanes, supplies, argument_bytes, .. } = &function.convention;
+    if *masks_lanes {
+        f.write_str(" masks")?;
+    }
+    if *argument_bytes != 0 {
+        write!(f, " arguments {argument_bytes}")?;
+    }
+    for Supply { bank, offset, bytes, value } in supplies {
+        let mut text = String::new();
+        value.print(&mut text);
+        write!(f, " supply {bank} {offset} {bytes} {text}")?;
     }
     if !function.variables.is_empty() {
         f.write_str(" variables")?;

@@ -2,7 +2,7 @@
 
 mod manifest;
 
-use crate::{Buffer, Error, ErrorKind, Kernel, Launch, Result};
+use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result};
 use anywarp_ir::BankHandle;
 use manifest::{Manifest, Patch, Place};
 use std::collections::BTreeMap;
@@ -27,6 +27,15 @@ pub struct Replay {
     pub allocations: BTreeMap<u64, Vec<u8>>,
     /// The time that each further launch took on the device.
     pub times: Vec<Duration>,
+}
+
+/// One of the launches that make up a replay. All get the capture's arguments.
+pub struct Phase {
+    pub kernel: Kernel,
+    pub grid: [u32; 3],
+    pub workgroup: [u32; 3],
+    /// Only the main one gets the capture's shared memory.
+    pub is_main: bool,
 }
 
 fn allocation_file(id: u64) -> String {
@@ -132,8 +141,51 @@ impl Capture {
     /// Launches `kernel` once and reads back every allocation. Then times `timed_launches` more,
     /// without restoring the memory.
     pub fn replay(&self, kernel: &Kernel, timed_launches: u32) -> Result<Replay> {
+        self.with_memory(
+            kernel.device(),
+            |launch| kernel.launch(launch),
+            |launch| match timed_launches {
+                0 => Ok(Vec::new()),
+                count => kernel.time(launch, count),
+            },
+        )
+    }
+
+    /// The grid and the workgroup.
+    #[doc(hidden)]
+    pub fn shape(&self) -> ([u32; 3], [u32; 3]) {
+        (self.launch.grid, self.launch.workgroup)
+    }
+
+    /// A time is the sum of the phases' own. There is at least one phase.
+    #[doc(hidden)]
+    pub fn replay_phases(&self, phases: &[Phase], timed_launches: u32) -> Result<Replay> {
+        let own = |phase: &Phase, launch: &Launch| {
+            let shared_bytes = if phase.is_main { launch.shared_bytes } else { 0 };
+            Launch { grid: phase.grid, workgroup: phase.workgroup, shared_bytes, ..launch.clone() }
+        };
+        let time = |launch: &Launch| match phases {
+            [only] if timed_launches > 0 => only.kernel.time(&own(only, launch), timed_launches),
+            _ => {
+                let once = |phase: &Phase| {
+                    Ok(phase.kernel.time(&own(phase, launch), 1)?.into_iter().sum::<Duration>())
+                };
+                (0..timed_launches).map(|_| phases.iter().map(once).sum()).collect()
+            }
+        };
+        let run =
+            |launch: &Launch| phases.iter().try_for_each(|phase| phase.kernel.launch(&own(phase, launch)));
+        self.with_memory(phases[0].kernel.device(), run, time)
+    }
+
+    fn with_memory(
+        &self,
+        device: &Device,
+        run: impl FnOnce(&Launch) -> Result<()>,
+        time: impl FnOnce(&Launch) -> Result<Vec<Duration>>,
+    ) -> Result<Replay> {
         let upload = |(&id, contents): (&u64, &Vec<u8>)| {
-            let buffer = kernel.device().alloc_labelled(contents.len() as u64, &format!("alloc {id}"))?;
+            let buffer = device.alloc_labelled(contents.len() as u64, &format!("alloc {id}"))?;
             buffer.write(0, contents).map(|()| (id, buffer))
         };
         let buffers: BTreeMap<u64, Buffer> = self.allocations.iter().map(upload).collect::<Result<_>>()?;
@@ -157,11 +209,10 @@ impl Capture {
                 Place::Allocation(id) => buffers[&id].write(patch.offset, &bytes)?,
             }
         }
-        kernel.launch(&launch)?;
+        run(&launch)?;
         let allocations =
             buffers.iter().map(|(&id, buffer)| Ok((id, buffer.to_vec()?))).collect::<Result<_>>()?;
-        let times = if timed_launches == 0 { Vec::new() } else { kernel.time(&launch, timed_launches)? };
-        Ok(Replay { allocations, times })
+        Ok(Replay { allocations, times: time(&launch)? })
     }
 }
 

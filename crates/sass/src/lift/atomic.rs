@@ -58,10 +58,8 @@ impl Lifter<'_, '_> {
             (AtomicOp::Add | AtomicOp::Min | AtomicOp::Max, F16x2, _) => {
                 update(&|old| self.join_halves(combine(Type::F16, old, 0), combine(Type::F16, old, 16)))
             }
-            (AtomicOp::Increment, U32, _) => update(&|old| b.select(b.ule(value, old), 0, b.add(old, 1))),
-            (AtomicOp::Decrement, U32, _) => {
-                update(&|old| b.select(b.or(b.eq(old, 0), b.ult(value, old)), value, b.sub(old, 1)))
-            }
+            (AtomicOp::Increment, U32, _) => update(&|old| b.increment_within(old, value)),
+            (AtomicOp::Decrement, U32, _) => update(&|old| b.decrement_within(old, value)),
             (_, U32 | S32 | U64 | S64, Some(reduction)) => {
                 Ok(b.atomic(AtomicReduction { space, reduction }, address, value))
             }

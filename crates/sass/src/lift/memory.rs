@@ -44,7 +44,7 @@ impl Lifter<'_, '_> {
             (_, Some(Consistency::Constant)) => Order::ReadOnly,
             _ => Order::Coherent,
         };
-        Access { space, size, order }
+        Access::new(space, size, order)
     }
 
     /// Zeros where `condition` is false.
@@ -82,7 +82,7 @@ impl Lifter<'_, '_> {
         let b = self.b;
         let index =
             index.map_or(Ok(b.word(0)), |index| self.read_registers(index, 1).map(|words| words[0]))?;
-        let access = |space| Access { space, size, order: Order::ReadOnly };
+        let access = |space| Access::new(space, size, Order::ReadOnly);
         match bank {
             Bank::Bound(bank) => {
                 let Place { bank, offset } =

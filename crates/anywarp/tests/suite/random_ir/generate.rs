@@ -28,7 +28,7 @@ struct Generator<'f> {
 }
 
 fn access(space: Space, size: Size) -> Access {
-    Access { space, size, order: if space == Space::Local { Order::Plain } else { Order::Coherent } }
+    Access::new(space, size, if space == Space::Local { Order::Plain } else { Order::Coherent })
 }
 
 /// The kernel's one argument is the address of a record for each thread.
@@ -50,7 +50,7 @@ pub fn generate(seed: u64, width: u32) -> Function {
     let (entry, threads) = (function.entry, function.threads());
     function.shared_bytes = 4 * (BARRIER_COUNTERS + threads.next_multiple_of(width));
     let b = Builder::new(&mut function, entry);
-    let base = b.join(&b.load(Access { space: Space::Constant, size: Size::B8, order: Order::ReadOnly }, 0));
+    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
     let thread = b.add(b.mul(b.group_id(Axis::X), threads), b.local_index());
     let [fuel, dice, barriers_passed] = [(); 3].map(|()| b.new_variable(Type::I32));
     let mut generator = Generator {

@@ -56,7 +56,7 @@ fn for_each_kernel(seeds: u64, run: impl Fn(Program, u64, &[u8]) -> Vec<u8>) {
 }
 
 fn specialized(program: &Program) -> Function {
-    program.specialized(program.function().workgroup.unwrap(), 0).unwrap()
+    program.specialized(&Shape::new(program.workgroup().unwrap())).unwrap()
 }
 
 fn on_device(device: &Device, seeds: u64) {

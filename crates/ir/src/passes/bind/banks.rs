@@ -11,7 +11,7 @@ const BINDABLE_BANKS: u32 = 18;
 /// Where a storage buffer's entry has its size.
 const SIZE_FIELD: u32 = 8;
 
-const WORD: Access = Access { space: Space::Constant, size: Size::B4, order: Order::ReadOnly };
+const WORD: Access = Access::new(Space::Constant, Size::B4, Order::ReadOnly);
 
 pub fn read_word(b: &Builder, bank: impl Operand, offset: impl Operand) -> Value {
     b.load(WORD, b.pack(offset, bank))[0]

@@ -22,6 +22,10 @@ pub fn fold_uniform(function: &mut Function) -> Result<()> {
     rewrite_values(function, |b, inst| match inst.op {
         Op::Agree if uniformity.is_uniform(inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
         Op::Shuffle if uniformity.is_uniform(inst.operands[0]) => Some(inst.operands[0]),
+        Op::Eq | Op::Ne => {
+            let (mask, is_any) = b.function().as_vote(inst.results[0])?;
+            uniformity.is_uniform(mask).then(|| if is_any { mask } else { b.not(mask) })
+        }
         _ => None,
     });
     Ok(())

@@ -176,7 +176,7 @@ impl Stacker<'_> {
         }
         let end = start + 4 * self.layers * b.function().threads();
         b.function_mut().shared_bytes = end;
-        let word = Access { space: Space::Shared, size: Size::B4, order: Order::Plain };
+        let word = Access::new(Space::Shared, Size::B4, Order::Plain);
         let (slot, last_lane) = (|thread| b.add(b.shl(thread, 2), start), self.layers * self.size - 1);
         b.set_guard(None);
         (0..self.layers).for_each(|layer| b.store(word, slot(self.thread(layer)), self.copy(value, layer)));

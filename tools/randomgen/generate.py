@@ -10,7 +10,7 @@ from . import syntax as s
 from .operators import CHEAP, OTHERS, Operator, signed
 from .program import COUNTERS, GROUPS, OWN_WORDS, TABLE_WORDS, VARIABLES, Program
 
-LaneFunction = Callable[[int, dict[int, int]], int]
+LaneFunction = Callable[[int, dict[int, int]], int] | None
 ANY_LANES: list[tuple[str, LaneFunction]] = [
     ("subgroupBallot(true).x", lambda lane, x: sum(1 << other for other in x)),
     ("subgroupBallot((x & 16u) != 0u).x", lambda lane, x: sum(1 << other for other in x if x[other] & 16)),
@@ -33,6 +33,23 @@ WHOLE_WARPS: list[tuple[str, LaneFunction]] = [
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """What a language's programs are made of."""
+
+    cheap: list[Operator]
+    others: list[Operator]
+    weight: int
+    """How much likelier each of the others is."""
+    any_lanes: list[tuple[str, LaneFunction]]
+    whole_warps: list[tuple[str, LaneFunction]]
+    thread_counts: list[int]
+    widest_warp: int
+
+
+GLSL = Dialect(CHEAP, OTHERS, 1, ANY_LANES, WHOLE_WARPS, [32, 64, 64, 96, 40, 7], s.WARP)
+
+
+@dataclass(frozen=True)
 class Place:
     """What may be written at some point of the program."""
 
@@ -48,11 +65,12 @@ class Place:
 
 
 class Generator:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, dialect: Dialect) -> None:
+        self.dialect = dialect
         self.rng = random.Random(seed)
-        self.threads = self.rng.choice([32, 64, 64, 96, 40, 7])
+        self.threads = self.rng.choice(dialect.thread_counts)
         self.uses_lanes = self.rng.random() < 0.6
-        self.operators = CHEAP + self.rng.sample(OTHERS, 6)
+        self.operators = dialect.cheap + self.rng.sample(dialect.others, 6) * dialect.weight
         self.used: list[Operator] = []
         self.loops = 0
         self.budget = self.rng.randrange(15, 50)
@@ -146,10 +164,11 @@ class Generator:
         return [s.If(self.condition(place, False, 3), [*before, self.rng.choice(jumps)])]
 
     def across_lanes(self, place: Place) -> list[s.Statement]:
-        are_whole = place.is_uniform and not place.may_return and self.threads % s.WARP == 0
-        return [
-            s.AcrossLanes(self.variable(), *self.rng.choice(ANY_LANES + WHOLE_WARPS * 2 * are_whole), self.expression(place, 1))
-        ]
+        are_whole = place.is_uniform and not place.may_return and self.threads % self.dialect.widest_warp == 0
+        choices = self.dialect.any_lanes + self.dialect.whole_warps * 2 * are_whole
+        if not choices:
+            return self.assignment(place)
+        return [s.AcrossLanes(self.variable(), *self.rng.choice(choices), self.expression(place, 1))]
 
     def exchange(self, place: Place) -> list[s.Statement]:
         offer = s.Assign(s.Element("board", s.Name("t")), self.expression(place, 1), mixes=False)
@@ -157,5 +176,5 @@ class Generator:
         return [offer, s.Barrier(), take, s.Barrier()]
 
 
-def generate(seed: int) -> Program:
-    return Generator(seed).program(seed)
+def generate(seed: int, dialect: Dialect) -> Program:
+    return Generator(seed, dialect).program(seed)

@@ -13,8 +13,9 @@ WORD = 0xFFFFFFFF
 class Operator:
     name: str
     body: str
-    """The GLSL body of `uint name(uint a, uint b, uint c)`."""
-    compute: Callable[[int, int, int], int]
+    """The body of `uint name(uint a, uint b, uint c)`."""
+    compute: Callable[[int, int, int], int] | None = None
+    """Only for a language that cannot be run on the host."""
 
     def definition(self) -> str:
         return f"uint {self.name}(uint a, uint b, uint c) {{ {self.body if 'return' in self.body else f'return {self.body};'} }}"

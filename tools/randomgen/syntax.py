@@ -1,4 +1,4 @@
-"""The program's tree. Each node writes itself as GLSL, and runs itself on a set of threads.
+"""The program's tree. Each node writes itself as GLSL, which is also C++, and runs itself on a set of threads.
 
 Threads run in lockstep and meet again at the end of each statement, which is what
 `GL_EXT_maximal_reconvergence` promises of a subgroup.
@@ -110,6 +110,7 @@ class Call:
         return f"{self.operator.name}({', '.join(map(str, self.arguments))})"
 
     def value(self, thread: Thread) -> int:
+        assert self.operator.compute
         return self.operator.compute(*(argument.value(thread) for argument in self.arguments)) & WORD
 
 
@@ -162,13 +163,14 @@ class AcrossLanes:
 
     target: Name
     template: str
-    compute: Callable[[int, dict[int, int]], int]
+    compute: Callable[[int, dict[int, int]], int] | None
     operand: Expression
 
     def lines(self) -> Lines:
         yield f"{{ uint x = {self.operand}; {self.target} = {self.target} * 31u + {self.template}; }}"
 
     def run(self, threads: list[Thread]) -> None:
+        assert self.compute
         warps: dict[int, dict[int, int]] = {}
         for thread in threads:
             warps.setdefault(thread.index // WARP, {})[thread.index % WARP] = self.operand.value(thread)

@@ -1,0 +1,37 @@
+//! Turns a guest's masks back into the branches of single lanes.
+//!
+//! Such a guest runs whole warps. It guards each write with a mask, and branches on whether any lane
+//! is left in it. Each step here is proved for the code at hand and assumes nothing of its compiler:
+//! what cannot be proved stays as it is, and is only slower.
+
+mod assume;
+mod conditions;
+mod demand;
+mod idle;
+mod truth;
+
+use super::{clean_up, compact, structure, warp::fold_uniform};
+use crate::*;
+use conditions::Conditions;
+use demand::Demands;
+
+/// One round unmasks every level of nesting. Later ones take up what it exposed.
+const MAX_ROUNDS: usize = 5;
+
+pub fn unmask(function: &mut Function) -> Result<()> {
+    for _ in 0..MAX_ROUNDS {
+        let mut changed = truth::simplify_booleans(function);
+        run_passes!(function; clean_up(), fold_uniform()?, clean_up(), compact());
+        let body = structure(function)?;
+        let conditions = Conditions::new(function, &body);
+        let demands = Demands::new(function, &body, &conditions);
+        changed |= idle::branch_by_lane(function, &body, &conditions, &demands);
+        changed |= demands.drop_masks(function, &conditions);
+        changed |= assume::assume_branches(function, &body, &conditions);
+        run_passes!(function; clean_up());
+        if !changed {
+            break;
+        }
+    }
+    Ok(())
+}

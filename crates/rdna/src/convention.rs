@@ -1,0 +1,93 @@
+//! What HSA's runtime gives a kernel: hidden arguments in bank 0, and the dispatch packet in bank 1.
+
+use crate::object::{Descriptor, KernelNote};
+use anywarp_ir::{Axis, Convention, MAX_BANK_BYTES, Supplied, Supply};
+
+pub const PACKET_BANK: u32 = 1;
+
+/// Offsets in that bank. The first is the packet's own field, and the rest follow the packet.
+pub const ARGUMENTS_ADDRESS: u32 = 40;
+pub const PACKET_ADDRESS: u32 = 64;
+pub const DATA_ADDRESS: u32 = 72;
+pub const TRAP_ADDRESS: u32 = 80;
+pub const FIRST_PADDING: u32 = 88;
+pub const GROUP_SIZE: u32 = 4;
+
+/// The high words of flat addresses in shared and private memory. No device has addresses that high.
+pub const SHARED_APERTURE: u32 = 0x0100_0000;
+pub const PRIVATE_APERTURE: u32 = 0x0200_0000;
+
+const MAX_SHARED_BYTES: u32 = 64 << 10;
+/// For a kernel whose stack the compiler could not bound. HIP's own default is a quarter of this.
+const DYNAMIC_STACK_BYTES: u32 = 4096;
+const DIMENSIONS: u32 = 3;
+const KERNEL_DISPATCH_HEADER: u32 = 2;
+
+pub fn local_bytes(descriptor: &Descriptor) -> u32 {
+    descriptor.local_bytes.saturating_add(if descriptor.has_dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 })
+}
+
+/// Services of the host, such as `printf` and `malloc`, are null pointers.
+fn hidden(kind: &str) -> Option<Supplied> {
+    let kind = kind.strip_prefix("hidden_")?;
+    let axis = |prefix| Axis::from_name(kind.strip_prefix(prefix)?);
+    Some(match kind {
+        _ if let Some(axis) = axis("block_count_") => Supplied::Groups(axis),
+        _ if let Some(axis) = axis("group_size_") => Supplied::Threads(axis),
+        "grid_dims" => Supplied::Number(DIMENSIONS),
+        "dynamic_lds_size" => Supplied::ExtraShared,
+        "shared_base" => Supplied::Number(SHARED_APERTURE),
+        "private_base" => Supplied::Number(PRIVATE_APERTURE),
+        _ => Supplied::Number(0),
+    })
+}
+
+pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
+    let per_axis = Axis::ALL.iter().zip(0..).flat_map(|(&axis, index)| {
+        [
+            (GROUP_SIZE + 2 * index, 2, Supplied::Threads(axis)),
+            (12 + 4 * index, 4, Supplied::GridThreads(axis)),
+        ]
+    });
+    let packet = [
+        (0, 4, Supplied::Number(KERNEL_DISPATCH_HEADER | DIMENSIONS << 16)),
+        (10, 2, Supplied::Number(0)),
+        (24, 4, Supplied::Number(local_bytes(descriptor))),
+        (28, 4, Supplied::AllShared),
+        (ARGUMENTS_ADDRESS, 8, Supplied::BankAddress(0)),
+        (PACKET_ADDRESS, 8, Supplied::BankAddress(PACKET_BANK)),
+        (DATA_ADDRESS, 8, Supplied::DataAddress),
+        (TRAP_ADDRESS, 8, Supplied::TrapAddress),
+        (FIRST_PADDING, 4, Supplied::FirstPadding),
+    ];
+    let in_packet = per_axis.chain(packet).map(|(offset, bytes, value)| Supply {
+        bank: PACKET_BANK,
+        offset,
+        bytes,
+        value,
+    });
+    let in_arguments = note.arguments.iter().filter_map(|argument| {
+        Some(Supply {
+            bank: 0,
+            offset: argument.offset,
+            bytes: argument.bytes.min(8),
+            value: hidden(&argument.kind)?,
+        })
+    });
+    // A structure that is passed by value may hold pointers and pitches.
+    let explicit =
+        note.arguments.iter().filter(|argument| hidden(&argument.kind).is_none() && argument.offset % 8 == 0);
+    let pointers = explicit.flat_map(|argument| {
+        (0..argument.bytes.min(MAX_BANK_BYTES as u32) / 8)
+            .map(|index| argument.offset.saturating_add(8 * index))
+    });
+    Convention {
+        masks_lanes: true,
+        supplies: in_packet.chain(in_arguments).collect(),
+        argument_bytes: note.argument_bytes,
+        pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),
+        required_workgroup: note.workgroup,
+        max_threads: Some(note.max_threads),
+        max_shared_bytes: Some(MAX_SHARED_BYTES),
+    }
+}

@@ -1,0 +1,96 @@
+//! Follows code addresses from `s_getpc` to the calls that use them, through copies and spills.
+//!
+//! It only guesses, and only the low word. A wrong guess ends in a trap, never in the wrong function.
+
+use crate::decode::{Format, Instruction, Place};
+use crate::object::CodeObject;
+use anywarp_ir::{Error, Result};
+use std::collections::BTreeMap;
+
+/// Forgetting an address only makes its call slower.
+const MAX_KNOWN: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Home {
+    Scalar(u32),
+    Vector(u32),
+    /// A register with the frame's address, if there is one, and an offset.
+    Stack(Option<u32>, i32),
+}
+
+/// The address in each home and lane.
+#[derive(Clone, Default)]
+pub struct Addresses(BTreeMap<(Home, i32), u32>);
+
+impl Addresses {
+    pub fn of(&self, place: Place) -> Option<u32> {
+        let Place::Scalar(register) = place else { return None };
+        self.0.get(&(Home::Scalar(register), 0)).copied()
+    }
+
+    /// Keeps what `other` agrees with, and says whether anything was lost.
+    pub fn meet(&mut self, other: &Addresses) -> bool {
+        let before = self.0.len();
+        self.0.retain(|key, address| other.0.get(key) == Some(address));
+        self.0.len() < before
+    }
+
+    fn put(&mut self, key: (Home, i32), address: Option<u32>) {
+        self.0.remove(&key);
+        self.0.extend(address.filter(|_| self.0.len() < MAX_KNOWN).map(|address| (key, address)));
+    }
+
+    fn copy(&mut self, from: Home, to: Home) {
+        let lanes = |home| self.0.range((home, i32::MIN)..=(home, i32::MAX)).map(|(&(_, lane), _)| lane);
+        for lane in lanes(from).chain(lanes(to)).collect::<Vec<_>>() {
+            self.put((to, lane), self.0.get(&(from, lane)).copied());
+        }
+    }
+
+    /// `next` is the address of the instruction after this one.
+    pub fn step(&mut self, instruction: &Instruction, next: u32, object: &CodeObject) -> Result<()> {
+        use Place::*;
+        let places: Vec<Place> = instruction.operands().map(|operand| operand.place).collect();
+        let stack = |frame| {
+            Home::Stack(if let Scalar(register) = frame { Some(register) } else { None }, instruction.offset)
+        };
+        let mut result = None;
+        match (instruction.row.format, instruction.stem(), &places[..]) {
+            (Format::Sop1, "getpc", _) => result = Some(next),
+            (Format::Sop1, "mov", &[_, source]) => result = self.of(source),
+            (Format::Sop2, "add", &[_, source, Literal(distance)]) => {
+                result = self.of(source).map(|from| from.wrapping_add(distance))
+            }
+            (Format::Smem, "load", &[_, base, _]) => {
+                let link = self
+                    .of(base)
+                    .and_then(|base| object.links.get(&base.wrapping_add_signed(instruction.offset)));
+                result = link
+                    .cloned()
+                    .transpose()
+                    .map_err(|name| Error::malformed(format!("it uses `{name}`, which is not defined")))?;
+            }
+            (_, "readlane", &[_, Vector(from), Integer(lane)]) => {
+                result = self.0.get(&(Home::Vector(from), lane)).copied()
+            }
+            (_, "writelane", &[Vector(to), source, Integer(lane)]) => {
+                self.put((Home::Vector(to), lane), self.of(source))
+            }
+            (Format::Vop1, "mov", &[Vector(to), Vector(from)]) => {
+                self.copy(Home::Vector(from), Home::Vector(to))
+            }
+            (Format::Scratch, "store", &[Off, Vector(from), frame]) => {
+                self.copy(Home::Vector(from), stack(frame))
+            }
+            (Format::Scratch, "load", &[Vector(to), Off, frame]) => self.copy(stack(frame), Home::Vector(to)),
+            _ => {}
+        }
+        for operand in &instruction.results {
+            if let Scalar(first) = operand.place {
+                (first..first + operand.data.registers())
+                    .for_each(|register| self.put((Home::Scalar(register), 0), result.take()));
+            }
+        }
+        Ok(())
+    }
+}

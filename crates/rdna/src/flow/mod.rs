@@ -1,0 +1,161 @@
+//! Finds the code that a kernel can reach. Nothing else is decoded.
+
+mod addresses;
+
+use crate::decode::{Format, Instruction, Place, decode};
+use crate::object::{CodeObject, Descriptor};
+use addresses::Addresses;
+use anywarp_ir::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The calling convention's register pair.
+const RETURN_ADDRESS: Place = Place::Scalar(30);
+/// Without a debugger, this trap does nothing.
+const DEBUG_TRAP: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Transfer {
+    Onward,
+    Jump(u32),
+    Branch(u32),
+    Call(u32),
+    /// These two go to the address in their first source.
+    JumpIndirect,
+    CallIndirect,
+    Exit,
+    Trap,
+}
+
+pub struct Flow<'a> {
+    object: &'a CodeObject,
+    /// What fails to decode is an error only if lifting gets there: a call need not return.
+    pub instructions: BTreeMap<u32, Result<Instruction>>,
+    /// Where functions start.
+    pub entries: BTreeSet<u32>,
+    /// What is known at each address that control is transferred to.
+    leaders: BTreeMap<u32, Addresses>,
+    /// Where each indirect transfer seems to lead. The lifted code checks it.
+    guesses: BTreeMap<u32, Option<u32>>,
+}
+
+pub fn branch_target(instruction: &Instruction, address: u32) -> Option<u32> {
+    let is_relative = instruction.stem().contains("branch") || instruction.stem() == "call";
+    is_relative.then(|| (address + 4).wrapping_add_signed(4 * i32::from(instruction.immediate() as i16)))
+}
+
+pub fn transfer(instruction: &Instruction, address: u32) -> Transfer {
+    if !matches!(instruction.row.format, Format::Sopp | Format::Sopk | Format::Sop1) {
+        return Transfer::Onward;
+    }
+    match (instruction.stem(), branch_target(instruction, address)) {
+        ("branch", Some(target)) => Transfer::Jump(target),
+        ("call", Some(target)) => Transfer::Call(target),
+        (_, Some(target)) => Transfer::Branch(target),
+        ("setpc", _) => Transfer::JumpIndirect,
+        ("swappc", _) => Transfer::CallIndirect,
+        ("endpgm", _) => Transfer::Exit,
+        ("trap", _) if instruction.immediate() == DEBUG_TRAP => Transfer::Onward,
+        ("trap" | "code_end" | "sethalt", _) => Transfer::Trap,
+        _ => Transfer::Onward,
+    }
+}
+
+impl<'a> Flow<'a> {
+    pub fn explore(object: &'a CodeObject, descriptor: &Descriptor) -> Result<Self> {
+        let mut flow = Flow {
+            object,
+            instructions: BTreeMap::new(),
+            entries: [descriptor.entry].into(),
+            leaders: BTreeMap::new(),
+            guesses: BTreeMap::new(),
+        };
+        let mut pending = BTreeSet::new();
+        flow.reach(descriptor.entry, &Addresses::default(), &mut pending);
+        while let Some(start) = pending.pop_first() {
+            flow.walk(start, descriptor.wave_size, &mut pending)?;
+        }
+        Ok(flow)
+    }
+
+    fn reach(&mut self, address: u32, known: &Addresses, pending: &mut BTreeSet<u32>) {
+        let is_new = !self.leaders.contains_key(&address);
+        if self.leaders.entry(address).or_insert_with(|| known.clone()).meet(known) || is_new {
+            pending.insert(address);
+        }
+    }
+
+    /// Goes on to the next transfer or leader.
+    fn walk(&mut self, mut address: u32, wave_size: u32, pending: &mut BTreeSet<u32>) -> Result<()> {
+        let mut known = self.leaders[&address].clone();
+        loop {
+            let code = self.object.code_from(address);
+            let decoded = || {
+                if code.is_empty() {
+                    Err(Error::malformed("control leaves the code"))
+                } else {
+                    decode(code, wave_size)
+                }
+            };
+            let Ok(instruction) = self.instructions.entry(address).or_insert_with(decoded).clone() else {
+                return Ok(());
+            };
+            let (next, transfer) = (address + instruction.bytes, transfer(&instruction, address));
+            if matches!(transfer, Transfer::JumpIndirect | Transfer::CallIndirect) {
+                let guess = known.of(instruction.sources[0].place);
+                self.guesses
+                    .entry(address)
+                    .and_modify(|old| *old = old.filter(|&old| Some(old) == guess))
+                    .or_insert(guess);
+            }
+            known.step(&instruction, next, self.object)?;
+            let (inside, called) = match transfer {
+                Transfer::Onward if !self.is_leader(next) => {
+                    address = next;
+                    continue;
+                }
+                Transfer::Onward => (vec![next], vec![]),
+                Transfer::Jump(target) => (vec![target], vec![]),
+                Transfer::Branch(target) => (vec![target, next], vec![]),
+                Transfer::Call(target) => (vec![next], vec![target]),
+                Transfer::JumpIndirect => (self.targets(&instruction, address), vec![]),
+                Transfer::CallIndirect => (vec![next], self.targets(&instruction, address)),
+                Transfer::Exit | Transfer::Trap => return Ok(()),
+            };
+            inside.into_iter().for_each(|target| self.reach(target, &known, pending));
+            self.entries.extend(&called);
+            called.into_iter().for_each(|target| self.reach(target, &Addresses::default(), pending));
+            return Ok(());
+        }
+    }
+
+    /// Where an indirect transfer may lead, other than back to a caller.
+    pub fn targets(&self, instruction: &Instruction, address: u32) -> Vec<u32> {
+        match self.guess(address) {
+            Some(target) => vec![target],
+            None if instruction.results.is_empty() && instruction.sources[0].place == RETURN_ADDRESS => {
+                Vec::new()
+            }
+            None => self.object.functions.iter().copied().collect(),
+        }
+    }
+
+    pub fn guess(&self, address: u32) -> Option<u32> {
+        *self.guesses.get(&address)?
+    }
+
+    pub fn is_leader(&self, address: u32) -> bool {
+        self.leaders.contains_key(&address)
+    }
+
+    pub fn instruction(&self, address: u32) -> Result<&Instruction> {
+        let found = self
+            .instructions
+            .get(&address)
+            .ok_or_else(|| Error::bug("lifting left the code that was explored"))?;
+        found.as_ref().map_err(|error| error.clone().within(format_args!("at {address:#x}")))
+    }
+
+    pub fn decoded(&self) -> impl Iterator<Item = &Instruction> {
+        self.instructions.values().flatten()
+    }
+}

@@ -1,0 +1,15 @@
+//! The front end for AMD's RDNA3 and RDNA3.5 code objects.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+//!
+//! Encodings and meanings follow AMD's ISA guide, and the container LLVM's AMDGPU guide.
+
+mod convention;
+mod decode;
+mod flow;
+mod lift;
+mod object;
+mod print;
+
+pub use decode::{Instruction, decode, mnemonics};
+pub use object::{CodeObject, Kernel, is_code_object};

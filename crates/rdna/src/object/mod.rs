@@ -1,0 +1,123 @@
+//! Loads a code object: a linked ELF file whose addresses count from 0.
+
+mod bundle;
+mod descriptor;
+mod elf;
+mod metadata;
+
+pub use descriptor::{Descriptor, UserValue};
+pub use metadata::KernelNote;
+
+use anywarp_ir::{Error, ModuleImage, Result};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// By the low byte of the ELF flags.
+const PROCESSORS: [(u32, &str); 9] = [
+    (0x41, "gfx1100"),
+    (0x46, "gfx1101"),
+    (0x47, "gfx1102"),
+    (0x44, "gfx1103"),
+    (0x43, "gfx1150"),
+    (0x4a, "gfx1151"),
+    (0x55, "gfx1152"),
+    (0x58, "gfx1153"),
+    (0x54, "gfx11-generic"),
+];
+
+pub struct CodeObject {
+    pub processor: &'static str,
+    pub image: Arc<ModuleImage>,
+    notes: Vec<KernelNote>,
+    code: Vec<Range<u64>>,
+    /// The address and size of each.
+    symbols: BTreeMap<String, (u64, u64)>,
+    /// Where an indirect call may lead.
+    pub(crate) functions: BTreeSet<u32>,
+    /// The entries of the global offset table, which never change: an address, or the name that nothing defines.
+    pub(crate) links: BTreeMap<u32, std::result::Result<u32, String>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub(crate) object: &'a CodeObject,
+    pub(crate) note: &'a KernelNote,
+}
+
+/// Whether [`CodeObject::load`] is the one to judge these bytes.
+pub fn is_code_object(bytes: &[u8]) -> bool {
+    elf::is_for_amd(bytes) || bytes.starts_with(bundle::MAGIC) || bytes.starts_with(bundle::COMPRESSED_MAGIC)
+}
+
+fn other_processor(found: &str) -> Error {
+    Error::unsupported(format!(
+        "the code is for {found}, and only gfx1100 to gfx1103 and gfx1150 to gfx1153 are supported"
+    ))
+}
+
+/// The processor in a target such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
+fn processor_in(target: &str) -> &str {
+    target.find("gfx").map_or(target, |start| target[start..].split(':').next().unwrap_or_default())
+}
+
+impl CodeObject {
+    /// Of a bundle, this takes the first entry for a processor that is supported.
+    pub fn load(bytes: &[u8]) -> Result<Self> {
+        if bytes.starts_with(bundle::COMPRESSED_MAGIC) {
+            return Self::load(&bundle::decompress(bytes)?);
+        }
+        if !bytes.starts_with(bundle::MAGIC) {
+            return elf::load(bytes);
+        }
+        let entries = bundle::entries(bytes)?;
+        let is_supported = |target: &str| PROCESSORS.iter().any(|(_, name)| *name == processor_in(target));
+        match entries.iter().find(|(target, _)| is_supported(target)) {
+            Some((_, contents)) => elf::load(contents),
+            None if entries.is_empty() => Err(Error::malformed("the offload bundle holds no device code")),
+            None => Err(other_processor(
+                &entries.iter().map(|(target, _)| processor_in(target)).collect::<Vec<_>>().join(", "),
+            )),
+        }
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
+        self.notes.iter().map(|note| Kernel { object: self, note })
+    }
+
+    pub fn kernel(&self, index: usize) -> Kernel<'_> {
+        Kernel { object: self, note: &self.notes[index] }
+    }
+
+    /// The first value of a global variable of four bytes.
+    pub fn word(&self, name: &str) -> Result<Option<u32>> {
+        let Some(&(address, size)) = self.symbols.get(name) else { return Ok(None) };
+        if size != 4 {
+            return Err(Error::malformed(format!("the global `{name}` has {size} bytes, not 4")));
+        }
+        Ok(Some(self.image.bytes_from(address).first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes))))
+    }
+
+    /// Empty unless `address` is in the code.
+    pub(crate) fn code_from(&self, address: u32) -> &[u8] {
+        let is_code =
+            address.is_multiple_of(4) && self.code.iter().any(|range| range.contains(&address.into()));
+        if is_code { self.image.bytes_from(address.into()) } else { &[] }
+    }
+
+    pub(crate) fn symbol_at(&self, address: u32) -> Option<&str> {
+        self.symbols.iter().find(|(_, (at, _))| *at == address.into()).map(|(name, _)| name.as_str())
+    }
+}
+
+impl<'a> Kernel<'a> {
+    pub fn name(self) -> &'a str {
+        &self.note.name
+    }
+
+    pub(crate) fn descriptor(self) -> Result<Descriptor> {
+        let missing = || Error::malformed(format!("its descriptor `{}` is missing", self.note.symbol));
+        let &(address, _) = self.object.symbols.get(&self.note.symbol).ok_or_else(missing)?;
+        Descriptor::new(self.object.image.bytes_from(address).first_chunk().ok_or_else(missing)?, address)
+    }
+}

@@ -1,0 +1,35 @@
+//! A module's variables. Each device has one copy, which all the module's kernels share.
+
+use crate::{Buffer, Device, Result};
+use anywarp_ir::ModuleImage;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub struct Variables {
+    image: Arc<ModuleImage>,
+    copies: Mutex<Vec<(Device, Buffer)>>,
+}
+
+impl Variables {
+    pub fn new(image: Arc<ModuleImage>) -> Self {
+        Variables { image, copies: Mutex::default() }
+    }
+
+    /// Uploads them on first use.
+    pub(crate) fn address_on(&self, device: &Device) -> Result<u64> {
+        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, copy)) = copies.iter().find(|(owner, _)| owner.is(device)) {
+            return Ok(copy.address());
+        }
+        let copy = device.alloc_labelled(self.image.size, "the module's code and variables")?;
+        self.image.segments.iter().try_for_each(|(start, bytes)| copy.write(*start, bytes))?;
+        let address = copy.address();
+        for relocation in &self.image.relocations {
+            copy.write(
+                relocation.place,
+                &address.wrapping_add(relocation.target).to_le_bytes()[relocation.part.clone()],
+            )?;
+        }
+        copies.push((device.clone(), copy));
+        Ok(address)
+    }
+}
