@@ -44,9 +44,11 @@ class Dialect:
     whole_warps: list[tuple[str, LaneFunction]]
     thread_counts: list[int]
     widest_warp: int
+    statements: tuple[int, int]
+    """The range of how many are written before nesting stops."""
 
 
-GLSL = Dialect(CHEAP, OTHERS, 1, ANY_LANES, WHOLE_WARPS, [32, 64, 64, 96, 40, 7], s.WARP)
+GLSL = Dialect(CHEAP, OTHERS, 1, ANY_LANES, WHOLE_WARPS, [32, 64, 64, 96, 40, 7], s.WARP, (15, 50))
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Generator:
         self.operators = dialect.cheap + self.rng.sample(dialect.others, 6) * dialect.weight
         self.used: list[Operator] = []
         self.loops = 0
-        self.budget = self.rng.randrange(15, 50)
+        self.budget = self.rng.randrange(*dialect.statements)
 
     def program(self, seed: int) -> Program:
         body = self.block(Place(), 4) + self.block(Place(may_return=True, is_uniform=self.rng.random() < 0.2), 3)

@@ -15,7 +15,7 @@ PROCESSORS = ["gfx1101", "gfx1100", "gfx1150", "gfx1103", "gfx1151", "gfx1102", 
 BUILDS = [(level, wave) for level in ("O3", "O0") for wave in (32, 64)]
 LANGUAGE = ["-std=c++20", "-ffp-contract=off", "-w", f"-I{TOOLS / 'hip'}"]
 WHOLE_WAVES = ["read_lane(x, x >> 27)", "read_lane(x, t % 32u ^ 21u)", "vote((x & 16u) != 0u)"]
-DIALECT = Dialect(operators.CHEAP, operators.OTHERS, 3, [], [(text, None) for text in WHOLE_WAVES], [64, 64, 128, 96, 40, 7], 64)
+DIALECT = Dialect(operators.CHEAP, operators.OTHERS, 3, [], [(text, None) for text in WHOLE_WAVES], [64, 64, 128, 96, 40, 7], 64, (5, 25))
 
 
 def device_command(source: Path, output: Path, *flags: str) -> list[str]:

@@ -65,7 +65,8 @@ OTHERS = [Operator(*row) for row in [
     ("shorts", "short(MAX(short(a), short(b >> 16)) * (signed char)c) + (unsigned short)((unsigned short)a >> (c & 15u))"),
     ("pairs", "AS(uint, ushort2(AS(ushort2, a) * AS(ushort2, b).yx + (AS(ushort2, c) >> (unsigned short)3))) ^ AS(uint, MIN(AS(short2, a), AS(short2, c)))"),
     ("pairs_sat", "AS(uint, __builtin_elementwise_add_sat(AS(short2, a), AS(short2, b))) + AS(uint, __builtin_elementwise_sub_sat(AS(ushort2, c), AS(ushort2, a)))"),
-    ("dots", "uint s = c; for (uint i = 0; i < 32; i += 8) s += (a >> i & 255u) * (b >> i & 255u); return s;"),
+    # Clang 19 merges a neighbouring subtraction into a dot product as an addition, so none is left beside it.
+    ("dots", "uint s = c >> 1; for (uint i = 0; i < 32; i += 8) s += (a >> i & 255u) * (b >> i & 255u); return s ^ s >> 3;"),
     ("fmad", "AS(uint, REAL(a) * REAL(b) - __builtin_fabsf(REAL(c)) * 0.3f)"),
     ("fused", "AS(uint, __builtin_fmaf(float(HALF(a)), -float(HALF(b)), REAL(c))) + AS(uint, __builtin_fmaf(ROUGH(a), 1.7f, ROUGH(c)))"),
     ("whole", "int(__builtin_floorf(REAL(a))) + 3 * int(__builtin_rintf(REAL(b) * 32.0f)) + int(__builtin_ceilf(REAL(c))) + int(__builtin_roundf(REAL(a) * 32.0f))"),
@@ -86,7 +87,7 @@ OTHERS = [Operator(*row) for row in [
     ("unaligned", "uint w[4] = {a, b, c, ~a}; u64 x; __builtin_memcpy((char *)w + b % 13u, &c, 4); __builtin_memcpy(&x, (char *)w + a % 9u, 8); return FOLD(x);"),
     ("lookup", "primes[a % 11u] * b"),
     ("recursive", "deeper(a, b & 3u)"),
-    ("pointed", "steps[a >> 31](b) + c"),
+    ("pointed", "steps[a >> 31](b) * 3u + c"),
     ("flat", "uint x = a, y = b; bump(c & 4u ? &x : &y, c); return x * 3u + y;"),
     ("by_value", "Parts p = turned({{a, b, c, 1, 2}, double(b)}, c); return p.x[a % 5u] + uint(p.y);"),
 ]]

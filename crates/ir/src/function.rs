@@ -165,6 +165,7 @@ pub struct Function {
     pub insts: PrimaryMap<Inst, Instruction>,
     pub variables: PrimaryMap<Variable, Type>,
     pub(crate) values: PrimaryMap<Value, ValueData>,
+    pub(crate) times_structured: usize,
     constants: FxHashMap<(Type, Definition), Value>,
 }
 
@@ -187,6 +188,7 @@ impl Function {
             insts: PrimaryMap::new(),
             variables: PrimaryMap::new(),
             values: PrimaryMap::new(),
+            times_structured: 0,
             constants: FxHashMap::default(),
         }
     }

@@ -135,16 +135,12 @@ impl Instruction {
                 bits("neg_hi", false, each(|source| source.is_absolute)).filter(|_| self.lists_signs()),
             ]),
             _ if flags.is_long => {
+                let mut halves = each(|source| source.takes_high[0]);
+                // An accumulator counts as a third source.
+                halves.extend((self.stem() == "fmac").then_some(false));
+                halves.extend(self.results.first().map(|result| result.takes_high[0]));
                 let count = if self.stem().starts_with("permlane") { 2 } else { 4 };
-                texts.push(bits(
-                    "op_sel",
-                    false,
-                    sources()
-                        .chain(self.results.first())
-                        .take(count)
-                        .map(|operand| operand.takes_high[0])
-                        .collect(),
-                ));
+                texts.push(bits("op_sel", false, halves.into_iter().take(count).collect()));
             }
             Format::Smem => {
                 let has_register =

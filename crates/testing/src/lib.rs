@@ -2,6 +2,7 @@
 
 pub mod asm;
 pub mod coverage;
+pub mod rdna;
 pub mod scene;
 
 pub use anywarp_vulkan::render;

@@ -18,7 +18,7 @@ fn module(case: &Path) -> Module {
 }
 
 /// As `tools/check-corpus` compares: a tolerance is relative to the expected magnitude, or to 1 below that.
-fn difference(case: &Path, found: &[u8]) -> Option<String> {
+pub fn difference(case: &Path, found: &[u8]) -> Option<String> {
     let settings: serde_json::Value =
         serde_json::from_slice(&std::fs::read(case.join("case.json")).unwrap()).unwrap();
     let (expected, tolerance) =

@@ -15,5 +15,6 @@ mod operands;
 mod pixels;
 mod pointers;
 mod random_ir;
+mod rdna;
 mod records;
 mod vendor_forms;

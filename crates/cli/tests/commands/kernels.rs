@@ -133,6 +133,7 @@ fn a_broken_or_foreign_module_is_named() {
     let elf = |machine: u8| [&b"\x7fELF"[..], &[0; 14], &[machine, 0]].concat();
     let job = |fields: &str| format!(r#"{{"key": "main", "code": "code.bin", {fields}}}"#).into_bytes();
     for (contents, cause) in [
+        (elf(224), "the code object is truncated or damaged"),
         (elf(190), "CUDA cubin, which is not supported"),
         (bytes(&[0xba55_ed50, 0]), "CUDA fat binary, which is not supported"),
         (b"// PTX\n.version 8.0\n.target sm_86\n".to_vec(), "PTX, which is not supported"),

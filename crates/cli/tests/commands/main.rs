@@ -1,5 +1,6 @@
 //! The executables, run as a user would.
 
+mod code_objects;
 mod jobs;
 mod kernels;
 

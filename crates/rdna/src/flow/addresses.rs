@@ -1,6 +1,6 @@
 //! Follows code addresses from `s_getpc` to the calls that use them, through copies and spills.
 //!
-//! It only guesses, and only the low word. A wrong guess ends in a trap, never in the wrong function.
+//! It only guesses, and only the low word. A wrong guess fails the launch.
 
 use crate::decode::{Format, Instruction, Place};
 use crate::object::CodeObject;

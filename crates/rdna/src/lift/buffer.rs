@@ -60,7 +60,7 @@ impl Lifter<'_, '_> {
             return refuse("buffer accesses that convert a format or fill LDS are not supported");
         }
         let (descriptor, parts) = (Descriptor::new(b, &self.words(descriptor)), self.words(vector));
-        self.trap_if(descriptor.is_swizzled);
+        self.context.fail_if(descriptor.is_swizzled, self.address);
         let part = |is_there: bool, index: usize| if is_there { parts[index] } else { b.word(0) };
         let index = b.add(part(inst.flags.has_index, 0), b.select(descriptor.adds_lane, self.r.lane, 0));
         let offset = b.add(part(inst.flags.has_offset, parts.len() - 1), inst.offset);
@@ -70,7 +70,7 @@ impl Lifter<'_, '_> {
             b.zero_extend(b.mul(index, descriptor.stride)),
         );
         let checked = |offset, bytes, access: &dyn Fn(Value) -> Result<Values>| -> Result<Values> {
-            let holds = descriptor.holds(b, index, offset, bytes);
+            let holds = b.and(descriptor.holds(b, index, offset, bytes), b.not(descriptor.is_swizzled));
             let found =
                 b.guarded(b.and(self.r.exec(), holds), || access(b.add(record, b.zero_extend(offset))))?;
             Ok(found.into_iter().map(|word| b.select(holds, word, 0)).collect())
@@ -92,14 +92,5 @@ impl Lifter<'_, '_> {
         }
         self.finish_access(&found);
         Ok(())
-    }
-
-    /// `condition` is the same in all lanes.
-    fn trap_if(self, condition: Value) {
-        let (b, [trapped, onward]) = (self.b, [(); 2].map(|()| self.b.new_block()));
-        b.branch(condition, trapped, onward);
-        b.switch_to(trapped);
-        self.context.trap(self.address);
-        b.switch_to(onward);
     }
 }

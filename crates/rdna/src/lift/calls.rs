@@ -70,7 +70,8 @@ pub fn lift_all(context: &Context, flow: &Flow, entry: u32, mode: Mode) -> Resul
         while let Some(site) = layout.pending.pop() {
             layout.lift_block(site)?;
         }
-        let targets: Vec<_> = layout.dispatches.iter().flat_map(|dispatch| layout.targets(dispatch)).collect();
+        let targets: Vec<_> =
+            layout.dispatches.iter().flat_map(|dispatch| layout.targets(dispatch)).collect();
         targets.into_iter().for_each(|(_, target)| _ = layout.block(target));
     }
     layout.dispatches.iter().for_each(|dispatch| layout.finish(dispatch));
@@ -130,7 +131,8 @@ impl Layout<'_, '_> {
                 let (is_call, is_direct) =
                     (kind == Transfer::CallIndirect, self.flow.guess(site.address).is_some());
                 let targets = self.flow.targets(inst, site.address).into_iter();
-let targets: Vec<Site> = targets.map(
+                let targets: Vec<Site> = targets
+                    .map(
                         |target| {
                             if is_call { self.callee(site, target, next, is_direct) } else { to(target) }
                         },
@@ -180,7 +182,9 @@ let targets: Vec<Site> = targets.map(
     fn targets(&self, dispatch: &Dispatch) -> Vec<(u64, Site)> {
         let from = dispatch.from;
         let returns = self.copies[from.copy].returns.iter().filter(|_| dispatch.may_return);
-        let returns = returns.map(|&(copy, address)| (self.return_address(from.copy, copy, address), Site { copy, address, ..from }));
+        let returns = returns.map(|&(copy, address)| {
+            (self.return_address(from.copy, copy, address), Site { copy, address, ..from })
+        });
         returns.chain(dispatch.targets.iter().map(|&target| (target.address.into(), target))).collect()
     }
 
@@ -188,12 +192,15 @@ let targets: Vec<Site> = targets.map(
         let b = self.context.b;
         b.switch_to(dispatch.block);
         b.set_origin(Some(dispatch.from.address));
-        for (destination, target) in self.targets(dispatch) {
+        let mut targets = self.targets(dispatch);
+        let Some((expected, last)) = targets.pop() else { return self.context.trap(dispatch.from.address) };
+        for (destination, target) in targets {
             let otherwise = b.new_block();
             b.branch(b.eq(dispatch.destination, destination), self.blocks[&target], otherwise);
             b.switch_to(otherwise);
         }
-        self.context.trap(dispatch.from.address);
+        self.context.fail_if(b.ne(dispatch.destination, expected), dispatch.from.address);
+        b.jump(self.blocks[&last]);
     }
 }
 

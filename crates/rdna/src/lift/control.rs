@@ -79,6 +79,7 @@ impl Lifter<'_, '_> {
             | "waitcnt"
             | "waitcnt_depctr"
             | "setprio"
+            | "singleuse_vdst"
             | "trap"
             | "set_inst_prefetch_distance"
             | "icache_inv"

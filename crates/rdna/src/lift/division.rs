@@ -73,6 +73,11 @@ impl Lifter<'_, '_> {
         let underflows = b.slt(gap, -ty.exponent_bias() - ty.fraction_bits() as i32 - 1);
         let is_zero = b.or(b.or(b.eq(top, 0), b.eq(bottom, infinity)), underflows);
         let is_infinite = b.or(b.eq(bottom, 0), b.eq(top, infinity));
+        // Newton's method can settle one unit low for a power of two over a divisor of all ones (Markstein).
+        let fraction = ty.least_normal() - 1;
+        let is_power = b.or(b.eq(b.and(top, fraction), 0), b.eq(b.and(top, b.sub(top, 1)), 0));
+        let is_exception = b.and(is_power, b.eq(b.and(bottom, fraction), fraction));
+        let result = b.select(b.and(is_exception, b.ult(fraction, result)), b.or(result, 1), result);
         let magnitude = b.select(is_infinite, infinity, b.select(is_zero, 0, b.umin(result, infinity)));
         let number = b.or(magnitude, b.and(b.xor(over, under), ty.sign_bit()));
         let defined =

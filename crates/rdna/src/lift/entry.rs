@@ -61,16 +61,16 @@ impl Context<'_, '_> {
         b.or(b.or(b.select(b.eq(wave, 0), 1u32 << 31, 0), b.shl(wave, 20)), waves)
     }
 
-    /// Ends the wave, and has the launch fail at the instruction at `address`.
+    /// Has the launch fail at the instruction at `address`. The wave goes on, since a way out at each check
+    /// would nest all the code after it.
+    pub fn fail_if(&self, condition: Value, address: u32) {
+        let (b, word) = (self.b, Access::new(Space::Global, Size::B4, Order::Plain));
+        let place = b.unguarded(|| packet_address(b, TRAP_ADDRESS));
+        b.guarded(condition, || b.store(word, place, address + 1));
+    }
+
     pub fn trap(&self, address: u32) {
-        let b = self.b;
-        b.unguarded(|| {
-            b.store(
-                Access::new(Space::Global, Size::B4, Order::Plain),
-                packet_address(b, TRAP_ADDRESS),
-                address + 1,
-            )
-        });
-        b.terminate(Terminator::Exit);
+        self.fail_if(self.b.boolean(true), address);
+        self.b.terminate(Terminator::Exit);
     }
 }

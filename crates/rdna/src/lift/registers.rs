@@ -30,7 +30,7 @@ impl<'a, 'f> Registers<'a, 'f> {
     /// All start as 0.
     pub fn new(b: &'a Builder<'f>, allocated: u32) -> Self {
         let lane = b.lane();
-let wave_size = b.function().warp_width;
+        let wave_size = b.function().warp_width;
         let zeroed = |ty| {
             let variable = b.new_variable(ty);
             b.set(variable, 0);

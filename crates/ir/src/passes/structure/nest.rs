@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// Deeper code is laid out flat, with flags. That bounds recursion here, in later passes and in drivers.
 const MAX_IF_DEPTH: usize = 48;
+/// Flat code is itself this much deeper. Flattening it again would double it.
+const FLAT_DEPTH: usize = 2;
 
 /// For each old block that is not placed yet, the new blocks whose lanes are bound for it.
 type Pending = BTreeMap<Block, Vec<Block>>;
@@ -22,6 +24,7 @@ struct Nester<'f> {
     ends: FxHashSet<Block>,
     forward_edges: SecondaryMap<Block, usize>,
     flags: Vec<Variable>,
+    max_depth: usize,
 }
 
 /// Gives the body, and the variables that must start as false.
@@ -32,7 +35,9 @@ pub fn nest(function: &mut Function, loops: FxHashMap<Block, Shape>) -> (Region,
         forward_edges[block] = cfg.predecessors[block].len() - usize::from(loops.contains_key(&block))
     });
     let ends = loops.values().flat_map(|shape| [shape.test, shape.latch]).collect();
-    let mut nester = Nester { function, loops, ends, forward_edges, flags: Vec::new() };
+    let max_depth = MAX_IF_DEPTH + FLAT_DEPTH * function.times_structured;
+    function.times_structured += 1;
+    let mut nester = Nester { function, loops, ends, forward_edges, flags: Vec::new(), max_depth };
     let body = nester.whole_region(cfg.order[0], 0);
     nester.function.entry = body.first;
     (body, nester.flags)
@@ -70,7 +75,7 @@ impl Nester<'_> {
     }
 
     fn continue_arm(&mut self, arm: &mut Region, pending: Pending, depth: usize) -> Pending {
-        if depth < MAX_IF_DEPTH { self.place_ready(arm, pending, depth) } else { pending }
+        if depth < self.max_depth { self.place_ready(arm, pending, depth) } else { pending }
     }
 
     /// Appends `block`, or the loop that it heads, and gives the edges that leave it.

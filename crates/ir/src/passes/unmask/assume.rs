@@ -4,14 +4,12 @@ use super::conditions::{Conditions, Facts, Trip, passed_on};
 use crate::analysis::{Node, Region};
 use crate::*;
 
-pub fn assume_branches(function: &mut Function, body: &Region, conditions: &Conditions) -> bool {
+pub fn assume_branches(function: &mut Function, body: &Region, conditions: &Conditions) {
     let mut blocks = Vec::new();
     conditions
         .each_block(function, body, &Facts::new(), &mut |block, facts| blocks.push((block, facts.clone())));
-    let mut changed = false;
-    let mut assume = |function: &mut Function, facts: &Facts, value| {
+    let assume = |function: &mut Function, facts: &Facts, value| {
         let truth = conditions.look_up(facts, value).filter(|_| !function.is_literal(value));
-        changed |= truth.is_some();
         truth.map_or(value, |holds| function.constant(Type::Bool, holds.into()))
     };
     for (_, node, _) in body.all_constructs() {
@@ -28,16 +26,14 @@ pub fn assume_branches(function: &mut Function, body: &Region, conditions: &Cond
     }
     for (before, node, after) in body.all_constructs() {
         if let Node::If(arms) = node {
-            changed |= recover_condition(function, before, arms, after);
+            recover_condition(function, before, arms, after);
         }
     }
-    changed
 }
 
 /// A parameter that only records which arm ran is the branch's own condition.
-fn recover_condition(function: &mut Function, before: Block, arms: &[Region; 2], after: Block) -> bool {
-    let Some(condition) = function.blocks[before].terminator.condition() else { return false };
-    let mut changed = false;
+fn recover_condition(function: &mut Function, before: Block, arms: &[Region; 2], after: Block) {
+    let Some(condition) = function.blocks[before].terminator.condition() else { return };
     for (index, param) in function.blocks[after].params.clone().into_iter().enumerate() {
         let [then, otherwise] = arms.each_ref().map(|arm| passed_on(function, arm.last())[index]);
         if function.type_of(param) == Type::Bool
@@ -47,8 +43,6 @@ fn recover_condition(function: &mut Function, before: Block, arms: &[Region; 2],
             let same = Builder::new(function, before).select(condition, then, otherwise);
             arms.iter()
                 .for_each(|arm| function.blocks[arm.last()].terminator.edges_mut()[0].args[index] = same);
-            changed = true;
         }
     }
-    changed
 }

@@ -10,7 +10,7 @@ mod demand;
 mod idle;
 mod truth;
 
-use super::{clean_up, compact, structure, warp::fold_uniform};
+use super::{clean_up, compact, structure, warp::fold_uniform_in};
 use crate::*;
 use conditions::Conditions;
 use demand::Demands;
@@ -21,13 +21,14 @@ const MAX_ROUNDS: usize = 5;
 pub fn unmask(function: &mut Function) -> Result<()> {
     for _ in 0..MAX_ROUNDS {
         let mut changed = truth::simplify_booleans(function);
-        run_passes!(function; clean_up(), fold_uniform()?, clean_up(), compact());
+        run_passes!(function; clean_up(), compact());
         let body = structure(function)?;
+        changed |= fold_uniform_in(function, &body);
         let conditions = Conditions::new(function, &body);
         let demands = Demands::new(function, &body, &conditions);
         changed |= idle::branch_by_lane(function, &body, &conditions, &demands);
         changed |= demands.drop_masks(function, &conditions);
-        changed |= assume::assume_branches(function, &body, &conditions);
+        assume::assume_branches(function, &body, &conditions);
         run_passes!(function; clean_up());
         if !changed {
             break;

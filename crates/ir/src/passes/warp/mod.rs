@@ -8,16 +8,20 @@ pub use expand::expand_cross_lane;
 
 use super::rewrite::rewrite_values;
 use super::{clean_up, flatten_workgroup, predicate, structure};
-use crate::analysis::Uniformity;
+use crate::analysis::{Region, Uniformity};
 use crate::*;
 
 /// Removes cross-lane operations on values that all lanes share.
 pub fn fold_uniform(function: &mut Function) -> Result<()> {
-    if !function.needs_warp() {
-        return Ok(());
+    if function.needs_warp() {
+        let body = structure(function)?;
+        fold_uniform_in(function, &body);
     }
-    let body = structure(function)?;
-    let uniformity = Uniformity::new(function, &body, Scope::Warp);
+    Ok(())
+}
+
+pub fn fold_uniform_in(function: &mut Function, body: &Region) -> bool {
+    let uniformity = Uniformity::new(function, body, Scope::Warp);
     let mask = Type::lane_mask(function.warp_width);
     rewrite_values(function, |b, inst| match inst.op {
         Op::Agree if uniformity.is_uniform(inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
@@ -27,8 +31,7 @@ pub fn fold_uniform(function: &mut Function) -> Result<()> {
             uniformity.is_uniform(mask).then(|| if is_any { mask } else { b.not(mask) })
         }
         _ => None,
-    });
-    Ok(())
+    })
 }
 
 /// Rewrites a kernel so that its warps are the host's subgroups, and its workgroup a row of whole

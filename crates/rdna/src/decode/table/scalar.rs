@@ -76,7 +76,7 @@ const SOPK: &[Group] = &[
 #[rustfmt::skip]
 const SOPP: &[Group] = &[
     ("= imm", "0:nop 1:setkill 2:sethalt 3:sleep 4:set_inst_prefetch_distance 5:clause 7:delay_alu 8:waitcnt_depctr
-        9:waitcnt 11:wait_event 16:trap 17:round_mode 18:denorm_mode 32:branch 33:cbranch_scc0 34:cbranch_scc1
+        9:waitcnt 11:wait_event 16:trap 17:round_mode 18:denorm_mode 19:singleuse_vdst 32:branch 33:cbranch_scc0 34:cbranch_scc1
         35:cbranch_vccz 36:cbranch_vccnz 37:cbranch_execz 38:cbranch_execnz 39:cbranch_cdbgsys 40:cbranch_cdbguser
         41:cbranch_cdbgsys_or_user 42:cbranch_cdbgsys_and_user 53:setprio 54:sendmsg 55:sendmsghalt
         56:incperflevel 57:decperflevel 59:ttracedata_imm"),
