@@ -15,7 +15,9 @@ PROCESSORS = ["gfx1101", "gfx1100", "gfx1150", "gfx1103", "gfx1151", "gfx1102", 
 BUILDS = [(level, wave) for level in ("O3", "O0") for wave in (32, 64)]
 LANGUAGE = ["-std=c++20", "-ffp-contract=off", "-w", f"-I{TOOLS / 'hip'}"]
 WHOLE_WAVES = ["read_lane(x, x >> 27)", "read_lane(x, t % 32u ^ 21u)", "vote((x & 16u) != 0u)"]
-DIALECT = Dialect(operators.CHEAP, operators.OTHERS, 3, [], [(text, None) for text in WHOLE_WAVES], [64, 64, 128, 96, 40, 7], 64, (5, 25))
+DIALECT = Dialect(
+    operators.CHEAP, operators.OTHERS, 3, [], [(text, None) for text in WHOLE_WAVES], [64, 64, 128, 96, 40, 7], 64, (5, 25)
+)
 
 
 def device_command(source: Path, output: Path, *flags: str) -> list[str]:
@@ -66,14 +68,39 @@ def write_case(seed: int, folder: Path) -> None:
     inputs = program.inputs()
     path.write_text(source(program))
     arguments = pack([inputs.n, *inputs.table])
-    run(["clang-19", "-x", "c++", *LANGUAGE, "-O1", "-fexcess-precision=16", "-march=x86-64-v3", str(path), "-o", str(folder / "native"), "-lm"])
+    run(
+        [
+            "clang-19",
+            "-x",
+            "c++",
+            *LANGUAGE,
+            "-O1",
+            "-fexcess-precision=16",
+            "-march=x86-64-v3",
+            str(path),
+            "-o",
+            str(folder / "native"),
+            "-lm",
+        ]
+    )
     (folder / "expected.bin").write_bytes(run([str(folder / "native")], pack(inputs.a + inputs.b) + arguments))
     (folder / "native").unlink()
 
     modules = [f"{level}-wave{wave}.hsaco" for level, wave in BUILDS]
     target = [f"--offload-arch={PROCESSORS[seed % len(PROCESSORS)]}", f"-mcode-object-version={4 + seed % 3}"]
     for name, (level, wave) in zip(modules, BUILDS):
-        run(device_command(path, folder / name, *LANGUAGE, *target, f"-{level}", "-mwavefrontsize64" if wave == 64 else "-mno-wavefrontsize64"))
-    write_manifest(folder, "program", GROUPS, [program.threads, 1, 1], [pack(inputs.a), pack(inputs.b), bytes(4 * output_words(program))], 0)
+        run(
+            device_command(
+                path,
+                folder / name,
+                *LANGUAGE,
+                *target,
+                f"-{level}",
+                "-mwavefrontsize64" if wave == 64 else "-mno-wavefrontsize64",
+            )
+        )
+    write_manifest(
+        folder, "program", GROUPS, [program.threads, 1, 1], [pack(inputs.a), pack(inputs.b), bytes(4 * output_words(program))], 0
+    )
     (folder / "args.bin").write_bytes(struct.pack("<3Q", 0, 0, 0) + arguments)
     (folder / "case.json").write_text(json.dumps({"module": modules, "input": "u32", "output": "u32", "tolerance": 0.0}) + "\n")

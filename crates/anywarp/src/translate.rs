@@ -30,6 +30,8 @@ pub struct Spirv {
     pub workgroup: [u32; 3],
     /// If set, the pipeline must require full subgroups of this size.
     pub subgroup_size: Option<u32>,
+    /// How many bytes each workgroup of a dispatch needs at [`PushConstant::LocalMemoryLow`]; usually 0.
+    pub local_bytes: u64,
     /// Where its results may differ from the guest's.
     pub notices: Vec<String>,
 }
@@ -55,6 +57,15 @@ pub enum PushConstant {
     BankTableLow,
     /// The high half of that address.
     BankTableHigh,
+    /// The low half of the device address of room for local memory that is too large for the device.
+    LocalMemoryLow,
+    /// The high half of that address.
+    LocalMemoryHigh,
+    /// The number of workgroups in the dispatch along one axis.
+    Groups {
+        /// 0, 1 or 2 for x, y or z.
+        axis: u32,
+    },
 }
 
 impl TranslateOptions {
@@ -131,12 +142,16 @@ impl Module {
             Parameter::FirstGroup(axis) => PushConstant::FirstGroup { axis: axis as u32 },
             Parameter::BankTable { is_high: false } => PushConstant::BankTableLow,
             Parameter::BankTable { is_high: true } => PushConstant::BankTableHigh,
+            Parameter::LocalMemory { is_high: false } => PushConstant::LocalMemoryLow,
+            Parameter::LocalMemory { is_high: true } => PushConstant::LocalMemoryHigh,
+            Parameter::Groups(axis) => PushConstant::Groups { axis: axis as u32 },
         };
         Ok(Spirv {
             words: shader.words,
             push_constants: shader.parameters.into_iter().map(push_constant).collect(),
             workgroup: shape.workgroup,
             subgroup_size: shader.subgroup_size,
+            local_bytes: shader.local_bytes,
             notices: shader
                 .unmet_denormals
                 .map(|wanted| anywarp_runtime::denormal_notice("the device", wanted))

@@ -142,6 +142,8 @@ pub(crate) struct GpuKernel {
 
 /// A grid that needs more dispatches than this would not end in any useful time.
 const MAX_SLICES: u64 = 1 << 20;
+/// A launch whose local memory is in a buffer runs as many workgroups at a time as fit in this.
+const LOCAL_BUFFER_BYTES: u64 = 256 << 20;
 
 impl GpuKernel {
     pub fn new(gpu: &Arc<Gpu>, profile: &Profile, function: Function, exact: bool) -> Result<Self> {
@@ -160,8 +162,21 @@ impl GpuKernel {
             let bytes = bank_table(dispatch.banks);
             table.insert(anywarp_vulkan::Buffer::new(&self.gpu, bytes.len() as u64)?).write(0, &bytes)?;
         }
-        let table_address = table.as_ref().map_or(0, anywarp_vulkan::Buffer::address);
-        let most = self.gpu.max_grid();
+
+        let (mut most, mut locals) = (self.gpu.max_grid(), None);
+        if let Some(groups) = LOCAL_BUFFER_BYTES.checked_div(self.shader.local_bytes) {
+            let mut left = groups.max(1) as u32;
+            for (most, wanted) in most.iter_mut().zip(dispatch.grid) {
+                *most = wanted.min(left).min(*most);
+                left /= *most;
+            }
+            let bytes = most.map(u64::from).iter().product::<u64>() * self.shader.local_bytes;
+            locals = Some(anywarp_vulkan::Buffer::new(&self.gpu, bytes)?);
+        }
+        let half = |buffer: &Option<anywarp_vulkan::Buffer>, is_high: bool| {
+            let address = buffer.as_ref().map_or(0, anywarp_vulkan::Buffer::address);
+            ((address >> (32 * u32::from(is_high))) as u32).to_le_bytes()
+        };
         let counts: [u32; 3] = std::array::from_fn(|axis| dispatch.grid[axis].div_ceil(most[axis]));
         let count: u64 = counts.iter().map(|&count| u64::from(count)).product();
         if count > MAX_SLICES {
@@ -170,6 +185,8 @@ impl GpuKernel {
         let slice = |index| {
             let first: [u32; 3] =
                 std::array::from_fn(|axis| anywarp_ir::position(index, counts)[axis] * most[axis]);
+            let grid: [u32; 3] =
+                std::array::from_fn(|axis| most[axis].min(dispatch.grid[axis] - first[axis]));
             let word = |parameter: &Parameter| match *parameter {
                 Parameter::Constant(address) => {
                     let mut bytes = [0; 4];
@@ -177,11 +194,11 @@ impl GpuKernel {
                     bytes
                 }
                 Parameter::FirstGroup(axis) => first[axis as usize].to_le_bytes(),
-                Parameter::BankTable { is_high } => {
-                    ((table_address >> (32 * u32::from(is_high))) as u32).to_le_bytes()
-                }
+                Parameter::BankTable { is_high } => half(&table, is_high),
+                Parameter::LocalMemory { is_high } => half(&locals, is_high),
+                Parameter::Groups(axis) => grid[axis as usize].to_le_bytes(),
             };
-            let grid = std::array::from_fn(|axis| most[axis].min(dispatch.grid[axis] - first[axis]));
+
             Slice { grid, push_constants: self.shader.parameters.iter().flat_map(word).collect() }
         };
         run(&(0..count).map(slice).collect::<Vec<_>>())

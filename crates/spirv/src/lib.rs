@@ -21,6 +21,8 @@ pub struct Shader {
     pub threads: u32,
     /// The size of the full subgroups that it must run in, if it matters.
     pub subgroup_size: Option<u32>,
+    /// The bytes of [`Parameter::LocalMemory`] that each workgroup of a dispatch needs.
+    pub local_bytes: u64,
     /// What the guest asks for `f32` denormals where the shader follows the device instead.
     pub unmet_denormals: Option<Denormals>,
 }
@@ -29,10 +31,13 @@ pub struct Shader {
 pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
     let function = &mut function;
     let subgroup_size = lower_warps(function, profile)?;
-    let parameters = bind_constants(function, profile.max_parameter_words);
+    let has_large_locals = function.local_bytes > profile.max_local_bytes;
+    let reserved = if has_large_locals { LOCAL_PARAMETERS } else { 0 };
+    let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
     let memory =
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
-    run_passes!(function; legalize_memory(memory));
+    run_passes!(function; legalize_memory(memory), unguard_locals());
+    let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let floats = legalize_floats(function, &profile.floats, exact);
     run_passes!(function; clean_up());
     profile.check(function)?;
@@ -49,6 +54,7 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
         parameters,
         threads: function.threads(),
         subgroup_size,
+        local_bytes,
         unmet_denormals: floats.unmet,
     })
 }

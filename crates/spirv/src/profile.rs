@@ -39,6 +39,8 @@ pub struct Profile {
     pub max_parameter_words: usize,
     /// `u32::MAX` if the device is not known.
     pub max_shared_bytes: u32,
+    /// An invocation's local memory goes into a buffer if it is larger.
+    pub max_local_bytes: u32,
     pub max_threads: u32,
     pub max_workgroup_size: [u32; 3],
 }
@@ -72,6 +74,7 @@ impl Profile {
             truncates_loops: false,
             max_parameter_words: 32,
             max_shared_bytes: u32::MAX,
+            max_local_bytes: u32::MAX,
             max_threads: MAX_THREADS,
             max_workgroup_size: [MAX_THREADS, MAX_THREADS, 64],
         }

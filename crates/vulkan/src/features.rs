@@ -6,6 +6,9 @@ use anywarp_spirv::{FloatModes, Profile};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 
+/// Vulkan states no limit. NVIDIA's driver 580 compiles 10 KiB, and fails on 20.
+const MAX_LOCAL_BYTES: u32 = 10 << 10;
+
 /// No structure here points to another, outside [`Features::with_chain`].
 #[derive(Default)]
 pub(crate) struct Features {
@@ -260,6 +263,7 @@ impl Features {
             truncates_loops: false,
             max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,
             max_shared_bytes: limits.max_compute_shared_memory_size,
+            max_local_bytes: MAX_LOCAL_BYTES,
             max_threads: limits.max_compute_work_group_invocations,
             max_workgroup_size: limits.max_compute_work_group_size,
         }

@@ -77,7 +77,11 @@ impl Pipeline {
         // SAFETY: the commands are being recorded, and the caller keeps each grid within the device's limits.
         unsafe {
             device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.raw);
-            for Slice { grid: [x, y, z], push_constants } in slices {
+            for (index, Slice { grid: [x, y, z], push_constants }) in slices.iter().enumerate() {
+                // Slices may take turns with the same local memory.
+                if index > 0 {
+                    self.gpu.barrier(commands);
+                }
                 if !push_constants.is_empty() {
                     device.cmd_push_constants(
                         commands,

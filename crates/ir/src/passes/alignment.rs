@@ -87,60 +87,47 @@ pub fn prove_alignment(function: &mut Function, shape: &Shape) {
     });
 }
 
-/// Tests each remaining address, and goes through the words around it if it is not aligned.
+/// Tests each remaining address. If it is not aligned, a load reads the words around it, and a store goes byte by byte.
 pub fn lower_unaligned(function: &mut Function) {
     rewrite(function, |b, inst| {
         let access = Access { unaligned: false, ..unaligned_access(inst.op)? };
         let (address, data, bytes) = (inst.operands[0], &inst.operands[1..], access.size.bytes());
+        let across = || match data {
+            [] => load_across(b, access, address),
+            _ => store_bytes(b, access, address, data),
+        };
+        // These take no more branches than the test would.
+        if data.is_empty() && (bytes <= 4 || access.space == Space::Local) {
+            return Some(across());
+        }
         let is_aligned = b.eq(b.and(b.split(address)[0], bytes - 1), 0);
-        Some(b.choose(
-            is_aligned,
-            || b.in_pieces(access, bytes, address, data),
-            || {
-                if data.is_empty() {
-                    load_across(b, access, address)
-                } else {
-                    store_across(b, access, address, data)
-                }
-            },
-        ))
+        let is_stray = b.and(b.guard().unwrap_or(b.boolean(true)), b.not(is_aligned));
+        Some(b.choose(is_stray, || b.unguarded(across), || b.in_pieces(access, bytes, address, data)))
     });
-}
-
-/// The address of the first word that an access touches, and how many bits into it the access starts.
-fn first_word(b: &Builder, address: Value) -> (Value, Value) {
-    (b.and(address, -4), b.shl(b.and(b.split(address)[0], 3), 3))
 }
 
 fn load_across(b: &Builder, access: Access, address: Value) -> Values {
     let (word, count, bits) =
         (Access { size: Size::B4, ..access }, access.size.words() as u32, 8 * access.size.bytes());
-    let (start, shift) = first_word(b, address);
+    let (start, shift) = (b.and(address, -4), b.shl(b.and(b.split(address)[0], 3), 3));
     let mut words = b.in_pieces(word, 4 * count, start, &[]);
     words.extend(b.guarded(b.ult(32 * count, b.add(shift, bits)), || b.load(word, b.add(start, 4 * count))));
     let funnel = |pair: &[Value]| b.low(b.shr(b.join(pair), shift));
     words.windows(2).map(|pair| b.field(funnel(pair), 0, bits.min(32), Signedness::Unsigned)).collect()
 }
 
-fn store_across(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
-    let (word, (start, shift)) = (Access { size: Size::B4, ..access }, first_word(b, address));
-    let spread = |bits| b.shl(b.zero_extend(bits), shift);
-    let mask = spread(b.word(u32::MAX >> (32 - (8 * access.size.bytes()).min(32))));
-    let merge = |place, bits, mask| {
-        let (kept, bits) = (b.not(mask), b.and(bits, mask));
-        if access.space == Space::Local {
-            return b.store(word, place, b.or(b.and(b.load(word, place)[0], kept), bits));
-        }
-        // Other lanes may be storing the neighbouring bytes.
-        for (reduction, operand) in [(Reduction::And, kept), (Reduction::Or, bits)] {
-            b.atomic(AtomicReduction { space: access.space, reduction }, place, operand);
-        }
-    };
-    merge(start, b.low(spread(data[0])), b.low(mask));
-    for (pair, index) in data.windows(2).zip(1u32..) {
-        b.store(word, b.add(start, 4 * index), b.or(b.high(spread(pair[0])), b.low(spread(pair[1]))));
-    }
-    let (end, rest) = (b.add(start, 4 * data.len() as u32), b.high(spread(data[data.len() - 1])));
-    b.guarded(b.ne(b.high(mask), 0), || merge(end, rest, b.high(mask)));
+/// A loop, since this is rare and the code should be short.
+fn store_bytes(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
+    let (each, done) = (b.new_block(), b.new_block());
+    let (index, place) = (b.add_param(each, Type::I32), b.add_param(each, b.type_of(address)));
+    b.jump(Edge { target: each, args: vec![b.word(0), address] });
+    b.switch_to(each);
+    let word = (1u32..)
+        .zip(&data[1..])
+        .fold(data[0], |word, (number, &later)| b.select(b.ult(index, 4 * number), word, later));
+    b.store(Access { size: Size::B1, ..access }, place, b.shr(word, b.shl(index, 3)));
+    let again = Edge { target: each, args: vec![b.add(index, 1), b.add(place, 1)] };
+    b.branch(b.ult(index, access.size.bytes() - 1), again, done);
+    b.switch_to(done);
     Values::new()
 }

@@ -13,6 +13,10 @@ pub enum Parameter {
     FirstGroup(Axis),
     /// Half of the address of [`bank_table`]'s bytes.
     BankTable { is_high: bool },
+    /// Half of the address of the buffer that holds local memory.
+    LocalMemory { is_high: bool },
+    /// The number of workgroups in the dispatch.
+    Groups(Axis),
 }
 
 /// Each bank has an entry of its start and size. One more, all zeros, stands for any other bank and
@@ -76,7 +80,7 @@ pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter
     parameters
 }
 
-fn parameter(b: &Builder, parameters: &mut Vec<Parameter>, wanted: Parameter) -> Value {
+pub fn parameter(b: &Builder, parameters: &mut Vec<Parameter>, wanted: Parameter) -> Value {
     let index = parameters.iter().position(|&other| other == wanted).unwrap_or_else(|| {
         parameters.push(wanted);
         parameters.len() - 1

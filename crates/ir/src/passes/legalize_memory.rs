@@ -35,7 +35,7 @@ fn word_by_word(b: &Builder, access: Access, address: Value, data: &[Value]) -> 
     b.in_pieces(Access { size: Size::B4, ..access }, access.size.bytes(), address, data)
 }
 
-fn within_word(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
+pub fn within_word(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
     let word = Access { size: Size::B4, ..access };
     let (word_address, mask) = (b.and(address, -4), (1u32 << (8 * access.size.bytes())) - 1);
     let shift = b.shl(b.and(b.split(address)[0], 3), 3);

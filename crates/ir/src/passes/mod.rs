@@ -14,11 +14,13 @@ mod float;
 mod fold;
 mod hull;
 mod interpolation;
+mod lane_reads;
 mod legalize_memory;
 mod locals;
 mod merge_blocks;
 mod ordering;
 mod params;
+mod place_locals;
 mod predicate;
 mod quads;
 mod recover_types;
@@ -39,6 +41,7 @@ pub use bind_constants::{Parameter, bank_table, bind_constants};
 pub use compact::compact;
 pub use float::{FloatPlan, legalize_floats};
 pub use legalize_memory::legalize_memory;
+pub use place_locals::{LOCAL_PARAMETERS, move_locals_to_global, unguard_locals};
 pub use predicate::predicate;
 pub use structure::structure;
 pub use supplies::wanted_addresses;
@@ -108,6 +111,9 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
     }
     run_passes!(function; supplies::fold_supplies(shape, own_shared_bytes), clean_up());
     if function.convention.masks_lanes {
+        if let bytes @ 1.. = function.local_bytes {
+            run_passes!(function; lane_reads::forward_lanes(), clean_up(), locals::promote_locals(bytes), clean_up());
+        }
         run_passes!(function;
             unmask::unmask()?,
             supplies::read_banks_directly(),

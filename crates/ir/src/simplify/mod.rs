@@ -9,6 +9,9 @@ use crate::analysis::KnownBits;
 use crate::*;
 use smallvec::SmallVec;
 
+/// How far a mask is taken apart.
+const MAX_MASK_DEPTH: u32 = 4;
+
 pub fn simplify(b: &Builder, op: Op, operands: &mut [Value]) -> Option<Value> {
     if op.effect() != Effect::Pure {
         return across_lanes(b, op, operands);
@@ -41,6 +44,12 @@ fn constant(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
 fn selection(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
     match (op, operands) {
         (Op::Select, &[condition, then, otherwise]) => select(b, condition, then, otherwise),
+        (Op::Ne, &[bit, zero])
+            if b.as_constant(zero) == Some(0)
+                && let Some(vote) = own_bit(b, bit) =>
+        {
+            Some(vote)
+        }
         // A test of a number that only encodes a condition.
         (Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe, &[encoded, limit]) => {
             let [condition, then, otherwise] = b.operands_of(Op::Select, encoded)?;
@@ -86,22 +95,57 @@ fn select(b: &Builder, condition: Value, then: Value, otherwise: Value) -> Optio
     b.operands_of(Op::Not, condition).map(|[inverse]| b.select(inverse, otherwise, then))
 }
 
-/// Looks past the writes to single lanes, with which a guest keeps scalars in a vector.
-fn written_to_lane(b: &Builder, whole: Value, lane: u64) -> Option<Value> {
-    let last = u64::from(b.function().warp_width - 1);
+/// `(lane, written, rest)` if `value` is `rest` but for one lane, which is how a guest keeps scalars in a vector.
+pub fn lane_write(function: &Function, value: Value) -> Option<(u64, Value, Value)> {
+    let [is_chosen, written, rest] = function.operands_of(Op::Select, value)?;
+    let (own, chosen) = function.with_constant(Op::Eq, is_chosen)?;
+    is_lane(function, own).then_some((chosen, written, rest))
+}
+
+fn is_lane(function: &Function, value: Value) -> bool {
+    let last = u64::from(function.warp_width - 1);
+    let thread =
+        function.with_constant(Op::And, value).filter(|&(_, mask)| mask == last).map(|(thread, _)| thread);
+    let is_whole = thread.is_some() || function.threads() <= function.warp_width;
+    is_whole && function.operands_of::<0>(Op::LocalIndex, thread.unwrap_or(value)).is_some()
+}
+
+/// Looks past the writes to single lanes.
+fn written_to_lane(function: &Function, whole: Value, lane: u64) -> Option<Value> {
+    let width = u64::from(function.warp_width);
     let step = |&value: &Value| {
-        let [is_chosen, written, rest] = b.operands_of(Op::Select, value)?;
-        let (own, chosen) = b.with_constant(Op::Eq, is_chosen)?;
-        let (thread, mask) = b.with_constant(Op::And, own)?;
-        b.operands_of::<0>(Op::LocalIndex, thread).filter(|_| mask == last)?;
-        Some(if chosen == lane & last { written } else { rest })
+        lane_write(function, value)
+            .map(|(chosen, written, rest)| if chosen == lane % width { written } else { rest })
     };
-    std::iter::successors(step(&whole), step).take(4 * last as usize).last()
+    std::iter::successors(step(&whole), step).take(4 * width as usize).last()
+}
+
+/// A lane's own bit of a mask that is made from ballots.
+fn own_bit(b: &Builder, bit: Value) -> Option<Value> {
+    let (shifted, 1) = b.with_constant(Op::And, bit)? else { return None };
+    let [mask, lane] = b.operands_of(Op::Shr, shifted)?;
+    // A shift drops what a lane's number has beyond the mask's width.
+    let is_modulo = b.type_of(mask).bits() == b.function().warp_width
+        && b.operands_of::<0>(Op::LocalIndex, lane).is_some();
+    (is_modulo || is_lane(&b.function(), lane)).then(|| as_condition(b, mask, MAX_MASK_DEPTH))?
+}
+
+fn as_condition(b: &Builder, mask: Value, depth: u32) -> Option<Value> {
+    let is_guarded = b.function().producer(mask)?.guard.is_some();
+    match b.producer(mask).filter(|_| depth > 0 && !is_guarded)? {
+        (Op::Ballot, operands) => Some(operands[0]),
+        (op @ (Op::And | Op::Or | Op::Xor | Op::Not), operands) => {
+            let conditions = operands.iter().map(|&operand| as_condition(b, operand, depth - 1));
+            Some(b.apply(op, &conditions.collect::<Option<Values>>()?))
+        }
+        _ => None,
+    }
 }
 
 fn across_lanes(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
     if let (Op::Shuffle, &[value, lane]) = (op, operands)
-        && let Some(written) = b.as_constant(lane).and_then(|lane| written_to_lane(b, value, lane))
+        && let Some(written) =
+            b.as_constant(lane).and_then(|lane| written_to_lane(&b.function(), value, lane))
     {
         return Some(b.shuffle(written, lane));
     }

@@ -18,6 +18,14 @@ enum Home {
     Stack(Option<u32>, i32),
 }
 
+/// What one instruction does with an address.
+#[derive(Clone, Copy)]
+pub enum Sighting {
+    Made(u32),
+    /// It goes where it is not followed.
+    Escaped(u32),
+}
+
 /// The address in each home and lane.
 #[derive(Clone, Default)]
 pub struct Addresses(BTreeMap<(Home, i32), u32>);
@@ -48,18 +56,24 @@ impl Addresses {
     }
 
     /// `next` is the address of the instruction after this one.
-    pub fn step(&mut self, instruction: &Instruction, next: u32, object: &CodeObject) -> Result<()> {
+    pub fn step(
+        &mut self,
+        instruction: &Instruction,
+        next: u32,
+        object: &CodeObject,
+    ) -> Result<Option<Sighting>> {
         use Place::*;
         let places: Vec<Place> = instruction.operands().map(|operand| operand.place).collect();
         let stack = |frame| {
             Home::Stack(if let Scalar(register) = frame { Some(register) } else { None }, instruction.offset)
         };
-        let mut result = None;
+        let (mut result, mut sighting) = (None, None);
         match (instruction.row.format, instruction.stem(), &places[..]) {
             (Format::Sop1, "getpc", _) => result = Some(next),
             (Format::Sop1, "mov", &[_, source]) => result = self.of(source),
             (Format::Sop2, "add", &[_, source, Literal(distance)]) => {
-                result = self.of(source).map(|from| from.wrapping_add(distance))
+                result = self.of(source).map(|from| from.wrapping_add(distance));
+                sighting = result.map(Sighting::Made);
             }
             (Format::Smem, "load", &[_, base, _]) => {
                 let link = self
@@ -83,7 +97,11 @@ impl Addresses {
                 self.copy(Home::Vector(from), stack(frame))
             }
             (Format::Scratch, "load", &[Vector(to), Off, frame]) => self.copy(stack(frame), Home::Vector(to)),
-            _ => {}
+            (Format::Sop1, "setpc" | "swappc", _) => {}
+            _ => {
+                sighting =
+                    instruction.sources.iter().find_map(|source| self.of(source.place)).map(Sighting::Escaped)
+            }
         }
         for operand in &instruction.results {
             if let Scalar(first) = operand.place {
@@ -91,6 +109,6 @@ impl Addresses {
                     .for_each(|register| self.put((Home::Scalar(register), 0), result.take()));
             }
         }
-        Ok(())
+        Ok(sighting)
     }
 }

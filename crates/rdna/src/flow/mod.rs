@@ -1,10 +1,13 @@
 //! Finds the code that a kernel can reach. Nothing else is decoded.
 
 mod addresses;
+mod frame;
+
+pub use frame::{FrameLayout, STACK_POINTER};
 
 use crate::decode::{Format, Instruction, Place, decode};
 use crate::object::{CodeObject, Descriptor};
-use addresses::Addresses;
+use addresses::{Addresses, Sighting};
 use anywarp_ir::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,11 +39,19 @@ pub struct Flow<'a> {
     leaders: BTreeMap<u32, Addresses>,
     /// Where each indirect transfer seems to lead. The lifted code checks it.
     guesses: BTreeMap<u32, Option<u32>>,
+    sightings: BTreeMap<u32, Sighting>,
+    /// Where the other indirect transfers may lead. The lifted code checks that too.
+    pointed_to: BTreeSet<u32>,
 }
 
 pub fn branch_target(instruction: &Instruction, address: u32) -> Option<u32> {
     let is_relative = instruction.stem().contains("branch") || instruction.stem() == "call";
     is_relative.then(|| (address + 4).wrapping_add_signed(4 * i32::from(instruction.immediate() as i16)))
+}
+
+/// For an indirect transfer.
+pub fn is_return(instruction: &Instruction) -> bool {
+    instruction.results.is_empty() && instruction.sources[0].place == RETURN_ADDRESS
 }
 
 pub fn transfer(instruction: &Instruction, address: u32) -> Transfer {
@@ -68,13 +79,52 @@ impl<'a> Flow<'a> {
             entries: [descriptor.entry].into(),
             leaders: BTreeMap::new(),
             guesses: BTreeMap::new(),
+            sightings: BTreeMap::new(),
+            pointed_to: BTreeSet::new(),
         };
         let mut pending = BTreeSet::new();
         flow.reach(descriptor.entry, &Addresses::default(), &mut pending);
-        while let Some(start) = pending.pop_first() {
-            flow.walk(start, descriptor.wave_size, &mut pending)?;
+        while !pending.is_empty() {
+            while let Some(start) = pending.pop_first() {
+                flow.walk(start, descriptor.wave_size, &mut pending)?;
+            }
+            let known = flow.pointed_to.len();
+            if flow.has_unknown_transfer() {
+                flow.pointed_to.extend(flow.address_taken());
+                if flow.pointed_to.is_empty() {
+                    flow.pointed_to.extend(&object.functions);
+                }
+            }
+            if flow.pointed_to.len() > known {
+                pending.extend(flow.leaders.keys());
+            }
         }
         Ok(flow)
+    }
+
+    fn has_unknown_transfer(&self) -> bool {
+        let unguessed = self.guesses.iter().filter(|(_, guess)| guess.is_none());
+        unguessed.filter_map(|(&address, _)| self.instruction(address).ok()).any(|inst| !is_return(inst))
+    }
+
+    /// All functions but those whose address only goes into direct calls here.
+    fn address_taken(&self) -> Vec<u32> {
+        let mut spare_calls = BTreeMap::<u32, i64>::new();
+        self.guesses.values().flatten().for_each(|&callee| *spare_calls.entry(callee).or_default() += 1);
+        let stored = self
+            .object
+            .image
+            .relocations
+            .iter()
+            .map(|relocation| Sighting::Escaped(relocation.target as u32));
+        for sighting in self.sightings.values().copied().chain(stored) {
+            match sighting {
+                Sighting::Made(address) => spare_calls.entry(address).and_modify(|calls| *calls -= 1),
+                Sighting::Escaped(address) => spare_calls.entry(address).and_modify(|calls| *calls = -1),
+            };
+        }
+        let is_taken = |function: &u32| spare_calls.get(function).is_none_or(|&calls| calls < 0);
+        self.object.functions.iter().copied().filter(is_taken).collect()
     }
 
     fn reach(&mut self, address: u32, known: &Addresses, pending: &mut BTreeSet<u32>) {
@@ -107,7 +157,7 @@ impl<'a> Flow<'a> {
                     .and_modify(|old| *old = old.filter(|&old| Some(old) == guess))
                     .or_insert(guess);
             }
-            known.step(&instruction, next, self.object)?;
+            self.sightings.extend(known.step(&instruction, next, self.object)?.map(|seen| (address, seen)));
             let (inside, called) = match transfer {
                 Transfer::Onward if !self.is_leader(next) => {
                     address = next;
@@ -132,10 +182,8 @@ impl<'a> Flow<'a> {
     pub fn targets(&self, instruction: &Instruction, address: u32) -> Vec<u32> {
         match self.guess(address) {
             Some(target) => vec![target],
-            None if instruction.results.is_empty() && instruction.sources[0].place == RETURN_ADDRESS => {
-                Vec::new()
-            }
-            None => self.object.functions.iter().copied().collect(),
+            None if is_return(instruction) => Vec::new(),
+            None => self.pointed_to.iter().copied().collect(),
         }
     }
 

@@ -1,18 +1,20 @@
 //! Lays the code out as blocks. The IR has no calls, so each call gets a copy of its callee.
 //!
-//! Recursion, calls through pointers and calls past a budget share one copy, which returns by
-//! comparing its return address with those of its callers.
+//! The calls within one recursion share a copy, and so do all calls past a budget. Such a copy returns
+//! by comparing its return address with those of its callers.
 
 use super::control::Mode;
+use super::stack::Stack;
 use super::{Context, Lifter};
 use crate::decode::Instruction;
-use crate::flow::{Flow, Transfer, transfer};
+use crate::flow::{Flow, Transfer, is_return, transfer};
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
 /// Once this many instructions are lifted, callees are no longer copied.
 const COPY_BUDGET: usize = 100_000;
+const MAX_COPIED_TARGETS: usize = 8;
 const MAX_INSTRUCTIONS: usize = 2_000_000;
 
 /// An instruction in one copy of a function, under one float mode.
@@ -27,8 +29,11 @@ struct FunctionCopy {
     entry: u32,
     /// The copy that this one was made for, unless it is shared.
     caller: Option<usize>,
+    /// The copy whose calls share with this one's: itself, or the last that is not active several times over.
+    scope: usize,
     /// The copy and address after each call to it.
     returns: Vec<(usize, u32)>,
+    stack: Stack,
 }
 
 /// An indirect transfer. Its block gets its branches once all callers are known.
@@ -45,7 +50,8 @@ struct Layout<'a, 'f> {
     context: &'a Context<'a, 'f>,
     flow: &'a Flow<'a>,
     copies: Vec<FunctionCopy>,
-    shared: FxHashMap<u32, usize>,
+    /// By scope and entry.
+    shared: FxHashMap<(usize, u32), usize>,
     blocks: FxHashMap<Site, Block>,
     pending: Vec<Site>,
     dispatches: Vec<Dispatch>,
@@ -53,7 +59,13 @@ struct Layout<'a, 'f> {
 }
 
 pub fn lift_all(context: &Context, flow: &Flow, entry: u32, mode: Mode) -> Result<()> {
-    let kernel = FunctionCopy { entry, caller: None, returns: Vec::new() };
+    let kernel = FunctionCopy {
+        entry,
+        caller: None,
+        scope: 0,
+        returns: Vec::new(),
+        stack: Stack::of_kernel(context.b, flow, entry),
+    };
     let (shared, blocks) = (FxHashMap::default(), FxHashMap::default());
     let mut layout = Layout {
         context,
@@ -90,6 +102,7 @@ impl Layout<'_, '_> {
         let (context, mode) = (self.context, &Cell::new(site.mode));
         context.b.switch_to(self.blocks[&site]);
         context.registers.forget();
+        let stack = &self.copies[site.copy].stack.clone();
         loop {
             self.lifted += 1;
             if self.lifted > MAX_INSTRUCTIONS {
@@ -97,7 +110,7 @@ impl Layout<'_, '_> {
             }
             let (address, inst) = (site.address, self.flow.instruction(site.address)?);
             context.b.set_origin(Some(address));
-            let lifter = Lifter { b: context.b, r: &context.registers, context, inst, address, mode };
+            let lifter = Lifter { b: context.b, r: &context.registers, context, stack, inst, address, mode };
             let Some(next) = self.step(lifter, site).map_err(|error| at(error, inst, address))? else {
                 return Ok(());
             };
@@ -122,7 +135,7 @@ impl Layout<'_, '_> {
                 b.branch(lifter.branch_condition()?, self.block(to(target)), self.block(to(next)))
             }
             Transfer::Call(target) => {
-                let callee = self.callee(site, target, next, true);
+                let callee = self.callee(site, target, next, self.may_copy(site, &[target]));
                 lifter.write(b.add(self.context.base, self.return_address(callee.copy, site.copy, next)));
                 b.jump(self.block(callee));
             }
@@ -130,16 +143,17 @@ impl Layout<'_, '_> {
                 let destination = b.sub(lifter.bits(inst.sources[0]), self.context.base);
                 let (is_call, is_direct) =
                     (kind == Transfer::CallIndirect, self.flow.guess(site.address).is_some());
-                let targets = self.flow.targets(inst, site.address).into_iter();
+                let targets = self.flow.targets(inst, site.address);
+                let is_own = self.may_copy(site, &targets);
                 let targets: Vec<Site> = targets
-                    .map(
-                        |target| {
-                            if is_call { self.callee(site, target, next, is_direct) } else { to(target) }
-                        },
-                    )
+                    .into_iter()
+                    .map(|target| if is_call { self.callee(site, target, next, is_own) } else { to(target) })
                     .collect();
                 if let Some(callee) = targets.first().filter(|_| is_call) {
                     lifter.write(b.add(self.context.base, self.return_address(callee.copy, site.copy, next)));
+                }
+                if !is_direct && is_return(inst) {
+                    lifter.stack.forget_frame(b);
                 }
                 self.dispatches.push(Dispatch {
                     block: b.block(),
@@ -149,23 +163,40 @@ impl Layout<'_, '_> {
                     may_return: !is_call && !is_direct,
                 });
             }
-            Transfer::Exit => b.terminate(Terminator::Exit),
+            Transfer::Exit => {
+                lifter.stack.report_strays(self.context);
+                b.terminate(Terminator::Exit)
+            }
             Transfer::Trap => self.context.trap(site.address),
         }
         Ok(None)
     }
 
-    fn callee(&mut self, call: Site, entry: u32, next: u32, is_direct: bool) -> Site {
+    /// Whether a call gets its own copy of each function that it may lead to.
+    fn may_copy(&self, call: Site, entries: &[u32]) -> bool {
         let mut callers = std::iter::successors(Some(call.copy), |&copy| self.copies[copy].caller);
-        let is_own =
-            is_direct && self.lifted < COPY_BUDGET && callers.all(|copy| self.copies[copy].entry != entry);
-        let copy =
-            if is_own { self.copies.len() } else { *self.shared.entry(entry).or_insert(self.copies.len()) };
+        let is_in_recursion = self.copies[call.copy].scope != call.copy;
+        self.lifted < COPY_BUDGET
+            && (entries.len() == 1 || entries.len() <= MAX_COPIED_TARGETS && !is_in_recursion)
+            && callers.all(|copy| !entries.contains(&self.copies[copy].entry))
+    }
+
+    fn callee(&mut self, call: Site, entry: u32, next: u32, is_own: bool) -> Site {
+        let (new, outer) = (self.copies.len(), self.copies[call.copy].scope);
+        let scope = match is_own {
+            true if outer == call.copy => new,
+            false if self.lifted >= COPY_BUDGET => 0,
+            _ => outer,
+        };
+        let copy = if is_own { new } else { *self.shared.entry((scope, entry)).or_insert(new) };
+        let stack = self.copies[call.copy].stack.call(self.context, entry, is_own);
         if copy == self.copies.len() {
             self.copies.push(FunctionCopy {
                 entry,
                 caller: is_own.then_some(call.copy),
+                scope,
                 returns: Vec::new(),
+                stack,
             });
         }
         self.copies[copy].returns.push((call.copy, next));

@@ -64,9 +64,13 @@ impl Context<'_, '_> {
     /// Has the launch fail at the instruction at `address`. The wave goes on, since a way out at each check
     /// would nest all the code after it.
     pub fn fail_if(&self, condition: Value, address: u32) {
+        self.fail_with(condition, self.b.word(address + 1));
+    }
+
+    pub fn fail_with(&self, condition: Value, trap_word: Value) {
         let (b, word) = (self.b, Access::new(Space::Global, Size::B4, Order::Plain));
         let place = b.unguarded(|| packet_address(b, TRAP_ADDRESS));
-        b.guarded(condition, || b.store(word, place, address + 1));
+        b.guarded(condition, || b.store(word, place, trap_word));
     }
 
     pub fn trap(&self, address: u32) {

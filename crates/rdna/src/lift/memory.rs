@@ -33,6 +33,9 @@ impl Lifter<'_, '_> {
     /// Stores `data`, or loads if there is none.
     pub fn transfer(self, space: Space, address: Value, bytes: u32, data: &[Value]) -> Values {
         let (b, piece) = (self.b, 1u32 << bytes.ilog2());
+        if space == Space::Local {
+            self.avoid_spills(address, piece);
+        }
         let access = Access {
             unaligned: bytes > 1,
             ..Access::new(space, Size::ALL[piece.ilog2() as usize], self.order(space, !data.is_empty()))
@@ -85,6 +88,7 @@ impl Lifter<'_, '_> {
             }
         };
         let found = b.guarded(self.r.exec(), || match inst.row.format {
+            Format::Scratch if let Some(found) = self.spill(self.bits(base), &data) => Ok(found),
             Format::Scratch => access(Space::Local, b.add(self.bits(base), own)),
             Format::Flat => self.in_any_space(own, &access),
             _ if base.place == Place::Off && b.type_of(own) == Type::I64 => access(Space::Global, own),

@@ -20,6 +20,7 @@ mod operands;
 mod packed;
 mod registers;
 mod scalar;
+mod stack;
 mod vector;
 
 use crate::convention::{convention, local_bytes};
@@ -49,6 +50,7 @@ struct Lifter<'a, 'f> {
     b: &'a Builder<'f>,
     r: &'a Registers<'a, 'f>,
     context: &'a Context<'a, 'f>,
+    stack: &'a stack::Stack,
     inst: &'a Instruction,
     address: u32,
     mode: &'a Cell<Mode>,

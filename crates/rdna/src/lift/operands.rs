@@ -95,7 +95,7 @@ impl Lifter<'_, '_> {
 
     pub fn source(self, operand: Operand) -> Result<Value> {
         match operand.data.class {
-            Class::Mask => Ok(self.own_bit(operand)),
+            Class::Mask => Ok(self.r.where_active(self.own_bit(operand))),
             _ => self.interpret(operand, self.bits(operand)),
         }
     }

@@ -159,6 +159,15 @@ impl<'a, 'f> Registers<'a, 'f> {
         self.bit(EXEC)
     }
 
+    /// What equals `bit` in the active lanes. A comparison's mask is false in the others.
+    pub fn where_active(&self, bit: Value) -> Value {
+        match self.b.operands_of(Op::And, bit) {
+            Some([exec, test] | [test, exec]) if exec == self.exec() => test,
+            _ if bit == self.exec() => self.b.boolean(true),
+            _ => bit,
+        }
+    }
+
     /// Right in every lane.
     pub fn whole_vector(&self, register: u32) -> Value {
         self.get(self.vectors[register as usize])

@@ -187,7 +187,7 @@ fn division_and_square_roots_are_correctly_rounded() {
             };
             let fraction =
                 rng.choice([fraction, fraction, fraction, 0, fraction & 7, ty.least_normal() - 1]).unwrap();
-            rng.u64(..2) * ty.sign_bit() | exponent << ty.fraction_bits() | fraction
+            (rng.u64(..2) * ty.sign_bit()) | (exponent << ty.fraction_bits()) | fraction
         };
         let operands: Vec<u64> = (0..2 * 64 * 256).map(|_| number()).collect();
         let size = ty.bits() as usize / 32;

@@ -64,7 +64,7 @@ fn reads_writes_counts_and_permutes() {
     let selected = |lane: Lane| lane.index & !15 | (lane.wave[0].b >> (lane.index % 16 * 4)) as usize & 15;
     let named = |lane: Lane, by: usize| by & 32 | ((lane.wave[by].b as usize + 12) / 4 % 32);
     let swizzle = |pattern: &str, within: fn(usize) -> usize| {
-        case(format!("ds_swizzle_b32 v16, v10 offset:{pattern}"), move |lane| if_active(lane, lane.index & 32 | within(lane.index % 32) % 32))
+        case(format!("ds_swizzle_b32 v16, v10 offset:{pattern}"), move |lane| if_active(lane, lane.index & 32 | (within(lane.index % 32) % 32)))
     };
     check_everywhere(&[32, 64], &[
         case("v_readlane_b32 s26, v10, s22; v_mov_b32 v16, s26", move |lane| lane.low(first(lane, chosen(lane)))),

@@ -42,7 +42,7 @@ struct Entry<'r> {
 pub fn bind_resources(function: &mut Function, resources: &Resources) -> Result<Bindings> {
     let mut binder = Binder { resources, bindings: Bindings::default() };
     run_passes!(function;
-        promote_locals(),
+        promote_locals(u32::MAX),
         banks::read_by_words(resources),
         legalize_memory(MemorySupport::default()),
         clean_up(),

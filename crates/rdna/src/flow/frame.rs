@@ -1,0 +1,105 @@
+//! The stack frame of a function that was compiled without optimisation.
+//!
+//! LLVM lays out a frame's objects first, and then its spills. Scalar registers are spilled through
+//! whole vectors, with every lane switched on, and nothing else is stored that way. So the spills
+//! reach at least from the first such slot to the frame's end. The lifted code checks this.
+
+use super::{Flow, Transfer, transfer};
+use crate::decode::{Format, Instruction, Place};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub const STACK_POINTER: u32 = 32;
+const FRAME_POINTER: Place = Place::Scalar(33);
+
+#[derive(Clone, Debug)]
+pub struct FrameLayout {
+    /// What the function adds to the stack pointer.
+    pub bytes: u32,
+    /// Offsets from the frame's start.
+    pub spills: Range<u32>,
+    /// The scalar address of an access at such an offset.
+    base: Place,
+}
+
+impl FrameLayout {
+    fn offset(&self, inst: &Instruction) -> Option<u32> {
+        let is_direct = inst.row.format == Format::Scratch
+            && inst.sources[0].place == Place::Off
+            && inst.sources.last()?.place == self.base;
+        u32::try_from(inst.offset).ok().filter(|_| is_direct)
+    }
+
+    /// The number of the first word among the spills that `inst` accesses.
+    pub fn spill(&self, inst: &Instruction) -> Option<usize> {
+        let offset = self.offset(inst).filter(|offset| self.spills.contains(offset))?;
+        Some((offset - self.spills.start) as usize / 4)
+    }
+}
+
+impl Flow<'_> {
+    /// The instructions of the function at `entry`, without its callees.
+    fn body(&self, entry: u32) -> BTreeMap<u32, &Instruction> {
+        let (mut body, mut pending) = (BTreeMap::new(), vec![entry]);
+        while let Some(address) = pending.pop() {
+            let Some(Ok(inst)) = self.instructions.get(&address) else { continue };
+            if body.insert(address, inst).is_none() {
+                match transfer(inst, address) {
+                    Transfer::Jump(target) => pending.push(target),
+                    Transfer::Branch(target) => pending.extend([target, address + inst.bytes]),
+                    Transfer::JumpIndirect => pending.extend(self.guess(address)),
+                    Transfer::Exit | Transfer::Trap => {}
+                    _ => pending.push(address + inst.bytes),
+                }
+            }
+        }
+        body
+    }
+
+    /// `None` unless the frame starts where the stack pointer stood, or for a kernel at 0.
+    pub fn frame_layout(&self, entry: u32, is_kernel: bool) -> Option<FrameLayout> {
+        let body: Vec<&Instruction> =
+            self.body(entry).into_values().filter(|inst| !inst.stem().starts_with("waitcnt")).collect();
+        let count = |name: &str, result: Place, source: Place| {
+            let is_it =
+                |inst: &Instruction| inst.results[0].place == result && inst.sources[0].place == source;
+            body.iter().filter(|inst| inst.row.name == name && is_it(inst)).count()
+        };
+        let stack = Place::Scalar(STACK_POINTER);
+        let base = match count("s_mov_b32", FRAME_POINTER, if is_kernel { Place::Integer(0) } else { stack })
+        {
+            1 => FRAME_POINTER,
+            0 if is_kernel => Place::Off,
+            _ => return None,
+        };
+        let bytes = body.iter().find_map(|inst| match (inst.row.name.as_str(), &inst.sources[..]) {
+            ("s_add_i32", [from, size]) if from.place == stack && inst.results[0].place == stack => {
+                match size.place {
+                    Place::Integer(bytes) => u32::try_from(bytes).ok(),
+                    Place::Literal(bytes) => Some(bytes),
+                    _ => None,
+                }
+            }
+            _ => None,
+        });
+        let mut layout = FrameLayout { bytes: bytes.unwrap_or(0), spills: 0..0, base };
+
+        // Optimised code only saves such vectors as it starts, before it writes a lane.
+        let after_a_lane = body.iter().position(|inst| inst.stem() == "writelane").unwrap_or(body.len());
+        let whole = body[after_a_lane..].windows(2).filter(|pair| {
+            pair[0].stem() == "or_saveexec"
+                && pair[0].sources[0].place == Place::Integer(-1)
+                && pair[1].stem() == "store"
+        });
+        if let Some(start) = whole.filter_map(|pair| layout.offset(pair[1])).min() {
+            let accesses =
+                body.iter().filter_map(|inst| Some((layout.offset(inst)?, inst.row.data.bits / 8)));
+            let mut spills = accesses.filter(|&(offset, bytes)| offset + bytes > start);
+            let end = spills.try_fold(start, |end, (offset, bytes)| {
+                (offset >= start && (offset | bytes).is_multiple_of(4)).then_some(end.max(offset + bytes))
+            });
+            layout.spills = start..end?;
+        }
+        Some(layout)
+    }
+}
