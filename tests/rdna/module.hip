@@ -82,3 +82,11 @@ KERNEL phased(uint *log) { log_shape(log); }
 KERNEL phased_post1(uint *log) { log_shape(log); }
 KERNEL phased_post2(uint *log) { log_shape(log); }
 KERNEL phased_post4(uint *log) { log_shape(log); }
+
+// Too large for a driver, and with 105 workgroups for one dispatch.
+KERNEL large_array(uint *out) {
+  uint own[12000], thread = ((blockIdx.z * 5 + blockIdx.y) * 7 + blockIdx.x) * 64 + threadIdx.x;
+#pragma nounroll
+  for (uint i = 0; i < 12000; i++) own[i] = thread + i;
+  out[thread] = own[thread * 61 % 12000];
+}

@@ -126,3 +126,29 @@ fn phases_run_in_order_with_their_own_shapes_up_to_the_first_gap() {
         assert_eq!((words(&replay.allocations[&0]), replay.times.len()), (shapes.concat(), 3));
     }
 }
+
+#[test]
+fn local_memory_of_any_size_is_each_threads_own() {
+    const THREADS: u32 = 64 * 7 * 5 * 3;
+    // Thread `t` fills its array with `t + i`, and reads entry `t * 61`.
+    let expected: Vec<u32> = (0..THREADS).map(|thread| thread + thread * 61 % 12_000).collect();
+    for device in devices() {
+        let out = device.alloc(4 * u64::from(THREADS)).unwrap();
+        let launch = Launch::new([7, 5, 3], [64, 1, 1]).args(out.address().to_le_bytes());
+        module().kernel(&device, "large_array").unwrap().launch(&launch).unwrap();
+        assert_eq!(words(&out.to_vec().unwrap()), expected);
+    }
+}
+
+#[test]
+fn unoptimised_code_that_writes_over_its_spills_fails_the_launch() {
+    let module = Module::load(fixture("rdna/unoptimised.hsaco")).unwrap();
+    for device in devices() {
+        assert_eq!(run(&module, &device, "fill", threads(2), 4).unwrap()[..3], [3, 4, 0]);
+        assert_says(
+            run(&module, &device, "fill", threads(2), 6).unwrap_err(),
+            ErrorKind::Fault,
+            "`flat_store_b32",
+        );
+    }
+}

@@ -2,8 +2,9 @@
 //! `tools/random-programs`, with results from running their source natively.
 
 use crate::cases::difference;
-use anywarp::{Capture, Device, Launch, Module, TranslateOptions};
+use anywarp::{Capture, Device, DeviceKind, Launch, Module, TranslateOptions};
 use anywarp_testing::{Validator, cpu, fixture, fixtures, vulkan};
+use std::path::Path;
 
 /// Where the sm_86 cases have the arguments that the HIP kernels take.
 const PUSH_CONSTANTS: usize = 0x700;
@@ -23,27 +24,33 @@ fn run_timed_kernels(device: &Device) {
     }
 }
 
-fn replay_random(device: &Device, builds: &[&str]) {
-    for (case, build) in
-        fixtures("random/rdna3").iter().flat_map(|case| builds.iter().map(move |build| (case, build)))
-    {
-        let module = Module::load(case.join(format!("{build}.hsaco"))).unwrap();
-        let replay = module.replay(device, "program", &Capture::open(case).unwrap(), 0).unwrap();
-        assert_eq!(difference(case, &replay.allocations[&2]), None, "{} {build}", case.display());
+const BUILDS: [&str; 4] = ["O3-wave32", "O3-wave64", "O0-wave32", "O0-wave64"];
+
+fn replay_random(device: &Device, case: &Path, build: &str) {
+    let module = Module::load(case.join(format!("{build}.hsaco"))).unwrap();
+    let replay = module.replay(device, "program", &Capture::open(case).unwrap(), 0).unwrap();
+    assert_eq!(difference(case, &replay.allocations[&2]), None, "{} {build}", case.display());
+}
+
+fn replay_all(device: &Device) {
+    run_timed_kernels(device);
+    for case in fixtures("random/rdna3") {
+        // A software driver takes up to minutes over a build, so it gets the shortest one.
+        let is_slow = device.info().kind == DeviceKind::SoftwareVulkan;
+        BUILDS[..if is_slow { 1 } else { BUILDS.len() }]
+            .iter()
+            .for_each(|build| replay_random(device, &case, build));
     }
 }
 
 #[test]
 fn on_the_cpu() {
-    run_timed_kernels(&cpu());
-    replay_random(&cpu(), &["O3-wave32", "O3-wave64", "O0-wave32", "O0-wave64"]);
+    replay_all(&cpu());
 }
 
-/// A software driver takes minutes over unoptimised code.
 #[test]
 fn on_vulkan() {
-    vulkan().iter().for_each(run_timed_kernels);
-    vulkan().iter().for_each(|device| replay_random(device, &["O3-wave32", "O3-wave64"]));
+    vulkan().iter().for_each(replay_all);
 }
 
 #[test]
