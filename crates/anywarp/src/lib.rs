@@ -42,7 +42,8 @@ mod shader;
 mod translate;
 
 pub use anywarp_runtime::{
-    Buffer, Capture, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Kernel, Launch, Replay, Result,
+    Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent, Filter, Format,
+    Image, Kernel, Launch, Replay, Result, Sampler, Texture,
 };
 pub use inspect::KernelInfo;
 pub use job::Job;

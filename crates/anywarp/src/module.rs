@@ -109,6 +109,16 @@ impl Module {
     /// An AMD code object for RDNA3, or an offload bundle with one. On each device, its kernels share
     /// one copy of its global variables.
     pub fn from_code_object(bytes: &[u8]) -> Result<Module> {
+        let module = Module::from_any_code_object(bytes)?;
+        if module.kernels.is_empty() {
+            return Err(Error::new(ErrorKind::Malformed, "the code object has no kernels"));
+        }
+        Ok(module)
+    }
+
+    /// A part of a program may have only variables.
+    #[doc(hidden)]
+    pub fn from_any_code_object(bytes: &[u8]) -> Result<Module> {
         if !anywarp_rdna::is_code_object(bytes) {
             return Err(Error::new(
                 ErrorKind::Malformed,
@@ -117,9 +127,6 @@ impl Module {
         }
         let object = Arc::new(CodeObject::load(bytes)?);
         let names: Vec<_> = object.kernels().map(|kernel| Some(kernel.name().to_owned())).collect();
-        if names.is_empty() {
-            return Err(Error::new(ErrorKind::Malformed, "the code object has no kernels"));
-        }
         Ok(Module::new(Code::Rdna(object.clone(), Variables::new(object.image.clone()).into()), names))
     }
 
@@ -150,8 +157,15 @@ impl Module {
         if let Code::Sass(_, options) = &self.code { Some(options) } else { None }
     }
 
-    pub(crate) fn code_object(&self) -> Option<&CodeObject> {
+    #[doc(hidden)]
+    pub fn code_object(&self) -> Option<&CodeObject> {
         if let Code::Rdna(object, _) = &self.code { Some(object) } else { None }
+    }
+
+    /// The memory with an AMD module's variables.
+    #[doc(hidden)]
+    pub fn variables(&self, device: &Device) -> Option<Result<Arc<crate::Buffer>>> {
+        if let Code::Rdna(_, variables) = &self.code { Some(variables.on(device)) } else { None }
     }
 
     /// The mnemonics of the instructions that can be reached.
@@ -173,7 +187,14 @@ impl Module {
 
     /// One of its kernels, for launching on `device`.
     pub fn kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
-        Ok(anywarp_runtime::load_kernel(device, self.launchable(name)?))
+        let program = self.program(name)?;
+        let has_images = program.function().stage == Stage::Compute && program.needs_renderer().is_some();
+        let program = if has_images {
+            program.explain(program.with_software_sampler())?.into()
+        } else {
+            self.without_bindings(name)?
+        };
+        Ok(anywarp_runtime::load_kernel(device, program))
     }
 
     /// The code as text, one instruction a line. This fails if an instruction that can run is not understood.
@@ -226,9 +247,9 @@ impl Module {
         self.kernels[index].program.get_or_init(lift).clone()
     }
 
-    pub(crate) fn launchable(&self, name: &str) -> Result<Arc<Program>> {
+    pub(crate) fn without_bindings(&self, name: &str) -> Result<Arc<Program>> {
         let program = self.program(name)?;
-        let refusal = |reason| format!("{reason}, so it cannot be launched, only translated with bindings");
+        let refusal = |reason| format!("{reason}, so it can only be translated with bindings");
         program.explain(
             program
                 .needs_renderer()

@@ -125,9 +125,9 @@ impl TranslateOptions {
 }
 
 impl Module {
-    /// Translates a kernel that can be launched to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
+    /// Translates a kernel that needs no bindings to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
-        let program = self.launchable(kernel)?;
+        let program = self.without_bindings(kernel)?;
         let profile = options.profile(program.function().warp_width)?;
         let shape = options.shape_for(&program);
         let shader = program.explain(

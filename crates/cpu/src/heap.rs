@@ -15,12 +15,22 @@ const MARGIN: usize = 32 << 10;
 #[derive(Default)]
 pub struct Heap(RwLock<Vec<Allocation>>);
 
-pub struct Buffer {
+/// A range in the heap.
+pub struct Entry {
     heap: Arc<Heap>,
-    block: usize,
-    layout: Layout,
     address: u64,
+}
+
+struct Block {
+    start: usize,
+    layout: Layout,
+}
+
+/// Its fields are dropped in order.
+pub struct Buffer {
+    entry: Entry,
     size: usize,
+    _block: Block,
 }
 
 impl Heap {
@@ -44,35 +54,57 @@ impl Heap {
             return Err(too_large());
         }
         let address = (block + MARGIN).next_multiple_of(ALIGNMENT) as u64;
+        // SAFETY: the block is freed after the entry is dropped.
+        let entry = unsafe { self.admit(address, size, label) };
+        Ok(Buffer { entry, size: size as usize, _block: Block { start: block, layout } })
+    }
+
+    /// Lets kernels access memory of this process, until the entry is dropped.
+    ///
+    /// # Safety
+    /// For that long it must be valid to read and write, and lie in no other entry.
+    pub unsafe fn admit(self: &Arc<Self>, address: u64, size: u64, label: &str) -> Entry {
         let mut allocations = self.exclusive();
         let index = allocations.partition_point(|other| other.address < address);
         allocations.insert(index, Allocation { address, size, label: label.to_owned() });
-        Ok(Buffer { heap: self.clone(), block, layout, address, size: size as usize })
+        Entry { heap: self.clone(), address }
     }
 }
 
 impl Buffer {
     pub fn address(&self) -> u64 {
-        self.address
+        self.entry.address
+    }
+
+    pub fn heap(&self) -> &Arc<Heap> {
+        &self.entry.heap
     }
 
     /// Waits for running launches, and lends the contents to `access`.
     pub fn with_contents<R>(&self, access: impl FnOnce(&mut [u8]) -> R) -> R {
-        let _alone = self.heap.exclusive();
+        let _alone = self.heap().exclusive();
         // SAFETY: the bytes are initialised and inside the block, and the lock keeps everyone else out.
         access(unsafe {
             std::slice::from_raw_parts_mut(
-                std::ptr::with_exposed_provenance_mut(self.address as usize),
+                std::ptr::with_exposed_provenance_mut(self.address() as usize),
                 self.size,
             )
         })
     }
 }
 
-impl Drop for Buffer {
+impl Drop for Entry {
     fn drop(&mut self) {
-        self.heap.exclusive().retain(|allocation| allocation.address != self.address);
+        let mut allocations = self.heap.exclusive();
+        if let Ok(index) = allocations.binary_search_by_key(&self.address, |allocation| allocation.address) {
+            allocations.remove(index);
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
         // SAFETY: the block came from this layout, and no launch can find it any more.
-        unsafe { dealloc(std::ptr::with_exposed_provenance_mut(self.block), self.layout) }
+        unsafe { dealloc(std::ptr::with_exposed_provenance_mut(self.start), self.layout) }
     }
 }

@@ -16,7 +16,7 @@ mod program;
 mod schedule;
 mod warp;
 
-pub use heap::{Buffer, Heap};
+pub use heap::{Buffer, Entry, Heap};
 pub use program::Program;
 
 use anywarp_ir::analysis::polls;

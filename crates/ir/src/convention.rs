@@ -1,7 +1,8 @@
 //! What a guest's runtime gives a kernel beside its arguments, and what it demands of a launch.
 
-use crate::Axis;
 use crate::attribute::{Attribute, Words};
+use crate::sampler::Modes;
+use crate::{Access, Axis, Builder, Order, Size, Space, Value};
 
 /// A number that the runtime puts into a constant bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,10 @@ pub enum Supplied {
     DataAddress,
     /// The address of a word of zeros. A kernel that gives up stores 1 plus the offset of the instruction there.
     TrapAddress,
+    /// The address of the buffer of [`host_calls`](crate::host_calls).
+    HostCalls,
+    /// The address of the texture objects that handles name.
+    TextureTable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +49,8 @@ pub struct Convention {
     pub argument_bytes: u32,
     /// The offsets of the arguments that may be addresses, and are worth compiling for the alignment of.
     pub pointers: Vec<u32>,
+    /// Whether those that point to texture objects are worth compiling for the modes of.
+    pub has_images: bool,
     pub required_workgroup: Option<[u32; 3]>,
     pub max_threads: Option<u32>,
     pub max_shared_bytes: Option<u32>,
@@ -56,11 +63,13 @@ pub struct Shape {
     pub extra_shared_bytes: u32,
     /// How many low bits are zero in each of [`Convention::pointers`]. Nothing is known of any beyond these.
     pub alignments: Vec<u32>,
+    /// The arguments that point to texture objects, by their offsets.
+    pub textures: Vec<(u32, Modes)>,
 }
 
 impl Shape {
     pub fn new(workgroup: [u32; 3]) -> Self {
-        Shape { workgroup, extra_shared_bytes: 0, alignments: Vec::new() }
+        Shape { workgroup, extra_shared_bytes: 0, alignments: Vec::new(), textures: Vec::new() }
     }
 }
 
@@ -68,6 +77,18 @@ impl Supply {
     /// The [`Space::Constant`](crate::Space) address of its first byte.
     pub fn address(self) -> u64 {
         u64::from(self.bank) << 32 | u64::from(self.offset)
+    }
+}
+
+impl Builder<'_> {
+    /// Reads an address that the runtime supplies.
+    pub fn supplied(&self, supply: Supply) -> Value {
+        let word = Access::new(Space::Constant, Size::B4, Order::ReadOnly);
+        self.join(
+            &self.unguarded(|| {
+                self.in_pieces(word, 8, self.constant(crate::Type::I64, supply.address()), &[])
+            }),
+        )
     }
 }
 
@@ -87,7 +108,14 @@ impl Supplied {
     }
 
     pub fn is_address(self) -> bool {
-        matches!(self, Supplied::BankAddress(_) | Supplied::DataAddress | Supplied::TrapAddress)
+        matches!(
+            self,
+            Supplied::BankAddress(_)
+                | Supplied::DataAddress
+                | Supplied::TrapAddress
+                | Supplied::HostCalls
+                | Supplied::TextureTable
+        )
     }
 }
 
@@ -116,5 +144,6 @@ macro_rules! spellings {
 spellings! {
     Number(number) = "number", Threads(axis) = "threads", Groups(axis) = "groups", GridThreads(axis) = "grid_threads",
     FirstPadding = "first_padding", ExtraShared = "extra_shared", AllShared = "all_shared",
-    BankAddress(bank) = "bank_address", DataAddress = "data_address", TrapAddress = "trap_address"
+    BankAddress(bank) = "bank_address", DataAddress = "data_address", TrapAddress = "trap_address",
+    HostCalls = "host_calls", TextureTable = "texture_table"
 }

@@ -11,6 +11,7 @@ pub const PACKET_ADDRESS: u32 = 64;
 pub const DATA_ADDRESS: u32 = 72;
 pub const TRAP_ADDRESS: u32 = 80;
 pub const FIRST_PADDING: u32 = 88;
+pub const HOST_CALLS_ADDRESS: u32 = 96;
 pub const GROUP_SIZE: u32 = 4;
 
 /// The high words of flat addresses in shared and private memory. No device has addresses that high.
@@ -27,7 +28,7 @@ pub fn local_bytes(descriptor: &Descriptor) -> u32 {
     descriptor.local_bytes.saturating_add(if descriptor.has_dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 })
 }
 
-/// Services of the host, such as `printf` and `malloc`, are null pointers.
+/// What is not provided, such as the heap, is a null pointer.
 fn hidden(kind: &str) -> Option<Supplied> {
     let kind = kind.strip_prefix("hidden_")?;
     let axis = |prefix| Axis::from_name(kind.strip_prefix(prefix)?);
@@ -35,6 +36,7 @@ fn hidden(kind: &str) -> Option<Supplied> {
         _ if let Some(axis) = axis("block_count_") => Supplied::Groups(axis),
         _ if let Some(axis) = axis("group_size_") => Supplied::Threads(axis),
         "grid_dims" => Supplied::Number(DIMENSIONS),
+        "hostcall_buffer" => Supplied::HostCalls,
         "dynamic_lds_size" => Supplied::ExtraShared,
         "shared_base" => Supplied::Number(SHARED_APERTURE),
         "private_base" => Supplied::Number(PRIVATE_APERTURE),
@@ -59,6 +61,7 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
         (DATA_ADDRESS, 8, Supplied::DataAddress),
         (TRAP_ADDRESS, 8, Supplied::TrapAddress),
         (FIRST_PADDING, 4, Supplied::FirstPadding),
+        (HOST_CALLS_ADDRESS, 8, Supplied::HostCalls),
     ];
     let in_packet = per_axis.chain(packet).map(|(offset, bytes, value)| Supply {
         bank: PACKET_BANK,
@@ -86,6 +89,7 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
         supplies: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,
         pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),
+        has_images: false,
         required_workgroup: note.workgroup,
         max_threads: Some(note.max_threads),
         max_shared_bytes: Some(MAX_SHARED_BYTES),

@@ -12,4 +12,4 @@ mod object;
 mod print;
 
 pub use decode::{Instruction, decode, mnemonics};
-pub use object::{CodeObject, Kernel, is_code_object};
+pub use object::{CodeObject, Kernel, is_code_object, stored_length};

@@ -98,7 +98,10 @@ impl Instruction {
     fn operand_texts(&self) -> Vec<String> {
         let format = self.row.format;
         // An atomic's result and data are the same registers.
-        let results = self.results.iter().filter(|_| format != Format::Buffer || self.row.sources.is_empty());
+        let results = self
+            .results
+            .iter()
+            .filter(|_| !matches!(format, Format::Buffer | Format::Image) || self.row.sources.is_empty());
         let is_implied = |(index, source): &(usize, &Operand)| match format {
             Format::Vopd => source.data.class == Class::Mask,
             Format::Flat => source.place == Place::Off,
@@ -109,6 +112,11 @@ impl Instruction {
             self.sources.iter().enumerate().filter(|source| !is_implied(source)).map(|(_, source)| source);
         let mut texts: Vec<String> =
             results.chain(sources).map(|&operand| self.operand_text(operand)).collect();
+        let descriptors = texts.len().saturating_sub(1 + usize::from(self.has_sampler()));
+        if format == Format::Image && descriptors > 2 {
+            let addresses = format!("[{}]", texts[1..descriptors].join(", "));
+            texts.splice(1..descriptors, [addresses]);
+        }
         if format == Format::Smem && self.offset != 0 && texts.pop_if(|last| last == "null").is_some() {
             texts.push(self.hex_offset());
         }
@@ -128,6 +136,11 @@ impl Instruction {
         let word = |name: &str, is_set: bool| is_set.then(|| name.to_owned());
         let mut texts = vec![word("idxen", flags.has_index), word("offen", flags.has_offset)];
         match self.row.format {
+            _ if let Some(image) = flags.image => texts.extend([
+                word(&format!("dmask:{:#x}", image.channels), image.channels != 0),
+                Some(format!("dim:SQ_RSRC_IMG_{}", IMAGE_TYPES[image.dimension].1)),
+                word("unorm", image.in_texels),
+            ]),
             Format::Vop3p => texts.extend([
                 bits("op_sel", false, each(|source| source.takes_high[0])),
                 bits("op_sel_hi", self.lists_signs(), each(|source| source.takes_high[1])),
@@ -156,6 +169,8 @@ impl Instruction {
             ("glc", flags.glc),
             ("slc", flags.slc),
             ("dlc", flags.dlc),
+            ("r128", flags.image.is_some_and(|image| image.has_short_descriptor)),
+            ("d16", flags.image.is_some_and(|image| image.has_half_data)),
             ("gds", flags.gds),
             ("clamp", flags.clamp),
         ];

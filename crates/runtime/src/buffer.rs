@@ -2,6 +2,9 @@
 
 use crate::device::Backend;
 use crate::{Device, Error, ErrorKind, Result};
+use std::ops::Range;
+use std::slice::from_ref;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Memory on a device, freed when dropped. A kernel is given its [`Buffer::address`].
@@ -15,11 +18,15 @@ enum Memory {
     Vulkan(anywarp_vulkan::Buffer),
 }
 
+fn next_label() -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    format!("buffer {}", COUNT.fetch_add(1, Relaxed))
+}
+
 impl Device {
     /// Allocates `size` bytes of zeros.
     pub fn alloc(&self, size: u64) -> Result<Buffer> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        self.alloc_labelled(size, &format!("buffer {}", COUNT.fetch_add(1, Relaxed)))
+        self.alloc_labelled(size, &next_label())
     }
 
     /// Allocates a copy of `data`.
@@ -29,6 +36,13 @@ impl Device {
         Ok(buffer)
     }
 
+    /// Like [`Device::alloc`], and its address is also where this process finds it.
+    #[doc(hidden)]
+    pub fn alloc_shared_with_host(&self, size: u64) -> Result<Buffer> {
+        let Backend::Vulkan(gpu, _) = self.backend() else { return self.alloc(size) };
+        Ok(Buffer { memory: Memory::Vulkan(anywarp_vulkan::Buffer::shared_with_host(gpu, size)?), size })
+    }
+
     pub(crate) fn alloc_labelled(&self, size: u64, label: &str) -> Result<Buffer> {
         let memory = match self.backend() {
             Backend::Cpu(heap) => Memory::Cpu(heap.allocate(size, label)?),
@@ -36,6 +50,18 @@ impl Device {
         };
         Ok(Buffer { memory, size })
     }
+}
+
+fn indices(range: &Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+fn extent(ranges: &[Range<u64>]) -> Range<u64> {
+    ranges
+        .iter()
+        .cloned()
+        .reduce(|all, range| all.start.min(range.start)..all.end.max(range.end))
+        .unwrap_or_default()
 }
 
 impl Buffer {
@@ -52,35 +78,51 @@ impl Buffer {
         self.size
     }
 
-    fn range(&self, offset: u64, length: usize) -> Result<std::ops::Range<usize>> {
-        let end = offset.checked_add(length as u64).filter(|&end| end <= self.size);
+    pub(crate) fn is_on(&self, device: &Device) -> bool {
+        match (&self.memory, device.backend()) {
+            (Memory::Cpu(buffer), Backend::Cpu(heap)) => Arc::ptr_eq(buffer.heap(), heap),
+            (Memory::Vulkan(buffer), Backend::Vulkan(gpu, _)) => Arc::ptr_eq(&buffer.gpu, gpu),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn range(&self, offset: u64, length: u64) -> Result<Range<u64>> {
+        let end = offset.checked_add(length).filter(|&end| end <= self.size);
         let beyond = || {
             Error::new(
                 ErrorKind::Malformed,
                 format!("{length} bytes at offset {offset} do not fit a buffer of {}", self.size),
             )
         };
-        Ok(offset as usize..end.ok_or_else(beyond)? as usize)
+        Ok(offset..end.ok_or_else(beyond)?)
+    }
+
+    /// Checks ranges that are all empty or all not, and gives their total size.
+    fn total(&self, ranges: &[Range<u64>]) -> Result<usize> {
+        ranges
+            .iter()
+            .map(|range| Ok(indices(&self.range(range.start, range.end.wrapping_sub(range.start))?).len()))
+            .sum()
+    }
+
+    fn check(&self, ranges: &[Range<u64>], length: usize) -> Result<()> {
+        match self.total(ranges)? {
+            total if total == length => Ok(()),
+            total => Err(Error::new(
+                ErrorKind::Malformed,
+                format!("the data has {length} bytes, and its place {total}"),
+            )),
+        }
     }
 
     /// Copies `data` into the buffer, from byte `offset` on.
     pub fn write(&self, offset: u64, data: &[u8]) -> Result<()> {
-        let range = self.range(offset, data.len())?;
-        match &self.memory {
-            Memory::Cpu(buffer) => buffer.with_contents(|contents| contents[range].copy_from_slice(data)),
-            Memory::Vulkan(buffer) => buffer.write(offset, data)?,
-        }
-        Ok(())
+        self.scatter(from_ref(&self.range(offset, data.len() as u64)?), data)
     }
 
     /// Fills `data` from the buffer, from byte `offset` on.
     pub fn read(&self, offset: u64, data: &mut [u8]) -> Result<()> {
-        let range = self.range(offset, data.len())?;
-        match &self.memory {
-            Memory::Cpu(buffer) => buffer.with_contents(|contents| data.copy_from_slice(&contents[range])),
-            Memory::Vulkan(buffer) => buffer.read(offset, data)?,
-        }
-        Ok(())
+        self.gather(from_ref(&self.range(offset, data.len() as u64)?), data)
     }
 
     /// The whole contents.
@@ -88,6 +130,69 @@ impl Buffer {
         let mut data = vec![0; self.size as usize];
         self.read(0, &mut data)?;
         Ok(data)
+    }
+
+    /// Fills each of `rows` with the next part of `data`.
+    #[doc(hidden)]
+    pub fn scatter(&self, rows: &[Range<u64>], mut data: &[u8]) -> Result<()> {
+        self.check(rows, data.len())?;
+        match &self.memory {
+            Memory::Cpu(buffer) => buffer.with_contents(|contents| {
+                for row in rows.iter().map(indices) {
+                    contents[row.clone()].copy_from_slice(data.split_off(..row.len()).unwrap_or_default());
+                }
+            }),
+            Memory::Vulkan(buffer) => buffer.write(rows, data)?,
+        }
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn gather(&self, rows: &[Range<u64>], mut data: &mut [u8]) -> Result<()> {
+        self.check(rows, data.len())?;
+        match &self.memory {
+            Memory::Cpu(buffer) => buffer.with_contents(|contents| {
+                for row in rows.iter().map(indices) {
+                    data.split_off_mut(..row.len()).unwrap_or_default().copy_from_slice(&contents[row]);
+                }
+            }),
+            Memory::Vulkan(buffer) => buffer.read(rows, data)?,
+        }
+        Ok(())
+    }
+
+    /// The two lists of rows may overlap.
+    #[doc(hidden)]
+    pub fn copy_from(&self, rows: &[Range<u64>], source: &Buffer, source_rows: &[Range<u64>]) -> Result<()> {
+        let (size, [to, from]) = (source.total(source_rows)?, [rows, source_rows].map(extent));
+        self.check(rows, size)?;
+        let may_overlap = std::ptr::eq(self, source) && to.start < from.end && from.start < to.end;
+        let match_up =
+            rows.iter().map(|row| indices(row).len()).eq(source_rows.iter().map(|row| indices(row).len()));
+        match (&self.memory, &source.memory) {
+            (Memory::Vulkan(to), Memory::Vulkan(from))
+                if size > 0 && match_up && !may_overlap && Arc::ptr_eq(&to.gpu, &from.gpu) =>
+            {
+                Ok(to.copy_from(rows, from, source_rows)?)
+            }
+            _ => {
+                let mut data = vec![0; size];
+                source.gather(source_rows, &mut data)?;
+                self.scatter(rows, &data)
+            }
+        }
+    }
+
+    /// Repeats `pattern` in each row. A row's size is a multiple of the pattern's own period.
+    #[doc(hidden)]
+    pub fn fill(&self, rows: &[Range<u64>], pattern: [u8; 4]) -> Result<()> {
+        let size = self.total(rows)?;
+        match (&self.memory, rows) {
+            (Memory::Vulkan(buffer), [row]) if size > 0 && (row.start | row.end) % 4 == 0 => {
+                Ok(buffer.fill(row.start, size as u64, u32::from_le_bytes(pattern))?)
+            }
+            _ => self.scatter(rows, &pattern.repeat(size.div_ceil(4))[..size]),
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! Choosing and opening a device.
 
+use crate::image::TextureTable;
+use crate::printf::{PrintHandler, Printer, print_to_standard_streams};
 use crate::{Error, ErrorKind, Result, probe};
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Adapter, Gpu, adapters};
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Names the device for [`Device::open_default`].
 const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
@@ -18,6 +21,9 @@ struct Shared {
     info: DeviceInfo,
     is_automatic: bool,
     notices: Mutex<Notices>,
+    textures: Mutex<TextureTable>,
+    printer: OnceLock<Result<Arc<Printer>>>,
+    print_handler: OnceLock<PrintHandler>,
 }
 
 #[derive(Clone)]
@@ -154,12 +160,38 @@ impl Device {
         }
     }
 
+    /// Sends what kernels print to `handler`, if this is the first call.
+    #[doc(hidden)]
+    pub fn on_print(&self, handler: PrintHandler) {
+        self.0.print_handler.get_or_init(|| handler);
+    }
+
+    pub(crate) fn print_handler(&self) -> PrintHandler {
+        self.0.print_handler.get().copied().unwrap_or(print_to_standard_streams)
+    }
+
+    pub(crate) fn printer(&self) -> Result<Arc<Printer>> {
+        self.0.printer.get_or_init(|| Printer::new(self).map(Arc::new)).clone()
+    }
+
+    pub(crate) fn textures(&self) -> MutexGuard<'_, TextureTable> {
+        self.0.textures.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn backend(&self) -> &Backend {
         &self.0.backend
     }
 
     fn new(backend: Backend, info: DeviceInfo, is_automatic: bool) -> Device {
-        Device(Arc::new(Shared { backend, info, is_automatic, notices: Mutex::default() }))
+        Device(Arc::new(Shared {
+            backend,
+            info,
+            is_automatic,
+            notices: Mutex::default(),
+            textures: Mutex::default(),
+            printer: OnceLock::new(),
+            print_handler: OnceLock::new(),
+        }))
     }
 
     fn cpu(is_automatic: bool) -> Device {
@@ -225,6 +257,21 @@ fn vulkan_info(index: usize, adapter: &Adapter) -> DeviceInfo {
         remarks: Vec::new(),
         problem: None,
     }
+}
+
+/// Where anywarp keeps what it can make again.
+pub fn cache_folder() -> Option<PathBuf> {
+    std::env::var_os("ANYWARP_CACHE_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("anywarp")))
+}
+
+pub fn cpu_heap(device: &Device) -> Option<&Arc<anywarp_cpu::Heap>> {
+    if let Backend::Cpu(heap) = device.backend() { Some(heap) } else { None }
+}
+
+pub fn gpu_memory_bytes(device: &Device) -> Option<u64> {
+    if let Backend::Vulkan(gpu, _) = device.backend() { Some(gpu.memory_bytes()) } else { None }
 }
 
 /// What a Vulkan device was found to offer.

@@ -1,12 +1,12 @@
 //! Compiling a kernel for a device, and launching it.
 
 use crate::device::Backend;
+use crate::gpu_kernel::GpuKernel;
 use crate::supply::Supplies;
 use crate::{Device, Launch, Program, denormal_notice};
-use anywarp_ir::passes::{MOST_ALIGNMENT, Parameter, bank_table, wanted_addresses};
-use anywarp_ir::{Dispatch, Error, ErrorKind, Function, Result, Shape, Supplied};
-use anywarp_spirv::{Profile, Shader};
-use anywarp_vulkan::{Gpu, Pipeline, Slice};
+use anywarp_ir::passes::{MOST_ALIGNMENT, wanted_addresses};
+use anywarp_ir::sampler::Modes;
+use anywarp_ir::{Dispatch, Error, ErrorKind, Result, Shape, Supplied};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -18,8 +18,11 @@ pub struct Kernel {
     compiled: Mutex<HashMap<Key, Arc<Variant>>>,
 }
 
-/// The workgroup's size, its extra shared memory, and whether floats are exact.
-type Key = ([u32; 3], u32, bool);
+/// The workgroup's size, its extra shared memory, whether floats are exact, and the modes of its textures.
+type Key = ([u32; 3], u32, bool, Vec<(u32, Modes)>);
+
+/// Past this many variants, a kernel reads its textures' modes as it runs.
+const MAX_TEXTURE_VARIANTS: usize = 16;
 
 struct Variant {
     compiled: Compiled,
@@ -34,6 +37,15 @@ enum Compiled {
     Vulkan(GpuKernel),
 }
 
+/// A launch that is checked and compiled.
+pub(crate) struct Prepared {
+    program: Arc<Program>,
+    variant: Arc<Variant>,
+    supplies: Supplies,
+    grid: [u32; 3],
+    timeout: Option<Duration>,
+}
+
 pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
     Kernel { device: device.clone(), program, compiled: Mutex::default() }
 }
@@ -44,61 +56,59 @@ impl Kernel {
         &self.device
     }
 
+    #[doc(hidden)]
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// Runs the kernel once, and waits for it.
     pub fn launch(&self, launch: &Launch) -> crate::Result<()> {
-        self.with_compiled(launch, |compiled, dispatch| match compiled {
-            Compiled::Cpu(heap, program) => program.run(heap, &dispatch()),
-            Compiled::Vulkan(kernel) => kernel.run(&dispatch()),
-        })
+        self.prepare(launch)?.run()
     }
 
     /// Runs the kernel `count` times in a row, and gives the time that each run took on the device.
     pub fn time(&self, launch: &Launch, count: u32) -> crate::Result<Vec<Duration>> {
-        self.with_compiled(launch, |compiled, dispatch| match compiled {
+        self.prepare(launch)?.finish(|this| match &this.variant.compiled {
             Compiled::Cpu(heap, program) => (0..count)
                 .map(|_| Instant::now())
-                .map(|start| program.run(heap, &dispatch()).map(|()| start.elapsed()))
+                .map(|start| program.run(heap, &this.dispatch()).map(|()| start.elapsed()))
                 .collect(),
-            Compiled::Vulkan(kernel) => {
-                kernel.with_slices(&dispatch(), |slices| kernel.pipeline.time(slices, count, launch.timeout))
-            }
+            Compiled::Vulkan(kernel) => kernel.time(&this.dispatch(), count, this.timeout),
         })
     }
 
-    /// `run` is also given a function that makes a dispatch whose time limit starts then.
-    fn with_compiled<R>(
-        &self,
-        launch: &Launch,
-        run: impl for<'a> FnOnce(&Compiled, &'a dyn Fn() -> Dispatch<'a>) -> Result<R>,
-    ) -> crate::Result<R> {
+    pub(crate) fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
         let variant = self.program.explain(self.compile(launch))?;
         let supplies = Supplies::new(&self.device, &self.program, launch, &variant.wanted)?;
-        let dispatch = || Dispatch {
+        Ok(Prepared {
+            program: self.program.clone(),
+            variant,
+            supplies,
             grid: launch.grid,
-            banks: &supplies.banks,
-            deadline: launch.timeout.and_then(|limit| Instant::now().checked_add(limit)),
-        };
-        let result = self.program.explain(run(&variant.compiled, &dispatch))?;
-        self.program.explain(match supplies.trapped_at()? {
-            None => Ok(result),
-            origin => {
-                Err(Error::new(ErrorKind::Fault, "it trapped there, or could not be followed further")
-                    .at(origin))
-            }
+            timeout: launch.timeout,
         })
     }
 
     fn compile(&self, launch: &Launch) -> Result<Arc<Variant>> {
-        let key = (launch.workgroup, launch.shared_bytes, launch.exact);
-        let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
+        let (convention, arguments) =
+            (&self.program.function().convention, launch.banks.get(&0).map_or(&[][..], Vec::as_slice));
         let low_zeros = |&offset: &u32| {
             arguments
                 .get(offset as usize)
                 .map_or(MOST_ALIGNMENT, |byte| byte.trailing_zeros().min(MOST_ALIGNMENT))
         };
-        let mut alignments: Vec<u32> =
-            self.program.function().convention.pointers.iter().map(low_zeros).collect();
+        let texture = |&offset: &u32| {
+            let address = u64::from_le_bytes(*arguments.get(offset as usize..)?.first_chunk()?);
+            Some((offset, Modes::of(&self.device.textures().words(address)?)))
+        };
+        let mut alignments: Vec<u32> = convention.pointers.iter().map(low_zeros).collect();
+        let textures =
+            convention.pointers.iter().filter(|_| convention.has_images).filter_map(texture).collect();
+        let mut key = (launch.workgroup, launch.shared_bytes, launch.exact, textures);
         let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if cache.len() >= MAX_TEXTURE_VARIANTS && !cache.contains_key(&key) {
+            key.3 = Vec::new();
+        }
         if let Some(variant) = cache.get(&key) {
             alignments
                 .iter_mut()
@@ -108,8 +118,12 @@ impl Kernel {
                 return Ok(variant.clone());
             }
         }
-        let shape =
-            Shape { workgroup: launch.workgroup, extra_shared_bytes: launch.shared_bytes, alignments };
+        let shape = Shape {
+            workgroup: launch.workgroup,
+            extra_shared_bytes: launch.shared_bytes,
+            alignments,
+            textures: key.3.clone(),
+        };
         let function = self.program.specialized(&shape)?;
         let wanted = wanted_addresses(&function);
         let compiled = match self.device.backend() {
@@ -134,73 +148,53 @@ impl std::fmt::Debug for Kernel {
     }
 }
 
-pub(crate) struct GpuKernel {
-    gpu: Arc<Gpu>,
-    shader: Shader,
-    pipeline: Pipeline,
-}
-
-/// A grid that needs more dispatches than this would not end in any useful time.
-const MAX_SLICES: u64 = 1 << 20;
-/// A launch whose local memory is in a buffer runs as many workgroups at a time as fit in this.
-const LOCAL_BUFFER_BYTES: u64 = 256 << 20;
-
-impl GpuKernel {
-    pub fn new(gpu: &Arc<Gpu>, profile: &Profile, function: Function, exact: bool) -> Result<Self> {
-        let shader = anywarp_spirv::translate(function, profile, exact)?;
-        Ok(GpuKernel { gpu: gpu.clone(), pipeline: Pipeline::new(gpu, &shader)?, shader })
+impl Prepared {
+    /// Its time limit starts now.
+    fn dispatch(&self) -> Dispatch<'_> {
+        let deadline = self.timeout.and_then(|limit| Instant::now().checked_add(limit));
+        Dispatch { grid: self.grid, banks: &self.supplies.banks, deadline }
     }
 
-    pub fn run(&self, dispatch: &Dispatch) -> Result<()> {
-        self.with_slices(dispatch, |slices| self.pipeline.run(slices, dispatch.deadline))
-    }
-
-    /// Cuts the grid to the device's limits, and fills in each part's parameters.
-    fn with_slices<R>(&self, dispatch: &Dispatch, run: impl FnOnce(&[Slice]) -> Result<R>) -> Result<R> {
-        let mut table = None;
-        if self.shader.parameters.iter().any(|parameter| matches!(parameter, Parameter::BankTable { .. })) {
-            let bytes = bank_table(dispatch.banks);
-            table.insert(anywarp_vulkan::Buffer::new(&self.gpu, bytes.len() as u64)?).write(0, &bytes)?;
-        }
-
-        let (mut most, mut locals) = (self.gpu.max_grid(), None);
-        if let Some(groups) = LOCAL_BUFFER_BYTES.checked_div(self.shader.local_bytes) {
-            let mut left = groups.max(1) as u32;
-            for (most, wanted) in most.iter_mut().zip(dispatch.grid) {
-                *most = wanted.min(left).min(*most);
-                left /= *most;
+    /// Calls `run`, and then looks at what the kernel left for the host.
+    fn finish<R>(mut self, run: impl FnOnce(&Self) -> Result<R>) -> crate::Result<R> {
+        let result = self.program.explain(self.supplies.printing(|| run(&self))?)?;
+        self.program.explain(match self.supplies.trapped_at()? {
+            None => Ok(result),
+            origin => {
+                Err(Error::new(ErrorKind::Fault, "it trapped there, or could not be followed further")
+                    .at(origin))
             }
-            let bytes = most.map(u64::from).iter().product::<u64>() * self.shader.local_bytes;
-            locals = Some(anywarp_vulkan::Buffer::new(&self.gpu, bytes)?);
-        }
-        let half = |buffer: &Option<anywarp_vulkan::Buffer>, is_high: bool| {
-            let address = buffer.as_ref().map_or(0, anywarp_vulkan::Buffer::address);
-            ((address >> (32 * u32::from(is_high))) as u32).to_le_bytes()
-        };
-        let counts: [u32; 3] = std::array::from_fn(|axis| dispatch.grid[axis].div_ceil(most[axis]));
-        let count: u64 = counts.iter().map(|&count| u64::from(count)).product();
-        if count > MAX_SLICES {
-            return Err(anywarp_ir::Error::limit("the grid is too large for this device"));
-        }
-        let slice = |index| {
-            let first: [u32; 3] =
-                std::array::from_fn(|axis| anywarp_ir::position(index, counts)[axis] * most[axis]);
-            let grid: [u32; 3] =
-                std::array::from_fn(|axis| most[axis].min(dispatch.grid[axis] - first[axis]));
-            let word = |parameter: &Parameter| match *parameter {
-                Parameter::Constant(address) => {
-                    let mut bytes = [0; 4];
-                    dispatch.read_constant(address, &mut bytes);
-                    bytes
-                }
-                Parameter::FirstGroup(axis) => first[axis as usize].to_le_bytes(),
-                Parameter::BankTable { is_high } => half(&table, is_high),
-                Parameter::LocalMemory { is_high } => half(&locals, is_high),
-                Parameter::Groups(axis) => grid[axis as usize].to_le_bytes(),
-            };
+        })
+    }
 
-            Slice { grid, push_constants: self.shader.parameters.iter().flat_map(word).collect() }
-        };
-        run(&(0..count).map(slice).collect::<Vec<_>>())
+    pub fn run(self) -> crate::Result<()> {
+        self.finish(|this| match &this.variant.compiled {
+            Compiled::Cpu(heap, program) => program.run(heap, &this.dispatch()),
+            Compiled::Vulkan(kernel) => kernel.run(&this.dispatch()),
+        })
+    }
+
+    /// Its kernel, if it needs nothing of the host between it and the next launch.
+    fn sharing_a_submission(&self) -> Option<&GpuKernel> {
+        let Compiled::Vulkan(kernel) = &self.variant.compiled else { return None };
+        (kernel.shader.local_bytes == 0 && self.timeout.is_none() && !self.supplies.prints())
+            .then_some(kernel)
+    }
+
+    /// Runs launches for one device in order, and gives each failure to `report`.
+    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Error)) {
+        let mut rest = launches.into_iter();
+        loop {
+            let together: Vec<_> = rest
+                .as_slice()
+                .iter()
+                .map_while(|next| Some((next.sharing_a_submission()?, next.dispatch())))
+                .collect();
+            let (count, outcome) = (together.len(), GpuKernel::run_together(&together));
+            outcome.err().into_iter().for_each(|error| report(error.into()));
+            rest.by_ref().take(count).filter_map(|done| done.finish(|_| Ok(())).err()).for_each(&mut report);
+            let Some(alone) = rest.next() else { return };
+            alone.run().err().into_iter().for_each(&mut report);
+        }
     }
 }

@@ -17,12 +17,22 @@ pub struct Launch {
     pub(crate) banks: BTreeMap<u32, Vec<u8>>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) exact: bool,
+    /// The address of a recorded copy of the module's variables.
+    pub(crate) variables: Option<u64>,
 }
 
 impl Launch {
     /// `grid` workgroups, each of `workgroup` threads.
     pub fn new(grid: [u32; 3], workgroup: [u32; 3]) -> Self {
-        Launch { grid, workgroup, shared_bytes: 0, banks: BTreeMap::new(), timeout: None, exact: false }
+        Launch {
+            grid,
+            workgroup,
+            shared_bytes: 0,
+            banks: BTreeMap::new(),
+            timeout: None,
+            exact: false,
+            variables: None,
+        }
     }
 
     /// The argument block. NVIDIA code reads it as constant bank 0. For AMD code it is extended with

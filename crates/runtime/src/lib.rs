@@ -6,18 +6,28 @@ mod buffer;
 mod capture;
 mod device;
 mod error;
+mod gpu_kernel;
+mod image;
 mod kernel;
 mod launch;
+mod printf;
 mod probe;
 mod program;
+mod queue;
 mod supply;
 mod variables;
 
 pub use buffer::Buffer;
-pub use capture::{Capture, Phase, Replay};
-pub use device::{Device, DeviceInfo, DeviceKind, profile, with_profile};
+pub use capture::{Allocations, Capture, Phase, Replay, record};
+pub use device::{
+    Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes, profile, with_profile,
+};
 pub use error::{Error, ErrorKind, Result};
+pub use image::{
+    Channel, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES, Sampler, Texture,
+};
 pub use kernel::{Kernel, load_kernel};
 pub use launch::Launch;
 pub use program::{Program, denormal_notice};
+pub use queue::{Mark, Queue};
 pub use variables::Variables;

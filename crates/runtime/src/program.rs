@@ -31,7 +31,7 @@ impl Program {
         &self.function
     }
 
-    /// Why only a renderer can run it, if that is so.
+    /// Why its translation needs a renderer's bindings, if it does.
     pub fn needs_renderer(&self) -> Option<String> {
         match self.function.stage {
             Stage::Compute => self
@@ -39,8 +39,16 @@ impl Program {
                 .instructions()
                 .any(|inst| inst.op.takes_handle())
                 .then(|| "it uses textures or images".to_owned()),
-            stage => Some(format!("it is a {stage} shader")),
+            stage => Some(format!("it is a {stage} shader and cannot be launched")),
         }
+    }
+
+    /// The same kernel with its textures and images on the software sampler.
+    pub fn with_software_sampler(self: &Arc<Self>) -> anywarp_ir::Result<Program> {
+        let (mut function, original) = (self.function.clone(), self.clone());
+        passes::sample_in_software(&mut function)?;
+        let program = Program::new(function, Box::new(move |offset| (original.describe)(offset)))?;
+        Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
     }
 
     /// The size that the code was compiled for, if there is only one.

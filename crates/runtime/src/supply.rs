@@ -1,13 +1,47 @@
 //! Fills in what a kernel's convention promises it for one launch.
 
+use crate::device::Backend;
+use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
 use anywarp_ir::{Shape, Supplied, Supply};
+use std::sync::Arc;
 
 /// The banks of a launch, and the memory that they point to.
 pub struct Supplies {
     pub banks: Vec<Vec<u8>>,
-    trap: Option<Buffer>,
-    _copies: Vec<Buffer>,
+    trap: Option<Temporary>,
+    printer: Option<(Device, Arc<Printer>)>,
+    _copies: Vec<Temporary>,
+}
+
+enum Temporary {
+    /// Of its exact size, so that accesses to it are checked.
+    Cpu(Buffer),
+    Vulkan(anywarp_vulkan::Scratch),
+}
+
+impl Temporary {
+    fn new(device: &Device, size: usize, label: &str) -> Result<Self> {
+        Ok(match device.backend() {
+            Backend::Cpu(_) => Temporary::Cpu(device.alloc_labelled(size as u64, label)?),
+            Backend::Vulkan(gpu, _) => Temporary::Vulkan(anywarp_vulkan::Scratch::new(gpu, size)?),
+        })
+    }
+
+    fn address(&self) -> u64 {
+        match self {
+            Temporary::Cpu(buffer) => buffer.address(),
+            Temporary::Vulkan(scratch) => scratch.address(),
+        }
+    }
+
+    fn write(&mut self, data: &[u8]) -> Result<()> {
+        match self {
+            Temporary::Cpu(buffer) => return buffer.write(0, data),
+            Temporary::Vulkan(scratch) => scratch.contents()[..data.len()].copy_from_slice(data),
+        }
+        Ok(())
+    }
 }
 
 fn extend(banks: &mut Vec<Vec<u8>>, bank: u32, bytes: u32) -> &mut Vec<u8> {
@@ -29,9 +63,10 @@ impl Supplies {
         convention
             .supplies
             .iter()
+            .rev()
             .for_each(|supply| _ = extend(&mut banks, supply.bank, supply.offset + supply.bytes));
 
-        let (mut trap, mut copies) = (None, Vec::new());
+        let (mut trap, mut printer, mut copies) = (None, None, Vec::new());
         for &Supply { bank, offset, bytes, value } in &convention.supplies {
             let number = match value {
                 _ if value.is_address() && !wanted.contains(&value) => 0,
@@ -43,20 +78,27 @@ impl Supplies {
                     };
                     program.explain(threads.ok_or_else(too_many))?.into()
                 }
-                Supplied::DataAddress => {
-                    let missing = || {
-                        Error::new(
+                Supplied::DataAddress => match (launch.variables, &program.variables) {
+                    (Some(recorded), _) => recorded,
+                    (None, Some(variables)) => variables.on(device)?.address(),
+                    (None, None) => {
+                        return Err(Error::new(
                             ErrorKind::Unsupported,
                             "the kernel uses its module's variables, which IR text does not hold",
-                        )
-                    };
-                    program.variables.as_ref().ok_or_else(missing)?.address_on(device)?
+                        ));
+                    }
+                },
+                Supplied::TrapAddress => {
+                    let word = trap.insert(Temporary::new(device, 4, "the trap word")?);
+                    word.write(&[0; 4]).map(|()| word.address())?
                 }
-                Supplied::TrapAddress => trap.insert(device.alloc_labelled(4, "the trap word")?).address(),
+                Supplied::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
+                Supplied::TextureTable => device.textures().address(device)?,
                 Supplied::BankAddress(copied) => {
                     let size = extend(&mut banks, copied, 0).len().next_multiple_of(16);
-                    let copy = device.alloc_labelled(
-                        size as u64,
+                    let copy = Temporary::new(
+                        device,
+                        size,
                         if copied == 0 { "the arguments" } else { "the dispatch packet" },
                     )?;
                     let address = copy.address();
@@ -68,14 +110,32 @@ impl Supplies {
             banks[bank as usize][offset as usize..][..bytes as usize]
                 .copy_from_slice(&u64::to_le_bytes(number)[..bytes as usize]);
         }
-        copies.iter().try_for_each(|(bank, copy)| copy.write(0, &banks[*bank as usize]))?;
-        Ok(Supplies { banks, trap, _copies: copies.into_iter().map(|(_, copy)| copy).collect() })
+        copies.iter_mut().try_for_each(|(bank, copy)| copy.write(&banks[*bank as usize]))?;
+        Ok(Supplies { banks, trap, printer, _copies: copies.into_iter().map(|(_, copy)| copy).collect() })
+    }
+
+    pub fn prints(&self) -> bool {
+        self.printer.is_some()
+    }
+
+    pub fn printing<R>(
+        &self,
+        launch: impl FnOnce() -> anywarp_ir::Result<R>,
+    ) -> Result<anywarp_ir::Result<R>> {
+        match &self.printer {
+            Some((device, printer)) => printer.printing(device, launch),
+            None => Ok(launch()),
+        }
     }
 
     /// The offset of an instruction at which the kernel gave up.
-    pub fn trapped_at(&self) -> Result<Option<u32>> {
+    pub fn trapped_at(&mut self) -> Result<Option<u32>> {
         let mut word = [0; 4];
-        self.trap.iter().try_for_each(|trap| trap.read(0, &mut word))?;
+        match &mut self.trap {
+            Some(Temporary::Cpu(buffer)) => buffer.read(0, &mut word)?,
+            Some(Temporary::Vulkan(scratch)) => word.copy_from_slice(&scratch.contents()[..4]),
+            None => {}
+        }
         Ok(u32::from_le_bytes(word).checked_sub(1))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 pub struct Variables {
     image: Arc<ModuleImage>,
-    copies: Mutex<Vec<(Device, Buffer)>>,
+    copies: Mutex<Vec<(Device, Arc<Buffer>)>>,
 }
 
 impl Variables {
@@ -15,12 +15,12 @@ impl Variables {
     }
 
     /// Uploads them on first use.
-    pub(crate) fn address_on(&self, device: &Device) -> Result<u64> {
+    pub fn on(&self, device: &Device) -> Result<Arc<Buffer>> {
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, copy)) = copies.iter().find(|(owner, _)| owner.is(device)) {
-            return Ok(copy.address());
+            return Ok(copy.clone());
         }
-        let copy = device.alloc_labelled(self.image.size, "the module's code and variables")?;
+        let copy = Arc::new(device.alloc_labelled(self.image.size, "the module's code and variables")?);
         self.image.segments.iter().try_for_each(|(start, bytes)| copy.write(*start, bytes))?;
         let address = copy.address();
         for relocation in &self.image.relocations {
@@ -29,7 +29,7 @@ impl Variables {
                 &address.wrapping_add(relocation.target).to_le_bytes()[relocation.part.clone()],
             )?;
         }
-        copies.push((device.clone(), copy));
-        Ok(address)
+        copies.push((device.clone(), copy.clone()));
+        Ok(copy)
     }
 }

@@ -27,6 +27,7 @@ pub(crate) struct Features {
     shared_layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
     float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
+    placed_mappings: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
 }
 
 // SAFETY: the only pointers are the structures' `p_next`, which are null here.
@@ -34,12 +35,15 @@ unsafe impl Send for Features {}
 // SAFETY: as above.
 unsafe impl Sync for Features {}
 
-const OPTIONAL_EXTENSIONS: [&CStr; 5] = [
+/// All but the last have a structure of features.
+const OPTIONAL_EXTENSIONS: [&CStr; 7] = [
     ext::subgroup_size_control::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
     ext::shader_atomic_float::NAME,
     khr::shader_clock::NAME,
+    ext::map_memory_placed::NAME,
+    khr::map_memory2::NAME,
 ];
 
 fn all(flags: &[vk::Bool32]) -> bool {
@@ -89,12 +93,13 @@ impl Features {
             .features(self.core)
             .push_next(&mut self.core_1_1)
             .push_next(&mut self.core_1_2);
-        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len()] = [
+        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len() - 1] = [
             &mut self.size_control,
             &mut self.reconvergence,
             &mut self.shared_layout,
             &mut self.float_atomics,
             &mut self.clock,
+            &mut self.placed_mappings,
         ];
         for (structure, _) in
             optional.into_iter().zip(OPTIONAL_EXTENSIONS).filter(|(_, name)| self.extensions.contains(name))
@@ -155,6 +160,10 @@ impl Features {
 
     pub fn max_allocation(&self) -> u64 {
         self.properties_1_1.max_memory_allocation_size
+    }
+
+    pub fn places_mappings(&self) -> bool {
+        all(&[self.placed_mappings.memory_map_placed]) && self.extensions.contains(&khr::map_memory2::NAME)
     }
 
     pub fn has_full_subgroups(&self) -> bool {

@@ -1,5 +1,7 @@
 //! An open device and its one queue.
 
+use crate::block::Block;
+use crate::scratch::Pool;
 use crate::{Adapter, failed};
 use anywarp_ir::{Error, ErrorKind, Result};
 use anywarp_spirv::Profile;
@@ -15,6 +17,9 @@ pub struct Gpu {
     /// How many bits of a timestamp count.
     pub(crate) timestamp_bits: u32,
     queue: Mutex<Queue>,
+    /// With its address in this process.
+    pub(crate) staging: Mutex<Option<(Block, usize)>>,
+    pub(crate) scratch: Mutex<Pool>,
     /// Vulkan cannot cancel work. After a timeout it may run on, so nothing that it uses is ever freed.
     is_abandoned: AtomicBool,
 }
@@ -46,6 +51,8 @@ impl Gpu {
                 memory,
                 timestamp_bits,
                 queue: Mutex::default(),
+                staging: Mutex::default(),
+                scratch: Mutex::default(),
                 is_abandoned: false.into(),
             };
             let (device, queue) = (&gpu.device, gpu.queue.get_mut().unwrap_or_else(PoisonError::into_inner));
@@ -68,6 +75,16 @@ impl Gpu {
 
     pub(crate) fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.adapter.features.properties.limits
+    }
+
+    /// The size of the largest heap on the device.
+    pub fn memory_bytes(&self) -> u64 {
+        let own = self
+            .memory
+            .memory_heaps_as_slice()
+            .iter()
+            .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        own.map(|heap| heap.size).max().unwrap_or(0)
     }
 
     pub fn max_grid(&self) -> [u32; 3] {
@@ -127,6 +144,18 @@ impl Gpu {
         }
     }
 
+    /// Makes what kernels have written visible to later kernels.
+    pub(crate) fn between_kernels(&self, commands: vk::CommandBuffer) {
+        let (stage, write) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::AccessFlags::SHADER_WRITE);
+        let barrier = vk::MemoryBarrier::default()
+            .src_access_mask(write)
+            .dst_access_mask(write | vk::AccessFlags::SHADER_READ);
+        // SAFETY: `submit` is recording these commands.
+        unsafe {
+            self.device.cmd_pipeline_barrier(commands, stage, stage, Default::default(), &[barrier], &[], &[])
+        }
+    }
+
     /// Makes all earlier writes visible to later commands and to the host.
     pub(crate) fn barrier(&self, commands: vk::CommandBuffer) {
         let later = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ;
@@ -153,8 +182,11 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         let Some(device) = self.idle_device() else { return std::mem::forget(self.adapter.instance.clone()) };
         let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let staging = self.staging.lock().unwrap_or_else(PoisonError::into_inner).map(|(block, _)| block);
+        let scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: all work has completed, and every buffer and pipeline held this device.
         unsafe {
+            scratch.pages.iter().chain(&staging).for_each(|block| block.free(device));
             device.destroy_fence(queue.fence, None);
             device.destroy_command_pool(queue.pool, None);
             device.destroy_device(None);

@@ -4,17 +4,20 @@
 #![allow(unsafe_code)]
 
 mod adapter;
+mod block;
 mod buffer;
 mod features;
 mod gpu;
 mod pipeline;
 #[cfg(feature = "render")]
 pub mod render;
+mod scratch;
 
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;
 pub use gpu::Gpu;
 pub use pipeline::{Pipeline, Slice};
+pub use scratch::Scratch;
 
 use anywarp_ir::{Error, ErrorKind};
 use ash::vk;

@@ -80,7 +80,7 @@ impl Pipeline {
             for (index, Slice { grid: [x, y, z], push_constants }) in slices.iter().enumerate() {
                 // Slices may take turns with the same local memory.
                 if index > 0 {
-                    self.gpu.barrier(commands);
+                    self.gpu.between_kernels(commands);
                 }
                 if !push_constants.is_empty() {
                     device.cmd_push_constants(
@@ -94,10 +94,6 @@ impl Pipeline {
                 device.cmd_dispatch(commands, *x, *y, *z);
             }
         }
-    }
-
-    pub fn run(&self, slices: &[Slice], deadline: Option<Instant>) -> Result<()> {
-        self.gpu.submit(deadline, |commands| self.record(commands, slices))
     }
 
     /// Runs `count` launches back to back, and gives the device's time for each. `limit` holds for each launch.
@@ -158,6 +154,24 @@ impl Pipeline {
         // SAFETY: no submission is running.
         gpu.when_idle(|device| unsafe { device.destroy_query_pool(pool, None) });
         result.map(|()| times)
+    }
+}
+
+impl Gpu {
+    /// Runs launches one after another, and waits for the last.
+    pub fn run<'a>(
+        &self,
+        launches: impl Iterator<Item = (&'a Pipeline, &'a [Slice])>,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        self.submit(deadline, |commands| {
+            for (index, (pipeline, slices)) in launches.enumerate() {
+                if index > 0 {
+                    self.between_kernels(commands);
+                }
+                pipeline.record(commands, slices);
+            }
+        })
     }
 }
 

@@ -28,6 +28,7 @@ mod rewrite;
 mod share;
 mod structure;
 mod supplies;
+mod textures;
 mod thread_exits;
 mod unmask;
 mod variables;
@@ -45,6 +46,7 @@ pub use place_locals::{LOCAL_PARAMETERS, move_locals_to_global, unguard_locals};
 pub use predicate::predicate;
 pub use structure::structure;
 pub use supplies::wanted_addresses;
+pub use textures::{TEXTURE_BANK, sample_in_software};
 pub use variables::promote_variables;
 pub use warp::{expand_cross_lane, map_warps};
 pub use workgroup::flatten_workgroup;
@@ -110,6 +112,9 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
         run_passes!(function; flatten_workgroup(width));
     }
     run_passes!(function; supplies::fold_supplies(shape, own_shared_bytes), clean_up());
+    if !shape.textures.is_empty() {
+        run_passes!(function; supplies::fold_textures(shape), clean_up());
+    }
     if function.convention.masks_lanes {
         if let bytes @ 1.. = function.local_bytes {
             run_passes!(function; lane_reads::forward_lanes(), clean_up(), locals::promote_locals(bytes), clean_up());

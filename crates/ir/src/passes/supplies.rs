@@ -10,11 +10,33 @@ pub fn constant_source(function: &Function, word: Value) -> Option<u64> {
     function.as_constant(load.operands[0])?.checked_add(4 * index as u64)
 }
 
-/// The [`Space::Constant`] address with the same contents as a global one.
-fn copied_from(function: &Function, address: Value) -> Option<u64> {
+/// The [`Space::Constant`] address of the pointer that `address` lies a fixed distance from, and that distance.
+fn pointer_source(function: &Function, address: Value) -> Option<(u64, u64)> {
     let (base, offset) = function.with_constant(Op::Add, address).unwrap_or((address, 0));
     let [low, high] = function.operands_of(Op::Pack, base)?.map(|half| constant_source(function, half));
-    let holds = |supply: &&Supply| [low, high] == [0, 4].map(|half| Some(supply.address() + half));
+    (low?.checked_add(4)? == high?).then_some((low?, offset))
+}
+
+/// Makes constants of the bits that the shape knows of texture objects.
+pub fn fold_textures(function: &mut Function, shape: &Shape) {
+    rewrite(function, |b, inst| {
+        let Op::Load(access @ Access { space: Space::Global, .. }) = inst.op else { return None };
+        let (source, offset) = pointer_source(&b.function(), inst.operands[0])?;
+        let (_, modes) = shape.textures.iter().find(|(argument, _)| source == (*argument).into())?;
+        let first =
+            usize::try_from(offset / 4).ok().filter(|_| offset % 4 == 0 && access.size >= Size::B4)?;
+        let known = modes.mask.iter().zip(modes.bits).skip(first);
+        let words = b.load(Access { order: Order::ReadOnly, ..access }, inst.operands[0]);
+        (known.len() >= words.len()).then(|| {
+            words.into_iter().zip(known).map(|(word, (mask, bits))| b.or(b.and(word, !mask), bits)).collect()
+        })
+    });
+}
+
+/// The [`Space::Constant`] address with the same contents as a global one.
+fn copied_from(function: &Function, address: Value) -> Option<u64> {
+    let (source, offset) = pointer_source(function, address)?;
+    let holds = |supply: &&Supply| supply.address() == source;
     match function.convention.supplies.iter().find(holds)?.value {
         Supplied::BankAddress(bank) if offset < MAX_BANK_BYTES as u64 => Some(u64::from(bank) << 32 | offset),
         _ => None,

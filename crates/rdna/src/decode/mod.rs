@@ -1,11 +1,13 @@
 //! Machine words to instructions. Nothing here says what an instruction does.
 
+mod image;
 mod memory;
 mod operand;
 mod scalar;
 mod table;
 mod vector;
 
+pub use image::{IMAGE_TYPES, ImageFlags};
 pub use operand::*;
 pub use table::{Format, INTEGER_RELATIONS, RELATIONS, Row};
 
@@ -70,6 +72,7 @@ pub struct Flags {
     pub gds: bool,
     pub has_index: bool,
     pub has_offset: bool,
+    pub image: Option<ImageFlags>,
 }
 
 #[derive(Clone, Debug)]
@@ -132,7 +135,7 @@ impl Decoder {
             0b11_1000 => self.buffer(),
             0b11_1101 => self.scalar_memory(),
             0b11_1010 => refuse("typed buffer"),
-            0b11_1100 => refuse("image"),
+            0b11_1100 => self.image(),
             0b11_0011 | 0b11_1110 => refuse("graphics"),
             _ => Err(Error::malformed("this is no RDNA3 instruction")),
         }?;

@@ -1,12 +1,24 @@
 //! Atomic operations. Those that the IR lacks become compare-and-swap loops.
 
 use super::{Lifter, unsupported};
+use crate::decode::Data;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
     /// `words` are those of one or two operands. Gives the old contents.
     pub fn atomic(self, name: &str, space: Space, address: Value, words: &[Value]) -> Result<Values> {
-        let (b, data) = (self.b, self.inst.row.data);
+        self.atomic_on(self.inst.row.data, name, space, address, words)
+    }
+
+    pub fn atomic_on(
+        self,
+        data: Data,
+        name: &str,
+        space: Space,
+        address: Value,
+        words: &[Value],
+    ) -> Result<Values> {
+        let b = self.b;
         let operands: Values = words.chunks(data.registers() as usize).map(|words| b.join(words)).collect();
         let (Some(&x), Some(&y)) = (operands.first(), operands.last()) else { return unsupported() };
         let reduce = |reduction, value| b.atomic(AtomicReduction { space, reduction }, address, value);

@@ -1,6 +1,7 @@
 //! Accesses through a buffer's descriptor. One that is out of range reads 0 and writes nothing.
 
 use super::{Lifter, refuse};
+use anywarp_ir::sampler::{TexelCodec, buffer_field::*};
 use anywarp_ir::*;
 
 struct Descriptor {
@@ -15,18 +16,17 @@ struct Descriptor {
 
 impl Descriptor {
     fn new(b: &Builder, words: &[Value]) -> Self {
-        let field = |word: usize, first, width| b.field(words[word], first, width, Signedness::Unsigned);
         Descriptor {
-            base: b.pack(words[0], field(1, 0, 16)),
-            stride: field(1, 16, 14),
-            is_swizzled: b.ne(field(1, 30, 2), 0),
-            records: words[2],
-            adds_lane: b.ne(field(3, 23, 1), 0),
-            check: field(3, 28, 2),
+            base: ADDRESS.read(b, words),
+            stride: STRIDE.read(b, words),
+            is_swizzled: b.ne(SWIZZLING.read(b, words), 0),
+            records: RECORDS.read(b, words),
+            adds_lane: b.ne(ADDS_LANE.read(b, words), 0),
+            check: RANGE_CHECK.read(b, words),
         }
     }
 
-    fn holds(&self, b: &Builder, index: Value, offset: Value, bytes: u32) -> Value {
+    fn holds(&self, b: &Builder, index: Value, offset: Value, bytes: Value) -> Value {
         let fits = |size| b.and(b.ule(bytes, size), b.ule(offset, b.sub(size, bytes)));
         let has_record = b.ult(index, self.records);
         let checks = [b.and(has_record, fits(self.stride)), has_record, b.ne(self.records, 0)];
@@ -56,10 +56,11 @@ impl Lifter<'_, '_> {
             b.fence(if stem == "gl1_inv" { Scope::Device } else { Scope::Workgroup });
             return Ok(());
         };
-        if stem.contains("format") || stem.contains("lds") {
-            return refuse("buffer accesses that convert a format or fill LDS are not supported");
+        if stem.contains("format") && stem.contains("d16") || stem.contains("lds") {
+            return refuse("buffer accesses that convert to 16 bits or fill LDS are not supported");
         }
-        let (descriptor, parts) = (Descriptor::new(b, &self.words(descriptor)), self.words(vector));
+        let (words, parts) = (self.words(descriptor), self.words(vector));
+        let descriptor = Descriptor::new(b, &words);
         self.context.fail_if(descriptor.is_swizzled, self.address);
         let part = |is_there: bool, index: usize| if is_there { parts[index] } else { b.word(0) };
         let index = b.add(part(inst.flags.has_index, 0), b.select(descriptor.adds_lane, self.r.lane, 0));
@@ -76,8 +77,30 @@ impl Lifter<'_, '_> {
             Ok(found.into_iter().map(|word| b.select(holds, word, 0)).collect())
         };
         let (bytes, data, mut found) = (inst.row.data.bits / 8, self.stored(0), Values::new());
-        if let Some(name) = stem.strip_prefix("atomic_") {
-            found = checked(offset, bytes, &|address| {
+        if stem.contains("format") {
+            let (codec, order) = (
+                TexelCodec::new(b, FORMAT.read(b, &words), &words),
+                self.order(Space::Global, !data.is_empty()),
+            );
+            let is_valid = if data.is_empty() { codec.is_valid } else { codec.can_store() };
+            self.context.fail_if(b.and(self.r.exec(), b.not(is_valid)), self.address);
+            found = checked(offset, codec.bytes, &|address| {
+                Ok(match inst.results.first() {
+                    Some(result) => {
+                        Values::from_slice(&codec.load(address, order)[..result.data.registers() as usize])
+                    }
+                    None => {
+                        codec.store(
+                            address,
+                            order,
+                            std::array::from_fn(|index| data.get(index).copied().unwrap_or(b.word(0))),
+                        );
+                        Values::new()
+                    }
+                })
+            })?;
+        } else if let Some(name) = stem.strip_prefix("atomic_") {
+            found = checked(offset, b.word(bytes), &|address| {
                 self.atomic(name, Space::Global, address, &self.words(inst.sources[0]))
             })?;
         } else {
@@ -85,7 +108,7 @@ impl Lifter<'_, '_> {
             for word in 0..bytes.div_ceil(4) {
                 let (bytes, data) =
                     (bytes.min(4), data.get(word as usize..=word as usize).unwrap_or_default());
-                found.extend(checked(b.add(offset, 4 * word), bytes, &|address| {
+                found.extend(checked(b.add(offset, 4 * word), b.word(bytes), &|address| {
                     Ok(self.transfer(Space::Global, address, bytes, data))
                 })?);
             }

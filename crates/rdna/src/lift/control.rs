@@ -68,6 +68,12 @@ impl Lifter<'_, '_> {
             "barrier" => self.b.barrier(Ordered::All),
             "round_mode" => self.mode.set(mode.with(0, 4, immediate)),
             "denorm_mode" => self.mode.set(mode.with(4, 4, immediate)),
+            "sendmsg" if immediate == INTERRUPT_MESSAGE && self.context.has_host_calls => {
+                let buffer = super::entry::packet_address(self.b, crate::convention::HOST_CALLS_ADDRESS);
+                host_calls::answer(self.b, buffer, self.r.exec(), |is_other| {
+                    self.context.fail_if(is_other, self.address)
+                })
+            }
             "sendmsg" if matches!(immediate, INTERRUPT_MESSAGE | FREE_REGISTERS_MESSAGE) => {}
             "wait_idle" => self.release(),
             // Instructions complete in order here, and nothing is scheduled, cached or traced.

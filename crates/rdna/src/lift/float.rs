@@ -103,16 +103,12 @@ fn double_approximation(b: &Builder, function: SpecialFunction, mode: FloatMode,
 }
 
 /// The face, the two coordinates on it, or twice the major axis.
-fn cube(b: &Builder, mode: FloatMode, stem: &str, [x, y, z]: [Value; 3]) -> Value {
-    let dominates = |major, other| b.relation(Relation::Ge, b.fabs(major), b.fabs(other));
-    let by_sign =
-        |major, negative, positive| b.select(b.relation(Relation::Lt, major, 0.0), negative, positive);
-    let face = |major, first: f64| by_sign(major, b.float(Type::F32, first + 1.0), b.float(Type::F32, first));
-    let [along_x, along_y, along_z] = match stem {
-        "cubeid" => [face(x, 0.0), face(y, 2.0), face(z, 4.0)],
-        "cubesc" => [by_sign(x, z, b.fneg(z)), x, by_sign(z, b.fneg(x), x)],
-        "cubetc" => [b.fneg(y), by_sign(y, b.fneg(z), z), b.fneg(y)],
-        _ => [x, y, z].map(|major| b.fmul(mode, major, 2.0)),
-    };
-    b.select(b.and(dominates(z, x), dominates(z, y)), along_z, b.select(dominates(y, x), along_y, along_x))
+fn cube(b: &Builder, mode: FloatMode, stem: &str, direction: [Value; 3]) -> Value {
+    let [face, across, down, major] = b.cube_face(direction);
+    match stem {
+        "cubeid" => face,
+        "cubesc" => across,
+        "cubetc" => down,
+        _ => b.fmul(mode, major, 2.0),
+    }
 }

@@ -12,6 +12,7 @@ mod division;
 mod entry;
 mod exponent;
 mod float;
+mod image;
 mod integer;
 mod lanes;
 mod matrix;
@@ -40,6 +41,7 @@ struct Context<'a, 'f> {
     base: Value,
     /// Some instruction acquires memory from other workgroups, so that it matters what others release.
     acquires: bool,
+    has_host_calls: bool,
     /// The spaces other than global memory that a flat address may lie in.
     apertures: Vec<Space>,
 }
@@ -70,7 +72,9 @@ impl Kernel<'_> {
         let flow = Flow::explore(self.object, &descriptor)?;
         let mut function = Function::new(self.name(), descriptor.wave_size);
         (function.shared_bytes, function.local_bytes) = (descriptor.shared_bytes, local_bytes(&descriptor));
-        function.convention = convention(self.note, &descriptor);
+        let has_images =
+            flow.decoded().any(|inst| inst.row.format == Format::Image || inst.stem().contains("format"));
+        function.convention = Convention { has_images, ..convention(self.note, &descriptor) };
 
         let makes_flat = |is_private, hidden| {
             let is_aperture =
@@ -90,6 +94,11 @@ impl Kernel<'_> {
             registers: Registers::new(b, descriptor.vector_registers),
             base: entry::packet_address(b, crate::convention::DATA_ADDRESS),
             acquires: flow.decoded().any(|inst| inst.row.name == "buffer_gl1_inv"),
+            has_host_calls: self
+                .note
+                .arguments
+                .iter()
+                .any(|argument| argument.kind == "hidden_hostcall_buffer"),
             apertures: apertures
                 .into_iter()
                 .filter(|&(_, is_private, hidden)| makes_flat(is_private, hidden))
@@ -116,6 +125,7 @@ impl Lifter<'_, '_> {
             Format::Ds => self.data_share(),
             Format::Flat | Format::Scratch | Format::Global => self.flat(),
             Format::Buffer => self.buffer(),
+            Format::Image => self.inst.flags.image.map_or_else(unsupported, |flags| self.image(flags)),
         }
     }
 }

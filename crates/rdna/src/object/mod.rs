@@ -3,9 +3,11 @@
 mod bundle;
 mod descriptor;
 mod elf;
+mod length;
 mod metadata;
 
 pub use descriptor::{Descriptor, UserValue};
+pub use length::stored_length;
 pub use metadata::KernelNote;
 
 use anywarp_ir::{Error, ModuleImage, Result};
@@ -89,6 +91,14 @@ impl CodeObject {
         Kernel { object: self, note: &self.notes[index] }
     }
 
+    /// The address and the size of a global variable.
+    pub fn symbol(&self, name: &str) -> Option<(u64, u64)> {
+        self.symbols
+            .get(name)
+            .copied()
+            .filter(|&(address, size)| address.saturating_add(size) <= self.image.size)
+    }
+
     /// The first value of a global variable of four bytes.
     pub fn word(&self, name: &str) -> Result<Option<u32>> {
         let Some(&(address, size)) = self.symbols.get(name) else { return Ok(None) };
@@ -113,6 +123,12 @@ impl CodeObject {
 impl<'a> Kernel<'a> {
     pub fn name(self) -> &'a str {
         &self.note.name
+    }
+
+    /// Where each argument that the caller gives lies in the argument block.
+    pub fn arguments(self) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let given = self.note.arguments.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
+        given.map(|argument| argument.offset as usize..argument.offset as usize + argument.bytes as usize)
     }
 
     pub(crate) fn descriptor(self) -> Result<Descriptor> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::SplitWhitespace;
 
 /// The newest version of anywarp's own records.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Default)]
 pub struct Manifest {
@@ -16,19 +16,29 @@ pub struct Manifest {
     /// The banks besides the arguments.
     pub banks: BTreeSet<u32>,
     pub patches: Vec<Patch>,
+    /// The allocation that holds the module's variables, and its line.
+    pub variables: Option<(u64, usize)>,
     /// Until a version record, anywarp's own tags are unknown ones, and so are ignored.
-    has_version: bool,
+    version: u32,
 }
 
-/// Eight bytes that depend on where an allocation lands.
+/// Bytes that depend on where an allocation lands.
 pub struct Patch {
     pub line: usize,
     pub place: Place,
     pub offset: u64,
     pub allocation: u64,
     pub delta: u64,
-    /// If set, the bytes are the handle of a bindless constant bank of this size, and not an address.
-    pub bank_bytes: Option<u32>,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Address,
+    /// The handle of a bindless constant bank of this size.
+    Bank(u32),
+    /// The address field of the descriptor that starts there.
+    Texels,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +87,7 @@ impl Fields<'_> {
             offset: self.number("OFFSET")?,
             allocation: self.number("ID")?,
             delta: self.number("DELTA")?,
-            bank_bytes: None,
+            form: Form::Address,
         })
     }
 }
@@ -96,7 +106,7 @@ impl Manifest {
     }
 
     fn record(&mut self, line: usize, mut fields: Fields) -> Result<()> {
-        match (fields.0, self.has_version) {
+        match (fields.0, self.version) {
             ("launch", _) => {
                 self.launch = Some((fields.triple('G')?, fields.triple('B')?, fields.number("SHARED")?))
             }
@@ -125,22 +135,25 @@ impl Manifest {
                         "this anywarp reads capture versions 1 to {VERSION}, not {version}"
                     )));
                 }
-                self.has_version = true;
+                self.version = version;
             }
-            ("bank", true) => {
+            ("bank", 1..) => {
                 let kind = format!("a number from 1 to {}", CONSTANT_BANKS - 1);
                 self.banks.insert(fields.parsed("N", &kind, |field| {
                     field.parse().ok().filter(|number| (1..CONSTANT_BANKS).contains(number))
                 })?);
             }
-            (tag @ ("address" | "bindless"), true) => {
+            (tag @ ("address" | "bindless"), 1..) | (tag @ "texels", 2..) => {
                 let place = fields.place()?;
                 let patch = fields.patch(line, place)?;
-                self.patches.push(Patch {
-                    bank_bytes: (tag == "bindless").then(|| fields.number("SIZE")).transpose()?,
-                    ..patch
-                });
+                let form = match tag {
+                    "bindless" => Form::Bank(fields.number("SIZE")?),
+                    "texels" => Form::Texels,
+                    _ => Form::Address,
+                };
+                self.patches.push(Patch { form, ..patch });
             }
+            ("variables", 2..) => self.variables = Some((fields.number("ID")?, line)),
             _ => {}
         }
         Ok(())

@@ -1,15 +1,21 @@
 //! One recorded launch: its shape, arguments and memory.
 
 mod manifest;
+mod record;
+
+pub use record::{Allocations, record};
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result};
 use anywarp_ir::BankHandle;
-use manifest::{Manifest, Patch, Place};
+use anywarp_ir::sampler::set_texel_address;
+use manifest::{Form, Manifest, Patch, Place};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const MANIFEST: &str = "manifest.txt";
+/// The part of an image's descriptor with its address and its type.
+const DESCRIPTOR_BYTES: u64 = 16;
 
 /// A recorded launch, read whole from its folder and checked.
 pub struct Capture {
@@ -17,6 +23,7 @@ pub struct Capture {
     launch: Launch,
     allocations: BTreeMap<u64, Vec<u8>>,
     patches: Vec<Patch>,
+    variables: Option<u64>,
 }
 
 /// What a replay left behind.
@@ -80,7 +87,12 @@ impl Capture {
             }
             allocations.insert(id, contents);
         }
-        let capture = Capture { folder: folder.to_owned(), launch, allocations, patches: manifest.patches };
+        if let Some((id, line)) = manifest.variables.filter(|(id, _)| !allocations.contains_key(id)) {
+            return Err(at_line(line, malformed(format!("there is no allocation {id}"))));
+        }
+        let variables = manifest.variables.map(|(id, _)| id);
+        let capture =
+            Capture { folder: folder.to_owned(), launch, allocations, patches: manifest.patches, variables };
         capture.patches.iter().try_for_each(|patch| {
             capture.check(patch).map_err(|problem| at_line(patch.line, malformed(problem)))
         })?;
@@ -102,18 +114,23 @@ impl Capture {
             ),
             Place::Allocation(id) => (format!("allocation {id}"), size_of(id)?),
         };
-        if patch.offset.checked_add(8).is_none_or(|end| end > size) {
-            return Err(format!("8 bytes at offset {} do not fit the {size} bytes of {name}", patch.offset));
+        let bytes = if let Form::Texels = patch.form { DESCRIPTOR_BYTES } else { 8 };
+        if patch.offset.checked_add(bytes).is_none_or(|end| end > size) {
+            return Err(format!(
+                "{bytes} bytes at offset {} do not fit the {size} bytes of {name}",
+                patch.offset
+            ));
         }
+        let bank_bytes = if let Form::Bank(bytes) = patch.form { Some(bytes) } else { None };
         let (target, reach) =
-            (size_of(patch.allocation)?, patch.delta.saturating_add(patch.bank_bytes.unwrap_or(0).into()));
+            (size_of(patch.allocation)?, patch.delta.saturating_add(bank_bytes.unwrap_or(0).into()));
         if reach > target {
             return Err(format!(
                 "it points to byte {reach} of allocation {}, which has {target}",
                 patch.allocation
             ));
         }
-        match patch.bank_bytes {
+        match bank_bytes {
             Some(bytes) if BankHandle::pack(patch.delta, bytes).is_none() => {
                 Err("a bindless bank starts and ends at multiples of 16, and has less than 8 MiB".to_owned())
             }
@@ -178,6 +195,28 @@ impl Capture {
         self.with_memory(phases[0].kernel.device(), run, time)
     }
 
+    /// The bytes that a patch puts in for its target's address.
+    fn patched(&self, patch: &Patch, address: u64) -> Result<Vec<u8>> {
+        let bytes = match patch.form {
+            Form::Address => Some(address.to_le_bytes().to_vec()),
+            Form::Bank(size) => BankHandle::pack(address, size).map(|handle| handle.to_le_bytes().to_vec()),
+            Form::Texels => {
+                let recorded = match patch.place {
+                    Place::Bank(number) => &self.launch.banks[&number],
+                    Place::Allocation(id) => &self.allocations[&id],
+                };
+                let descriptor = recorded[patch.offset as usize..][..DESCRIPTOR_BYTES as usize].as_chunks().0;
+                let mut words: Vec<u32> = descriptor.iter().map(|&word| u32::from_le_bytes(word)).collect();
+                set_texel_address(&mut words, address)
+                    .then(|| words.iter().flat_map(|word| word.to_le_bytes()).collect())
+            }
+        };
+        let problem = || {
+            format!("the handle or descriptor on line {} cannot hold the address {address:#x}", patch.line)
+        };
+        bytes.ok_or_else(|| Error::new(ErrorKind::Unsupported, problem()))
+    }
+
     fn with_memory(
         &self,
         device: &Device,
@@ -189,22 +228,13 @@ impl Capture {
             buffer.write(0, contents).map(|()| (id, buffer))
         };
         let buffers: BTreeMap<u64, Buffer> = self.allocations.iter().map(upload).collect::<Result<_>>()?;
-        let mut launch = self.launch.clone();
+        let mut launch =
+            Launch { variables: self.variables.map(|id| buffers[&id].address()), ..self.launch.clone() };
         for patch in &self.patches {
-            let address = buffers[&patch.allocation].address() + patch.delta;
-            let too_high = || {
-                Error::new(
-                    ErrorKind::Unsupported,
-                    format!("a bindless bank's handle cannot hold this device's address {address:#x}"),
-                )
-            };
-            let bytes = patch
-                .bank_bytes
-                .map_or(Some(address), |size| BankHandle::pack(address, size))
-                .ok_or_else(too_high)?
-                .to_le_bytes();
+            let bytes = self.patched(patch, buffers[&patch.allocation].address() + patch.delta)?;
             match patch.place {
-                Place::Bank(number) => launch.banks.entry(number).or_default()[patch.offset as usize..][..8]
+                Place::Bank(number) => launch.banks.entry(number).or_default()[patch.offset as usize..]
+                    [..bytes.len()]
                     .copy_from_slice(&bytes),
                 Place::Allocation(id) => buffers[&id].write(patch.offset, &bytes)?,
             }

@@ -2,7 +2,7 @@
 
 mod floats;
 
-use crate::kernel::GpuKernel;
+use crate::gpu_kernel::GpuKernel;
 use anywarp_ir::*;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Buffer, Gpu};
@@ -70,10 +70,7 @@ fn cache_path(gpu: &Gpu, claimed: &Profile) -> Option<PathBuf> {
     let mut hasher = DefaultHasher::new();
     (env!("CARGO_PKG_VERSION"), REVISION, &gpu.adapter.identity, serde_json::to_string(claimed).ok()?)
         .hash(&mut hasher);
-    let folder = std::env::var_os("ANYWARP_CACHE_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("anywarp")))?;
-    Some(folder.join(format!("probe-{:016x}.json", hasher.finish())))
+    Some(crate::cache_folder()?.join(format!("probe-{:016x}.json", hasher.finish())))
 }
 
 fn remember(path: PathBuf, profile: &Profile) -> Option<()> {
@@ -92,14 +89,15 @@ fn run(
     mut memory: Vec<u8>,
 ) -> Result<Vec<u8>> {
     let buffer = Buffer::new(gpu, memory.len() as u64)?;
-    buffer.write(0, &memory)?;
+    let whole = 0..memory.len() as u64;
+    buffer.write(std::slice::from_ref(&whole), &memory)?;
     let kernel = GpuKernel::new(gpu, profile, function, false)?;
     kernel.run(&Dispatch {
         grid: [groups, 1, 1],
         banks: &[buffer.address().to_le_bytes().to_vec()],
         deadline: Some(Instant::now() + TIME_LIMIT),
     })?;
-    buffer.read(0, &mut memory)?;
+    buffer.read(std::slice::from_ref(&whole), &mut memory)?;
     Ok(memory)
 }
 

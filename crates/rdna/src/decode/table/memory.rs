@@ -21,6 +21,7 @@ pub const TABLES: &[(Format, &[Group])] = &[
     ),
     (Format::Buffer, &[LOADS, STORES, ATOMICS, COMPARING, CLAMPING, ("=", "43:gl0_inv 44:gl1_inv")]),
     (Format::Buffer, FORMATTED),
+    (Format::Image, IMAGE),
 ];
 
 #[rustfmt::skip]
@@ -61,6 +62,16 @@ const FORMATTED: &[Group] = &[
     ("= b96", "6:store_format_xyz"),
     ("= b128", "7:store_format_xyzw"),
     ("=", "45:load_lds_u8 46:load_lds_i8 47:load_lds_u16 48:load_lds_i16 49:load_lds_b32 50:load_lds_format_x"),
+];
+
+/// The size of the data follows from the mask of channels. Those for pixel shaders and rays are left out.
+#[rustfmt::skip]
+const IMAGE: &[Group] = &[
+    ("T =", "0:load 1:load_mip 23:get_resinfo 28:sample_d 29:sample_l 31:sample_lz 38:sample_d_o 39:sample_l_o
+        41:sample_lz_o 65:sample_d_cl 71:sample_d_cl_o 48:gather4_l 50:gather4_lz 54:gather4_lz_o"),
+    ("= T", "6:store 7:store_mip"),
+    ("T = T", "10:atomic_swap 11:atomic_cmpswap 12:atomic_add 13:atomic_sub 14:atomic_smin 15:atomic_umin 16:atomic_smax
+        17:atomic_umax 18:atomic_and 19:atomic_or 20:atomic_xor 21:atomic_inc 22:atomic_dec"),
 ];
 
 #[rustfmt::skip]

@@ -39,6 +39,7 @@ pub enum Format {
     Scratch,
     Global,
     Buffer,
+    Image,
 }
 
 type Group = (&'static str, &'static str);
@@ -116,6 +117,7 @@ impl Row {
             Format::Scratch => "scratch",
             Format::Global => "global",
             Format::Buffer => "buffer",
+            Format::Image => "image",
         };
         Row {
             format,

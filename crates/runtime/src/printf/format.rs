@@ -1,0 +1,98 @@
+//! C's format strings, with arguments as AMD's device library sends them: 8 bytes each, and strings whole.
+
+use fish_printf::Arg;
+
+/// So that a kernel cannot make the host fill its memory with spaces.
+const MAX_WIDTH: i32 = 1 << 16;
+
+struct Arguments<'a>(&'a [u8]);
+
+impl<'a> Arguments<'a> {
+    fn number(&mut self) -> Option<u64> {
+        self.0.split_off(..8)?.first_chunk().map(|&bytes| u64::from_le_bytes(bytes))
+    }
+
+    fn string(&mut self) -> Option<&'a [u8]> {
+        let length = self.0.iter().position(|&byte| byte == 0)?;
+        Some(&self.0.split_off(..(length + 1).next_multiple_of(8))?[..length])
+    }
+}
+
+/// Whether it is for standard error, and its text. A conversion that is not understood ends the formatting.
+pub fn message(bytes: &[u8]) -> (bool, Vec<u8>) {
+    let (mut arguments, mut text) = (Arguments(bytes), Vec::new());
+    let (control, mut format) = (arguments.number().unwrap_or(0), arguments.string().unwrap_or_default());
+    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
+        text.extend(format.split_off(..start).unwrap_or_default());
+        let Some((converted, rest)) = conversion(&format[1..], &mut arguments) else { break };
+        text.extend(converted);
+        format = rest;
+    }
+    text.extend(format);
+    (control & 1 == 1, text)
+}
+
+fn take<'a>(format: &mut &'a [u8], wanted: &[u8]) -> &'a [u8] {
+    let length = format.iter().take_while(|byte| wanted.contains(byte)).count();
+    format.split_off(..length).unwrap_or_default()
+}
+
+/// A width or a precision.
+fn amount(format: &mut &[u8], arguments: &mut Arguments) -> Option<i32> {
+    let amount = match (take(format, b"*"), take(format, b"0123456789")) {
+        ([], []) => 0,
+        ([], digits) => std::str::from_utf8(digits).ok()?.parse().ok()?,
+        _ => arguments.number()? as i32,
+    };
+    Some(amount.clamp(-MAX_WIDTH, MAX_WIDTH))
+}
+
+/// `format` starts after the `%`. Gives the text, and the rest of the format.
+fn conversion<'a>(mut format: &'a [u8], arguments: &mut Arguments) -> Option<(Vec<u8>, &'a [u8])> {
+    let (flags, width) =
+        (std::str::from_utf8(take(&mut format, b"-+ #0")).ok()?, amount(&mut format, arguments)?);
+    let precision = if take(&mut format, b".").is_empty() { -1 } else { amount(&mut format, arguments)? };
+    let spare_bits = match take(&mut format, b"hlLjzt") {
+        b"hh" => 56,
+        b"h" => 48,
+        b"" => 32,
+        _ => 0,
+    };
+    let (&letter, rest) = format.split_first()?;
+    // Strings are bytes, which need not be UTF-8.
+    let padded = |bytes: &[u8]| {
+        let spaces = vec![b' '; (width.unsigned_abs() as usize).saturating_sub(bytes.len())];
+        if width < 0 || flags.contains('-') { [bytes, &spaces].concat() } else { [&spaces, bytes].concat() }
+    };
+    let argument = match letter {
+        b'%' => return Some((vec![b'%'], rest)),
+        b'c' => return Some((padded(&[arguments.number()? as u8]), rest)),
+        b's' => {
+            return Some((
+                padded(&arguments.string()?.iter().copied().take(precision as usize).collect::<Vec<_>>()),
+                rest,
+            ));
+        }
+        b'p' => {
+            let address = arguments.number()?;
+            return Some((
+                padded(if address == 0 { "(nil)".to_owned() } else { format!("{address:#x}") }.as_bytes()),
+                rest,
+            ));
+        }
+        b'd' | b'i' => Arg::SInt((arguments.number()? << spare_bits) as i64 >> spare_bits, 64),
+        b'o' | b'u' | b'x' | b'X' => Arg::UInt(arguments.number()? << spare_bits >> spare_bits),
+        b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
+            Arg::Float(f64::from_bits(arguments.number()?))
+        }
+        _ => return None,
+    };
+    let (width, precision) =
+        ((width != 0).then(|| width.to_string()), (precision >= 0).then(|| format!(".{precision}")));
+    let (spec, mut text) = (
+        format!("%{flags}{}{}{}", width.unwrap_or_default(), precision.unwrap_or_default(), letter as char),
+        String::new(),
+    );
+    fish_printf::printf_c_locale(&mut text, spec.as_str(), &mut [argument]).ok()?;
+    Some((text.into_bytes(), rest))
+}
