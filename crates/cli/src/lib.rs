@@ -2,6 +2,8 @@
 //!
 //! **Internal:** the command line is stable, this crate's functions are not.
 
+#[cfg(target_os = "linux")]
+mod exec;
 mod jobs;
 mod output;
 mod replay;
@@ -20,6 +22,8 @@ use std::process::{ExitCode, Termination};
 #[command(name = "anywarp", version)]
 pub enum Command {
     Devices(report::Devices),
+    #[cfg(target_os = "linux")]
+    Exec(exec::Exec),
     Replay(Replay),
     Translate(translate::Translate),
     Jobs(Jobs),
@@ -32,6 +36,8 @@ impl Command {
         let outcome = match self {
             Command::Jobs(command) => return command.run(),
             Command::Devices(command) => command.run(),
+            #[cfg(target_os = "linux")]
+            Command::Exec(command) => command.run(),
             Command::Replay(command) => command.run(),
             Command::Translate(command) => command.run(),
             Command::Disasm(command) => command.run(),

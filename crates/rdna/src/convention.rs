@@ -20,7 +20,7 @@ pub const PRIVATE_APERTURE: u32 = 0x0200_0000;
 
 const MAX_SHARED_BYTES: u32 = 64 << 10;
 /// For a kernel whose stack the compiler could not bound. HIP's own default is a quarter of this.
-const DYNAMIC_STACK_BYTES: u32 = 4096;
+pub const DYNAMIC_STACK_BYTES: u32 = 4096;
 const DIMENSIONS: u32 = 3;
 const KERNEL_DISPATCH_HEADER: u32 = 2;
 

@@ -11,5 +11,6 @@ mod lift;
 mod object;
 mod print;
 
+pub use convention::DYNAMIC_STACK_BYTES;
 pub use decode::{Instruction, decode, mnemonics};
 pub use object::{CodeObject, Kernel, is_code_object, stored_length};

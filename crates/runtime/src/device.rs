@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Names the device for [`Device::open_default`].
-const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
+pub const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
 
 /// A GPU or the CPU engine. Clones share the device and its memory.
 #[derive(Clone)]

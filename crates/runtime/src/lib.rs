@@ -18,9 +18,10 @@ mod supply;
 mod variables;
 
 pub use buffer::Buffer;
-pub use capture::{Allocations, Capture, Phase, Replay, record};
+pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, record};
 pub use device::{
-    Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes, profile, with_profile,
+    DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes, profile,
+    with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use image::{

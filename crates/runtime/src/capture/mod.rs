@@ -3,7 +3,7 @@
 mod manifest;
 mod record;
 
-pub use record::{Allocations, record};
+pub use record::{Allocations, CAPTURE_VARIABLE, record};
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result};
 use anywarp_ir::BankHandle;

@@ -8,6 +8,9 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
 
+/// Names the folder in which the HIP library records launches.
+pub const CAPTURE_VARIABLE: &str = "ANYWARP_CAPTURE_DIR";
+
 /// The memory of the program that launches.
 pub trait Allocations {
     /// The one that `address` lies in, or just past.

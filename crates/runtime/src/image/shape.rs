@@ -92,7 +92,8 @@ impl Extent {
         }
     }
 
-    pub(super) fn check(self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(self) -> Result<()> {
         let most =
             [if self.base == ImageType::Buffer { MAX_BUFFER_TEXELS } else { MAX_SIDE }, MAX_SIDE, MAX_SLICES];
         let (kind, problem) = match (self.size(), self.all_levels().levels) {

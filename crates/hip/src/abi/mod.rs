@@ -1,0 +1,87 @@
+//! HIP's C types. An enumeration is a plain number here, since a caller can pass any.
+
+mod copies;
+mod images;
+mod pointers;
+mod status;
+
+pub use copies::*;
+pub use images::*;
+pub use pointers::{CText, In, Out};
+pub use status::{Failure, Result, Status, require};
+pub use std::ffi::c_char;
+
+/// A pointer that is only a number to us: memory of the program's, or of the device's.
+pub type Address = u64;
+/// A stream, event, array, module or function.
+pub type Handle = u64;
+
+pub type HostFunction = Option<extern "C" fn(Address)>;
+pub type StreamCallback = Option<extern "C" fn(Handle, Status, Address)>;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Dim3(pub [u32; 3]);
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FatBinaryWrapper {
+    pub magic: u32,
+    pub version: u32,
+    pub bundle: Address,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct PointerAttributes {
+    pub memory_type: u32,
+    pub device: i32,
+    pub device_pointer: Address,
+    pub host_pointer: Address,
+    pub is_managed: u32,
+    pub flags: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct FunctionAttributes {
+    pub binary_version: u32,
+    pub cache_mode: u32,
+    pub constant_bytes: u64,
+    pub local_bytes: u64,
+    pub max_dynamic_shared_bytes: u32,
+    pub max_threads: u32,
+    pub registers: u32,
+    pub carveout: u32,
+    pub ptx_version: u32,
+    pub shared_bytes: u64,
+}
+
+/// The major version of ROCm that the program was built for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rocm {
+    Five,
+    Six,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MemoryType {
+    Host,
+    Device,
+    Array,
+    Unified,
+    Managed,
+}
+
+impl MemoryType {
+    /// ROCm 6 renumbered them.
+    pub fn number(self, rocm: Rocm) -> u32 {
+        let numbers = if rocm == Rocm::Five { [0, 1, 2, 3, 4] } else { [1, 2, 10, 11, 3] };
+        numbers[self as usize]
+    }
+
+    pub fn from_number(number: u32, rocm: Rocm) -> Result<Self> {
+        let all = [Self::Host, Self::Device, Self::Array, Self::Unified, Self::Managed];
+        Ok(all.into_iter().find(|ty| ty.number(rocm) == number).ok_or(Status::InvalidValue)?)
+    }
+}

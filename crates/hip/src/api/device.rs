@@ -1,0 +1,175 @@
+//! The device, its settings and its one context.
+
+use crate::abi::*;
+use crate::context::{context, device};
+use crate::host::ROCM;
+use crate::properties::VERSION;
+use std::sync::atomic::Ordering::Relaxed;
+
+const CONTEXT: Handle = 1;
+const BUS_ID: &str = "0000:00:00.0";
+const LIMIT_STACK: u32 = 0;
+
+pub fn hipInit(flags: u32) -> Result {
+    require(flags == 0)?;
+    context().map(drop)
+}
+
+pub fn hipRuntimeGetVersion(version: Out<u32>) -> Result {
+    version.set(if *ROCM == Rocm::Five { 50_700_000 } else { 60_200_000 })
+}
+
+pub fn hipGetDeviceCount(count: Out<i32>) -> Result {
+    count.set(context().is_ok().into())?;
+    hipInit(0)
+}
+
+pub fn hipGetDevice(ordinal: Out<i32>) -> Result {
+    hipDeviceGet(ordinal, 0)
+}
+
+pub fn hipSetDevice(ordinal: i32) -> Result {
+    device(ordinal).map(drop)
+}
+
+pub fn hipDeviceGet(out: Out<i32>, ordinal: i32) -> Result {
+    out.set_with(|| device(ordinal).map(|_| ordinal))
+}
+
+pub fn hipChooseDevice(ordinal: Out<i32>, wanted: In<u8>) -> Result {
+    wanted.get().and_then(|_| hipGetDevice(ordinal))
+}
+
+pub fn hipGetDeviceProperties(block: Out<u8>, ordinal: i32) -> Result {
+    block.checked()?.set_all(&device(ordinal)?.property_block(Rocm::Five))
+}
+
+pub fn hipGetDevicePropertiesR0600(block: Out<u8>, ordinal: i32) -> Result {
+    block.checked()?.set_all(&device(ordinal)?.property_block(Rocm::Six))
+}
+
+pub fn hipDeviceGetAttribute(value: Out<i32>, attribute: u32, ordinal: i32) -> Result {
+    value.set_with(|| Ok(device(ordinal)?.attribute(attribute).ok_or(Status::InvalidValue)?))
+}
+
+pub fn hipDeviceGetName(name: Out<u8>, room: i32, ordinal: i32) -> Result {
+    name.set_text(&device(ordinal)?.name(), room)
+}
+
+pub fn hipDeviceGetUuid(id: Out<[u8; 16]>, ordinal: i32) -> Result {
+    id.set_with(|| device(ordinal).map(|_| *b"anywarp-device-0"))
+}
+
+pub fn hipDeviceGetPCIBusId(id: Out<u8>, room: i32, ordinal: i32) -> Result {
+    device(ordinal).and_then(|_| id.set_text(BUS_ID, room))
+}
+
+pub fn hipDeviceGetByPCIBusId(ordinal: Out<i32>, id: CText) -> Result {
+    require(id.get()? == BUS_ID).and_then(|()| hipGetDevice(ordinal))
+}
+
+pub fn hipDeviceComputeCapability(major: Out<u32>, minor: Out<u32>, ordinal: i32) -> Result {
+    device(ordinal)?;
+    major.set(VERSION[0]).and(minor.set(VERSION[1]))
+}
+
+pub fn hipDeviceTotalMem(bytes: Out<u64>, ordinal: i32) -> Result {
+    bytes.set_with(|| Ok(device(ordinal)?.total_bytes()))
+}
+
+pub fn hipDeviceSynchronize() -> Result {
+    context()?.streams.synchronize_all()
+}
+
+pub fn hipDeviceReset() -> Result {
+    context().map(|context| context.reset())
+}
+
+/// They choose how the host waits, and change no result.
+pub fn hipSetDeviceFlags(flags: u32) -> Result {
+    require(flags < 0x20 && (flags & 7).count_ones() <= 1)?;
+    context().map(|context| context.flags.store(flags, Relaxed))
+}
+
+pub fn hipGetDeviceFlags(flags: Out<u32>) -> Result {
+    flags.set(context()?.flags.load(Relaxed))
+}
+
+pub fn hipDeviceGetLimit(value: Out<u64>, limit: u32) -> Result {
+    value.set_with(|| {
+        if limit == LIMIT_STACK {
+            Ok(anywarp_rdna::DYNAMIC_STACK_BYTES.into())
+        } else {
+            Err(Status::UnsupportedLimit.into())
+        }
+    })
+}
+
+pub fn hipDeviceSetLimit(limit: u32, value: u64) -> Result {
+    let most = anywarp_rdna::DYNAMIC_STACK_BYTES;
+    match limit {
+        LIMIT_STACK if value > most.into() => {
+            Err(Status::NotSupported.because(format!("a stack has {most} bytes")))
+        }
+        LIMIT_STACK => Ok(()),
+        _ => Err(Status::UnsupportedLimit.into()),
+    }
+}
+
+// AMD's GPUs ignore these preferences too.
+
+pub fn hipDeviceSetCacheConfig(preference: u32) -> Result {
+    require(preference < 4)
+}
+
+pub fn hipDeviceGetCacheConfig(preference: Out<u32>) -> Result {
+    preference.set(0)
+}
+
+pub fn hipDeviceSetSharedMemConfig(bank_size: u32) -> Result {
+    require(bank_size < 3)
+}
+
+pub fn hipDeviceGetSharedMemConfig(bank_size: Out<u32>) -> Result {
+    const FOUR_BYTES: u32 = 1;
+    bank_size.set(FOUR_BYTES)
+}
+
+pub fn hipDeviceCanAccessPeer(can: Out<i32>, ordinal: i32, peer: i32) -> Result {
+    can.set_with(|| device(ordinal).and(device(peer)).map(|_| 0))
+}
+
+pub fn hipDeviceEnablePeerAccess() -> Result {
+    Err(Status::InvalidDevice.into())
+}
+
+pub fn hipDeviceDisablePeerAccess() -> Result {
+    Err(Status::InvalidDevice.into())
+}
+
+pub fn hipCtxCreate(out: Out<Handle>, _flags: u32, ordinal: i32) -> Result {
+    hipDevicePrimaryCtxRetain(out, ordinal)
+}
+
+pub fn hipDevicePrimaryCtxRetain(out: Out<Handle>, ordinal: i32) -> Result {
+    out.set_with(|| device(ordinal).map(|_| CONTEXT))
+}
+
+pub fn hipCtxGetCurrent(out: Out<Handle>) -> Result {
+    out.set_if_given(CONTEXT);
+    hipInit(0)
+}
+
+pub fn hipCtxPushCurrent(handle: Handle) -> Result {
+    if handle <= CONTEXT { Ok(()) } else { Err(Status::InvalidContext.into()) }
+}
+
+// Host code that converts `_Float16` links to these two.
+
+pub fn __gnu_h2f_ieee(bits: u16) -> f32 {
+    half::f16::from_bits(bits).to_f32()
+}
+
+pub fn __gnu_f2h_ieee(value: f32) -> u16 {
+    half::f16::from_f32(value).to_bits()
+}

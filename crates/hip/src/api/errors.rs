@@ -1,0 +1,44 @@
+//! The last error, and the names of errors.
+
+use crate::abi::*;
+use crate::exports::LAST_ERROR;
+use crate::stream::{peek_failure, take_failure};
+
+pub fn hipGetLastError() -> Status {
+    match LAST_ERROR.replace(Status::Success) {
+        Status::Success => take_failure().map_or_else(|failure| failure.status, |()| Status::Success),
+        status => status,
+    }
+}
+
+pub fn hipPeekAtLastError() -> Status {
+    if LAST_ERROR.get() == Status::Success { peek_failure() } else { LAST_ERROR.get() }
+}
+
+pub fn hipGetErrorName(status: Status) -> *const c_char {
+    status.texts().map_or(c"hipErrorUnknown".as_ptr(), |(name, _)| name.as_ptr().cast())
+}
+
+pub fn hipGetErrorString(status: Status) -> *const c_char {
+    status.texts().map_or(c"unknown error", |(_, meaning)| meaning).as_ptr()
+}
+
+pub fn hipDrvGetErrorName(status: Status, name: Out<*const c_char>) -> Result {
+    require(status.texts().is_some())?;
+    name.set(hipGetErrorName(status))
+}
+
+pub fn hipDrvGetErrorString(status: Status, meaning: Out<*const c_char>) -> Result {
+    require(status.texts().is_some())?;
+    meaning.set(hipGetErrorString(status))
+}
+
+// A stub's error code would be taken for a pointer in these two.
+
+pub fn hiprtcGetErrorString() -> *const c_char {
+    c"anywarp cannot compile source code".as_ptr()
+}
+
+pub fn hipApiName() -> *const c_char {
+    c"unknown".as_ptr()
+}

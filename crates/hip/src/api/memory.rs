@@ -1,0 +1,110 @@
+//! Allocating and freeing linear memory.
+
+use crate::abi::*;
+use crate::context::{context, device};
+use crate::memory::Kind;
+use crate::texture::ALIGNMENT;
+
+const HOST_FLAGS: u32 = 0xe000_0007;
+/// Coherent and not.
+const CONTRARY_HOST_FLAGS: u32 = 0xc000_0000;
+const HOST_ORDINAL: i32 = -1;
+
+fn allocate(pointer: Out<Address>, size: u64, kind: Kind, flags: u32) -> Result {
+    pointer.set(0)?;
+    pointer.set(context()?.allocate(size, kind, flags)?)
+}
+
+pub fn hipMalloc(pointer: Out<Address>, size: u64) -> Result {
+    allocate(pointer, size, Kind::Device, 0)
+}
+
+pub fn hipHostMalloc(pointer: Out<Address>, size: u64, flags: u32) -> Result {
+    require(flags & !HOST_FLAGS == 0 && flags & CONTRARY_HOST_FLAGS != CONTRARY_HOST_FLAGS)?;
+    allocate(pointer, size, Kind::Pinned, flags)
+}
+
+pub fn hipMallocHost(pointer: Out<Address>, size: u64) -> Result {
+    hipHostMalloc(pointer, size, 0)
+}
+
+pub fn hipMallocManaged(pointer: Out<Address>, size: u64, flags: u32) -> Result {
+    require(size > 0 && matches!(flags, 1 | 2))?;
+    allocate(pointer, size, Kind::Managed, flags)
+}
+
+fn pitched(Size3([width, height, depth]): Size3) -> Result<PitchedPointer> {
+    let pitch = width.checked_next_multiple_of(ALIGNMENT).ok_or(Status::OutOfMemory)?;
+    let address = context()?.allocate(pitch.saturating_mul(height).saturating_mul(depth), Kind::Device, 0)?;
+    Ok(PitchedPointer { address, pitch, width, height })
+}
+
+pub fn hipMallocPitch(pointer: Out<Address>, pitch: Out<u64>, width: u64, height: u64) -> Result {
+    let (pointer, pitch) = (pointer.checked()?, pitch.checked()?);
+    let made = pitched(Size3([width, height, 1]))?;
+    pointer.set(made.address).and(pitch.set(made.pitch))
+}
+
+pub fn hipMalloc3D(pointer: Out<PitchedPointer>, size: Size3) -> Result {
+    pointer.set_with(|| pitched(size))
+}
+
+/// As in ROCm, either function frees each of these.
+const FREEABLE: [Kind; 3] = [Kind::Device, Kind::Pinned, Kind::Managed];
+
+pub fn hipFree(address: Address) -> Result {
+    let context = context()?;
+    if address != 0 {
+        context.streams.wait_for_all();
+        context.release(address, &FREEABLE).ok_or(Status::InvalidValue)?;
+    }
+    Ok(())
+}
+
+pub fn hipFreeAsync(address: Address, stream: Handle) -> Result {
+    let context = context()?;
+    context.streams.get(stream)?;
+    if address == 0 {
+        return Ok(());
+    }
+    let allocation = context.release(address, &FREEABLE).ok_or(Status::InvalidValue)?;
+    super::streams::call_in(stream, || drop(allocation))
+}
+
+pub fn hipHostRegister(address: Address, size: u64, flags: u32) -> Result {
+    require(flags < 0x10)?;
+    context()?.register(address, size, flags)
+}
+
+pub fn hipHostUnregister(address: Address) -> Result {
+    require(address != 0)?;
+    context()?.streams.wait_for_all();
+    Ok(context()?.release(address, &[Kind::Registered]).map(drop).ok_or(Status::HostMemoryNotRegistered)?)
+}
+
+pub fn hipMemGetInfo(free: Out<u64>, total: Out<u64>) -> Result {
+    let context = context()?;
+    free.set_if_given(context.total_bytes().saturating_sub(context.used_bytes()));
+    total.set_if_given(context.total_bytes());
+    Ok(())
+}
+
+// Managed memory never moves, so hints about it are only checked.
+
+fn check_hint(address: Address, size: u64, ordinal: i32) -> Result {
+    require(address != 0 && size > 0)?;
+    require(context()?.allocation(address).is_none_or(|found| size <= found.range.end - address))?;
+    if ordinal == HOST_ORDINAL { Ok(()) } else { device(ordinal).map(drop) }
+}
+
+pub fn hipMemPrefetchAsync(address: Address, size: u64, ordinal: i32, stream: Handle) -> Result {
+    context()?.streams.get(stream).and_then(|_| check_hint(address, size, ordinal))
+}
+
+pub fn hipMemAdvise(address: Address, size: u64, _advice: u32, ordinal: i32) -> Result {
+    check_hint(address, size, ordinal)
+}
+
+pub fn hipStreamAttachMemAsync(stream: Handle, address: Address, size: u64) -> Result {
+    hipMemPrefetchAsync(address, size.max(1), 0, stream)
+}

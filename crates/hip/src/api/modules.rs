@@ -1,0 +1,113 @@
+//! Modules, and what a program's start-up code registers.
+
+use crate::abi::*;
+use crate::context::{context, context_if_open};
+use crate::handles::{handle_of, lock};
+use crate::memory::Kind;
+use crate::program::{FAT_BINARIES, FatBinary, Loaded, SYMBOLS, Symbol, read_code_object};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::{Arc, Mutex};
+
+const FAT_BINARY_MAGIC: u32 = u32::from_be_bytes(*b"HIPF");
+
+pub fn __hipRegisterFatBinary(wrapper: In<FatBinaryWrapper>) -> Handle {
+    let known =
+        wrapper.optional().filter(|wrapper| (wrapper.magic, wrapper.version) == (FAT_BINARY_MAGIC, 1));
+    known.map_or(0, |wrapper| {
+        FAT_BINARIES.add(FatBinary {
+            bundle: wrapper.bundle,
+            managed: Mutex::default(),
+            loading: Mutex::default(),
+        })
+    })
+}
+
+pub fn __hipUnregisterFatBinary(binary: Handle) {
+    _ = context_if_open().map(|context| context.unload(binary));
+    SYMBOLS.retain(|symbol| symbol.binary != binary);
+    FAT_BINARIES.remove(binary);
+}
+
+pub fn __hipRegisterFunction(binary: Handle, stand_in: Address, _: CText, name: CText) -> Result {
+    __hipRegisterVar(binary, stand_in, name)
+}
+
+pub fn __hipRegisterVar(binary: Handle, stand_in: Address, name: CText) -> Result {
+    SYMBOLS.add_as(stand_in, Symbol { binary, name: name.get()? });
+    Ok(())
+}
+
+pub fn __hipRegisterManagedVar(
+    binary: Handle,
+    pointer: Out<Address>,
+    first_value: Address,
+    name: CText,
+    size: u64,
+) -> Result {
+    let (context, binary) = (context()?, FAT_BINARIES.get(binary).ok_or(Status::InvalidImage)?);
+    let address = context.allocate(size, Kind::ManagedVariable, 0)?;
+    crate::host::Memory::new(first_value, size)?.read(|bytes| context.write_now(address, bytes))?;
+    lock(&binary.managed).push((name.get()?, address));
+    pointer.set(address)
+}
+
+pub fn hipGetSymbolAddress(address: Out<Address>, symbol: Address) -> Result {
+    address.set_with(|| Ok(context()?.registered_variable(symbol)?.0))
+}
+
+pub fn hipGetSymbolSize(size: Out<u64>, symbol: Address) -> Result {
+    size.set_with(|| Ok(context()?.registered_variable(symbol)?.1))
+}
+
+pub fn hipGetFuncBySymbol(function: Out<Handle>, symbol: Address) -> Result {
+    function.set_with(|| Ok(handle_of(&context()?.registered_function(symbol)?)))
+}
+
+fn load(file: Vec<u8>) -> Result<Handle> {
+    Ok(context()?.modules.add(context()?.load(file)?))
+}
+
+fn loaded(module: Handle) -> Result<Arc<Loaded>> {
+    Ok(context()?.modules.get(module).ok_or(Status::InvalidHandle)?)
+}
+
+pub fn hipModuleLoad(module: Out<Handle>, path: CText) -> Result {
+    let path = path.bytes()?;
+    module.set_with(|| load(std::fs::read(OsStr::from_bytes(&path)).map_err(|_| Status::FileNotFound)?))
+}
+
+pub fn hipModuleLoadData(module: Out<Handle>, image: Address) -> Result {
+    require(image != 0)?;
+    module.set_with(|| load(read_code_object(image)?))
+}
+
+pub fn hipModuleUnload(module: Handle) -> Result {
+    context()?.unload(module)
+}
+
+pub fn hipModuleGetFunction(function: Out<Handle>, module: Handle, name: CText) -> Result {
+    function.set_with(|| Ok(handle_of(&context()?.function(&*loaded(module)?, &name.get()?)?)))
+}
+
+pub fn hipModuleGetGlobal(address: Out<Address>, size: Out<u64>, module: Handle, name: CText) -> Result {
+    let found = loaded(module)?.variable(&name.get()?).ok_or(Status::NotFound)?;
+    address.set_if_given(found.0);
+    size.set_if_given(found.1);
+    Ok(())
+}
+
+pub fn hipModuleGetTexRef(reference: Out<Address>, module: Handle, name: CText) -> Result {
+    let (loaded, name) = (loaded(module)?, name.get()?);
+    loaded
+        .variable(&name)
+        .filter(|&(_, size)| size == size_of::<TextureReference>() as u64)
+        .ok_or(Status::NotFound)?;
+    let mut references = lock(&loaded.references);
+    let stand_in = references
+        .entry(name.clone())
+        .or_insert_with(|| Box::new(TextureReference { reads_normalized: 1, ..Default::default() }));
+    reference.set(
+        SYMBOLS.add_as((&raw mut **stand_in).expose_provenance() as Address, Symbol { binary: module, name }),
+    )
+}

@@ -1,0 +1,91 @@
+//! Questions about an address.
+
+use crate::abi::*;
+use crate::context::context;
+use crate::host::ROCM;
+use crate::memory::Allocation;
+use std::sync::Arc;
+
+fn allocation(address: Address) -> Result<Arc<Allocation>> {
+    Ok(context()?.allocation(address).ok_or(Status::InvalidValue)?)
+}
+
+fn on_host(address: Address) -> Result<Arc<Allocation>> {
+    let found = allocation(address)?;
+    require(!found.is_device_only()).map(|()| found)
+}
+
+fn attributes(address: Address) -> Result<PointerAttributes> {
+    let found = allocation(address)?;
+    let memory_type = match (found.is_device_only(), found.is_managed()) {
+        (true, _) => MemoryType::Device,
+        (_, true) => MemoryType::Managed,
+        _ => MemoryType::Host,
+    };
+    Ok(PointerAttributes {
+        memory_type: memory_type.number(*ROCM),
+        device: 0,
+        device_pointer: found.check_reachable().map_or(0, |()| address),
+        host_pointer: if found.is_device_only() { 0 } else { address },
+        is_managed: found.is_managed().into(),
+        flags: found.flags,
+    })
+}
+
+pub fn hipPointerGetAttributes(out: Out<PointerAttributes>, address: Address) -> Result {
+    const NO_DEVICE: i32 = -2;
+    require(address != 0)?;
+    out.set(match attributes(address) {
+        Err(Failure { status: Status::InvalidValue, .. }) if *ROCM == Rocm::Six => {
+            PointerAttributes { device: NO_DEVICE, ..Default::default() }
+        }
+        found => found?,
+    })
+}
+
+pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -> Result {
+    let (all, found, narrow) = (attributes(address)?, allocation(address)?, out.cast::<u32>());
+    match attribute {
+        2 => narrow.set(all.memory_type),
+        3 => out.set(all.device_pointer),
+        4 => require(all.host_pointer != 0).and_then(|()| out.set(all.host_pointer)),
+        8 => narrow.set(all.is_managed),
+        9 => narrow.set(all.device as u32),
+        11 => out.set(found.range.start),
+        12 => out.set(found.size()),
+        13 => narrow.set((all.device_pointer != 0).into()),
+        1..=17 => Err(Status::NotSupported.because(format!("attribute {attribute} is not supported"))),
+        _ => Err(Status::InvalidValue.into()),
+    }
+}
+
+pub fn hipDrvPointerGetAttributes(
+    count: u32,
+    attributes: In<u32>,
+    outs: In<Out<u64>>,
+    address: Address,
+) -> Result {
+    require(count > 0)?;
+    (0..count as usize)
+        .try_for_each(|index| hipPointerGetAttribute(outs.at(index)?, attributes.at(index)?, address))
+}
+
+pub fn hipMemGetAddressRange(start: Out<Address>, size: Out<u64>, address: Address) -> Result {
+    let found = context()?.allocation(address).ok_or(Status::NotFound)?;
+    start.set_if_given(found.range.start);
+    size.set_if_given(found.size());
+    Ok(())
+}
+
+pub fn hipMemPtrGetInfo(address: Address, size: Out<u64>) -> Result {
+    size.set(allocation(address)?.size())
+}
+
+pub fn hipHostGetDevicePointer(pointer: Out<Address>, address: Address, flags: u32) -> Result {
+    require(flags == 0)?;
+    pointer.set_with(|| on_host(address)?.check_reachable().map(|()| address))
+}
+
+pub fn hipHostGetFlags(flags: Out<u32>, address: Address) -> Result {
+    flags.set(on_host(address)?.flags)
+}

@@ -1,0 +1,64 @@
+//! Objects that the program holds by a number. A number that was not handed out is never followed.
+
+use crate::abi::Handle;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A panic has been reported by then, and each table is whole between any two statements.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Handles<T>(Mutex<BTreeMap<Handle, Arc<T>>>);
+
+pub fn handle_of<T>(object: &Arc<T>) -> Handle {
+    Arc::as_ptr(object).expose_provenance() as Handle
+}
+
+impl<T> Handles<T> {
+    pub const fn new() -> Self {
+        Handles(Mutex::new(BTreeMap::new()))
+    }
+
+    /// Its handle is its address.
+    pub fn add(&self, object: impl Into<Arc<T>>) -> Handle {
+        let object = object.into();
+        self.add_as(handle_of(&object), object)
+    }
+
+    pub fn add_as(&self, handle: Handle, object: impl Into<Arc<T>>) -> Handle {
+        lock(&self.0).insert(handle, object.into());
+        handle
+    }
+
+    pub fn get(&self, handle: Handle) -> Option<Arc<T>> {
+        lock(&self.0).get(&handle).cloned()
+    }
+
+    /// The last one whose handle is not above `handle`.
+    pub fn at_or_before(&self, handle: Handle) -> Option<Arc<T>> {
+        lock(&self.0).range(..=handle).next_back().map(|(_, object)| object.clone())
+    }
+
+    pub fn remove(&self, handle: Handle) -> Option<Arc<T>> {
+        lock(&self.0).remove(&handle)
+    }
+
+    pub fn retain(&self, keep: impl Fn(&T) -> bool) {
+        lock(&self.0).retain(|_, object| keep(object));
+    }
+
+    pub fn clear(&self) {
+        self.retain(|_| false);
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        lock(&self.0).values().cloned().collect()
+    }
+}
+
+impl<T> Default for Handles<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

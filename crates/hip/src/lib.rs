@@ -1,0 +1,22 @@
+//! `libamdhip64.so`: the HIP runtime on an anywarp device.
+//!
+//! `api` has the functions under their C names, `abi` the types that they take, and the rest what they share.
+//!
+//! **Internal:** the C interface is stable, and there is no other.
+#![cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
+#![allow(unsafe_code)]
+
+mod abi;
+mod api;
+mod array;
+mod capture;
+mod context;
+mod exports;
+mod handles;
+mod host;
+mod memory;
+mod program;
+mod properties;
+mod stream;
+mod texture;
+mod transfer;
