@@ -8,6 +8,7 @@ mod forms;
 mod graphics;
 mod handles;
 mod hardware;
+mod images;
 mod ir_files;
 mod library;
 mod memory;

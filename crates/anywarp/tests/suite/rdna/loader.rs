@@ -55,10 +55,7 @@ fn a_foreign_or_damaged_file_is_named() {
 #[test]
 fn an_instruction_that_cannot_be_translated_is_named_with_its_address() {
     for (code, cause) in [
-        (
-            "image_load v[0:3], v0, s[0:7] dmask:0xf dim:SQ_RSRC_IMG_1D",
-            "image instructions are not supported",
-        ),
+        ("tbuffer_load_format_x v0, off, s[0:3], 0", "not supported"),
         ("ds_add_u32 v0, v1 gds", "`ds_add_u32 v0, v1 gds` at 0x"),
         ("s_setreg_b32 hwreg(HW_REG_MODE), s2", "only known at run time"),
         ("v_add_f32 v0, v0, v0 mul:2", "outside IEEE mode"),

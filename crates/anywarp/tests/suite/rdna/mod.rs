@@ -2,7 +2,7 @@
 
 mod decoder;
 mod floats;
-mod harness;
+pub mod harness;
 mod integers;
 mod lanes;
 mod launches;
