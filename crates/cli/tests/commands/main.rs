@@ -1,6 +1,7 @@
 //! The executables, run as a user would.
 
 mod code_objects;
+mod exec;
 mod jobs;
 mod kernels;
 

@@ -5,7 +5,7 @@ use anywarp_testing::fixture;
 use anywarp_testing::rdna::from_hex;
 use std::collections::BTreeSet;
 
-/// Instructions that no compute kernel without images has. They are refused by their format.
+/// Formats of which a compute kernel needs few instructions or none. The others are refused.
 const OTHER_FORMATS: [&str; 5] = ["image_", "tbuffer_", "v_interp_", "lds_", "exp "];
 /// The listing has no encoding of these that LLVM 19 accepts.
 const ONLY_IN_THE_GUIDE: &str = "s_endpgm_ordered_ps_done v_swap_b16 v_dual_dot2acc_f32_bf16 ds_ordered_count ds_add_gs_reg_rtn ds_sub_gs_reg_rtn";
@@ -23,7 +23,7 @@ fn plain(text: &str) -> String {
     let number = |word: &str| {
         Some(u64::from_str_radix(word.trim_end_matches(',').strip_prefix("0x")?, 16).ok()?.to_string())
     };
-    text.split(' ')
+    text.split_whitespace()
         .map(|word| number(word).unwrap_or(word.trim_end_matches(',').to_owned()))
         .collect::<Vec<_>>()
         .join(" ")
