@@ -36,6 +36,8 @@ pub struct Profile {
     pub clock: bool,
     /// Whether the device ends long loops early, as some software drivers do.
     pub truncates_loops: bool,
+    /// Lavapipe 26 does a load from a uniform address even where no lane is active, and crashes if that is null.
+    pub speculates_uniform_loads: bool,
     pub max_parameter_words: usize,
     /// `u32::MAX` if the device is not known.
     pub max_shared_bytes: u32,
@@ -72,6 +74,7 @@ impl Profile {
             shared_atomics_64: true,
             clock: true,
             truncates_loops: false,
+            speculates_uniform_loads: false,
             max_parameter_words: 32,
             max_shared_bytes: u32::MAX,
             max_local_bytes: u32::MAX,

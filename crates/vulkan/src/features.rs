@@ -270,6 +270,7 @@ impl Features {
             shared_atomics_64: typed_shared && all(&[f.shader_shared_int64_atomics]),
             clock: all(&[self.clock.shader_subgroup_clock]),
             truncates_loops: false,
+            speculates_uniform_loads: self.properties.vendor_id == vk::VendorId::MESA.as_raw() as u32,
             max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,
             max_shared_bytes: limits.max_compute_shared_memory_size,
             max_local_bytes: MAX_LOCAL_BYTES,

@@ -26,7 +26,8 @@ fn on_each_device(part: &str) -> Vec<crate::Outcome> {
 
 fn passes_quietly(part: &str) {
     for outcome in on_each_device(part) {
-        assert_eq!((outcome.status, &*outcome.out, &*outcome.err), (Some(0), "", ""));
+        assert!(outcome.err.lines().all(|line| line.starts_with("anywarp: note:")), "{}", outcome.err);
+        assert_eq!(outcome.succeeded(), "");
     }
 }
 

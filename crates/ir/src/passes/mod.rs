@@ -107,7 +107,8 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
     function.workgroup = Some(shape.workgroup);
     function.shared_bytes = own_shared_bytes.saturating_add(shape.extra_shared_bytes);
     verify(function)?;
-    if function.convention.masks_lanes && !function.threads().is_multiple_of(function.warp_width) {
+    let threads = function.threads();
+    if function.convention.masks_lanes && !threads.is_multiple_of(function.warp_width) {
         let width = function.warp_width;
         run_passes!(function; flatten_workgroup(width));
     }
@@ -133,6 +134,7 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
         clean_up(),
         exchange::order_exchanges(),
         ordering::relax_barriers(),
+        workgroup::drop_idle_padding(threads),
         compact(),
     );
     Ok(())

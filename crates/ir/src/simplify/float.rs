@@ -7,8 +7,11 @@ pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
         return Some(b.boolean(relation == Relation::Always));
     }
     let &[x] = operands else { return None };
-    let (inner, sources) = b.producer(x)?;
     let ty = b.type_of(x);
+    if op == Op::Bitcast(ty) {
+        return Some(x);
+    }
+    let (inner, sources) = b.producer(x)?;
     match (op, inner) {
         (Op::Bitcast(_), Op::Bitcast(Type::F16)) => Some(b.and(sources[0], Type::F16.mask())),
         (Op::Bitcast(to), Op::Bitcast(_)) => (b.type_of(sources[0]) == to).then_some(sources[0]),

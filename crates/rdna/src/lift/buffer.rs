@@ -61,7 +61,7 @@ impl Lifter<'_, '_> {
         }
         let (words, parts) = (self.words(descriptor), self.words(vector));
         let descriptor = Descriptor::new(b, &words);
-        self.context.fail_if(descriptor.is_swizzled, self.address);
+        self.context.fail_if(b.and(self.r.exec(), descriptor.is_swizzled), self.address);
         let part = |is_there: bool, index: usize| if is_there { parts[index] } else { b.word(0) };
         let index = b.add(part(inst.flags.has_index, 0), b.select(descriptor.adds_lane, self.r.lane, 0));
         let offset = b.add(part(inst.flags.has_offset, parts.len() - 1), inst.offset);

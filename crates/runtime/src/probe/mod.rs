@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Raise this when a probe, or the code emitted for it, changes.
-const REVISION: u32 = 3;
+const REVISION: u32 = 4;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {

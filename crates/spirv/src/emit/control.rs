@@ -77,6 +77,7 @@ impl Emitter<'_> {
         self.instructions(region.first)?;
         for (before, node, after) in region.constructs() {
             let merge = self.joins[after].label;
+            self.nesting += 1;
             match node {
                 Node::If(arms) => {
                     self.selection_merge(merge);
@@ -104,6 +105,7 @@ impl Emitter<'_> {
                     self.terminate(tail.last());
                 }
             }
+            self.nesting -= 1;
             self.begin(after);
             self.instructions(after)?;
         }

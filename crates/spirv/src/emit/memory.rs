@@ -47,7 +47,7 @@ impl Emitter<'_> {
         let w = &self.w;
         let Some(space) = inst.op.space() else { return self.synchronise(inst.op).map(|()| Vec::new()) };
         let shape = element(self.function, inst);
-        let pointer = self.pointer(space, shape, inst.operands[0])?;
+        let pointer = self.pointer(space, shape, inst)?;
         Some(match inst.op {
             Op::Load(access) => {
                 let loaded = w.expression(
@@ -111,8 +111,8 @@ impl Emitter<'_> {
         operands
     }
 
-    fn pointer(&self, space: Space, element: Shape, address: Value) -> Option<Word> {
-        let w = &self.w;
+    fn pointer(&self, space: Space, element: Shape, inst: &Instruction) -> Option<Word> {
+        let (w, address) = (&self.w, inst.operands[0]);
         let (class, bytes) = match space {
             Space::Global => {
                 if w.is_bound {
@@ -126,7 +126,7 @@ impl Emitter<'_> {
                 return Some(w.expression(
                     Spv::ConvertUToPtr,
                     w.pointer(StorageClass::PhysicalStorageBuffer, w.ty(element)),
-                    ids(&[self.id(address)]),
+                    ids(&[self.global_address(inst)]),
                 ));
             }
             Space::Shared => (StorageClass::Workgroup, self.function.shared_bytes),
@@ -144,6 +144,16 @@ impl Emitter<'_> {
             ]
         };
         Some(w.expression(Spv::AccessChain, w.pointer(class, w.ty(element)), ids(&chain)))
+    }
+
+    fn global_address(&self, inst: &Instruction) -> Word {
+        let (w, address) = (&self.w, self.id(inst.operands[0]));
+        let may_be_skipped = matches!(inst.op, Op::Load(_)) && (inst.guard.is_some() || self.nesting > 0);
+        if !(may_be_skipped && self.profile.speculates_uniform_loads) || w.is_bound {
+            return address;
+        }
+        let zero = w.op(Spv::UConvert, Shape::Int(64), &[self.seemingly_divergent_zero()]);
+        w.op(Spv::IAdd, Shape::Int(64), &[address, zero])
     }
 
     fn overlay(&self, element: Shape, length: u32) -> Word {

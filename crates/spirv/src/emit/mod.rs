@@ -39,6 +39,8 @@ struct Emitter<'a> {
     uniformity: Option<Uniformity>,
     ids: SecondaryMap<Value, Word>,
     joins: SecondaryMap<Block, control::Join>,
+    /// How many ifs and loops are around the current block.
+    nesting: u32,
     memory: memory::Plan,
     bits_matter: SecondaryMap<Value, bool>,
 }
@@ -54,6 +56,7 @@ pub fn emit(function: &Function, body: &Region, profile: &Profile, interface: In
         w: Writer::new(interface.bindings.is_some()),
         ports: stage::plan(function),
         uniformity: has_arrays.then(|| Uniformity::new(function, body, Scope::Device)),
+        nesting: 0,
         function,
         profile,
         interface,

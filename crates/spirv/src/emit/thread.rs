@@ -78,6 +78,19 @@ impl Emitter<'_> {
         w.op(Spv::Load, shape, &[variable])
     }
 
+    /// The lane's number if the grid is empty, which a driver does not rule out.
+    pub(super) fn seemingly_divergent_zero(&self) -> Word {
+        let w = &self.w;
+        w.capability(Capability::GroupNonUniform);
+        let groups = w.extract(WORD, self.built_in(BuiltIn::NumWorkgroups, Shape::Words(3)), 0);
+        let is_empty = w.op(Spv::IEqual, Shape::Bool, &[groups, w.word(0)]);
+        w.op(
+            Spv::Select,
+            WORD,
+            &[is_empty, self.built_in(BuiltIn::SubgroupLocalInvocationId, WORD), w.word(0)],
+        )
+    }
+
     /// Vulkan does not say which invocations form a subgroup, so where that matters the subgroups
     /// decide which thread each invocation is. A graphics stage has warps of 32 in subgroups of any size.
     fn local_index(&self) -> Word {

@@ -104,9 +104,9 @@ fn a_generated_level_of_equal_texels_keeps_them_in_every_format() {
             CHANNELS.into_iter().flat_map(|channel| [1, 2, 4].map(|count| (channel, count)))
         {
             let format = format(channel, count);
-            // Without a NaN, or the second value that stands for -1.
-            let texels: Vec<u8> = (0..=255u8)
-                .filter(|byte| byte & 0x7c != 0x7c && *byte != 0x80)
+            // Without a NaN, a float whose half is a denormal, or the second value for -1.
+            let texels: Vec<u8> = (2..=255u8)
+                .filter(|byte| byte & 0x7c != 0x7c && byte & 0xfe != 0x80)
                 .cycle()
                 .take(16 * 64)
                 .collect();
