@@ -46,11 +46,14 @@ impl Block {
     fn make(&mut self, gpu: &Gpu, size: u64, home: Home) -> Result<()> {
         use vk::BufferUsageFlags as Usage;
         let no_room = || Error::limit(format!("there is no room for {size} bytes on {}", gpu.adapter.name));
+        let most = gpu.adapter.features.max_allocation();
         let padded = size
             .max(1)
             .checked_next_multiple_of(GRANULE)
-            .filter(|&padded| padded <= gpu.adapter.features.max_allocation())
-            .ok_or_else(no_room)?;
+            .filter(|&padded| padded <= most)
+            .ok_or_else(|| {
+                Error::limit(format!("{}: its driver allocates at most {most} at once", no_room().message))
+            })?;
         let usage =
             Usage::STORAGE_BUFFER | Usage::SHADER_DEVICE_ADDRESS | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let device = &gpu.device;

@@ -16,7 +16,8 @@ fn library() -> PathBuf {
 fn program(flags: &[&dyn AsRef<OsStr>], part: &str) -> Command {
     let mut command = command(&[&"exec"]);
     command.args(flags).arg("--").arg(fixture("hip/program")).arg(part).arg(fixture("hip/program.bundle"));
-    command.env("ANYWARP_HIP_LIBRARY", library());
+    // Lavapipe would optimise `printf` for a minute.
+    command.env("ANYWARP_HIP_LIBRARY", library()).env("GALLIVM_PERF", "nopt");
     command
 }
 

@@ -3,8 +3,12 @@
 use super::textures::object;
 use crate::abi::*;
 use crate::context::context;
+use crate::handles::Handles;
 use crate::texture::ALIGNMENT;
 use std::mem::offset_of;
+
+/// By reference: how far its texture starts before the memory that it was bound to.
+static OFFSETS: Handles<u64> = Handles::new();
 
 fn change(reference: Reference, edit: impl FnOnce(&mut TextureReference)) -> Result {
     let mut value = reference.get()?;
@@ -28,6 +32,7 @@ fn bind(reference: Reference, resource: Option<Resource>, channels: Option<Chann
     // It is already gone if the device was reset.
     _ = context.destroy_texture(old.object);
     context.write_now(variable + offset_of!(TextureReference, object) as u64, &new.to_le_bytes())?;
+    OFFSETS.remove(reference.address());
     change(reference, |value| value.object = new)
 }
 
@@ -42,7 +47,7 @@ fn bind_memory(offset: Out<u64>, reference: Reference, mut resource: Resource) -
     } else {
         slack / u64::from(texel)
     });
-    bind(reference, Some(resource), None)
+    bind(reference, Some(resource), None).map(|()| _ = OFFSETS.add_as(reference.address(), slack))
 }
 
 fn bind_array(reference: Reference, ty: u32, target: Handle, channels: Option<Channels>) -> Result {
@@ -102,6 +107,11 @@ pub fn hipBindTextureToMipmappedArray(
 
 pub fn hipUnbindTexture(reference: Reference) -> Result {
     bind(reference, None, None)
+}
+
+pub fn hipGetTextureAlignmentOffset(offset: Out<u64>, reference: Reference) -> Result {
+    require(reference.get()?.object != 0)?;
+    offset.set(OFFSETS.get(reference.address()).map_or(0, |slack| *slack))
 }
 
 pub fn hipGetTextureReference(out: Out<Address>, symbol: Address) -> Result {

@@ -110,3 +110,20 @@ fn mutated_files_end_in_a_result_or_an_error_that_is_not_a_bug() {
     }
     assert!(ran > 1000, "too few mutants get as far as running");
 }
+
+#[test]
+fn a_module_in_memory_is_read_to_its_end_and_no_further() {
+    let length = |file: &[u8]| {
+        anywarp_rdna::stored_length(|offset, data| {
+            file.get(offset as usize..)
+                .and_then(|rest| rest.get(..data.len()))
+                .map(|part| data.copy_from_slice(part))
+                .is_some()
+        })
+    };
+    for name in ["version4.hsaco", "version6.hsaco", "three.bundle", "compressed.bundle"] {
+        let file = read(name);
+        assert_eq!(length(&[&file[..], &[0xff; 64]].concat()).unwrap(), file.len() as u64, "{name}");
+        assert!(length(&file[..7]).is_err(), "{name}");
+    }
+}
