@@ -343,9 +343,9 @@ fn stage_memory_outside_a_task_or_mesh_shader_is_refused() {
 #[test]
 fn a_shader_for_a_renderer_cannot_be_launched() {
     let module =
-        anywarp::Module::load(anywarp_testing::fixture("graphics/built/compute_images.comp.json")).unwrap();
+        anywarp::Module::load(anywarp_testing::fixture("graphics/built/lighting.frag.json")).unwrap();
     for device in devices() {
-        let error = module.kernel(&device, "compute_images.comp").unwrap_err();
-        assert!(error.to_string().contains("it uses textures or images"), "{error}");
+        let error = module.kernel(&device, "lighting.frag").unwrap_err();
+        assert!(error.to_string().contains("shader and cannot be launched"), "{error}");
     }
 }
