@@ -115,7 +115,7 @@ fn a_broken_capture_is_named_with_its_line() {
         ("pointer 1792 0 0", "pointer 1792 0 8193", 1, "manifest.txt:5: it points to byte 8193"),
         ("pointer 1792 0 0", "pointer 1792 0 4096", 1, "the nearest allocation is alloc 0"),
         ("args 1920", "texture 16", 3, "manifest.txt:3: the kernel uses a texture"),
-        ("args 1920", "anywarp 2", 1, "capture versions 1 to 1, not 2"),
+        ("args 1920", "anywarp 3", 1, "capture versions 1 to 2, not 3"),
     ] {
         let case = Case::new("saxpy");
         case.edit("manifest.txt", from, to);
