@@ -82,7 +82,7 @@ fn span(position: [u64; 3], size: [u64; 3], [pitch, slice]: [u64; 2]) -> Option<
     Some(start..start.checked_add(offset([size[0], size[1] - 1, size[2] - 1])?)?)
 }
 
-fn fits(position: u64, size: u64, room: u64) -> bool {
+pub fn fits(position: u64, size: u64, room: u64) -> bool {
     position.checked_add(size).is_some_and(|end| end <= room)
 }
 

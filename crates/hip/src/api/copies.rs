@@ -2,7 +2,7 @@
 
 use crate::abi::*;
 use crate::context::{context, device};
-use crate::transfer::{End, NOW, Place, Side, When, copy, plane};
+use crate::transfer::{End, NOW, Place, Side, When, copy, fits, plane};
 
 pub(super) fn line(to: Address, from: Address, size: u64, direction: Direction, when: When) -> Result {
     planes(to, size, from, size, size, 1, direction, when)
@@ -56,7 +56,7 @@ pub fn hipMemcpyPeerAsync(
 /// The address of `size` bytes in a variable, which is on the device's side of a copy.
 fn in_variable(symbol: Address, size: u64, offset: u64, side: Side) -> Result<Address> {
     let (address, room) = context()?.registered_variable(symbol)?;
-    require(offset.checked_add(size).is_some_and(|end| end <= room))?;
+    require(fits(offset, size, room))?;
     if side == Side::Host { Err(Status::InvalidMemcpyDirection.into()) } else { Ok(address + offset) }
 }
 
