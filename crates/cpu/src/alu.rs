@@ -45,6 +45,8 @@ macro_rules! float_kernels {
             Op::FAdd(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x + y),
             Op::FMul(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x * y),
             Op::Fma(FloatMode::IEEE) => per_lane!(|x: $f, y: $f, z: $f| x.mul_add(y, z)),
+            Op::FDiv => per_lane!(|x: $f, y: $f| x / y),
+            Op::Sqrt => per_lane!(|x: $f| x.sqrt()),
             Op::FNeg => per_lane!(|x: $f| -x),
             Op::FAbs => per_lane!(|x: $f| x.abs()),
             // Equal numbers differ at most in the sign of zero.
@@ -108,6 +110,11 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
     let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
     Some(match (op, t) {
         (Op::Carry, _) => per_lane!(|x: u32, y: u32| x.wrapping_add(y) < x),
+        // Vector units divide only floats. Adding 2^52 leaves a whole number in the low bits.
+        (Op::UDiv, Type::I32) => per_lane!(|x: u32, y: u32| {
+            ((f64::from(x) / f64::from(y.max(1))).floor() + (1u64 << 52) as f64).to_bits() as u32
+        }),
+        (Op::UDiv, _) => per_lane!(|x: u64, y: u64| x / y.max(1)),
         (Op::HighestBit, _) => per_lane!(|x: u32| 31u32.wrapping_sub(x.leading_zeros())),
         (Op::CountBits, _) => per_lane!(|x: u32| x.count_ones()),
         (Op::ReverseBits, _) => per_lane!(|x: u32| x.reverse_bits()),

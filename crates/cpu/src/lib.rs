@@ -30,9 +30,9 @@ const MAX_BATCH: u32 = 256;
 static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     let mut support = FloatSupport::default();
     support.can_request_keep = true;
-    for form @ (op, _) in
-        FloatSupport::candidates().into_iter().filter(|&(op, t)| alu::kernel(op, t).is_some())
-    {
+    let divisions = [Type::F32, Type::F64].into_iter().flat_map(|t| [(Op::FDiv, t), (Op::Sqrt, t)]);
+    let forms = FloatSupport::candidates().into_iter().chain(divisions);
+    for form @ (op, _) in forms.filter(|&(op, t)| alu::kernel(op, t).is_some()) {
         let denormal_operands = op != op.keeping_denormals();
         support
             .insert(form, Flaws { values: false, f32_denormals: false, denormal_operands, nan_bits: true });

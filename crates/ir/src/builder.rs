@@ -301,6 +301,24 @@ impl Builder<'_> {
         self.select(self.eq(high, 0), self.highest_bit(self.low(value)), self.add(self.highest_bit(high), 32))
     }
 
+    /// The high half of the product of two `i32` or `i64`.
+    pub fn mul_high(&self, sign: Signedness, x: Value, y: Value) -> Value {
+        let product = |x, y| self.mul(self.zero_extend(x), self.zero_extend(y));
+        let unsigned = match (&self.split(x)[..], &self.split(y)[..]) {
+            (&[x_low, x_high], &[y_low, y_high]) => {
+                let middle = self.add(product(x_high, y_low), self.shr(product(x_low, y_low), 32));
+                let other = self.add(product(x_low, y_high), self.zero_extend(self.low(middle)));
+                self.add(product(x_high, y_high), self.add(self.shr(middle, 32), self.shr(other, 32)))
+            }
+            _ => self.high(product(x, y)),
+        };
+        let excess = |x, y| self.and(self.sar(x, self.type_of(x).bits() - 1), y);
+        match sign {
+            Signedness::Unsigned => unsigned,
+            Signedness::Signed => self.sub(unsigned, self.add(excess(x, y), excess(y, x))),
+        }
+    }
+
     /// The thread's place in its warp.
     pub fn lane(&self) -> Value {
         let width = self.function().warp_width;
@@ -359,6 +377,24 @@ impl Builder<'_> {
         self.jump(Edge { target: after, args: otherwise().to_vec() });
         self.switch_to(after);
         results.into_iter().map(|result| self.add_param(after, self.type_of(result))).collect()
+    }
+
+    /// Replaces the state by what `body` makes of it while `holds` says so, and gives the last one.
+    pub fn repeat_while<const N: usize>(
+        &self,
+        start: [Value; N],
+        holds: impl FnOnce([Value; N]) -> Value,
+        body: impl FnOnce([Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let [test, each, done] = [(); 3].map(|()| self.new_block());
+        let state = start.map(|value| self.add_param(test, self.type_of(value)));
+        self.jump(Edge { target: test, args: start.to_vec() });
+        self.switch_to(test);
+        self.branch(holds(state), each, done);
+        self.switch_to(each);
+        self.jump(Edge { target: test, args: body(state).to_vec() });
+        self.switch_to(done);
+        state
     }
 
     /// Atomically replaces the integer at `address` with `update` of it, and gives the old one.

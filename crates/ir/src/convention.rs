@@ -44,6 +44,9 @@ pub struct Supply {
 pub struct Convention {
     /// The function keeps its own mask of active lanes, so every warp must have all its lanes.
     pub masks_lanes: bool,
+    /// The guest is a portable language, and not machine code. Its variables may still be in local memory, it
+    /// orders nothing within a warp unasked, and its grid has no limits of a vendor's.
+    pub is_portable: bool,
     pub supplies: Vec<Supply>,
     /// The arguments are extended with zeros to this size.
     pub argument_bytes: u32,

@@ -1,4 +1,4 @@
-//! The buffer through which AMD's device library asks the host for `printf`.
+//! The buffer through which kernels ask the host for `printf`, in the form that AMD's device library knows.
 //!
 //! A wave takes a packet from a stack of free ones, fills it, pushes it onto a stack of ready ones, raises an
 //! interrupt and waits. No host can answer a running Vulkan kernel, so the wave that raises the interrupt
@@ -39,19 +39,34 @@ pub const ENDS: u64 = 2;
 pub const LENGTH_SHIFT: u32 = 5;
 pub const NUMBER_SHIFT: u32 = 8;
 
+/// Flags in a message's first word. With the second, its strings are offsets into the module's variables.
+pub const TO_STANDARD_ERROR: u64 = 1;
+pub const STRINGS_IN_MODULE: u64 = 1 << 32;
+
 const PRINTF_SERVICE: u32 = 2;
 
 /// Runs `body` while its argument is not 0. It gives the next one.
 fn until_zero(b: &Builder, start: Value, body: impl FnOnce(Value) -> Value) {
-    let [test, each, done] = [(); 3].map(|()| b.new_block());
-    let rest = b.add_param(test, b.type_of(start));
-    b.jump(Edge { target: test, args: vec![start] });
-    b.switch_to(test);
-    b.branch(b.ne(rest, 0), each, done);
-    b.switch_to(each);
-    let next = body(rest);
-    b.jump(Edge { target: test, args: vec![next] });
-    b.switch_to(done);
+    b.repeat_while([start], |[rest]| b.ne(rest, 0), |[rest]| [body(rest)]);
+}
+
+/// Logs a message of 8-byte `words` without a request, and says whether there was room for it.
+pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
+    let pieces = words.chunks(REQUEST_BYTES as usize / 8 - 1);
+    let (count, add) =
+        (pieces.len() as u32, AtomicReduction { space: Space::Global, reduction: Reduction::Add });
+    let first = b.atomic(add, b.add(buffer, LOG_COUNT), b.word(count));
+    let fits = |index: u32| b.ult(first, LOG_REQUESTS.saturating_sub(index));
+    for (index, piece) in (0..).zip(pieces) {
+        let flags = (piece.len() as u64) << LENGTH_SHIFT | if index + 1 == count { ENDS } else { 0 };
+        let descriptor = b.or(b.shl(b.zero_extend(first), NUMBER_SHIFT), flags);
+        let request: Values = [descriptor].iter().chain(piece).flat_map(|&word| b.split(word)).collect();
+        let place =
+            b.add(buffer, b.zero_extend(b.add(b.mul(first, REQUEST_BYTES), LOG + index * REQUEST_BYTES)));
+        let pair = Access::new(Space::Global, Size::B8, Order::Plain);
+        b.guarded(fits(index), || b.in_pieces(pair, 4 * request.len() as u32, place, &request));
+    }
+    fits(count - 1)
 }
 
 /// Answers every ready packet, in each lane where `is_active`. `refuse_if` gets whether one asks for another service.

@@ -15,6 +15,7 @@ mod function;
 pub mod host_calls;
 mod image;
 mod launch;
+pub mod math;
 mod matrix;
 mod module_image;
 mod op;

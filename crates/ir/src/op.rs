@@ -137,6 +137,8 @@ operations! {
     Pure Add = add(a: T, b: T) -> T where INT;
     Pure Sub = sub(a: T, b: T) -> T where INT;
     Pure Mul = mul(a: T, b: T) -> T where INT;
+    /// A divisor of 0 counts as 1.
+    Pure UDiv = udiv(a: T, b: T) -> T where INT;
     /// Whether `a + b` overflows as unsigned numbers.
     Pure Carry = carry(a: I32, b: I32) -> Bool;
     Pure And = and(a: T, b: T) -> T where LOGIC;
@@ -176,6 +178,8 @@ operations! {
     Pure FAdd = fadd[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure FMul = fmul[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure Fma = fma[mode: FloatMode](a: T, b: T, c: T) -> T where FLOAT;
+    Pure FDiv = fdiv(a: T, b: T) -> T where FLOAT;
+    Pure Sqrt = sqrt(a: T) -> T where FLOAT;
     /// Flips the sign bit.
     Pure FNeg = fneg(a: T) -> T where FLOAT;
     /// Clears the sign bit.
@@ -465,7 +469,7 @@ impl Op {
     /// How the operation treats denormals, if that matters to it.
     pub fn denormals(self) -> Option<Denormals> {
         match self {
-            Op::Special(SpecialFunction::Tanh) => Some(Denormals::Keep),
+            Op::Special(SpecialFunction::Tanh) | Op::FDiv | Op::Sqrt => Some(Denormals::Keep),
             Op::Special(_) => Some(Denormals::Flush),
             _ => { self }.denormals_mut().copied(),
         }

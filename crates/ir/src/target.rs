@@ -34,7 +34,7 @@ pub struct FloatSupport {
 pub type Form = (Op, Type);
 
 impl FloatSupport {
-    /// Every form that a back end may be given.
+    /// Every form that a probe can vouch for. Correct division and roots take more than samples to show.
     pub fn candidates() -> Vec<Form> {
         let mut forms = Vec::new();
         for (t, denormals) in [Type::F16, Type::F32, Type::F64]

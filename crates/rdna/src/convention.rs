@@ -85,6 +85,7 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
             .map(|index| argument.offset.saturating_add(8 * index))
     });
     Convention {
+        is_portable: false,
         masks_lanes: true,
         supplies: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,

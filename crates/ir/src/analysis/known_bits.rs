@@ -79,6 +79,7 @@ impl KnownBits {
             }
             Op::Sar => count()
                 .map_or(Self::unknown(ty), |count| known(0).map(|bits| (ty.signed(bits) >> count) as u64)),
+            Op::UDiv => Self::within(up_to(most(0) / u128::from(known(1).certain.max(1)), ty)),
             Op::UMin => Self::within(up_to(most(0).min(most(1)), ty)),
             Op::Select => KnownBits {
                 certain: known(1).certain & known(2).certain,

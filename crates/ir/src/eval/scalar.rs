@@ -13,6 +13,7 @@ pub fn evaluate(op: Op, t: Type, operands: &[u64], nans: Nans) -> Option<u64> {
         Op::Add => a.wrapping_add(b),
         Op::Sub => a.wrapping_sub(b),
         Op::Mul => a.wrapping_mul(b),
+        Op::UDiv => a / b.max(1),
         Op::Carry => (a + b) >> 32,
         Op::And => a & b,
         Op::Or => a | b,

@@ -48,6 +48,25 @@ impl Words {
     }
 }
 
+/// Repeats [`promote_locals`] while that finds addresses that were stored, and gives up memory that is left unused.
+pub fn promote_variables_in_memory(function: &mut Function) {
+    const MAX_ROUNDS: usize = 8;
+    let accesses = |function: &Function| {
+        function.instructions().filter(|inst| inst.op.space() == Some(Space::Local)).count()
+    };
+    let mut left = accesses(function);
+    for _ in 0..MAX_ROUNDS {
+        promote_locals(function, function.local_bytes);
+        super::clean_up(function);
+        if std::mem::replace(&mut left, accesses(function)) == left || left == 0 {
+            break;
+        }
+    }
+    if left == 0 {
+        function.local_bytes = 0;
+    }
+}
+
 /// Accesses from `limit` on are left to fault.
 pub fn promote_locals(function: &mut Function, limit: u32) {
     rewrite(function, |b, inst| {

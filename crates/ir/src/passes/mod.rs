@@ -81,6 +81,9 @@ pub fn optimize(function: &mut Function) -> Result<()> {
     if !function.convention.supplies.is_empty() {
         run_passes!(function; supplies::read_banks_directly(), clean_up());
     }
+    if function.convention.is_portable && function.local_bytes > 0 {
+        run_passes!(function; locals::promote_variables_in_memory());
+    }
     // Masks hide what `recover` looks for, and the first one depends on the workgroup.
     if !function.convention.masks_lanes {
         recover(function)?;
@@ -132,7 +135,12 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
         ordering::relax_accesses()?,
         warp::fold_uniform()?,
         clean_up(),
-        exchange::order_exchanges(),
+    );
+    // Kernels that use subgroups were often written for hardware that keeps one in order.
+    if !function.convention.is_portable || function.needs_warp() {
+        run_passes!(function; exchange::order_exchanges());
+    }
+    run_passes!(function;
         ordering::relax_barriers(),
         workgroup::drop_idle_padding(threads),
         compact(),

@@ -183,6 +183,17 @@ impl<'a, 'f> TexelCodec<'a, 'f> {
         })
     }
 
+    /// The channels in their order in memory.
+    pub fn unswizzled(self, texel: Texel) -> Texel {
+        let b = self.b;
+        [0, 1, 2, 3].map(|channel| {
+            let sources = self.swizzle.into_iter().zip(texel);
+            sources.rfold(b.word(0), |later, (swizzle, bits)| {
+                b.select(b.eq(swizzle, FIRST_CHANNEL + channel), bits, later)
+            })
+        })
+    }
+
     /// Rounds and clamps each channel to what the format holds.
     pub fn store(self, address: Value, order: Order, texel: Texel) {
         let (b, most, is_signed) = (self.b, self.most(), self.is_signed());

@@ -110,6 +110,12 @@ impl<'a, 'f> Image<'a, 'f> {
         b.add(b.add(level.address, self.slices_bytes(level, z)), b.zero_extend(within))
     }
 
+    /// The address of a row of its first slice.
+    pub fn row(&self, y: Value) -> Value {
+        let zero = self.b.word(0);
+        self.address_in(self.level(zero), [zero, y, zero])
+    }
+
     /// Runs `access` with the address of a texel, if there is such a texel. Otherwise its results are 0.
     pub fn with_texel<const N: usize>(
         &self,

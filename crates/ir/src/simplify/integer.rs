@@ -4,7 +4,7 @@ use crate::*;
 
 pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
     match (op, operands) {
-        (Op::Add | Op::Sub | Op::Mul | Op::Carry, &[x, y]) => arithmetic(b, op, x, y),
+        (Op::Add | Op::Sub | Op::Mul | Op::UDiv | Op::Carry, &[x, y]) => arithmetic(b, op, x, y),
         (Op::And | Op::Or | Op::Xor, &[x, y]) => logic(b, op, x, y),
         (Op::Not, &[x]) => not(b, x),
         (Op::Shl | Op::Shr | Op::Sar, &[x, count]) => shift(b, op, x, count),
@@ -38,6 +38,12 @@ fn arithmetic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
         (Op::Sub, None) if x == y => Some(b.constant(b.type_of(x), 0)),
         (Op::Sub, None) => without_term(b, x, y, 3),
         (Op::Mul, Some(constant)) if constant.is_power_of_two() => Some(b.shl(x, constant.ilog2())),
+        (Op::UDiv, Some(constant)) if constant.is_power_of_two() => Some(b.shr(x, constant.ilog2())),
+        (Op::UDiv, _)
+            if b.type_of(x) == Type::I64 && (b.known(x).possible | b.known(y).possible) >> 32 == 0 =>
+        {
+            Some(b.zero_extend(b.udiv(b.low(x), b.low(y))))
+        }
         (Op::Carry, _) if (b.known(x).possible + b.known(y).possible) >> 32 == 0 => Some(b.boolean(false)),
         _ => None,
     }

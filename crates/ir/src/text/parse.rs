@@ -126,6 +126,7 @@ impl<'a> Parser<'a> {
                 "local" => self.function.local_bytes = self.number()?,
                 "nans" => self.function.nans = self.word("a kind of NaN", Nans::from_name)?,
                 "masks" => self.function.convention.masks_lanes = true,
+                "portable" => self.function.convention.is_portable = true,
                 "arguments" => self.function.convention.argument_bytes = self.number()?,
                 "supply" => {
                     let (bank, offset, bytes) = (self.number()?, self.number()?, self.number()?);

@@ -85,9 +85,12 @@ fn write_header(f: &mut Formatter, function: &Function) -> Result {
     if function.nans != Nans::Unspecified {
         write!(f, " nans {}", function.nans)?;
     }
-    let Convention { masks_lanes, supplies, argument_bytes, .. } = &function.convention;
+    let Convention { masks_lanes, is_portable, supplies, argument_bytes, .. } = &function.convention;
     if *masks_lanes {
         f.write_str(" masks")?;
+    }
+    if *is_portable {
+        f.write_str(" portable")?;
     }
     if *argument_bytes != 0 {
         write!(f, " arguments {argument_bytes}")?;

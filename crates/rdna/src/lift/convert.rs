@@ -1,9 +1,9 @@
 //! Conversions, and packing two results into a word.
 
 use super::arithmetic::saturate;
-use super::float::flushed;
 use super::{Lifter, refuse};
 use crate::decode::{Class, Data};
+use anywarp_ir::math::flushed;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {

@@ -5,9 +5,8 @@
 //! contradicts itself on the factors, so these are the ones with which the sequence gives IEEE 754's quotient.
 
 use super::Lifter;
-use super::exponent::exponent_field;
-use super::float::flushed;
 use crate::decode::VCC;
+use anywarp_ir::math::{exponent_field, flushed};
 use anywarp_ir::*;
 
 /// The factor of the scaling, and how far apart two exponents may be without it.

@@ -1,7 +1,7 @@
 //! Arithmetic on floats of any width.
 
-use super::exponent::{scale, split_exponent};
 use super::{Lifter, unsupported};
+use anywarp_ir::math::{flushed, scale, split_exponent};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -59,10 +59,6 @@ impl Lifter<'_, '_> {
             _ => double_approximation(b, function, mode, x),
         }
     }
-}
-
-pub fn flushed(b: &Builder, mode: FloatMode, x: Value) -> Value {
-    if mode.denormals == Denormals::Flush { b.flush(x) } else { x }
 }
 
 fn special_function(stem: &str) -> Option<SpecialFunction> {

@@ -1,6 +1,7 @@
 //! Instructions to IR, literally: every lane runs every instruction, and EXEC guards its writes.
 //! `passes::unmask` then finds the branches of single lanes.
 
+mod angle;
 mod arithmetic;
 mod atomic;
 mod buffer;
@@ -10,7 +11,6 @@ mod control;
 mod convert;
 mod division;
 mod entry;
-mod exponent;
 mod float;
 mod image;
 mod integer;

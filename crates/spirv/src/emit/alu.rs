@@ -38,6 +38,10 @@ impl Emitter<'_> {
             Op::Add => plain(Spv::IAdd),
             Op::Sub => plain(Spv::ISub),
             Op::Mul => plain(Spv::IMul),
+            Op::UDiv if self.function.known(inst.operands[1]).certain != 0 => plain(Spv::UDiv),
+            Op::UDiv => {
+                w.op(Spv::UDiv, shape, &[ids[0], w.glsl(Glsl::UMax, shape, &[ids[1], w.constant(shape, 1)])])
+            }
             Op::Carry => w.op(Spv::ULessThan, shape, &[w.op(Spv::IAdd, WORD, ids), ids[0]]),
             Op::And => logic(Spv::LogicalAnd, Spv::BitwiseAnd),
             Op::Or if joins_halves() => plain(Spv::IAdd),

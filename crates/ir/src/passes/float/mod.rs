@@ -1,5 +1,6 @@
 //! Replaces the float operations that a device lacks, or gets wrong, by ones that it has.
 
+mod division;
 mod merged;
 mod soft;
 mod soft_fma;
@@ -36,6 +37,7 @@ fn form_of(function: &Function, inst: &Instruction) -> Option<Form> {
 
 /// Without `exact`, an operation follows a device that cannot treat `f32` denormals as it asks.
 pub fn legalize_floats(function: &mut Function, support: &FloatSupport, exact: bool) -> FloatPlan {
+    let divides = division::expand(function, support);
     let forms: rustc_hash::FxHashSet<Form> =
         function.instructions().filter_map(|inst| form_of(function, inst)).collect();
     let asks = |wanted| {
@@ -60,7 +62,7 @@ pub fn legalize_floats(function: &mut Function, support: &FloatSupport, exact: b
         legalizer.replacement(b, form, &inst.operands, true)
     });
     merged::drop_needless_flushes(function);
-    FloatPlan { request, unmet: legalizer.unmet.get(), emulates }
+    FloatPlan { request, unmet: legalizer.unmet.get(), emulates: emulates || divides }
 }
 
 /// Whether an `f32` denormal can neither come out of the operation nor change its result.

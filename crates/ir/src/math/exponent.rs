@@ -1,10 +1,8 @@
 //! Taking a float's exponent apart, and scaling by a power of two.
 
-use super::Lifter;
-use super::float::flushed;
-use anywarp_ir::*;
+use crate::*;
 
-/// The first 1201 bits of 2/π, which is as many as the hardware has.
+/// The first 1201 bits of 2/π, which serve to reduce any `f64` angle.
 #[rustfmt::skip]
 const TWO_OVER_PI: [u64; 19] = [
     0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
@@ -12,6 +10,10 @@ const TWO_OVER_PI: [u64; 19] = [
     0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000,
 ];
+
+pub fn flushed(b: &Builder, mode: FloatMode, x: Value) -> Value {
+    if mode.denormals == Denormals::Flush { b.flush(x) } else { x }
+}
 
 /// The biased exponent, as an `i32`.
 pub fn exponent_field(b: &Builder, x: Value) -> Value {
@@ -62,25 +64,12 @@ pub fn split_exponent(b: &Builder, mode: FloatMode, x: Value) -> (Value, Value) 
     (b.bitcast(ty, b.select(is_plain, fraction, bits)), b.select(is_plain, power, 0))
 }
 
-impl Lifter<'_, '_> {
-    /// Piece number `piece` of the bits of 2/π that matter for reducing the angle `x`.
-    pub fn two_over_pi(self, x: Value, piece: Value) -> Value {
-        const PIECE_BITS: u32 = 53;
-        /// Larger angles skip bits, and still larger ones get their pieces scaled up.
-        const SKIPS_FROM: u32 = 1077;
-        const SCALES_FROM: u32 = 1968;
-        let (b, exponent) = (self.b, exponent_field(self.b, x));
-        let first = b.add(b.mul(b.and(piece, 31), PIECE_BITS), b.smax(b.sub(exponent, SKIPS_FROM), 0));
-        let word = |index| {
-            (0u32..)
-                .zip(TWO_OVER_PI)
-                .fold(b.constant(Type::I64, 0), |found, (at, bits)| b.select(b.eq(index, at), bits, found))
-        };
-        let [high, low] = [0, 1].map(|next| word(b.add(b.shr(first, 6), next)));
-        let window = b.or(b.shl(high, first), b.shr(b.shr(low, 1), b.not(first)));
-        let conversion =
-            IntConversion { to: Type::F64, sign: Signedness::Unsigned, rounding: Rounding::Nearest };
-        let power = b.sub(b.select(b.ult(exponent, SCALES_FROM), 0, 128), b.add(first, PIECE_BITS));
-        scale(b, FloatMode::IEEE, b.from_int(conversion, b.shr(window, 64 - PIECE_BITS)), power)
-    }
+/// The 64 bits of 2/π from bit `first` of its fraction, which is from -64 to `most`.
+pub fn two_over_pi(b: &Builder, first: Value, most: u32) -> Value {
+    let word = |index| {
+        let words = (0..=most / 64 + 1).zip(TWO_OVER_PI);
+        words.fold(b.constant(Type::I64, 0), |found, (at, bits)| b.select(b.eq(index, at), bits, found))
+    };
+    let [high, low] = [0, 1].map(|next| word(b.add(b.sar(first, 6), next)));
+    b.or(b.shl(high, first), b.shr(b.shr(low, 1), b.not(first)))
 }
