@@ -13,7 +13,7 @@ const ASSUMED_THREADS: u32 = 256;
 pub struct KernelInfo {
     /// What to pass to [`Module::kernel`].
     pub name: String,
-    /// The instruction set, such as `sm86` or `gfx1101`.
+    /// The instruction set, such as `sm86`, `gfx1101` or `opencl`.
     pub architecture: String,
     /// `compute`, `vertex`, `hull`, `domain`, `geometry` or `pixel`.
     pub stage: String,

@@ -23,6 +23,7 @@ pub struct Module {
 enum Code {
     Sass(Arc<Binary>, Box<SassOptions>),
     Rdna(Arc<CodeObject>, Arc<Variables>),
+    OpenCl(Arc<anywarp_clspirv::Module>, Arc<Variables>),
     Ir(Box<Function>),
 }
 
@@ -89,13 +90,14 @@ impl Module {
         }
     }
 
-    /// Reads a module, which is recognised by its content: an AMD code object or offload bundle, a JSON
-    /// job that describes raw SASS, or IR text.
+    /// Reads a module, which is recognised by its content: an AMD code object or offload bundle, OpenCL's
+    /// SPIR-V, a JSON job that describes raw SASS, or IR text.
     pub fn load(path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
         let module = recognise(&bytes).and_then(|format| match format {
             Format::CodeObject => Module::from_code_object(&bytes),
+            Format::Spirv => Module::from_opencl_spirv(&bytes),
             Format::Job(text) => Job::parse_module(text, path),
             Format::IrText(text) => {
                 let function = anywarp_ir::text::parse(text)?;
@@ -109,11 +111,26 @@ impl Module {
     /// An AMD code object for RDNA3, or an offload bundle with one. On each device, its kernels share
     /// one copy of its global variables.
     pub fn from_code_object(bytes: &[u8]) -> Result<Module> {
-        let module = Module::from_any_code_object(bytes)?;
-        if module.kernels.is_empty() {
-            return Err(Error::new(ErrorKind::Malformed, "the code object has no kernels"));
+        Module::from_any_code_object(bytes)?.with_kernels("code object")
+    }
+
+    /// SPIR-V of OpenCL kernels, with 64-bit pointers. On each device, they share one copy of its global variables.
+    pub fn from_opencl_spirv(bytes: &[u8]) -> Result<Module> {
+        Module::from_any_opencl_spirv(bytes)?.with_kernels("SPIR-V module")
+    }
+
+    fn with_kernels(self, what: &str) -> Result<Module> {
+        if self.kernels.is_empty() {
+            return Err(Error::new(ErrorKind::Malformed, format!("the {what} has no kernels")));
         }
-        Ok(module)
+        Ok(self)
+    }
+
+    #[doc(hidden)]
+    pub fn from_any_opencl_spirv(bytes: &[u8]) -> Result<Module> {
+        let module = Arc::new(anywarp_clspirv::Module::load(bytes)?);
+        let names: Vec<_> = module.kernels.iter().map(|kernel| Some(kernel.name.clone())).collect();
+        Ok(Module::new(Code::OpenCl(module.clone(), Variables::new(module.image.clone()).into()), names))
     }
 
     /// A part of a program may have only variables.
@@ -162,6 +179,11 @@ impl Module {
         if let Code::Rdna(object, _) = &self.code { Some(object) } else { None }
     }
 
+    #[doc(hidden)]
+    pub fn opencl(&self) -> Option<&Arc<anywarp_clspirv::Module>> {
+        if let Code::OpenCl(module, _) = &self.code { Some(module) } else { None }
+    }
+
     /// The memory with an AMD module's variables.
     #[doc(hidden)]
     pub fn variables(&self, device: &Device) -> Option<Result<Arc<crate::Buffer>>> {
@@ -176,7 +198,7 @@ impl Module {
             Code::Rdna(object, _) => {
                 object.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
             }
-            Code::Ir(_) => Vec::new(),
+            Code::OpenCl(..) | Code::Ir(_) => Vec::new(),
         }
     }
 
@@ -209,6 +231,7 @@ impl Module {
         let text = match &self.code {
             Code::Sass(binary, _) => binary.disassemble(),
             Code::Rdna(object, _) => object.kernel(index).disassemble(),
+            Code::OpenCl(module, _) => Ok(module.listing(index).join("\n") + "\n"),
             Code::Ir(function) => Ok(function.to_string()),
         };
         text.map_err(|error| self.in_kernel(index, error))
@@ -237,6 +260,7 @@ impl Module {
             Code::Rdna(object, _) => {
                 (object.processor, object.kernel(self.index_of(name)?).mnemonics()?.len())
             }
+            Code::OpenCl(module, _) => ("opencl", module.listing(self.index_of(name)?).len()),
             Code::Ir(function) => ("ir", function.instructions().count()),
         })
     }
@@ -275,6 +299,12 @@ impl Module {
                 let (function, object) = (object.kernel(index).lift()?, object.clone());
                 let mut program =
                     Program::new(function, Box::new(move |address| object.kernel(index).describe(address)))?;
+                program.variables = Some(variables.clone());
+                Ok(program)
+            }
+            Code::OpenCl(module, variables) => {
+                let (function, module) = (module.lift(index)?, module.clone());
+                let mut program = Program::new(function, Box::new(move |offset| module.describe(offset)))?;
                 program.variables = Some(variables.clone());
                 Ok(program)
             }

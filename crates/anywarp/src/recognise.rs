@@ -1,10 +1,12 @@
 //! Tells what a module is by its content.
 
 use crate::{Error, ErrorKind, Result};
+use anywarp_clspirv::is_spirv;
 use anywarp_rdna::is_code_object;
 
 pub enum Format<'a> {
     CodeObject,
+    Spirv,
     Job(&'a str),
     IrText(&'a str),
 }
@@ -12,11 +14,13 @@ pub enum Format<'a> {
 const ELF_MACHINE_OFFSET: usize = 18;
 const ELF_MACHINE_CUDA: u16 = 190;
 const FAT_BINARY_MAGICS: [u32; 2] = [0xba55_ed50, 0x4662_43b1];
-const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
     if is_code_object(bytes) {
         return Ok(Format::CodeObject);
+    }
+    if is_spirv(bytes) {
+        return Ok(Format::Spirv);
     }
     refuse_foreign(bytes)?;
     let text = std::str::from_utf8(bytes).unwrap_or_default().trim_start_matches('\u{feff}');
@@ -34,7 +38,7 @@ pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
     let problem = if bytes.is_empty() {
         "the file is empty"
     } else {
-        "this is not an AMD code object, nor a JSON job or IR text in UTF-8; raw SASS needs `--arch` and `--stage`"
+        "this is not an AMD code object or SPIR-V, nor a JSON job or IR text in UTF-8; raw SASS needs `--arch` and `--stage`"
     };
     Err(Error::new(ErrorKind::Malformed, problem))
 }
@@ -55,7 +59,9 @@ pub fn refuse_foreign(bytes: &[u8]) -> Result<()> {
         }
         (true, ..) => "an ELF file for another kind of processor",
         (_, _, Some(magic)) if FAT_BINARY_MAGICS.contains(&magic) => "a CUDA fat binary",
-        (_, _, Some(SPIRV_MAGIC)) => "a SPIR-V module",
+        _ if is_spirv(bytes) => {
+            return Err(Error::new(ErrorKind::Unsupported, "this is a SPIR-V module, and not raw SASS"));
+        }
         _ if has_directive(".version") && has_directive(".target") => "PTX",
         _ => return Ok(()),
     };

@@ -85,7 +85,7 @@ impl TranslateOptions {
     }
 
     /// The workgroup size, for a module that does not give one. The default is one thread, or for
-    /// AMD code a row of as many as it allows.
+    /// AMD and OpenCL code a row of as many as it allows.
     pub fn workgroup(self, size: [u32; 3]) -> Self {
         TranslateOptions { workgroup: Some(size), ..self }
     }

@@ -9,15 +9,20 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-const LIBRARY: &str = "libamdhip64.so";
-const LIBRARY_VARIABLE: &str = "ANYWARP_HIP_LIBRARY";
+/// A C library's file, and the variable that can name another.
+type Library = (&'static str, &'static str);
+
+const HIP: Library = ("libamdhip64.so", "ANYWARP_HIP_LIBRARY");
+const OPENCL: Library = ("libanywarp_opencl.so", "ANYWARP_OPENCL_LIBRARY");
+/// The first is the folder of drivers for both OpenCL loaders. Khronos's also loads those that the second lists.
+const DRIVER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
 const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
 /// From the executable's folder. An installed library has a folder of its own, so that it hides no ROCm.
 const PLACES: [&str; 3] = [".", "../lib/anywarp", "../lib"];
 
-/// Starts a HIP program on anywarp's libamdhip64.so, and ends as it does
+/// Starts a HIP or OpenCL program on anywarp's libraries, and ends as it does
 #[derive(clap::Parser)]
-#[command(after_help = "Example:\n  anywarp exec --device cpu -- ./saxpy 1024")]
+#[command(after_help = "Example:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec -- clinfo")]
 pub struct Exec {
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
@@ -30,30 +35,30 @@ pub struct Exec {
     command: Vec<OsString>,
 }
 
-fn find_library() -> Result<PathBuf> {
-    if let Some(path) = std::env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from)
-    {
-        return path.canonicalize().map_err(|error| Error::io("find", &path)(error).within(LIBRARY_VARIABLE));
+fn find_library((library, variable): Library) -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from) {
+        return path.canonicalize().map_err(|error| Error::io("find", &path)(error).within(variable));
     }
     let executable = std::env::current_exe().map_err(Error::io("find", Path::new("this executable")))?;
     let folder = executable.parent().unwrap_or(&executable);
-    PLACES.iter().find_map(|place| folder.join(place).join(LIBRARY).canonicalize().ok()).ok_or_else(|| {
-        let advice =
-            format!("`cargo build --release --workspace` builds it, and {LIBRARY_VARIABLE} can name it");
+    PLACES.iter().find_map(|place| folder.join(place).join(library).canonicalize().ok()).ok_or_else(|| {
+        let advice = format!("`cargo build --release --workspace` builds it, and {variable} can name it");
         Error::new(
             ErrorKind::Io,
             format!(
-                "{LIBRARY} is neither in {} nor in ../lib/anywarp from there: {advice}",
+                "{library} is neither in {} nor in ../lib/anywarp from there: {advice}",
                 folder.display()
             ),
         )
     })
 }
 
-/// Gives the library, in `folder`, each name that programs ask for.
-fn link(library: &Path, folder: PathBuf) -> Result<PathBuf> {
-    std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-    for name in ["", ".5", ".6"].map(|version| folder.join(format!("{LIBRARY}{version}"))) {
+/// Puts into a folder what leads programs to a library.
+type Announce = fn(&Path, &Path) -> Result<()>;
+
+/// Gives the library each name that HIP programs ask for.
+fn link(library: &Path, folder: &Path) -> Result<()> {
+    for name in ["", ".5", ".6"].map(|version| folder.join(format!("{}{version}", HIP.0))) {
         match symlink(library, &name) {
             Err(error)
                 if error.kind() == AlreadyExists
@@ -61,19 +66,46 @@ fn link(library: &Path, folder: PathBuf) -> Result<PathBuf> {
             outcome => outcome.map_err(Error::io("create", &name))?,
         }
     }
-    std::path::absolute(&folder).map_err(Error::io("find", &folder))
+    Ok(())
+}
+
+/// Names the library for an OpenCL loader, which another process may be reading.
+fn register(library: &Path, folder: &Path) -> Result<()> {
+    let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
+    crate::output::write_files([(folder.join("anywarp.icd"), &line[..])])
 }
 
 /// In the cache, or in a temporary folder if that cannot be written.
-fn links_to(library: &Path) -> Result<PathBuf> {
+fn folder_for(library: &Path, kind: &str, announce: Announce) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     library.hash(&mut hasher);
-    let cached = cache_folder()
-        .and_then(|cache| link(library, cache.join(format!("hip-{:016x}", hasher.finish()))).ok());
+    let fill = |folder: PathBuf| {
+        std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        announce(library, &folder)?;
+        std::path::absolute(&folder).map_err(Error::io("find", &folder))
+    };
+    let cached =
+        cache_folder().and_then(|cache| fill(cache.join(format!("{kind}-{:016x}", hasher.finish()))).ok());
     cached.map_or_else(
-        || link(library, tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?.keep()),
+        || fill(tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?.keep()),
         Ok,
     )
+}
+
+/// One may be missing, unless its variable names it.
+fn find_libraries() -> Result<[Option<PathBuf>; 2]> {
+    let found = [HIP, OPENCL].map(|library| {
+        (find_library(library), std::env::var_os(library.1).is_some_and(|path| !path.is_empty()))
+    });
+    let is_hopeless = found.iter().all(|(path, _)| path.is_err());
+    for (path, is_named) in &found {
+        match path {
+            Err(error) if *is_named || is_hopeless => return Err(error.clone()),
+            Err(error) => eprintln!("anywarp: note: {error}"),
+            Ok(_) => {}
+        }
+    }
+    Ok(found.map(|(path, _)| path.ok()))
 }
 
 fn empty_folder(folder: &Path) -> Result<PathBuf> {
@@ -95,15 +127,23 @@ impl Exec {
         // A program would only say that it found no device.
         self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
         program.envs(self.device.map(|name| (DEVICE_VARIABLE, name)));
-        let links = links_to(&find_library()?)?;
-        let others = std::env::var_os(SEARCH_VARIABLE).filter(|others| !others.is_empty());
-        let search = std::env::join_paths(
-            std::iter::once(links.clone()).chain(others.iter().flat_map(std::env::split_paths)),
-        );
-        program.env(
-            SEARCH_VARIABLE,
-            search.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", links.display())))?,
-        );
+        let [hip, opencl] = find_libraries()?;
+        if let Some(library) = hip {
+            let links = folder_for(&library, "hip", link)?;
+            let others = std::env::var_os(SEARCH_VARIABLE).filter(|others| !others.is_empty());
+            let search = std::env::join_paths(
+                std::iter::once(links.clone()).chain(others.iter().flat_map(std::env::split_paths)),
+            );
+            program.env(
+                SEARCH_VARIABLE,
+                search.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", links.display())))?,
+            );
+        }
+        if let Some(library) = opencl {
+            program
+                .env(DRIVER_VARIABLES[0], folder_for(&library, "icd", register)?)
+                .env_remove(DRIVER_VARIABLES[1]);
+        }
         if let Some(folder) = self.capture {
             program.env(CAPTURE_VARIABLE, empty_folder(&folder)?);
         }

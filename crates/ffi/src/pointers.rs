@@ -1,24 +1,41 @@
 //! Pointers from C. Only a caller makes them, and it answers for each being null or valid during the call.
+//!
+//! `E` is the error that a library makes of a null pointer.
 
-use super::{Result, Status};
+use crate::BadPointer;
 use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
 
 /// Any bits are a valid `T`.
 #[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct In<T>(*const T);
+pub struct In<T, E>(*const T, PhantomData<E>);
 
 /// Any bits are a valid `T`.
 #[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct Out<T>(*mut T);
+pub struct Out<T, E>(*mut T, PhantomData<E>);
 
 #[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct CText(*const c_char);
+pub struct CText<E>(*const c_char, PhantomData<E>);
 
-impl<T: Copy> In<T> {
-    pub fn get(self) -> Result<T> {
+/// A derived `Copy` would ask for one of `E`.
+macro_rules! copies {
+    ($($pointer:ident<$($parameter:ident),*>),*) => {$(
+        impl<$($parameter),*> Copy for $pointer<$($parameter),*> {}
+
+        impl<$($parameter),*> Clone for $pointer<$($parameter),*> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+
+copies!(In<T, E>, Out<T, E>, CText<E>);
+
+impl<T: Copy, E: From<BadPointer>> In<T, E> {
+    pub const NULL: Self = In(std::ptr::null(), PhantomData);
+
+    pub fn get(self) -> Result<T, E> {
         self.at(0)
     }
 
@@ -27,30 +44,39 @@ impl<T: Copy> In<T> {
     }
 
     /// An element of a list that the function's contract makes long enough.
-    pub fn at(self, index: usize) -> Result<T> {
+    pub fn at(self, index: usize) -> Result<T, E> {
         // SAFETY: see the module and the type.
-        Ok((!self.0.is_null())
-            .then(|| unsafe { self.0.add(index).read_unaligned() })
-            .ok_or(Status::InvalidValue)?)
+        Ok((!self.0.is_null()).then(|| unsafe { self.0.add(index).read_unaligned() }).ok_or(BadPointer)?)
     }
 
-    pub fn cast<U>(self) -> In<U> {
-        In(self.0.cast())
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    /// An empty list may be null.
+    pub fn list(self, count: usize) -> Result<Vec<T>, E> {
+        (0..count).map(|index| self.at(index)).collect()
+    }
+
+    pub fn cast<U>(self) -> In<U, E> {
+        In(self.0.cast(), PhantomData)
     }
 }
 
-impl<T: Copy> Out<T> {
+impl<T: Copy, E: From<BadPointer>> Out<T, E> {
+    pub const NULL: Self = Out(std::ptr::null_mut(), PhantomData);
+
     /// Fails if it is null, so that nothing is made that cannot be handed over.
-    pub fn checked(self) -> Result<Self> {
-        if self.0.is_null() { Err(Status::InvalidValue.into()) } else { Ok(self) }
+    pub fn checked(self) -> Result<Self, E> {
+        if self.0.is_null() { Err(BadPointer.into()) } else { Ok(self) }
     }
 
-    pub fn set(self, value: T) -> Result {
+    pub fn set(self, value: T) -> Result<(), E> {
         self.set_all(&[value])
     }
 
     /// Sets it to what `make` gives, which is not called for a null pointer.
-    pub fn set_with(self, make: impl FnOnce() -> Result<T>) -> Result {
+    pub fn set_with(self, make: impl FnOnce() -> Result<T, E>) -> Result<(), E> {
         self.checked()?.set(make()?)
     }
 
@@ -59,42 +85,41 @@ impl<T: Copy> Out<T> {
     }
 
     /// Fills a list that the function's contract makes long enough.
-    pub fn set_all(self, values: &[T]) -> Result {
+    pub fn set_all(self, values: &[T]) -> Result<(), E> {
         // SAFETY: see the module. Bytes need no alignment.
         unsafe { self.checked()?.0.cast::<u8>().copy_from(values.as_ptr().cast(), size_of_val(values)) };
         Ok(())
     }
 
-    pub fn get(self) -> Result<T> {
-        In(self.0).get()
+    pub fn get(self) -> Result<T, E> {
+        In(self.0, PhantomData).get()
     }
 
     pub fn address(self) -> u64 {
         self.0.expose_provenance() as u64
     }
 
-    pub fn cast<U>(self) -> Out<U> {
-        Out(self.0.cast())
+    pub fn cast<U>(self) -> Out<U, E> {
+        Out(self.0.cast(), PhantomData)
     }
 }
 
-impl Out<u8> {
+impl<E: From<BadPointer>> Out<u8, E> {
     /// Cuts `text` to fit `room` bytes with its terminator.
-    pub fn set_text(self, text: &str, room: i32) -> Result {
-        let room =
-            usize::try_from(room).ok().and_then(|room| room.checked_sub(1)).ok_or(Status::InvalidValue)?;
+    pub fn set_text(self, text: &str, room: i32) -> Result<(), E> {
+        let room = usize::try_from(room).ok().and_then(|room| room.checked_sub(1)).ok_or(BadPointer)?;
         self.set_all(&[&text.as_bytes()[..text.len().min(room)], &[0]].concat())
     }
 }
 
-impl CText {
-    pub fn bytes(self) -> Result<Vec<u8>> {
+impl<E: From<BadPointer>> CText<E> {
+    pub fn bytes(self) -> Result<Vec<u8>, E> {
         // SAFETY: see the module.
         let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) });
-        Ok(text.ok_or(Status::InvalidValue)?.to_bytes().to_vec())
+        Ok(text.ok_or(BadPointer)?.to_bytes().to_vec())
     }
 
-    pub fn get(self) -> Result<String> {
+    pub fn get(self) -> Result<String, E> {
         Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())
     }
 }

@@ -2,13 +2,13 @@
 
 use crate::abi::{Result, Status};
 use crate::array::Array;
-use crate::capture::Recorder;
 use crate::handles::Handles;
 use crate::memory::{Allocation, Kind};
 use crate::program::{Function, Loaded};
 use crate::stream::{Event, Streams};
 use crate::texture::TextureObject;
 use anywarp::Device;
+use anywarp_ffi::capture::Recorder;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 

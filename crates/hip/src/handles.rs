@@ -2,12 +2,9 @@
 
 use crate::abi::Handle;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-/// A panic has been reported by then, and each table is whole between any two statements.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use anywarp_ffi::lock;
 
 pub struct Handles<T>(Mutex<BTreeMap<Handle, Arc<T>>>);
 

@@ -38,7 +38,7 @@ enum Compiled {
 }
 
 /// A launch that is checked and compiled.
-pub(crate) struct Prepared {
+pub struct Prepared {
     program: Arc<Program>,
     variant: Arc<Variant>,
     supplies: Supplies,
@@ -68,16 +68,11 @@ impl Kernel {
 
     /// Runs the kernel `count` times in a row, and gives the time that each run took on the device.
     pub fn time(&self, launch: &Launch, count: u32) -> crate::Result<Vec<Duration>> {
-        self.prepare(launch)?.finish(|this| match &this.variant.compiled {
-            Compiled::Cpu(heap, program) => (0..count)
-                .map(|_| Instant::now())
-                .map(|start| program.run(heap, &this.dispatch()).map(|()| start.elapsed()))
-                .collect(),
-            Compiled::Vulkan(kernel) => kernel.time(&this.dispatch(), count, this.timeout),
-        })
+        self.prepare(launch)?.time(count)
     }
 
-    pub(crate) fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
+    #[doc(hidden)]
+    pub fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
         let variant = self.program.explain(self.compile(launch))?;
         let supplies = Supplies::new(&self.device, &self.program, launch, &variant.wanted)?;
         Ok(Prepared {
@@ -157,7 +152,7 @@ impl Prepared {
 
     /// Calls `run`, and then looks at what the kernel left for the host.
     fn finish<R>(mut self, run: impl FnOnce(&Self) -> Result<R>) -> crate::Result<R> {
-        let result = self.program.explain(self.supplies.printing(|| run(&self))?)?;
+        let result = self.program.explain(self.supplies.printing(&self.program, || run(&self))?)?;
         self.program.explain(match self.supplies.trapped_at()? {
             None => Ok(result),
             origin => {
@@ -174,6 +169,16 @@ impl Prepared {
         })
     }
 
+    pub fn time(self, count: u32) -> crate::Result<Vec<Duration>> {
+        self.finish(|this| match &this.variant.compiled {
+            Compiled::Cpu(heap, program) => (0..count)
+                .map(|_| Instant::now())
+                .map(|start| program.run(heap, &this.dispatch()).map(|()| start.elapsed()))
+                .collect(),
+            Compiled::Vulkan(kernel) => kernel.time(&this.dispatch(), count, this.timeout),
+        })
+    }
+
     /// Its kernel, if it needs nothing of the host between it and the next launch.
     fn sharing_a_submission(&self) -> Option<&GpuKernel> {
         let Compiled::Vulkan(kernel) = &self.variant.compiled else { return None };
@@ -181,8 +186,8 @@ impl Prepared {
             .then_some(kernel)
     }
 
-    /// Runs launches for one device in order, and gives each failure to `report`.
-    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Error)) {
+    /// Runs launches for one device in order, and gives the outcome of each to `report`.
+    pub(crate) fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Result<()>)) {
         let mut rest = launches.into_iter();
         loop {
             let together: Vec<_> = rest
@@ -190,11 +195,13 @@ impl Prepared {
                 .iter()
                 .map_while(|next| Some((next.sharing_a_submission()?, next.dispatch())))
                 .collect();
-            let (count, outcome) = (together.len(), GpuKernel::run_together(&together));
-            outcome.err().into_iter().for_each(|error| report(error.into()));
-            rest.by_ref().take(count).filter_map(|done| done.finish(|_| Ok(())).err()).for_each(&mut report);
+            let (count, outcome) =
+                (together.len(), GpuKernel::run_together(&together).map_err(crate::Error::from));
+            rest.by_ref()
+                .take(count)
+                .for_each(|done| report(outcome.clone().and_then(|()| done.finish(|_| Ok(())))));
             let Some(alone) = rest.next() else { return };
-            alone.run().err().into_iter().for_each(&mut report);
+            report(alone.run());
         }
     }
 }

@@ -4,7 +4,7 @@ use anywarp_ir::{CONSTANT_BANKS, Error, MAX_BANK_BYTES, Result};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// The most workgroups along each axis, as on the guest.
+/// The most workgroups along each axis, as on the hardware that machine code is for.
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, u16::MAX as u32, u16::MAX as u32];
 
 /// The shape, arguments and options of a launch.
@@ -36,7 +36,8 @@ impl Launch {
     }
 
     /// The argument block. NVIDIA code reads it as constant bank 0. For AMD code it is extended with
-    /// zeros to the kernel's size, and the hidden arguments are filled in.
+    /// zeros to the kernel's size, and the hidden arguments are filled in. An OpenCL kernel's lie as the members of
+    /// a C structure would; `docs/opencl.md` has the details.
     pub fn args(self, bytes: impl Into<Vec<u8>>) -> Self {
         self.bank(0, bytes)
     }
@@ -65,10 +66,11 @@ impl Launch {
     }
 
     /// Checks the grid and the banks, and lists the banks from 0.
-    pub(crate) fn checked_banks(&self) -> Result<Vec<Vec<u8>>> {
-        if self.grid.iter().zip(MAX_GRID).any(|(count, most)| !(1..=most).contains(count)) {
+    pub(crate) fn checked_banks(&self, is_portable: bool) -> Result<Vec<Vec<u8>>> {
+        let limits = if is_portable { [u32::MAX; 3] } else { MAX_GRID };
+        if self.grid.iter().zip(limits).any(|(count, most)| !(1..=most).contains(count)) {
             return Err(Error::limit(format!(
-                "a grid has from [1, 1, 1] to {MAX_GRID:?} workgroups, not {:?}",
+                "a grid has from [1, 1, 1] to {limits:?} workgroups, not {:?}",
                 self.grid
             )));
         }

@@ -25,9 +25,10 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use image::{
-    Channel, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES, Sampler, Texture,
+    Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
+    Sampler, Texture,
 };
-pub use kernel::{Kernel, load_kernel};
+pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
 pub use program::{Program, denormal_notice};
 pub use queue::{Mark, Queue};

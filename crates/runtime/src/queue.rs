@@ -9,8 +9,11 @@ use std::time::Instant;
 /// So many launches can share a submission.
 const MAX_BATCH: usize = 512;
 
+/// Takes the outcome of a launch, in place of the queue's own report.
+type Afterwards = Box<dyn FnOnce(Result<()>) + Send>;
+
 enum Work {
-    Launch(Prepared),
+    Launch(Prepared, Option<Afterwards>),
     Call(Box<dyn FnOnce() -> Result<()> + Send>),
     Mark(Mark),
 }
@@ -66,7 +69,11 @@ impl Queue {
 
     /// Fails at once if the kernel cannot be launched so. Its memory must live until it has run.
     pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
-        kernel.prepare(launch).map(|prepared| self.push(Work::Launch(prepared)))
+        kernel.prepare(launch).map(|prepared| self.push(Work::Launch(prepared, None)))
+    }
+
+    pub fn submit(&self, prepared: Prepared, afterwards: impl FnOnce(Result<()>) + Send + 'static) {
+        self.push(Work::Launch(prepared, Some(Box::new(afterwards))));
     }
 
     pub fn call(&self, work: impl FnOnce() -> Result<()> + Send + 'static) {
@@ -107,17 +114,25 @@ fn serve(receiver: &mpsc::Receiver<Work>, unfinished: &Unfinished, report: &dyn 
         *unfinished.count() -= count;
     };
     while let Ok(first) = receiver.recv() {
-        let (mut launches, mut call) = (Vec::new(), None);
+        let (mut launches, mut followers, mut call) = (Vec::new(), Vec::new(), None);
         for work in std::iter::once(first).chain(receiver.try_iter()).take(MAX_BATCH) {
             match work {
-                Work::Launch(prepared) => launches.push(prepared),
+                Work::Launch(prepared, afterwards) => {
+                    launches.push(prepared);
+                    followers.push(afterwards);
+                }
                 other => {
                     call = Some(other);
                     break;
                 }
             }
         }
-        guarded(launches.len(), Box::new(|| Prepared::run_all(launches, report)));
+        let mut followers = followers.into_iter();
+        let finish = move |outcome: Result<()>| match followers.next().flatten() {
+            Some(afterwards) => afterwards(outcome),
+            None => outcome.unwrap_or_else(report),
+        };
+        guarded(launches.len(), Box::new(|| Prepared::run_all(launches, finish)));
         match call {
             Some(Work::Call(call)) => guarded(1, Box::new(|| call().unwrap_or_else(report))),
             Some(Work::Mark(mark)) => {

@@ -54,7 +54,8 @@ fn extend(banks: &mut Vec<Vec<u8>>, bank: u32, bytes: u32) -> &mut Vec<u8> {
 impl Supplies {
     /// Memory is only allocated for the addresses in `wanted`.
     pub fn new(device: &Device, program: &Program, launch: &Launch, wanted: &[Supplied]) -> Result<Self> {
-        let (function, mut banks) = (program.function(), program.explain(launch.checked_banks())?);
+        let function = program.function();
+        let mut banks = program.explain(launch.checked_banks(function.convention.is_portable))?;
         let (convention, shape) = (
             &function.convention,
             Shape { extra_shared_bytes: launch.shared_bytes, ..Shape::new(launch.workgroup) },
@@ -120,10 +121,15 @@ impl Supplies {
 
     pub fn printing<R>(
         &self,
+        program: &Program,
         launch: impl FnOnce() -> anywarp_ir::Result<R>,
     ) -> Result<anywarp_ir::Result<R>> {
         match &self.printer {
-            Some((device, printer)) => printer.printing(device, launch),
+            Some((device, printer)) => printer.printing(
+                device,
+                program.variables.as_ref().map(|variables| &*variables.image),
+                launch,
+            ),
             None => Ok(launch()),
         }
     }

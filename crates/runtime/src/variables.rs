@@ -5,7 +5,7 @@ use anywarp_ir::ModuleImage;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub struct Variables {
-    image: Arc<ModuleImage>,
+    pub(crate) image: Arc<ModuleImage>,
     copies: Mutex<Vec<(Device, Arc<Buffer>)>>,
 }
 

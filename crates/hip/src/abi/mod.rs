@@ -2,17 +2,18 @@
 
 mod copies;
 mod images;
-mod pointers;
 mod status;
 
+pub use anywarp_ffi::Address;
 pub use copies::*;
 pub use images::*;
-pub use pointers::{CText, In, Out};
 pub use status::{Failure, Result, Status, require};
 pub use std::ffi::c_char;
 
-/// A pointer that is only a number to us: memory of the program's, or of the device's.
-pub type Address = u64;
+pub type In<T> = anywarp_ffi::pointers::In<T, Failure>;
+pub type Out<T> = anywarp_ffi::pointers::Out<T, Failure>;
+pub type CText = anywarp_ffi::pointers::CText<Failure>;
+
 /// A stream, event, array, module or function.
 pub type Handle = u64;
 

@@ -146,3 +146,9 @@ impl From<anywarp::Error> for Failure {
 pub fn require(condition: bool) -> Result {
     if condition { Ok(()) } else { Err(Status::InvalidValue.into()) }
 }
+
+impl From<anywarp_ffi::BadPointer> for Failure {
+    fn from(_: anywarp_ffi::BadPointer) -> Self {
+        Status::InvalidValue.into()
+    }
+}

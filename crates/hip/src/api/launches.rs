@@ -60,7 +60,7 @@ impl Configuration {
             .args(arguments);
         let stream = context.streams.ordered(self.stream)?;
         let outcome = match &context.recorder {
-            Some(recorder) => recorder.launch(context, &stream, function, &launch),
+            Some(recorder) => context.record(recorder, &stream, function, &launch),
             None => stream.queue.launch(&function.kernel, &launch),
         };
         outcome.map_err(|error| {

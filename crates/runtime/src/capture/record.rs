@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
 
-/// Names the folder in which the HIP library records launches.
+/// Names the folder in which the C libraries record launches.
 pub const CAPTURE_VARIABLE: &str = "ANYWARP_CAPTURE_DIR";
 
 /// The memory of the program that launches.
@@ -74,6 +74,10 @@ pub fn record(
     let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
     write("args.bin", arguments)?;
     recorder.pointers(arguments, "pointer", &mut manifest);
+    for (number, bytes) in launch.banks.range(1..) {
+        write(&format!("bank-{number}.bin"), bytes)?;
+        _ = writeln!(manifest, "bank {number}");
+    }
     if let Some(variables) = &kernel.program().variables
         && let Some((id, _)) = recorder.target(variables.on(kernel.device())?.address())
     {

@@ -32,6 +32,19 @@ pub enum Channel {
 pub struct Format {
     channel: Channel,
     channels: u32,
+    order: Option<ChannelOrder>,
+}
+
+/// Channels that are not red, green, blue and alpha in that order. Each has its `hsa_ext_image_channel_order_t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ChannelOrder {
+    Alpha = 0,
+    RedAlpha = 5,
+    Bgra = 9,
+    Argb = 10,
+    Abgr = 11,
+    Intensity = 16,
+    Luminance = 17,
 }
 
 impl Channel {
@@ -59,11 +72,31 @@ impl Format {
     /// A texel has 1, 2 or 4 channels.
     pub fn new(channel: Channel, channels: u32) -> Result<Format> {
         match channels {
-            1 | 2 | 4 => Ok(Format { channel, channels }),
+            1 | 2 | 4 => Ok(Format { channel, channels, order: None }),
             _ => Err(Error::new(
                 ErrorKind::Unsupported,
                 format!("a texel has 1, 2 or 4 channels, not {channels}"),
             )),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn ordered(self, order: Option<ChannelOrder>) -> Format {
+        Format { order, ..self }
+    }
+
+    /// Which of its channels gives red, green, blue and alpha.
+    #[doc(hidden)]
+    pub fn sources(self) -> [Option<u32>; 4] {
+        match self.order {
+            None => [0, 1, 2, 3].map(|channel| (channel < self.channels).then_some(channel)),
+            Some(ChannelOrder::Alpha) => [None, None, None, Some(0)],
+            Some(ChannelOrder::RedAlpha) => [Some(0), None, None, Some(1)],
+            Some(ChannelOrder::Bgra) => [2, 1, 0, 3].map(Some),
+            Some(ChannelOrder::Argb) => [1, 2, 3, 0].map(Some),
+            Some(ChannelOrder::Abgr) => [3, 2, 1, 0].map(Some),
+            Some(ChannelOrder::Intensity) => [Some(0); 4],
+            Some(ChannelOrder::Luminance) => [Some(0), Some(0), Some(0), None],
         }
     }
 
@@ -95,6 +128,6 @@ impl Format {
             (Channel::Srgb8, _) => 14,
             _ => 8,
         };
-        [self.channel.properties().2, order]
+        [self.channel.properties().2, self.order.map_or(order, |order| order as u32)]
     }
 }

@@ -6,7 +6,7 @@ mod shape;
 mod table;
 mod texture;
 
-pub use format::{Channel, Format};
+pub use format::{Channel, ChannelOrder, Format};
 pub use shape::{Extent, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES};
 pub use table::TextureTable;
 pub use texture::{Edge, Filter, Sampler, Texture};

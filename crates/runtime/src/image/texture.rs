@@ -136,11 +136,8 @@ impl Image {
     fn describe(&self, words: &mut [u32]) {
         use image_field::*;
         let ([width, height, depth], format) = (self.extent.size(), self.format);
-        for (channel, field) in (0..).zip(SWIZZLE) {
-            field.set(
-                words,
-                if channel < format.channels() { FIRST_CHANNEL + channel } else { (channel == 3).into() },
-            );
+        for ((index, field), source) in (0..).zip(SWIZZLE).zip(format.sources()) {
+            field.set(words, source.map_or((index == 3).into(), |channel| FIRST_CHANNEL + channel));
         }
         let [channel_type, channel_order] = format.in_hsa();
         let mut fields =

@@ -1,11 +1,14 @@
-//! C's format strings, with arguments as AMD's device library sends them: 8 bytes each, and strings whole.
+//! C's format strings, with OpenCL's vectors. Numbers come in 8 bytes each, and strings whole or by their offset.
 
+use anywarp_ir::ModuleImage;
+use anywarp_ir::host_calls::{STRINGS_IN_MODULE, TO_STANDARD_ERROR};
 use fish_printf::Arg;
 
 /// So that a kernel cannot make the host fill its memory with spaces.
 const MAX_WIDTH: i32 = 1 << 16;
 
-struct Arguments<'a>(&'a [u8]);
+/// Those that are left, and the module if strings are in it.
+struct Arguments<'a>(&'a [u8], Option<&'a ModuleImage>);
 
 impl<'a> Arguments<'a> {
     fn number(&mut self) -> Option<u64> {
@@ -13,15 +16,20 @@ impl<'a> Arguments<'a> {
     }
 
     fn string(&mut self) -> Option<&'a [u8]> {
+        if let Some(module) = self.1 {
+            return module.bytes_from(self.number()?).split(|&byte| byte == 0).next();
+        }
         let length = self.0.iter().position(|&byte| byte == 0)?;
         Some(&self.0.split_off(..(length + 1).next_multiple_of(8))?[..length])
     }
 }
 
 /// Whether it is for standard error, and its text. A conversion that is not understood ends the formatting.
-pub fn message(bytes: &[u8]) -> (bool, Vec<u8>) {
-    let (mut arguments, mut text) = (Arguments(bytes), Vec::new());
-    let (control, mut format) = (arguments.number().unwrap_or(0), arguments.string().unwrap_or_default());
+pub fn message(bytes: &[u8], module: Option<&ModuleImage>) -> (bool, Vec<u8>) {
+    let (mut arguments, mut text) = (Arguments(bytes, None), Vec::new());
+    let control = arguments.number().unwrap_or(0);
+    arguments.1 = module.filter(|_| control & STRINGS_IN_MODULE != 0);
+    let mut format = arguments.string().unwrap_or_default();
     while let Some(start) = format.iter().position(|&byte| byte == b'%') {
         text.extend(format.split_off(..start).unwrap_or_default());
         let Some((converted, rest)) = conversion(&format[1..], &mut arguments) else { break };
@@ -29,7 +37,7 @@ pub fn message(bytes: &[u8]) -> (bool, Vec<u8>) {
         format = rest;
     }
     text.extend(format);
-    (control & 1 == 1, text)
+    (control & TO_STANDARD_ERROR != 0, text)
 }
 
 fn take<'a>(format: &mut &'a [u8], wanted: &[u8]) -> &'a [u8] {
@@ -52,32 +60,42 @@ fn conversion<'a>(mut format: &'a [u8], arguments: &mut Arguments) -> Option<(Ve
     let (flags, width) =
         (std::str::from_utf8(take(&mut format, b"-+ #0")).ok()?, amount(&mut format, arguments)?);
     let precision = if take(&mut format, b".").is_empty() { -1 } else { amount(&mut format, arguments)? };
+    let components = if take(&mut format, b"v").is_empty() { 1 } else { amount(&mut format, arguments)? };
     let spare_bits = match take(&mut format, b"hlLjzt") {
         b"hh" => 56,
         b"h" => 48,
-        b"" => 32,
+        b"" | b"hl" => 32,
         _ => 0,
     };
     let (&letter, rest) = format.split_first()?;
+    let each = (0..components).map(|_| converted((flags, width, precision), spare_bits, letter, arguments));
+    Some((each.collect::<Option<Vec<_>>>()?.join(&b','), rest))
+}
+
+/// The text of one argument. A negative precision stands for none.
+fn converted(
+    (flags, width, precision): (&str, i32, i32),
+    spare_bits: u32,
+    letter: u8,
+    arguments: &mut Arguments,
+) -> Option<Vec<u8>> {
     // Strings are bytes, which need not be UTF-8.
     let padded = |bytes: &[u8]| {
         let spaces = vec![b' '; (width.unsigned_abs() as usize).saturating_sub(bytes.len())];
         if width < 0 || flags.contains('-') { [bytes, &spaces].concat() } else { [&spaces, bytes].concat() }
     };
     let argument = match letter {
-        b'%' => return Some((vec![b'%'], rest)),
-        b'c' => return Some((padded(&[arguments.number()? as u8]), rest)),
+        b'%' => return Some(vec![b'%']),
+        b'c' => return Some(padded(&[arguments.number()? as u8])),
         b's' => {
-            return Some((
-                padded(&arguments.string()?.iter().copied().take(precision as usize).collect::<Vec<_>>()),
-                rest,
+            return Some(padded(
+                &arguments.string()?.iter().copied().take(precision as usize).collect::<Vec<_>>(),
             ));
         }
         b'p' => {
             let address = arguments.number()?;
-            return Some((
-                padded(if address == 0 { "(nil)".to_owned() } else { format!("{address:#x}") }.as_bytes()),
-                rest,
+            return Some(padded(
+                if address == 0 { "(nil)".to_owned() } else { format!("{address:#x}") }.as_bytes(),
             ));
         }
         b'd' | b'i' => Arg::SInt((arguments.number()? << spare_bits) as i64 >> spare_bits, 64),
@@ -94,5 +112,5 @@ fn conversion<'a>(mut format: &'a [u8], arguments: &mut Arguments) -> Option<(Ve
         String::new(),
     );
     fish_printf::printf_c_locale(&mut text, spec.as_str(), &mut [argument]).ok()?;
-    Some((text.into_bytes(), rest))
+    Some(text.into_bytes())
 }

@@ -3,6 +3,7 @@
 mod format;
 
 use crate::{Buffer, Device, Result};
+use anywarp_ir::ModuleImage;
 use anywarp_ir::host_calls::*;
 use std::collections::HashMap;
 use std::io::Write;
@@ -60,6 +61,7 @@ impl Printer {
     pub fn printing<R>(
         &self,
         device: &Device,
+        module: Option<&ModuleImage>,
         launch: impl FnOnce() -> anywarp_ir::Result<R>,
     ) -> Result<anywarp_ir::Result<R>> {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
@@ -67,12 +69,12 @@ impl Printer {
         let printed =
             self.buffer.read(LOG_COUNT.into(), &mut count).and_then(|()| match u32::from_le_bytes(count) {
                 0 if outcome.is_ok() => Ok(()),
-                count => self.print(device, count).and_then(|()| self.reset()),
+                count => self.print(device, module, count).and_then(|()| self.reset()),
             });
         if outcome.is_ok() { printed.map(|()| outcome) } else { Ok(outcome) }
     }
 
-    fn print(&self, device: &Device, requests: u32) -> Result<()> {
+    fn print(&self, device: &Device, module: Option<&ModuleImage>, requests: u32) -> Result<()> {
         let mut log = vec![0; (requests.min(LOG_REQUESTS) * REQUEST_BYTES) as usize];
         self.buffer.read(LOG.into(), &mut log)?;
         let mut messages = HashMap::<u64, Vec<u8>>::new();
@@ -83,7 +85,7 @@ impl Printer {
             let (number, words) = (descriptor >> NUMBER_SHIFT, (descriptor >> LENGTH_SHIFT) as usize % 8);
             messages.entry(number).or_default().extend(&data[..8 * words]);
             if descriptor & ENDS != 0 {
-                let (is_error, text) = format::message(&messages.remove(&number).unwrap_or_default());
+                let (is_error, text) = format::message(&messages.remove(&number).unwrap_or_default(), module);
                 device.print_handler()(is_error, &text);
             }
         }

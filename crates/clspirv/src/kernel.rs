@@ -1,0 +1,160 @@
+//! A kernel's arguments and attributes, and where a launch puts them.
+
+use crate::Module;
+use crate::binary::{Id, Instruction};
+use crate::module::located;
+use crate::types::Kind;
+use anywarp_ir::{Error, ImageType, MAX_BANK_BYTES, Result};
+use rspirv::spirv::*;
+use rustc_hash::FxHashMap;
+
+pub use rspirv::spirv::AccessQualifier;
+
+/// The first is the default.
+pub const SUBGROUP_SIZES: [u32; 3] = [16, 8, 32];
+/// Holds the global offset as three 8-byte numbers, and then the number of dimensions. Without that number, the
+/// last axis with more than one thread decides.
+pub const RANGE_BANK: u32 = 1;
+pub const DIMENSIONS_OFFSET: u32 = 24;
+/// Of the shared memory that arguments point into. No type needs more.
+pub const SHARED_ALIGNMENT: u32 = 128;
+
+pub struct Kernel {
+    pub name: String,
+    pub(crate) function: Id,
+    pub arguments: Vec<Argument>,
+    pub argument_bytes: u32,
+    pub workgroup: Option<[u32; 3]>,
+    pub workgroup_hint: Option<[u32; 3]>,
+    pub required_subgroup_size: Option<u32>,
+}
+
+/// Arguments lie in bank 0 as the members of a C structure would.
+pub struct Argument {
+    pub kind: ArgumentKind,
+    pub offset: u32,
+    pub size: u32,
+    pub name: Option<String>,
+    /// These two are as in the source, if the compiler kept them.
+    pub type_name: Option<String>,
+    pub qualifiers: Option<String>,
+}
+
+/// All but a value take 8 bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ArgumentKind {
+    Value,
+    Global,
+    Constant,
+    /// An offset into the shared memory that the launch adds.
+    Shared,
+    /// The address of a texture object, of which one takes the image and the other the sampler.
+    Image(ImageType, AccessQualifier),
+    Sampler,
+}
+
+impl Kernel {
+    pub fn subgroup_size(&self) -> u32 {
+        self.required_subgroup_size.unwrap_or(SUBGROUP_SIZES[0])
+    }
+}
+
+impl Module {
+    pub(crate) fn find_kernels(&self) -> Result<Vec<Kernel>> {
+        let strings: Vec<String> = self.all(Op::String).map(|inst| inst.text(0).0).collect();
+        let lists = strings.iter().filter_map(|string| string.rsplit_once('.')).collect();
+        self.all(Op::EntryPoint).map(|inst| self.kernel(inst, &lists).map_err(located(inst))).collect()
+    }
+
+    /// `lists` are what `llvm-spirv` keeps of the arguments' source.
+    fn kernel(&self, entry: Instruction, lists: &FxHashMap<&str, &str>) -> Result<Kernel> {
+        let (function, name) = (entry.id(1)?, entry.text(2).0);
+        if entry.named(0, ExecutionModel::from_u32)? != ExecutionModel::Kernel {
+            return Err(Error::malformed("the entry point is not a kernel"));
+        }
+        let [mut type_names, mut qualifiers] = ["kernel_arg_type", "kernel_arg_type_qual"].map(|key| {
+            lists
+                .get(format!("{key}.{name}").as_str())
+                .into_iter()
+                .flat_map(|list| list.split(','))
+                .map(str::to_owned)
+        });
+        let (mut arguments, mut end) = (Vec::new(), 0u64);
+        for parameter in self.body(function)?.parameters.iter().map(|&index| self.binary.at(index)) {
+            let (kind, size, alignment) = self.argument(parameter)?;
+            let offset = end.next_multiple_of(alignment);
+            end = offset + size;
+            if end > MAX_BANK_BYTES as u64 {
+                return Err(Error::limit(format!(
+                    "a kernel's arguments have at most {MAX_BANK_BYTES} bytes"
+                )));
+            }
+            arguments.push(Argument {
+                kind,
+                offset: offset as u32,
+                size: size as u32,
+                name: self
+                    .notes(parameter.result)
+                    .find(|note| note.op == Op::Name)
+                    .map(|note| note.text(0).0),
+                type_name: type_names.next(),
+                qualifiers: qualifiers.next(),
+            });
+        }
+        let size = |plain, by_id| -> Result<Option<[u32; 3]>> {
+            let axes = |mode: Instruction, of: &dyn Fn(Instruction, usize) -> Result<u32>| {
+                Ok([of(mode, 0)?, of(mode, 1)?, of(mode, 2)?])
+            };
+            let constant =
+                |mode: Instruction, axis| Ok(self.number(mode.id(axis)?)?.try_into().unwrap_or(u32::MAX));
+            let found = self.mode(function, plain).map(|mode| axes(mode, &|mode, axis| mode.word(axis)));
+            found.or_else(|| Some(axes(self.mode(function, by_id)?, &constant))).transpose()
+        };
+        Ok(Kernel {
+            workgroup: size(ExecutionMode::LocalSize, ExecutionMode::LocalSizeId)?,
+            workgroup_hint: size(ExecutionMode::LocalSizeHint, ExecutionMode::LocalSizeHintId)?,
+            required_subgroup_size: self
+                .mode(function, ExecutionMode::SubgroupSize)
+                .map(|mode| mode.word(0))
+                .transpose()?,
+            name,
+            function,
+            arguments,
+            argument_bytes: end as u32,
+        })
+    }
+
+    fn mode(&self, function: Id, mode: ExecutionMode) -> Option<Instruction<'_>> {
+        let mut modes =
+            self.notes(function).filter(|note| matches!(note.op, Op::ExecutionMode | Op::ExecutionModeId));
+        modes.find(|note| note.operands.first() == Some(&(mode as u32))).map(|note| note.without_first(1))
+    }
+
+    pub(crate) fn has_attribute(&self, parameter: Id, attribute: FunctionParameterAttribute) -> bool {
+        self.decorations(parameter, Decoration::FuncParamAttr)
+            .any(|found| found.operands == [attribute as u32])
+    }
+
+    /// Also its size and its alignment.
+    fn argument(&self, parameter: Instruction) -> Result<(ArgumentKind, u64, u64)> {
+        let ty = self.ty(parameter.ty)?;
+        let kind = match ty.kind {
+            Kind::Pointer(StorageClass::CrossWorkgroup, _) => ArgumentKind::Global,
+            Kind::Pointer(StorageClass::UniformConstant, _) => ArgumentKind::Constant,
+            Kind::Pointer(StorageClass::Workgroup, _) => ArgumentKind::Shared,
+            Kind::Pointer(StorageClass::Function, _)
+                if self.has_attribute(parameter.result, FunctionParameterAttribute::ByVal) =>
+            {
+                let (_, value) = self.pointee(ty)?;
+                return Ok((ArgumentKind::Value, value.size, value.alignment));
+            }
+            Kind::Image(ty, access) => ArgumentKind::Image(ty, access),
+            Kind::Sampler => ArgumentKind::Sampler,
+            Kind::Pointer(..) | Kind::SampledImage(_) | Kind::Void => {
+                return Err(located(parameter)(Error::malformed("a kernel cannot take such an argument")));
+            }
+            _ => return Ok((ArgumentKind::Value, ty.size, ty.alignment)),
+        };
+        Ok((kind, 8, 8))
+    }
+}

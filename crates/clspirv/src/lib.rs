@@ -1,0 +1,17 @@
+//! The front end for OpenCL's SPIR-V: the Kernel model, with 64-bit pointers.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+//!
+//! Modules that follow each other in one file are linked by their imports and exports.
+
+mod binary;
+mod kernel;
+mod lift;
+mod module;
+mod print;
+mod types;
+mod variables;
+
+pub use binary::{SpecializationError, is_spirv, set_specialization};
+pub use kernel::*;
+pub use module::Module;

@@ -1,0 +1,137 @@
+//! A kernel's start: its arguments, and what it asks of the runtime.
+
+use super::bits::Bits;
+use super::pointer::Pointer;
+use super::*;
+use crate::types::{IMAGE_WORDS, Kind, SAMPLER_WORDS};
+use crate::{Argument, ArgumentKind, SHARED_ALIGNMENT, SUBGROUP_SIZES};
+use anywarp_ir::sampler::SAMPLER_WORD;
+use anywarp_ir::{Access, Axis, Convention, Function, Order, Size, Space, Supplied, Supply};
+use anywarp_ir::{MAX_SHARED_BYTES, MAX_THREADS};
+
+const SUPPLY_BANK: u32 = 2;
+
+fn supplies() -> impl Iterator<Item = Supply> {
+    let along_axes = [Supplied::Threads, Supplied::Groups, Supplied::GridThreads]
+        .into_iter()
+        .flat_map(|number| Axis::ALL.iter().copied().map(number));
+    let all = [Supplied::DataAddress, Supplied::HostCalls, Supplied::ExtraShared, Supplied::AllShared]
+        .into_iter()
+        .chain(along_axes);
+    (0..).step_by(8).zip(all).map(|(offset, value)| Supply { bank: SUPPLY_BANK, offset, bytes: 8, value })
+}
+
+/// As an `i64`.
+pub fn supplied(b: &Builder, wanted: Supplied) -> Value {
+    supplies()
+        .find(|supply| supply.value == wanted)
+        .map_or(b.unspecified(Type::I64), |supply| b.supplied(supply))
+}
+
+/// `count` bytes from any offset of a bank.
+pub fn bank_bits<'a, 'f>(b: &'a Builder<'f>, bank: u32, offset: u32, count: u32) -> Bits<'a, 'f> {
+    let (word, mut bits) = (Access::new(Space::Constant, Size::B4, Order::ReadOnly), Bits::new(b));
+    for start in (offset & !3..offset + count).step_by(4) {
+        let (loaded, skipped) =
+            (b.load(word, u64::from(bank) << 32 | u64::from(start))[0], 8 * offset.saturating_sub(start));
+        bits.push(8 * start.saturating_sub(offset), 32 - skipped, b.shr(loaded, skipped));
+    }
+    bits
+}
+
+impl Module {
+    pub fn lift(&self, kernel: usize) -> Result<Function> {
+        let kernel = &self.kernels[kernel];
+        if !SUBGROUP_SIZES.contains(&kernel.subgroup_size()) {
+            let asked = kernel.subgroup_size();
+            return Err(Error::unsupported(format!("a subgroup has 8, 16 or 32 lanes, not {asked}")));
+        }
+        let mut function = Function::new(&kernel.name, kernel.subgroup_size());
+        let has =
+            |is_it: fn(ArgumentKind) -> bool| kernel.arguments.iter().any(|argument| is_it(argument.kind));
+        let pointers = kernel.arguments.iter().filter(|argument| argument.kind != ArgumentKind::Value);
+        function.convention = Convention {
+            masks_lanes: false,
+            is_portable: true,
+            supplies: supplies().collect(),
+            argument_bytes: kernel.argument_bytes,
+            pointers: pointers.map(|argument| argument.offset).collect(),
+            has_images: has(|kind| matches!(kind, ArgumentKind::Image(..))),
+            required_workgroup: kernel.workgroup,
+            max_threads: Some(MAX_THREADS),
+            max_shared_bytes: Some(MAX_SHARED_BYTES),
+        };
+        let entry = function.entry;
+        let b = Builder::new(&mut function, entry);
+        Lifter::new(self, &b).kernel(kernel).map_err(|error| {
+            match error.origin.and_then(|offset| self.binary.at_offset(offset)) {
+                Some(inst) => crate::module::located(inst)(error).at(None),
+                None => error,
+            }
+        })?;
+        if has(|kind| kind == ArgumentKind::Shared) {
+            function.shared_bytes = function.shared_bytes.next_multiple_of(SHARED_ALIGNMENT);
+        }
+        Ok(function)
+    }
+}
+
+impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
+    pub(super) fn new(module: &'m Module, b: &'a Builder<'f>) -> Self {
+        let (entry, variables, first) = (b.block(), supplied(b, Supplied::DataAddress), b.new_block());
+        b.jump(first);
+        b.switch_to(first);
+        let (constants, frame) = Default::default();
+        Lifter {
+            module,
+            b,
+            entry,
+            constants,
+            frame,
+            open: Vec::new(),
+            local_top: 0,
+            variables,
+            exchange: None,
+            work: 0,
+        }
+    }
+
+    fn kernel(&mut self, kernel: &crate::Kernel) -> Result<()> {
+        let mut values = Vec::new();
+        for (argument, &index) in kernel.arguments.iter().zip(&self.module.body(kernel.function)?.parameters)
+        {
+            let ty = self.module.ty(self.module.binary.at(index).ty)?;
+            let parts = self.argument(argument, ty)?;
+            values.push(self.typed(ty, parts)?);
+        }
+        self.call(kernel.function, values, &[]).map(drop)
+    }
+
+    fn argument(&mut self, argument: &Argument, ty: &'m Ty) -> Result<Values> {
+        let (b, bits) = (self.b, bank_bits(self.b, 0, argument.offset, argument.size));
+        let object_words = |first: usize, count: usize| {
+            let access = Access::new(Space::Global, Size::B8, Order::ReadOnly);
+            b.in_pieces(access, 4 * count as u32, b.add(bits.integer(0, 64), 4 * first as u32), &[])
+        };
+        Ok(match (argument.kind, &ty.kind) {
+            (ArgumentKind::Shared, _) => {
+                let [all, extra] =
+                    [Supplied::AllShared, Supplied::ExtraShared].map(|number| b.low(supplied(b, number)));
+                one(b.add(b.sub(all, extra), bits.integer(0, 32)))
+            }
+            (ArgumentKind::Image(..), _) => object_words(0, IMAGE_WORDS),
+            (ArgumentKind::Sampler, _) => object_words(SAMPLER_WORD, SAMPLER_WORDS),
+            (ArgumentKind::Value, Kind::Pointer(..)) => {
+                let (_, value) = self.module.pointee(ty)?;
+                let address = b.word(self.allocate_local(value.size, value.alignment)?);
+                self.write(
+                    Pointer::new(Space::Local, address, 4),
+                    0..argument.size.next_multiple_of(4),
+                    &bits,
+                );
+                one(address)
+            }
+            _ => bits.unpack(&ty.slots()?, 8),
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! A box of bytes in a buffer or in the program's own memory, and copies between two.
+
+use crate::host;
+use anywarp_runtime::{Buffer, Result};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub enum Memory {
+    Buffer(Arc<Buffer>),
+    Host(host::Memory),
+}
+
+/// A box that is known to lie in its memory.
+pub struct Region {
+    pub memory: Memory,
+    pub start: u64,
+    /// From row to row, and from slice to slice.
+    pub steps: [u64; 2],
+    /// In bytes, rows and slices. None is 0.
+    pub size: [u64; 3],
+}
+
+/// The offsets of a box's first byte and past its last.
+pub fn span(position: [u64; 3], size: [u64; 3], [pitch, slice]: [u64; 2]) -> Option<Range<u64>> {
+    let offset =
+        |[x, y, z]: [u64; 3]| z.checked_mul(slice)?.checked_add(y.checked_mul(pitch)?)?.checked_add(x);
+    let start = offset(position)?;
+    Some(start..start.checked_add(offset([size[0], size[1] - 1, size[2] - 1])?)?)
+}
+
+pub fn fits(position: u64, size: u64, room: u64) -> bool {
+    position.checked_add(size).is_some_and(|end| end <= room)
+}
+
+impl Region {
+    fn bytes(&self) -> u64 {
+        self.size.iter().product()
+    }
+
+    /// All its bytes as one range, if they have no gaps.
+    fn whole(&self) -> Option<Range<u64>> {
+        let bytes = self.bytes();
+        (span([0; 3], self.size, self.steps)?.end == bytes).then_some(self.start..self.start + bytes)
+    }
+
+    fn each_row(&self) -> Vec<Range<u64>> {
+        let ([width, height, depth], [pitch, slice]) = (self.size, self.steps);
+        let starts = (0..depth).flat_map(|z| (0..height).map(move |y| self.start + z * slice + y * pitch));
+        starts.map(|start| start..start + width).collect()
+    }
+
+    fn rows(&self) -> Vec<Range<u64>> {
+        self.whole().map_or_else(|| self.each_row(), |whole| vec![whole])
+    }
+
+    /// Whether the two have a byte of a buffer in common.
+    pub fn overlaps(&self, other: &Region) -> bool {
+        let (Memory::Buffer(own), Memory::Buffer(others)) = (&self.memory, &other.memory) else {
+            return false;
+        };
+        let meets = |rows: Vec<Range<u64>>| {
+            let next = |row: &Range<u64>| rows.get(rows.partition_point(|own| own.end <= row.start));
+            other.rows().iter().any(|row| next(row).is_some_and(|own| own.start < row.end))
+        };
+        Arc::ptr_eq(own, others) && meets(self.rows())
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let mut data = vec![0; self.bytes() as usize];
+        match &self.memory {
+            Memory::Buffer(buffer) => buffer.gather(&self.rows(), &mut data)?,
+            Memory::Host(memory) => memory.read(|all| {
+                let rows = self.rows();
+                data.chunks_mut(indices(&rows[0]).len())
+                    .zip(&rows)
+                    .for_each(|(to, row)| to.copy_from_slice(&all[indices(row)]));
+            }),
+        }
+        Ok(data)
+    }
+
+    pub fn write(&self, data: &[u8]) -> Result<()> {
+        let rows = self.rows();
+        match &self.memory {
+            Memory::Buffer(buffer) => buffer.scatter(&rows, data)?,
+            Memory::Host(memory) => memory.write(|all| {
+                data.chunks(indices(&rows[0]).len())
+                    .zip(&rows)
+                    .for_each(|(from, row)| all[indices(row)].copy_from_slice(from));
+            }),
+        }
+        Ok(())
+    }
+
+    /// A row's size is a multiple of the pattern's own period.
+    pub fn fill(&self, pattern: &[u8]) -> Result<()> {
+        let bytes = self.bytes() as usize;
+        match &self.memory {
+            Memory::Buffer(buffer) if 4usize.is_multiple_of(pattern.len()) => {
+                buffer.fill(&self.rows(), std::array::from_fn(|index| pattern[index % pattern.len()]))
+            }
+            _ => self.write(&pattern.repeat(bytes.div_ceil(pattern.len()))[..bytes]),
+        }
+    }
+
+    pub fn copy_from(&self, source: &Region) -> Result<()> {
+        match ((&self.memory, self.whole()), (&source.memory, source.whole())) {
+            ((Memory::Buffer(to), Some(whole)), (Memory::Buffer(from), Some(all))) => {
+                to.copy_from(&[whole], from, &[all])
+            }
+            ((Memory::Buffer(to), _), (Memory::Buffer(from), _)) => {
+                to.copy_from(&self.each_row(), from, &source.each_row())
+            }
+            ((Memory::Buffer(_), _), (Memory::Host(from), Some(whole))) => {
+                from.read(|all| self.write(&all[indices(&whole)]))
+            }
+            ((Memory::Host(to), Some(whole)), (Memory::Buffer(from), _)) => {
+                to.write(|all| from.gather(&source.rows(), &mut all[indices(&whole)]))
+            }
+            _ => self.write(&source.to_vec()?),
+        }
+    }
+}
+
+fn indices(range: &Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}

@@ -1,0 +1,120 @@
+//! The one platform, its one device, and contexts on it.
+
+use crate::abi::*;
+use crate::allocations::Allocations;
+use crate::constants::*;
+use crate::object::{Kind, Object, Ref, Shared};
+use anywarp_ffi::capture::Recorder;
+use anywarp_ffi::host::{physical_bytes, print, say_once};
+use anywarp_ir::{Denormals, MAX_THREADS};
+use anywarp_runtime::{denormal_notice, gpu_memory_bytes, profile};
+use std::ffi::{CString, c_char};
+use std::sync::LazyLock;
+
+/// The CPU engine's. A Vulkan device has its own.
+const SHARED_BYTES: u32 = 64 << 10;
+/// Vulkan drivers refuse not much more.
+const MAX_GPU_ALLOCATION: u64 = 2 << 30;
+
+pub struct Platform;
+
+pub struct Device {
+    pub inner: anywarp::Device,
+    pub recorder: Option<Recorder>,
+    pub allocations: Allocations,
+}
+
+pub type ErrorCallback = Option<extern "C" fn(*const c_char, Address, u64, Address)>;
+
+pub struct Context {
+    pub device: Shared<Device>,
+    pub properties: Properties,
+    pub on_error: (ErrorCallback, Address),
+}
+
+impl Kind for Platform {
+    const INVALID: i32 = CL_INVALID_PLATFORM;
+}
+
+impl Kind for Device {
+    const INVALID: i32 = CL_INVALID_DEVICE;
+}
+
+impl Kind for Context {
+    const INVALID: i32 = CL_INVALID_CONTEXT;
+}
+
+pub static PLATFORM: LazyLock<Shared<Platform>> = LazyLock::new(|| Object::new(Platform));
+
+impl Device {
+    /// It is opened when it is first asked for.
+    pub fn get() -> Result<Shared<Device>> {
+        static DEVICE: LazyLock<Result<Shared<Device>>> = LazyLock::new(|| {
+            let inner = anywarp::Device::open_default().map_err(because(CL_DEVICE_NOT_FOUND))?;
+            inner.on_print(print);
+            // A device that may flush denormals does not claim to keep them.
+            let allowed = [Denormals::Keep, Denormals::Flush]
+                .map(|wanted| denormal_notice(&inner.info().description, wanted));
+            inner.on_notice(move |notice| {
+                if !allowed.iter().any(|own| own == notice) {
+                    say_once(format!("note: {notice}"))
+                }
+            });
+            let recorder = Recorder::from_environment();
+            Ok(Object::new(Device { inner, allocations: Allocations::new(recorder.is_some()), recorder }))
+        });
+        DEVICE.clone()
+    }
+
+    /// Whatever it really is, it answers as a GPU.
+    pub fn of_type(ty: u64) -> Result<Shared<Device>> {
+        require(
+            ty != 0 && (ty < 2 * CL_DEVICE_TYPE_CUSTOM || ty == CL_DEVICE_TYPE_ALL),
+            CL_INVALID_DEVICE_TYPE,
+        )?;
+        require(ty & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT) != 0, CL_DEVICE_NOT_FOUND)?;
+        Device::get()
+    }
+
+    /// Checks a list that may be left out.
+    pub fn check_list(count: u32, devices: In<Ref<Device>>) -> Result {
+        require((count == 0) == devices.is_null(), CL_INVALID_VALUE)?;
+        devices.list(count as usize)?.into_iter().try_for_each(|device| device.get().map(drop))
+    }
+
+    /// Whether its buffers are memory of this process.
+    pub fn is_host(&self) -> bool {
+        profile(&self.inner).is_none()
+    }
+
+    pub fn max_threads(&self) -> u64 {
+        profile(&self.inner).map_or(MAX_THREADS, |profile| profile.max_threads.min(MAX_THREADS)).into()
+    }
+
+    pub fn shared_bytes(&self) -> u64 {
+        profile(&self.inner).map_or(SHARED_BYTES, |profile| profile.max_shared_bytes).into()
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        gpu_memory_bytes(&self.inner).unwrap_or_else(physical_bytes)
+    }
+
+    pub fn max_allocation(&self) -> u64 {
+        let share = self.memory_bytes() / 4 & !0xfff;
+        if self.is_host() { share } else { share.min(MAX_GPU_ALLOCATION) }
+    }
+}
+
+impl Context {
+    /// Tells of a command that failed after its call had returned.
+    pub fn report(&self, message: String) {
+        if let (Some(callback), data) = self.on_error {
+            callback(CString::new(message.as_str()).unwrap_or_default().as_ptr(), 0, 0, data);
+        }
+        say_once(message);
+    }
+}
+
+pub fn require_same(first: &Shared<Context>, second: &Shared<Context>) -> Result {
+    require(Shared::ptr_eq(first, second), CL_INVALID_CONTEXT)
+}

@@ -1,0 +1,154 @@
+//! Command queues, which run in order.
+//!
+//! After a command fails, the later ones fail too until a call that waits has told the program. So it never takes
+//! stale data for a result.
+
+use crate::abi::*;
+use crate::constants::*;
+use crate::device::{Context, require_same};
+use crate::event::{Event, now};
+use crate::object::{Kind, Ref, Shared};
+use anywarp_runtime::Prepared;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+pub struct Queue {
+    pub context: Shared<Context>,
+    pub flags: u64,
+    pub properties: Properties,
+    inner: anywarp_runtime::Queue,
+    untold_failure: Mutex<Option<i32>>,
+}
+
+impl Kind for Queue {
+    const INVALID: i32 = CL_INVALID_COMMAND_QUEUE;
+}
+
+impl Queue {
+    pub fn new(context: Shared<Context>, flags: u64, properties: Properties) -> Result<Queue> {
+        let inner = anywarp_runtime::Queue::new(|error| anywarp_ffi::host::say_once(error.to_string()))?;
+        Ok(Queue { context, flags, properties, inner, untold_failure: Mutex::default() })
+    }
+
+    pub fn profiles(&self) -> bool {
+        self.flags & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+
+    pub fn take_failure(&self) -> Result {
+        lock(&self.untold_failure).take().map_or(Ok(()), |code| Err(code.into()))
+    }
+
+    pub fn finish(&self) -> Result {
+        self.inner.mark().wait();
+        self.take_failure()
+    }
+}
+
+/// The last three arguments of a `clEnqueue...` function.
+pub struct Events(pub u32, pub In<Ref<Event>>, pub Out<Ref<Event>>);
+
+/// A command that is not yet in its queue.
+pub struct Command {
+    pub queue: Shared<Queue>,
+    /// Those that have not succeeded yet.
+    awaited: Vec<Shared<Event>>,
+    event: Shared<Event>,
+    wanted: Option<Out<Ref<Event>>>,
+    blocks: bool,
+}
+
+/// Ends a command's event, as a failure if it is dropped before.
+struct Ending(Shared<Queue>, Shared<Event>);
+
+impl Ending {
+    /// `nanoseconds` is how long the device took, if it says.
+    fn finish(self, outcome: anywarp::Result<Option<u64>>) {
+        let Ending(queue, event) = &self;
+        let end = outcome
+            .as_ref()
+            .ok()
+            .copied()
+            .flatten()
+            .map_or_else(now, |nanoseconds| event.time(CL_RUNNING) + nanoseconds);
+        if let Err(error) = outcome {
+            queue.context.report(error.to_string());
+            *lock(&queue.untold_failure) = Some(CL_OUT_OF_RESOURCES);
+        }
+        let status = lock(&queue.untold_failure).unwrap_or(CL_COMPLETE);
+        event.advance(status, end);
+    }
+}
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        self.1.advance(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, now());
+    }
+}
+
+impl Command {
+    pub fn new(queue: Ref<Queue>, ty: u32, Events(count, list, wanted): Events) -> Result<Command> {
+        let queue = queue.get()?;
+        require((count == 0) == list.is_null(), CL_INVALID_EVENT_WAIT_LIST)?;
+        let all = list.list(count as usize)?.into_iter().map(|event| event.get().ok());
+        let mut awaited: Vec<_> = all.collect::<Option<_>>().ok_or(CL_INVALID_EVENT_WAIT_LIST)?;
+        awaited.iter().try_for_each(|event| require_same(&event.context, &queue.context))?;
+        awaited.retain(|event| event.status() != CL_COMPLETE);
+        let event = Event::new(queue.context.clone(), Some(queue.clone()), ty);
+        Ok(Command { queue, awaited, event, wanted: wanted.checked().ok(), blocks: false })
+    }
+
+    /// `flag` is a `cl_bool`.
+    pub fn blocking(self, flag: u32) -> Self {
+        Command { blocks: flag != 0, ..self }
+    }
+
+    /// `work` is left out if an awaited event fails.
+    pub fn run(self, work: impl FnOnce() -> anywarp::Result<()> + Send + 'static) -> Result {
+        self.run_timed(move || work().map(|()| None))
+    }
+
+    fn run_timed(mut self, work: impl FnOnce() -> anywarp::Result<Option<u64>> + Send + 'static) -> Result {
+        let (awaited, ending) = (std::mem::take(&mut self.awaited), self.ending());
+        self.queue.inner.call(move || {
+            if awaited.iter().all(|event| event.wait()) {
+                ending.1.advance(CL_RUNNING, now());
+                let panicked = |_| Err(anywarp::Error::new(anywarp::ErrorKind::Bug, "a command panicked"));
+                ending.finish(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked));
+            }
+            Ok(())
+        });
+        self.hand_over()
+    }
+
+    /// `needed` is kept until the launch has run.
+    pub fn launch(self, prepared: Prepared, needed: impl Send + 'static) -> Result {
+        let is_timed = self.queue.profiles() && self.wanted.is_some();
+        if self.awaited.is_empty() && !is_timed {
+            let ending = self.ending();
+            self.queue.inner.submit(prepared, move |outcome| {
+                drop(needed);
+                ending.finish(outcome.map(|()| None))
+            });
+            return self.hand_over();
+        }
+        self.run_timed(move || {
+            let _needed = needed;
+            match is_timed {
+                true => prepared.time(1).map(|times| times.first().map(|time| time.as_nanos() as u64)),
+                false => prepared.run().map(|()| None),
+            }
+        })
+    }
+
+    fn ending(&self) -> Ending {
+        Ending(self.queue.clone(), self.event.clone())
+    }
+
+    fn hand_over(self) -> Result {
+        if self.blocks && !self.event.wait() {
+            self.queue.take_failure()?;
+            return Err(self.event.status().into());
+        }
+        self.wanted.map_or(Ok(()), |wanted| wanted.set(self.event.retained()?))
+    }
+}
