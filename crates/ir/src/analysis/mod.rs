@@ -1,6 +1,7 @@
 //! Facts about a function. Each goes stale when the function changes.
 
 mod bit_uses;
+mod breaks;
 mod cfg;
 mod known_bits;
 mod loops;
@@ -9,6 +10,7 @@ mod regions;
 mod uniformity;
 
 pub use bit_uses::bits_matter;
+pub use breaks::break_from;
 pub use cfg::{Cfg, Dominators};
 pub use known_bits::KnownBits;
 pub use loops::{Loop, Loops};

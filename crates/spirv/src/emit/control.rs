@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::writer::ids;
-use anywarp_ir::analysis::{Node, Region};
+use anywarp_ir::analysis::{Node, Region, break_from};
 use anywarp_ir::{Block, Edge, Error, Instruction, Result, Stage};
 use rspirv::dr::Operand;
 use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
@@ -25,7 +25,7 @@ impl Emitter<'_> {
         if self.function.stage == Stage::Pixel && self.function.modes.sample_shading {
             self.sample_id();
         }
-        self.rest_of(body)?;
+        self.rest_of(body, None)?;
         self.w.statement(Op::Return, Vec::new());
         for Join { written_at, incoming, .. } in blocks.into_iter().map(|block| &self.joins[block]) {
             for (from, args) in incoming {
@@ -72,8 +72,9 @@ impl Emitter<'_> {
         );
     }
 
-    /// All of a region but the start of its first block and the terminator of its last.
-    fn rest_of(&mut self, region: &Region) -> Result<()> {
+    /// All of a region but the start of its first block and the terminator of its last. `around` has the
+    /// tail of the loop whose head it is in, and the block after that loop.
+    fn rest_of(&mut self, region: &Region, around: Option<(Block, Block)>) -> Result<()> {
         self.instructions(region.first)?;
         for (before, node, after) in region.constructs() {
             let merge = self.joins[after].label;
@@ -82,10 +83,23 @@ impl Emitter<'_> {
                 Node::If(arms) => {
                     self.selection_merge(merge);
                     self.terminate(before);
+                    // One arm must still reach the merge.
+                    let mut may_break = around;
                     for arm in arms {
                         self.begin(arm.first);
-                        self.rest_of(arm)?;
-                        self.terminate(arm.last());
+                        self.rest_of(arm, around)?;
+                        let edge = self.function.blocks[arm.last()].terminator.edges().first();
+                        match edge
+                            .zip(may_break)
+                            .and_then(|(edge, (tail, after))| break_from(self.function, edge, tail, after))
+                        {
+                            Some(exit) => {
+                                let label = self.take(&exit);
+                                self.w.statement(Op::Branch, ids(&[label]));
+                                may_break = None;
+                            }
+                            None => self.terminate(arm.last()),
+                        }
                     }
                 }
                 Node::Loop { head, tail } => {
@@ -97,10 +111,10 @@ impl Emitter<'_> {
                         [ids(&[merge, next_trip]), vec![Operand::LoopControl(LoopControl::NONE)]].concat(),
                     );
                     self.continue_in(self.w.new_id());
-                    self.rest_of(head)?;
+                    self.rest_of(head, Some((tail.first, after)))?;
                     self.terminate(head.last());
                     self.begin(tail.first);
-                    self.rest_of(tail)?;
+                    self.rest_of(tail, None)?;
                     self.continue_in(next_trip);
                     self.terminate(tail.last());
                 }
