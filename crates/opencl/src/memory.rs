@@ -71,8 +71,7 @@ impl Kind for Memory {
     const INVALID: i32 = CL_INVALID_MEM_OBJECT;
 }
 
-/// Gives them with their default.
-pub fn checked_flags(flags: u64, host: Address) -> Result<u64> {
+pub fn check_flags(flags: u64, host: Address) -> Result {
     let groups = [
         KERNEL_ACCESS,
         HOST_ACCESS,
@@ -81,8 +80,7 @@ pub fn checked_flags(flags: u64, host: Address) -> Result<u64> {
     ];
     let is_consistent = groups.into_iter().all(|group| (flags & group).count_ones() <= 1);
     require(is_consistent && flags & !(KERNEL_ACCESS | HOST_ACCESS | PLACEMENT) == 0, CL_INVALID_VALUE)?;
-    require((host != 0) == (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0), CL_INVALID_HOST_PTR)?;
-    Ok(if flags & KERNEL_ACCESS == 0 { flags | CL_MEM_READ_WRITE } else { flags })
+    require((host != 0) == (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0), CL_INVALID_HOST_PTR)
 }
 
 impl Block {
@@ -156,11 +154,12 @@ impl Memory {
     /// A part of `parent`, which may be allowed less than it.
     pub fn within(parent: Shared<Memory>, flags: u64, offset: u64, size: u64) -> Result<Self> {
         require(flags & PLACEMENT == 0, CL_INVALID_VALUE)?;
-        checked_flags(flags, 0)?;
+        check_flags(flags, 0)?;
         let inherit = |group: u64, loosest: u64, strictest: u64| match (flags & group, parent.flags & group) {
             (0, given) => Ok(given),
             (own, given) => {
-                require(given == loosest || [given, strictest].contains(&own), CL_INVALID_VALUE).map(|()| own)
+                require(given & !loosest == 0 || [given, strictest].contains(&own), CL_INVALID_VALUE)
+                    .map(|()| own)
             }
         };
         let flags = inherit(KERNEL_ACCESS, CL_MEM_READ_WRITE, 0)?

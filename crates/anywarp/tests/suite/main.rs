@@ -12,6 +12,7 @@ mod images;
 mod ir_files;
 mod library;
 mod memory;
+mod opencl;
 mod operands;
 mod pixels;
 mod pointers;

@@ -1,10 +1,10 @@
 //! Atomics, fences and barriers.
 
 use super::bits::{from_integer, integer_of};
-use super::pointer::{Pointer, Target};
+use super::pointer::Pointer;
 use super::*;
 use anywarp_ir::math::Real;
-use anywarp_ir::{AtomicReduction, Order, Ordered, Reduction, Scope, Space};
+use anywarp_ir::{Access, AtomicReduction, Order, Ordered, Reduction, Scope, Size, Space};
 use rspirv::spirv::{self, MemorySemantics};
 
 pub const SHARED_MEMORY: u32 = MemorySemantics::WORKGROUP_MEMORY.bits();
@@ -127,34 +127,45 @@ impl<'m> Lifter<'m, '_, '_> {
             }
             _ => self.components::<1>(inst.without_first(3)).map(|(slot, rows)| (slot, [rows[0][0]; 2]))?,
         };
-        if ![32, 64].contains(&slot.bits()) || matches!(pointer.target, Target::In(Space::Local)) {
-            return Err(Error::unsupported("atomics have 32 or 64 bits, in global or shared memory"));
+        if ![32, 64].contains(&slot.bits()) {
+            return Err(Error::unsupported("atomics have 32 or 64 bits"));
         }
         require(!matches!(change, Change::Float(_)) || slot.ty().is_float())?;
         let [value, expected] = given.map(|x| integer_of(b, slot, x));
         let coherent = Pointer { order: Order::Coherent, ..pointer.aligned((slot.bits() / 8).into()) };
-        let found = match change {
+        let (change, value) = match change {
             Change::Load => return Ok(self.load(coherent, &[(0, slot)])),
             Change::Store | Change::Clear => {
                 self.store(coherent, &[(0, slot)], &given[..1]);
                 return Ok(Values::new());
             }
-            _ => pointer.access(b, &[Space::Global, Space::Shared], |space, address| {
-                let reduce =
-                    |reduction, value| b.atomic(AtomicReduction { space, reduction }, address, value);
-                one(match change {
-                    Change::Reduce(reduction) => reduce(reduction, value),
-                    Change::Subtract => reduce(Reduction::Add, b.sub(0, value)),
-                    Change::Count(step) => reduce(Reduction::Add, b.add(value, step)),
-                    Change::CompareExchange => b.compare_exchange(space, address, expected, value),
-                    Change::Float(combine) => b.atomic_update(space, b.type_of(value), address, |old| {
-                        let number = Real::new(b, given[0]);
-                        combine(number.with_bits(old), number).bits()
-                    }),
-                    _ => b.exchange(space, address, value),
-                })
-            })[0],
+            Change::Subtract => (Change::Reduce(Reduction::Add), b.sub(0, value)),
+            Change::Count(step) => (Change::Reduce(Reduction::Add), b.add(value, step)),
+            _ => (change, value),
         };
+        let updated = |old| match change {
+            Change::Reduce(reduction) => b.apply(reduction.op(), &[old, value]),
+            Change::CompareExchange => b.select(b.eq(old, expected), value, old),
+            Change::Float(combine) => {
+                let number = Real::new(b, given[0]);
+                combine(number.with_bits(old), number).bits()
+            }
+            _ => value,
+        };
+        let update = |space, address| match (space, change) {
+            // A generic pointer can lead here, where no other thread comes.
+            (Space::Local, _) => {
+                let access = Access::new(space, Size::of(slot.ty()), Order::Plain);
+                let old = b.join(&b.load(access, address));
+                b.store(access, address, &b.split(updated(old))[..]);
+                old
+            }
+            (_, Change::Reduce(reduction)) => b.atomic(AtomicReduction { space, reduction }, address, value),
+            (_, Change::CompareExchange) => b.compare_exchange(space, address, expected, value),
+            (_, Change::Float(_)) => b.atomic_update(space, b.type_of(value), address, updated),
+            _ => b.exchange(space, address, value),
+        };
+        let found = pointer.access(b, |space, address| one(update(space, address)))[0];
         Ok(one(from_integer(b, if let Change::TestAndSet = change { Slot::Bool } else { slot }, found)))
     }
 }

@@ -7,7 +7,6 @@ use anywarp_ir::{Access, MAX_LOCAL_BYTES, Order, Size, Space};
 use rspirv::spirv::{MemoryAccess, StorageClass};
 use std::ops::Range;
 
-const SPACES: [Space; 3] = [Space::Global, Space::Shared, Space::Local];
 /// A longer copy is a loop.
 const MAX_UNROLLED_PIECES: u64 = 64;
 
@@ -145,7 +144,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
                 .step_by(4)
                 .map(move |start| (start, access.size.bytes().min(4)))
         };
-        let loaded = pointer.access(b, &SPACES, |space, address| {
+        let loaded = pointer.access(b, |space, address| {
             let fixed = |(start, count)| {
                 let offset = self.variable_offset(address)?.checked_add(u64::from(start))?;
                 self.module.fixed_bytes(offset, count).map(|word| b.word(word))
@@ -169,7 +168,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         } else {
             pointer
         };
-        pointer.access(b, &SPACES, |space, address| {
+        pointer.access(b, |space, address| {
             for (offset, access) in pieces(pointer, space, bytes.clone()) {
                 let word = |index| bits.integer(8 * offset + 32 * index, (8 * access.size.bytes()).min(32));
                 b.store(

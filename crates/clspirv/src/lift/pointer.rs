@@ -75,24 +75,20 @@ impl Pointer {
         }
     }
 
-    /// Gives the results of `access` in the space that it points to, which is one of `spaces`.
-    pub fn access(
-        self,
-        b: &Builder,
-        spaces: &[Space],
-        mut access: impl FnMut(Space, Value) -> Values,
-    ) -> Values {
+    /// Gives the results of `access` in the space that it points to.
+    pub fn access(self, b: &Builder, mut access: impl FnMut(Space, Value) -> Values) -> Values {
         let found = match self.target {
             Target::In(space) => return access(space, self.address),
             Target::Tagged(found) => found,
         };
         let address = |space| if space == Space::Global { self.address } else { offset_in(b, self.address) };
-        if let Some(&space) = spaces.iter().find(|&&space| b.as_constant(found) == Some(tag(space).into())) {
+        if let Some((space, _)) = TAGS.into_iter().find(|&(_, tag)| b.as_constant(found) == Some(tag.into()))
+        {
             return access(space, address(space));
         }
         let mut results = Values::new();
-        for &space in spaces {
-            let is_it = b.eq(found, tag(space));
+        for (space, tag) in TAGS {
+            let is_it = b.eq(found, tag);
             let here = b.guarded(is_it, || access(space, address(space))).into_iter().enumerate();
             results = here
                 .map(|(index, own)| results.get(index).map_or(own, |&other| b.select(is_it, own, other)))

@@ -28,10 +28,10 @@ impl<'a, 'f> Real<'a, 'f> {
     pub fn atan2(self, x: Self) -> Direction<'a, 'f> {
         let (b, is_steep) = (self.b, self.abs().gt(x.abs()));
         let (less, more) = (self.abs().unless(is_steep, x.abs()), x.abs().unless(is_steep, self.abs()));
-        // Their sum must not overflow.
-        let shrink = self.number(1.0).unless(less.gt(4.0), 0.25);
+        // Their sum must not overflow, nor their difference be a denormal that a GPU flushes.
+        let scale = self.number(0.25).unless(less.lt(1.0), 2f64.powi(self.precision()));
         let is_diagonal = b.or(less.gt(more * TAN_OF_SIXTEENTH), less.is_infinite());
-        let (over, under) = (less.fma(shrink, -(more * shrink)), less.fma(shrink, more * shrink));
+        let (over, under) = (less.fma(scale, -(more * scale)), less.fma(scale, more * scale));
         let tangent = less.unless(is_diagonal, over) / more.unless(is_diagonal, under);
         let tangent =
             tangent.unless(b.and(less.equals(more), b.or(less.equals(0.0), less.is_infinite())), 0.0);

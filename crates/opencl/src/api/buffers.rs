@@ -1,7 +1,7 @@
 //! Making buffers, and what any memory object says about itself.
 
 use super::prelude::*;
-use crate::memory::{ALIGNMENT, Block, Memory, View, checked_flags};
+use crate::memory::{ALIGNMENT, Block, Memory, View, check_flags};
 use std::sync::Arc;
 
 pub fn clCreateBuffer(context: Ref<Context>, flags: u64, size: u64, host: Address) -> Result<Ref<Memory>> {
@@ -16,7 +16,7 @@ pub fn clCreateBufferWithProperties(
     host: Address,
 ) -> Result<Ref<Memory>> {
     let (context, properties) = (context.get()?, Properties::read(properties, &[], CL_INVALID_PROPERTY)?);
-    let flags = checked_flags(flags, host)?;
+    check_flags(flags, host)?;
     require((1..=context.device.max_allocation()).contains(&size), CL_INVALID_BUFFER_SIZE)?;
     let buffer = context.device.inner.alloc(size).map_err(because(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
     let memory = Memory { properties, ..Memory::new(context, flags, Arc::new(buffer)) };

@@ -3,7 +3,7 @@
 use super::buffers::with_contents;
 use super::prelude::*;
 use crate::format::{self, ImageFormat};
-use crate::memory::{Block, Memory, Picture, View, checked_flags};
+use crate::memory::{Block, Memory, Picture, View, check_flags};
 use anywarp::{Extent, Format, Image, Sampler};
 
 /// A `cl_image_desc`.
@@ -73,8 +73,8 @@ fn create(
     host: Address,
 ) -> Result<Ref<Memory>> {
     let (context, properties) = (context.get()?, Properties::read(properties, &[], CL_INVALID_PROPERTY)?);
-    let (own_flags, given) =
-        (checked_flags(flags, host)?, given.optional().ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?);
+    check_flags(flags, host)?;
+    let given = given.optional().ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let (format, description) = (format::convert(given)?, description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?);
     let (extent, texel, [row, slice]) =
         (description.extent()?, u64::from(format.bytes()), description.pitches);
@@ -105,7 +105,7 @@ fn create(
     require(all.size.iter().product::<u64>() <= context.device.max_allocation(), CL_INVALID_IMAGE_SIZE)?;
     let image =
         context.device.inner.image(extent, format).map_err(because(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
-    let whole = Memory::new(context, own_flags, image.memory().0.clone());
+    let whole = Memory::new(context, flags, image.memory().0.clone());
     with_contents(
         Memory { picture: picture(image)?, properties, ..whole },
         View { address: host, steps },

@@ -14,18 +14,30 @@
 #undef cl_khr_subgroup_shuffle
 #undef cl_khr_subgroup_shuffle_relative
 
-// Clang only defines this one from OpenCL C 2.0 on.
-#ifndef cl_khr_subgroups
+// Clang only defines the first two from OpenCL C 2.0 on.
 #define cl_khr_subgroups 1
-#endif
+#define cl_khr_subgroup_extended_types 1
 #define cl_intel_subgroups_char 1
 #define cl_intel_required_subgroup_size 1
 #define cl_intel_media_block_io 1
+
+// Intel's names for chars and shorts. Khronos's functions take those types too.
+#define intel_sub_group_broadcast sub_group_broadcast
+#define intel_sub_group_reduce_add sub_group_reduce_add
+#define intel_sub_group_reduce_min sub_group_reduce_min
+#define intel_sub_group_reduce_max sub_group_reduce_max
+#define intel_sub_group_scan_inclusive_add sub_group_scan_inclusive_add
+#define intel_sub_group_scan_inclusive_min sub_group_scan_inclusive_min
+#define intel_sub_group_scan_inclusive_max sub_group_scan_inclusive_max
+#define intel_sub_group_scan_exclusive_add sub_group_scan_exclusive_add
+#define intel_sub_group_scan_exclusive_min sub_group_scan_exclusive_min
+#define intel_sub_group_scan_exclusive_max sub_group_scan_exclusive_max
 
 // Beignet's name for it.
 #define get_simd_size get_max_sub_group_size
 
 #define __AW_FUNCTION __attribute__((overloadable, convergent))
+#define __AW_PURE __attribute__((overloadable, const))
 #define __AW_TO_8(M, ...) M(, __VA_ARGS__) M(2, __VA_ARGS__) M(4, __VA_ARGS__) M(8, __VA_ARGS__)
 #define __AW_TO_16(M, ...) __AW_TO_8(M, __VA_ARGS__) M(16, __VA_ARGS__)
 #define __AW_VECTORS(M, ...) __AW_TO_16(M, __VA_ARGS__) M(3, __VA_ARGS__)
@@ -36,23 +48,21 @@
   T##N __AW_FUNCTION intel_sub_group_shuffle_down(T##N, T##N, uint); \
   T##N __AW_FUNCTION intel_sub_group_shuffle_up(T##N, T##N, uint);
 
-#define __AW_BROADCAST(N, T) T##N __AW_FUNCTION intel_sub_group_broadcast(T##N, uint);
-
-#define __AW_COLLECTIVES(T, OPERATION)                            \
-  T __AW_FUNCTION intel_sub_group_reduce_##OPERATION(T);         \
-  T __AW_FUNCTION intel_sub_group_scan_inclusive_##OPERATION(T); \
-  T __AW_FUNCTION intel_sub_group_scan_exclusive_##OPERATION(T);
-
-#define __AW_SMALL(T)                                              \
-  __AW_VECTORS(__AW_SHUFFLES, T) __AW_VECTORS(__AW_BROADCAST, T) \
-  __AW_COLLECTIVES(T, add) __AW_COLLECTIVES(T, min) __AW_COLLECTIVES(T, max)
-
-__AW_SMALL(char) __AW_SMALL(uchar) __AW_SMALL(short) __AW_SMALL(ushort)
+__AW_VECTORS(__AW_SHUFFLES, char) __AW_VECTORS(__AW_SHUFFLES, uchar)
+__AW_VECTORS(__AW_SHUFFLES, short) __AW_VECTORS(__AW_SHUFFLES, ushort)
 __AW_VECTORS(__AW_SHUFFLES, int) __AW_VECTORS(__AW_SHUFFLES, uint) __AW_VECTORS(__AW_SHUFFLES, float)
 __AW_SHUFFLES(, long) __AW_SHUFFLES(, ulong) __AW_SHUFFLES(, double)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 __AW_SHUFFLES(, half)
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable
+
+// Intel's compilers have these before OpenCL C 2.0 too.
+#if __OPENCL_C_VERSION__ < 200
+size_t __AW_PURE get_local_linear_id(void);
+size_t __AW_PURE get_global_linear_id(void);
+#define __AW_CTZ(N, T) T##N __AW_PURE ctz(T##N); u##T##N __AW_PURE ctz(u##T##N);
+__AW_VECTORS(__AW_CTZ, char) __AW_VECTORS(__AW_CTZ, short) __AW_VECTORS(__AW_CTZ, int) __AW_VECTORS(__AW_CTZ, long)
+#endif
 
 // Intel's compilers take a block write to an image that is declared read-only.
 #if __OPENCL_C_VERSION__ >= 200

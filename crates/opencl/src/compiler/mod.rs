@@ -45,8 +45,8 @@ pub const FEATURES: [&str; 12] = [
     "__opencl_c_work_group_collective_functions",
 ];
 
-const CLANG: &str =
-    "-x cl --target=spir64 -emit-llvm -c -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=300";
+/// For this target clang unrolls as little as for a small processor, unless it is told otherwise.
+const CLANG: &str = "-mllvm -unroll-threshold=600 -x cl --target=spir64 -emit-llvm -c -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=300";
 const TRANSLATOR: [&str; 2] = [
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
     "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,+SPV_INTEL_arbitrary_precision_integers,+SPV_KHR_linkonce_odr",
