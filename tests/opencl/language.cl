@@ -81,8 +81,6 @@ kernel void place(global uint *out) {
   own[3] = get_global_size(1) * 100 + get_num_groups(0) * 10 + get_local_size(get_work_dim());
 }
 
-kernel void print(int number) { printf("%s %+d %v2hhx %.1v2hlf|\n", "text", -number, (uchar2)(171, number), (float2)(0.5f, number)); }
-
 kernel void sample(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
   const sampler_t border = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
   int2 at = (int2)(get_global_id(0), get_global_id(1));

@@ -4,6 +4,7 @@ mod code_objects;
 mod exec;
 mod jobs;
 mod kernels;
+mod opencl;
 
 use std::ffi::OsStr;
 use std::process::{Command, Output};
