@@ -49,8 +49,24 @@ pub struct View {
 pub struct Mappings {
     /// Stands in for a buffer that this process cannot address.
     staging: Vec<u8>,
-    /// Each pointer, with the box to write back.
-    pub open: Vec<(Address, Option<Block>)>,
+    /// Each pointer, with its copy if the program may change that.
+    pub open: Vec<(Address, Option<Arc<MappedCopy>>)>,
+}
+
+pub struct MappedCopy {
+    pub own: Region,
+    pub host: Region,
+    /// From when its map has run until its unmap has.
+    pub is_current: Mutex<bool>,
+}
+
+impl MappedCopy {
+    pub fn write_back(&self, is_final: bool) -> anywarp::Result<()> {
+        let mut is_current = lock(&self.is_current);
+        let outcome = if *is_current { self.own.copy_from(&self.host) } else { Ok(()) };
+        *is_current &= !is_final;
+        outcome
+    }
 }
 
 /// A box, in bytes, rows and slices.

@@ -146,8 +146,9 @@ impl Command {
 
     fn hand_over(self) -> Result {
         if self.blocks && !self.event.wait() {
-            self.queue.take_failure()?;
-            return Err(self.event.status().into());
+            // Not the failure's own code: PyOpenCL takes that for a lack of memory, and quietly tries again.
+            _ = self.queue.take_failure();
+            return Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.into());
         }
         self.wanted.map_or(Ok(()), |wanted| wanted.set(self.event.retained()?))
     }

@@ -36,10 +36,10 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
     let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
     let memory =
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
-    run_passes!(function; legalize_memory(memory), unguard_locals());
+    run_passes!(function; legalize_memory(memory), unguard_locals(), expand_wide_division());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let floats = legalize_floats(function, &profile.floats, exact);
-    run_passes!(function; clean_up());
+    run_passes!(function; clean_up(), hide_byte_swaps());
     profile.check(function)?;
     let body = structure(function)?;
     let interface = emit::Interface {

@@ -9,8 +9,8 @@ use anywarp_testing::{count_from, cpu, plain_vulkan, vulkan};
 fn integer_forms() -> Vec<Form> {
     use Op::*;
     let any_width = [
-        Add, Sub, Mul, And, Or, Xor, Not, Shl, Shr, Sar, UMin, UMax, SMin, SMax, Eq, Ne, ULt, ULe, SLt, SLe,
-        Select,
+        Add, Sub, Mul, UDiv, And, Or, Xor, Not, Shl, Shr, Sar, UMin, UMax, SMin, SMax, Eq, Ne, ULt, ULe, SLt,
+        SLe, Select,
     ];
     let mut forms: Vec<Form> =
         any_width.into_iter().flat_map(|op| [(op, Type::I32), (op, Type::I64)]).collect();
@@ -21,7 +21,7 @@ fn integer_forms() -> Vec<Form> {
 }
 
 fn float_forms(t: Type) -> Vec<Form> {
-    let mut ops = vec![Op::FNeg, Op::FAbs, Op::Flush, Op::Select];
+    let mut ops = vec![Op::FNeg, Op::FAbs, Op::Flush, Op::Select, Op::FDiv, Op::Sqrt];
     let mut forms = Vec::new();
     for &denormals in Denormals::ALL {
         ops.extend([Op::FMin(denormals), Op::FMax(denormals), Op::Saturate(denormals)]);

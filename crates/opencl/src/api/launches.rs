@@ -3,6 +3,7 @@
 use super::kernels::{Given, Kernel};
 use super::prelude::*;
 use crate::event::Event;
+use crate::memory::MappedCopy;
 use anywarp::Launch;
 use anywarp_clspirv::{RANGE_BANK, SHARED_ALIGNMENT};
 use std::any::Any;
@@ -13,7 +14,18 @@ const DEFAULT_SIDES: [[u64; 3]; 2] = [[256, 1, 1], [64, 256, 256]];
 const DEFAULT_THREADS: u64 = 256;
 
 /// The objects that a launch uses.
-type Needed = Vec<Arc<dyn Any + Send + Sync>>;
+#[derive(Default)]
+struct Needed {
+    objects: Vec<Arc<dyn Any + Send + Sync>>,
+    /// The specification leaves a launch on mapped memory undefined. It works on Intel's GPUs, so programs do it.
+    mapped: Vec<Arc<MappedCopy>>,
+}
+
+impl Needed {
+    fn write_back(&self) -> anywarp::Result<()> {
+        self.mapped.iter().try_for_each(|copy| copy.write_back(false))
+    }
+}
 
 /// Each side must divide the range.
 fn default_workgroup(range: [u64; 3], most_threads: u64) -> [u64; 3] {
@@ -29,7 +41,7 @@ fn default_workgroup(range: [u64; 3], most_threads: u64) -> [u64; 3] {
 /// A launch with its arguments and its shared memory.
 fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
     let (mut bytes, mut shared_bytes, mut needed) =
-        (vec![0; kernel.signature().argument_bytes as usize], 0u32, Needed::new());
+        (vec![0; kernel.signature().argument_bytes as usize], 0u32, Needed::default());
     let (wanted, most) = (kernel.shared_bytes(), kernel.program.context.device.shared_bytes());
     if wanted > most {
         return Err(because(CL_OUT_OF_RESOURCES)(format!(
@@ -41,11 +53,12 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
             Given::Bytes(value) => value,
             Given::Memory(memory) => {
                 let memory = memory.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
-                needed.push(memory.clone());
+                needed.objects.push(memory.clone());
+                needed.mapped.extend(lock(&memory.mappings).open.iter().filter_map(|(_, copy)| copy.clone()));
                 memory.picture.as_ref().map_or(memory.address(), |picture| picture.texture.address()).bytes()
             }
             Given::Sampler(sampler) => {
-                needed.push(sampler.clone());
+                needed.objects.push(sampler.clone());
                 sampler.texture.address().bytes()
             }
             Given::SharedBytes(size) => {
@@ -98,19 +111,17 @@ fn launch(
         return command.run(|| Ok(()));
     }
     let prepared = kernel.inner().prepare(&launch)?;
-    if device.recorder.is_none() {
+    if device.recorder.is_none() && needed.mapped.is_empty() {
         return command.launch(prepared, needed);
     }
     command.run(move || {
-        let (_needed, module) = (needed, ("module.spv", &kernel.built.code[..]));
+        needed.write_back()?;
+        let Some(recorder) = &device.recorder else { return prepared.run() };
         let variables = kernel.inner().program().variables.iter();
         variables
             .filter_map(|variables| variables.on(&device.inner).ok())
             .for_each(|copy| device.allocations.add(&copy));
-        device
-            .recorder
-            .iter()
-            .try_for_each(|recorder| recorder.launch(module, kernel.inner(), &launch, &device.allocations)?)
+        recorder.launch(("module.spv", &kernel.built.code), kernel.inner(), &launch, &device.allocations)?
     })
 }
 

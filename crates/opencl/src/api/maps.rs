@@ -2,7 +2,8 @@
 
 use super::prelude::*;
 use crate::event::Event;
-use crate::memory::{Block, Memory, Use};
+use crate::memory::{Block, MappedCopy, Memory, Use};
+use std::sync::Arc;
 
 fn map(command: Command, memory: Shared<Memory>, flags: u64, block: Block) -> Result<Address> {
     let discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
@@ -10,13 +11,15 @@ fn map(command: Command, memory: Shared<Memory>, flags: u64, block: Block) -> Re
     let (own, (view, is_copy), writes) = (memory.region(block)?, memory.view(), flags != CL_MAP_READ);
     (flags & CL_MAP_READ != 0).then(|| memory.allow(Use::Reading)).transpose()?;
     writes.then(|| memory.allow(Use::Writing)).transpose()?;
-    let (host, needed) = (view.region(block)?, memory.clone());
-    let pointer = view.address + host.start;
+    let (copy, needed) =
+        (Arc::new(MappedCopy { own, host: view.region(block)?, is_current: false.into() }), memory.clone());
+    let (pointer, changeable) = (view.address + copy.host.start, (is_copy && writes).then(|| copy.clone()));
     command.run(move || {
         let _needed = needed;
-        if is_copy && !discards { host.copy_from(&own) } else { Ok(()) }
+        let outcome = if is_copy && !discards { copy.host.copy_from(&copy.own) } else { Ok(()) };
+        outcome.map(|()| *lock(&copy.is_current) = true)
     })?;
-    lock(&memory.mappings).open.push((pointer, (is_copy && writes).then_some(block)));
+    lock(&memory.mappings).open.push((pointer, changeable));
     Ok(pointer)
 }
 
@@ -73,13 +76,10 @@ pub fn clEnqueueUnmapMemObject(
     require_same(&memory.context, &command.queue.context)?;
     let mut mappings = lock(&memory.mappings);
     let index = mappings.open.iter().rposition(|&(own, _)| own == pointer).ok_or(CL_INVALID_VALUE)?;
-    let (_, written) = mappings.open.remove(index);
+    let (_, copy) = mappings.open.remove(index);
     drop(mappings);
-    let regions = written
-        .map(|block| Ok::<_, Failure>((memory.region(block)?, memory.view().0.region(block)?)))
-        .transpose()?;
     command.run(move || {
         let _needed = memory;
-        regions.map_or(Ok(()), |(own, host)| own.copy_from(&host))
+        copy.map_or(Ok(()), |copy| copy.write_back(true))
     })
 }

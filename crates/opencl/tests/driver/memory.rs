@@ -124,6 +124,16 @@ fn a_mapping_shows_what_a_kernel_wrote_and_is_written_back() {
 }
 
 #[test]
+fn a_kernel_sees_what_was_written_to_an_open_mapping() {
+    let setup = Setup::new();
+    let buffer = setup.buffer(&[0; 160]);
+    let address = make!(clEnqueueMapBuffer(setup.queue, buffer, 1, CL_MAP_WRITE, 4, 4, 0, 0, 0));
+    mapped(address, 4)[0] = 77;
+    assert_eq!(setup.launch(setup.kernel(c"copies", &[buffer]), &[8]), CL_SUCCESS);
+    assert_eq!(words(&setup.contents(buffer))[0], 77);
+}
+
+#[test]
 fn an_object_outlives_its_release_while_a_command_needs_it() {
     static IS_GONE: AtomicBool = AtomicBool::new(false);
     extern "C" fn note(_: u64, _: u64) {

@@ -26,6 +26,10 @@ impl Emitter<'_> {
                     .fold(u64::MAX, |both, &operand| both & self.function.known(operand).possible)
                     == 0
         };
+        let saturates = || {
+            let arms = [1, 2].map(|arm| self.function.as_constant(inst.operands[arm]));
+            arms.contains(&Some(u64::MAX)) && arms.contains(&None)
+        };
         let shift = |op| w.op(op, shape, &[ids[0], self.modulo(inst.operands[1], t.bits())]);
         let on_bits = |op, mask: u64| {
             self.with_bits(t, ids[0], |bits, container| {
@@ -71,6 +75,11 @@ impl Emitter<'_> {
             Op::SLt => plain(Spv::SLessThan),
             Op::SLe => plain(Spv::SLessThanEqual),
 
+            // NVIDIA's driver 580 takes this for a saturating sum where it can, and gets that wrong in 64 bits.
+            Op::Select if shape == Shape::Int(64) && saturates() => self
+                .by_halves([ids[1], ids[2]], |[then, otherwise]| {
+                    w.op(Spv::Select, WORD, &[ids[0], then, otherwise])
+                }),
             Op::Select => plain(Spv::Select),
             Op::Bitcast(to) if to.is_float() => self.as_float(to, ids[0]),
             Op::Bitcast(_) => self.as_bits(t, ids[0]),
@@ -139,8 +148,13 @@ impl Emitter<'_> {
         if shape == WORD {
             return w.op(op, shape, &operands);
         }
+        self.by_halves(operands, |halves| w.op(op, WORD, &halves))
+    }
+
+    fn by_halves(&self, operands: [Word; 2], combine: impl Fn([Word; 2]) -> Word) -> Word {
+        let w = &self.w;
         let pairs = operands.map(|wide| w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
-        let [low, high] = [0, 1].map(|half| w.op(op, WORD, &pairs.map(|pair| w.extract(WORD, pair, half))));
+        let [low, high] = [0, 1].map(|half| combine(pairs.map(|pair| w.extract(WORD, pair, half))));
         self.pack(low, high)
     }
 

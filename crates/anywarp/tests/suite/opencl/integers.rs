@@ -2,6 +2,8 @@
 
 use super::{in_place, longs, module, on_both};
 use anywarp::Device;
+use anywarp_testing::{cpu, vulkan};
+use std::collections::BTreeMap;
 
 const ROW: usize = 32;
 
@@ -27,14 +29,21 @@ fn model(bits: u32, is_signed: bool, given: [i64; 3]) -> [i128; ROW - 3] {
     results
 }
 
+const TYPES: [(&str, u32); 4] = [("char", 8), ("short", 16), ("int", 32), ("long", 64)];
+
+/// Of any length, or near an end of either range.
+fn number(rng: &mut fastrand::Rng, bits: u32) -> i64 {
+    match rng.u32(..4) {
+        0 => (rng.i64(0..2) << (bits - 1)).wrapping_add(rng.i64(-2..3)),
+        1 => rng.i64(..),
+        _ => rng.i64(..) >> rng.u32(64 - bits..64),
+    }
+}
+
 fn match_the_specification(device: &Device) {
     let (module, mut rng) = (module("integers"), fastrand::Rng::with_seed(3));
-    for (name, bits) in [("char", 8), ("short", 16), ("int", 32), ("long", 64)] {
-        let mut number = || match rng.u32(..4) {
-            0 => (rng.i64(0..2) << (bits - 1)).wrapping_add(rng.i64(-2..3)),
-            _ => rng.i64(..) >> rng.u32(64 - bits..64),
-        };
-        let rows: Vec<u8> = (0..2048 * ROW).flat_map(|_| number().to_le_bytes()).collect();
+    for (name, bits) in TYPES {
+        let rows: Vec<u8> = (0..2048 * ROW).flat_map(|_| number(&mut rng, bits).to_le_bytes()).collect();
         for prefix in ["", "u"] {
             let found = in_place(
                 &module.kernel(device, &format!("of_{prefix}{name}")).unwrap(),
@@ -54,3 +63,29 @@ fn match_the_specification(device: &Device) {
     }
 }
 on_both!(match_the_specification);
+
+/// The CPU engine shares no compiler with a Vulkan driver.
+#[test]
+fn a_driver_keeps_the_meaning_of_idioms() {
+    const IDIOMS: usize = 32;
+    let (Some(device), module, mut rng, mut wrong) =
+        (vulkan(), module("idioms"), fastrand::Rng::with_seed(4), BTreeMap::new())
+    else {
+        return;
+    };
+    for ((name, bits), prefix) in TYPES.into_iter().flat_map(|ty| [(ty, ""), (ty, "u")]) {
+        let (name, bytes) = (format!("of_{prefix}{name}"), bits as usize / 8);
+        let rows: Vec<u8> = (0..1024 * 3 * IDIOMS)
+            .flat_map(|_| number(&mut rng, bits).to_le_bytes().into_iter().take(bytes))
+            .collect();
+        let [found, expected] =
+            [&device, &cpu()].map(|device| in_place(&module.kernel(device, &name).unwrap(), 1024, &rows));
+        let cases = found
+            .chunks(3 * bytes)
+            .zip(expected.chunks(3 * bytes))
+            .enumerate()
+            .filter(|(_, (found, expected))| found != expected);
+        wrong.extend(cases.map(|(index, both)| ((name.clone(), index % IDIOMS), format!("{both:02x?}"))));
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

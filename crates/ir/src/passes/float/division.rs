@@ -23,6 +23,11 @@ pub fn expand(function: &mut Function, support: &FloatSupport) -> bool {
     })
 }
 
+/// These bits suit either kind of [`Nans`].
+fn nan<'a, 'f>(like: Real<'a, 'f>) -> Real<'a, 'f> {
+    like.with_bits(like.b.constant(like.ty().container(), like.ty().sign_bit() - 1))
+}
+
 /// Whether `x` is so near 1 that no step overflows or meets a denormal, even in `f32`.
 fn is_moderate(x: Real) -> Value {
     x.b.and(x.abs().ge(2f64.powi(-60)), x.abs().le(2f64.powi(60)))
@@ -71,7 +76,7 @@ fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
     let (is_zero, is_infinite) = (b.or(is(x, 0), is(y, ty.infinity())), b.or(is(y, 0), is(x, ty.infinity())));
     let magnitude = b.select(is_zero, 0, b.select(is_infinite, ty.infinity(), b.umin(finite, ty.infinity())));
     let result = x.with_bits(b.or(magnitude, b.and(b.xor(x.bits(), y.bits()), ty.sign_bit())));
-    result.unless(b.or(b.and(is_zero, is_infinite), b.or(x.is_nan(), y.is_nan())), f64::NAN)
+    result.unless(b.or(b.and(is_zero, is_infinite), b.or(x.is_nan(), y.is_nan())), nan(x))
 }
 
 fn moderate_root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
@@ -93,7 +98,7 @@ fn root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
         let even = fraction.unless(b.ne(b.and(power, 1), 0), fraction * 2.0);
         let result = moderate_root(even) * x.power_of_two(b.sar(power, 1));
         let stays = b.or(b.eq(x.magnitude(), 0), b.eq(x.bits(), ty.infinity()));
-        result.unless(b.ult(ty.infinity(), x.bits()), f64::NAN).unless(stays, x)
+        result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(stays, x)
     };
     x.either(b.and(is_moderate(x), x.gt(0.0)), || moderate_root(x), any)
 }
