@@ -3,8 +3,8 @@ typedef struct { char tag; float4 vector; short list[5]; } Record;
 typedef struct __attribute__((packed)) { uchar tag; uint word; } Packed;
 
 constant int primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
-global int calls = 40;
-global int *global counter = &calls;
+global int calls[] = {7, 40};
+global int *global counter = &calls[1];
 
 kernel void arguments(global int *out, char small, Record record, short3 three, local int *scratch, long large) {
   int id = get_local_id(0);

@@ -5,6 +5,7 @@
   kernel void name##_##T(global T *rows) {     \
     global T *row = rows + 4 * get_global_id(0); \
     T x = row[0], y = row[1], second = 0;      \
+    T##2 pair = (T##2)(x, y);                  \
     int n = y, whole = 0;                      \
     row[2] = result;                           \
     row[3] = whole ? whole : second;           \
@@ -20,4 +21,4 @@ X(rsqrt) X(sin) X(sinh) X(sinpi) X(sqrt) X(tan) X(tanh) X(tanpi) X(tgamma) X(tru
 XY(atan2) XY(atan2pi) XY(copysign) XY(fdim) XY(fmod) XY(hypot) XY(nextafter) XY(pow) XY(powr) XY(remainder)
 XN(ldexp) XN(pown) XN(rootn)
 OF(divide, x / y) OF(fract, fract(x, &second)) OF(modf, modf(x, &second)) OF(sincos, sincos(x, &second))
-OF(frexp, frexp(x, &whole)) OF(remquo, remquo(x, y, &whole))
+OF(normalize, normalize(pair).x) OF(frexp, frexp(x, &whole)) OF(remquo, remquo(x, y, &whole))

@@ -75,7 +75,9 @@ class Compiler(unittest.TestCase):
         with tempfile.TemporaryDirectory(" with spaces") as folder:
             for number in (1, 2):
                 Path(folder, "number.h").write_text(str(number))
-                self.assertEqual(first_word('kernel void k(global int *o) { *o =\n#include "number.h"\n; }', [f'-I"{folder}"']), number)
+                self.assertEqual(
+                    first_word('kernel void k(global int *o) { *o =\n#include "number.h"\n; }', [f'-I"{folder}"']), number
+                )
 
     def test_the_cache_serves_a_machine_without_one_and_survives_damage(self) -> None:
         source = "kernel void k(global int *o) { o[get_global_id(0)] = intel_sub_group_shuffle_xor((int)get_global_id(0), 1); }"

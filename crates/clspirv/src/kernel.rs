@@ -27,6 +27,8 @@ pub struct Kernel {
     pub workgroup: Option<[u32; 3]>,
     pub workgroup_hint: Option<[u32; 3]>,
     pub required_subgroup_size: Option<u32>,
+    /// The name of a type.
+    pub vector_hint: Option<String>,
 }
 
 /// Arguments lie in bank 0 as the members of a C structure would.
@@ -57,6 +59,12 @@ impl Kernel {
     pub fn subgroup_size(&self) -> u32 {
         self.required_subgroup_size.unwrap_or(SUBGROUP_SIZES[0])
     }
+}
+
+/// The low half numbers the type, and the high half counts its components.
+fn hinted_type(hint: u32) -> Option<String> {
+    let name = ["char", "short", "int", "long", "half", "float", "double"].get(hint as usize & 0xffff)?;
+    Some(if hint >> 16 > 1 { format!("{name}{}", hint >> 16) } else { (*name).to_owned() })
 }
 
 impl Module {
@@ -117,6 +125,9 @@ impl Module {
                 .mode(function, ExecutionMode::SubgroupSize)
                 .map(|mode| mode.word(0))
                 .transpose()?,
+            vector_hint: self
+                .mode(function, ExecutionMode::VecTypeHint)
+                .and_then(|mode| hinted_type(mode.word(0).ok()?)),
             name,
             function,
             arguments,

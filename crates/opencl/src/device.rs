@@ -100,7 +100,7 @@ impl Device {
     }
 
     pub fn max_allocation(&self) -> u64 {
-        let share = self.memory_bytes() / 4 & !0xfff;
+        let share = (self.memory_bytes() / 4) & !0xfff;
         if self.is_host() { share } else { share.min(MAX_GPU_ALLOCATION) }
     }
 }

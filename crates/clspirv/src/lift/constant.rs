@@ -28,6 +28,19 @@ pub fn evaluate(module: &Module, id: Id) -> Result<Initial> {
     })
 }
 
+/// Whether a constant has no defined part.
+fn is_undefined(module: &Module, id: Id) -> bool {
+    let (mut pending, mut seen) = (vec![id], rustc_hash::FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        match module.global(id) {
+            Ok(inst) if matches!(inst.op, Op::Undef | Op::ConstantComposite) => pending
+                .extend(inst.operands.iter().map(|&part| Id(part, id.1)).filter(|&part| seen.insert(part))),
+            _ => return false,
+        }
+    }
+    true
+}
+
 impl<'m> Lifter<'m, '_, '_> {
     pub(super) fn constant(&mut self, id: Id) -> Result<Typed<'m>> {
         if let Some(known) = self.constants.get(&id) {
@@ -79,9 +92,7 @@ impl<'m> Lifter<'m, '_, '_> {
         match (self.module.pointee(ty)?, self.module.offsets.get(&variable.result)) {
             (_, Some(&offset)) => Ok(self.b.add(self.variables, offset)),
             ((StorageClass::Workgroup, _), _)
-                if variable.id(1).is_ok_and(|initial| {
-                    self.module.global(initial).is_ok_and(|inst| inst.op != Op::Undef)
-                }) =>
+                if variable.id(1).is_ok_and(|initial| !is_undefined(self.module, initial)) =>
             {
                 Err(Error::unsupported("a variable of the workgroup cannot have an initial value"))
             }

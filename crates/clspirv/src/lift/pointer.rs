@@ -180,6 +180,10 @@ impl<'m> Lifter<'m, '_, '_> {
     fn access_chain(&mut self, inst: Instruction, steps_first: bool) -> Result<Values> {
         let (b, base) = (self.b, self.operand(inst, 0)?);
         let (mut parts, (_, mut ty)) = (base.parts, self.module.pointee(base.ty)?);
+        // In a constant, llvm-spirv 19 leaves out the cast of the base to the type that it steps by.
+        if steps_first && inst.operands.len() == 2 && self.module.global(inst.result).is_ok() {
+            (_, ty) = self.module.pointee(self.result_type(inst)?)?;
+        }
         for operand in 1..inst.operands.len() {
             let index = self.index(inst, operand, b.type_of(parts[0]))?;
             let offset = match &ty.kind {

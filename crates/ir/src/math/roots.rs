@@ -34,8 +34,8 @@ impl Real<'_, '_> {
         first.iter().zip(second).skip(1).fold(first[0] * second[0], |sum, (&x, &y)| x.fma(y, sum))
     }
 
-    /// A vector times a power of two with which its squares stay in range, the sum of those, and the inverse power.
-    fn balanced(vector: &[Self]) -> (Vec<Self>, Self, Self) {
+    /// A power of two with which a vector's squares stay in range, the sum of those, and the inverse power.
+    fn balanced(vector: &[Self]) -> (Self, Self, Self) {
         let squares = |vector: &[Self]| Self::dot(vector, vector);
         let (plain, bias) = (squares(vector), vector[0].ty().exponent_bias());
         let factor = |power: i32| {
@@ -46,9 +46,7 @@ impl Real<'_, '_> {
                 .unless(plain.is_infinite(), 2f64.powi(-power))
         };
         let (there, back) = (factor(bias * 3 / 4), factor(-bias * 3 / 4));
-        let scaled: Vec<Self> = vector.iter().map(|&x| x * there).collect();
-        let sum = squares(&scaled);
-        (scaled, sum, back)
+        (there, squares(&vector.iter().map(|&x| x * there).collect::<Vec<_>>()), back)
     }
 
     /// `vector` is not empty.
@@ -67,8 +65,10 @@ impl Real<'_, '_> {
         let is_endless = vector.iter().fold(b.boolean(false), |any, x| b.or(any, x.is_infinite()));
         let direction =
             |x: Self| x.unless(is_endless, (x * 0.0).unless(x.is_infinite(), x.number(1.0).copysign(x)));
-        let (scaled, sum, _) = Self::balanced(&vector.iter().copied().map(direction).collect::<Vec<_>>());
-        let factor = sum.rsqrt().unless(sum.equals(0.0), 1.0);
-        scaled.into_iter().map(|x| x * factor).collect()
+        let vector: Vec<Self> = vector.iter().copied().map(direction).collect();
+        let (there, sum, _) = Self::balanced(&vector);
+        // Scaling down comes last, so that a small component does not underflow on the way.
+        let (factor, up, down) = (sum.rsqrt().unless(sum.equals(0.0), 1.0), there.max(1.0), there.min(1.0));
+        vector.into_iter().map(|x| x * up * factor * down).collect()
     }
 }

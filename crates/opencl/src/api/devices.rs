@@ -156,7 +156,10 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>
         CL_DEVICE_SINGLE_FP_CONFIG => reply.with(
             floats | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | if device.is_host() { CL_FP_DENORM } else { 0 },
         ),
-        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => reply.with(floats | CL_FP_DENORM),
+        // The directed roundings are those of conversions.
+        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => {
+            reply.with(floats | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
+        }
 
         CL_DEVICE_ADDRESS_BITS => reply.with(64),
         CL_DEVICE_GLOBAL_MEM_SIZE => reply.with(device.memory_bytes()),

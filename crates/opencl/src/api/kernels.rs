@@ -126,7 +126,7 @@ pub fn clSetKernelArg(kernel: Ref<Kernel>, index: u32, size: u64, value: In<u8>)
         }
         ArgumentKind::Value => Given::Bytes(value.list(size as usize).map_err(|_| CL_INVALID_ARG_VALUE)?),
         ArgumentKind::Sampler => {
-            let sampler = Ref::<Sampler>::at(handle()?).get()?;
+            let sampler = Ref::<Sampler>::at(handle().unwrap_or(0)).get()?;
             require(Shared::ptr_eq(&sampler.context, context), CL_INVALID_SAMPLER)
                 .map(|()| Given::Sampler(sampler))?
         }
@@ -162,6 +162,7 @@ fn attributes(kernel: &anywarp_clspirv::Kernel) -> String {
         size("reqd_work_group_size", kernel.workgroup),
         size("work_group_size_hint", kernel.workgroup_hint),
         subgroup,
+        kernel.vector_hint.as_ref().map(|name| format!("vec_type_hint({name})")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

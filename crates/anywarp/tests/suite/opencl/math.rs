@@ -29,8 +29,16 @@ fn root(x: f64, n: f64) -> f64 {
     }
 }
 
+/// The first component of a unit vector.
+fn direction(x: f64, y: f64) -> f64 {
+    let unit = |number: f64| if number.is_infinite() { number.signum() } else { number * 0.0 };
+    let [x, y] = if x.is_infinite() || y.is_infinite() { [x, y].map(unit) } else { [x, y] };
+    let [x, y] = [x, y].map(|number| ldexp(number, -frexp(x.abs().max(y.abs())).1));
+    if x == 0.0 && y == 0.0 { x } else { x / hypot(x, y) }
+}
+
 #[rustfmt::skip]
-const FUNCTIONS: [Function; 58] = [
+const FUNCTIONS: [Function; 59] = [
     ("acos", 4., |x, _| acos(x)), ("acosh", 4., |x, _| if x < 1.0 { f64::NAN } else { acosh(x) }), ("acospi", 5., |x, _| acos(x) / PI),
     ("asin", 4., |x, _| asin(x)), ("asinh", 4., |x, _| asinh(x)), ("asinpi", 5., |x, _| asin(x) / PI),
     ("atan", 5., |x, _| atan(x)), ("atanh", 5., |x, _| atanh(x)), ("atanpi", 5., |x, _| atan(x) / PI),
@@ -43,7 +51,7 @@ const FUNCTIONS: [Function; 58] = [
     ("exp", 3., |x, _| exp(x)), ("exp2", 3., |x, _| exp2(x)), ("exp10", 3., |x, _| pow(10.0, x)), ("expm1", 3., |x, _| expm1(x)),
     ("log", 3., |x, _| log(x)), ("log2", 3., |x, _| log2(x)), ("log10", 3., |x, _| log10(x)), ("log1p", 2., |x, _| log1p(x)),
     ("pow", 16., pow), ("pown", 16., pow), ("rootn", 16., root), ("powr", 16., |x, y| match exp(y * log(x)) { nan if nan.is_nan() => nan, _ => pow(x.abs(), y) }),
-    ("hypot", 4., hypot), ("rsqrt", 2., |x, _| 1.0 / sqrt(x)),
+    ("hypot", 4., hypot), ("normalize", 4., direction), ("rsqrt", 2., |x, _| 1.0 / sqrt(x)),
     ("sqrt", 0., |x, _| sqrt(x)), ("divide", 0., |x, y| x / y), ("fdim", 0., fdim), ("copysign", 0., copysign),
     ("ceil", 0., |x, _| ceil(x)), ("floor", 0., |x, _| floor(x)), ("trunc", 0., |x, _| trunc(x)), ("rint", 0., |x, _| rint(x)),
     ("round", 0., |x, _| round(x)), ("fmod", 0., fmod), ("remainder", 0., remainder), ("remquo", 0., remainder),
