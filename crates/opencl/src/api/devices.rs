@@ -1,7 +1,7 @@
 //! What the platform and the device say about themselves.
 
 use super::prelude::*;
-use crate::compiler::{FEATURES, LANGUAGE_EXTENSIONS};
+use crate::compiler::{FEATURES, LANGUAGE_EXTENSIONS, Tools};
 use crate::event::now;
 use crate::memory::ALIGNMENT;
 use anywarp::DeviceKind;
@@ -131,6 +131,7 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>
         CL_DEVICE_ILS_WITH_VERSION => {
             reply.list(SPIRV_MINORS.map(|minor| Versioned("SPIR-V", version(1, minor))))
         }
+        CL_DEVICE_COMPILER_AVAILABLE => reply.with(Tools::find().is_ok()),
         CL_DEVICE_BUILT_IN_KERNELS => reply.with(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => reply.nothing(),
 
@@ -195,7 +196,6 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
         | CL_DEVICE_REFERENCE_COUNT => reply.with(1),
         CL_DEVICE_AVAILABLE
-        | CL_DEVICE_COMPILER_AVAILABLE
         | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_IMAGE_SUPPORT

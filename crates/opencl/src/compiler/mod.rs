@@ -5,11 +5,11 @@ mod options;
 mod tools;
 
 pub use options::Options;
+pub use tools::Tools;
 
 use std::fs;
 use std::path::{Component, Path};
 use std::process::Command;
-use tools::Tools;
 
 const HEADER: &str = include_str!("intel.h");
 

@@ -22,6 +22,7 @@ fn without_a_compiler_the_log_says_what_to_install() {
         code!(clBuildProgram(program, 0, 0, c"-D A=1 -cl-mad-enable", 0, 0)),
         CL_BUILD_PROGRAM_FAILURE
     );
+    assert_eq!(number("clGetDeviceInfo", &[setup.device], CL_DEVICE_COMPILER_AVAILABLE), 0);
     assert!(log(&setup, program).contains("Install `clang-19` and `llvm-spirv-19`"));
     assert_eq!(attempt!(clCreateKernel(program, c"k")), Err(CL_INVALID_PROGRAM_EXECUTABLE));
     for options in [c"-Xclang -load", c"-o file", c"-D 'open", c"-I", c"@file", c"-I @file", c"-DA; true"] {
