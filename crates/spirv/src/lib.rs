@@ -36,7 +36,7 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
     let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
     let memory =
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
-    run_passes!(function; legalize_memory(memory), unguard_locals(), expand_wide_division());
+    run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let floats = legalize_floats(function, &profile.floats, exact);
     run_passes!(function; clean_up(), hide_byte_swaps());

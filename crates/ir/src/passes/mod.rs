@@ -34,7 +34,6 @@ mod thread_exits;
 mod unmask;
 mod variables;
 mod warp;
-mod wide_division;
 mod workgroup;
 
 pub use alignment::MOST_ALIGNMENT;
@@ -52,7 +51,6 @@ pub use supplies::wanted_addresses;
 pub use textures::{TEXTURE_BANK, sample_in_software};
 pub use variables::promote_variables;
 pub use warp::{expand_cross_lane, map_warps};
-pub use wide_division::expand_wide_division;
 pub use workgroup::flatten_workgroup;
 
 use crate::{Error, Function, Result, Shape, verify};

@@ -73,8 +73,10 @@ fn a_driver_keeps_the_meaning_of_idioms() {
     else {
         return;
     };
-    for ((name, bits), prefix) in TYPES.into_iter().flat_map(|ty| [(ty, ""), (ty, "u")]) {
-        let (name, bytes) = (format!("of_{prefix}{name}"), bits as usize / 8);
+    for ((name, bits), prefix) in
+        TYPES.into_iter().flat_map(|ty| ["of_", "of_u", "compare_", "compare_u"].map(|prefix| (ty, prefix)))
+    {
+        let (name, bytes) = (format!("{prefix}{name}"), bits as usize / 8);
         let rows: Vec<u8> = (0..1024 * 3 * IDIOMS)
             .flat_map(|_| number(&mut rng, bits).to_le_bytes().into_iter().take(bytes))
             .collect();
