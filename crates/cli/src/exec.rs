@@ -98,13 +98,12 @@ fn find_libraries() -> Result<[Option<PathBuf>; 2]> {
         (find_library(library), std::env::var_os(library.1).is_some_and(|path| !path.is_empty()))
     });
     let is_hopeless = found.iter().all(|(path, _)| path.is_err());
-    for (path, is_named) in &found {
-        match path {
-            Err(error) if *is_named || is_hopeless => return Err(error.clone()),
-            Err(error) => eprintln!("anywarp: note: {error}"),
-            Ok(_) => {}
-        }
+    let missing = found.iter().filter_map(|(path, is_named)| Some((path.as_ref().err()?, *is_named)));
+    let fatal = missing.clone().find(|&(_, is_named)| is_named).or(missing.clone().find(|_| is_hopeless));
+    if let Some((error, _)) = fatal {
+        return Err(error.clone());
     }
+    missing.for_each(|(error, _)| eprintln!("anywarp: note: {error}"));
     Ok(found.map(|(path, _)| path.ok()))
 }
 

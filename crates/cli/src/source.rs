@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// An AMD code object or offload bundle, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
+    /// An AMD code object or offload bundle, OpenCL SPIR-V, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
     module: PathBuf,
     /// For raw SASS: sm75, sm86 or sm89
     #[arg(long, help_heading = "Raw SASS")]

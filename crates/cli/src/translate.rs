@@ -22,7 +22,7 @@ pub struct Translate {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The workgroup size, if the module gives none [default: for AMD code, a row of as many threads as it allows]
+    /// The workgroup size, if the module gives none [default: for AMD and OpenCL code, a row of as many threads as it allows]
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_size)]
     workgroup: Option<[u32; 3]>,
     /// For a device with subgroups of this many lanes: 4, 8, 16, 32 or 64 [default: the kernel's warp width]
