@@ -134,6 +134,14 @@ impl<'f> Builder<'f> {
         self.constant(Type::I32, bits.into())
     }
 
+    /// The last of `choices` if `index` is beyond them.
+    pub fn pick(&self, index: Value, choices: &[Value]) -> Value {
+        let earlier = (0u32..).zip(&choices[..choices.len() - 1]);
+        earlier.fold(choices[choices.len() - 1], |rest, (number, &choice)| {
+            self.select(self.eq(index, number), choice, rest)
+        })
+    }
+
     pub fn boolean(&self, value: bool) -> Value {
         self.constant(Type::Bool, value.into())
     }

@@ -3,14 +3,6 @@
 use super::*;
 use std::ops::Range;
 
-/// The last of `choices` if `index` is beyond them.
-pub fn pick(b: &Builder, index: Value, choices: &[Value]) -> Value {
-    let last = choices[choices.len() - 1];
-    (0..choices.len() as u32 - 1)
-        .zip(choices)
-        .fold(last, |rest, (number, &choice)| b.select(b.eq(index, number), choice, rest))
-}
-
 /// The slots of the member that the literals from `first` on lead to.
 fn member_slots(mut ty: &Ty, inst: Instruction, first: usize) -> Result<Range<usize>> {
     let mut start = 0;
@@ -67,7 +59,7 @@ impl<'m> Lifter<'m, '_, '_> {
             }
             Op::VectorExtractDynamic => {
                 let (_, vector) = self.components::<1>(inst)?;
-                one(pick(b, self.index(inst, 1, Type::I32)?, vector.as_flattened()))
+                one(b.pick(self.index(inst, 1, Type::I32)?, vector.as_flattened()))
             }
             Op::VectorInsertDynamic => {
                 let (mut all, index) = (self.joined(inst)?, self.index(inst, 2, Type::I32)?);

@@ -112,7 +112,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
             }
             Op::ImageQueryOrder => {
                 let number = image_field::CHANNEL_ORDER.read(b, &self.image_operand(inst)?.2);
-                one(composite::pick(b, number, &ORDERS.map(|order| b.word(order as u32))))
+                one(b.pick(number, &ORDERS.map(|order| b.word(order as u32))))
             }
             _ => return Ok(None),
         }))

@@ -1,7 +1,6 @@
 //! `OpenCL.std`: the functions that move bits or touch memory. Those on numbers are with their families.
 
 use super::bits::{from_integer, integer_of};
-use super::composite::pick;
 use super::convert::{resize_float, rounding};
 use super::entry::supplied;
 use super::pointer::Pointer;
@@ -52,7 +51,7 @@ impl<'m> Lifter<'m, '_, '_> {
                     _ => (self.joined(inst)?, 2),
                 };
                 let indices = self.indices(inst, mask, Type::I32)?;
-                indices.into_iter().map(|index| pick(b, b.and(index, all.len() as u32 - 1), &all)).collect()
+                indices.into_iter().map(|index| b.pick(b.and(index, all.len() as u32 - 1), &all)).collect()
             }
             Std::bitselect => {
                 let (slot, rows) = self.components::<3>(inst)?;

@@ -17,7 +17,7 @@ pub use exponent::*;
 use pair::Pair;
 pub use real::{Number, Real};
 
-fn factorial(n: i32) -> f64 {
+pub(crate) fn factorial(n: i32) -> f64 {
     (1..=n).map(f64::from).product()
 }
 

@@ -168,7 +168,7 @@ impl Image<'_, '_> {
             [b.word(0); 4],
             |tap, _, texel, found| {
                 std::array::from_fn(|index| {
-                    b.select(b.eq(tap, TAPS[index]), pick(b, channel, &texel), found[index])
+                    b.select(b.eq(tap, TAPS[index]), b.pick(channel, &texel), found[index])
                 })
             },
         );

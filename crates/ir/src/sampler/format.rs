@@ -117,7 +117,7 @@ impl<'a, 'f> TexelCodec<'a, 'f> {
         let (b, spare) = (self.b, self.b.sub(32, self.channel_bits));
         let raw = [0u32, 1, 2, 3].map(|channel| {
             let first = b.mul(self.channel_bits, channel);
-            let top = b.shl(pick(b, b.shr(first, 5), &words[..=channel as usize]), b.sub(spare, first));
+            let top = b.shl(b.pick(b.shr(first, 5), &words[..=channel as usize]), b.sub(spare, first));
             b.select(self.is_signed(), b.sar(top, spare), b.shr(top, spare))
         });
         let is_half = b.and(self.is(&[Kind::Float]), b.eq(self.channel_bits, 16));
@@ -167,7 +167,7 @@ impl<'a, 'f> TexelCodec<'a, 'f> {
     pub(super) fn swizzled(self, texel: Texel) -> Texel {
         std::array::from_fn(|index| {
             let (is_constant, constant, channel) = self.source(index);
-            self.b.select(is_constant, constant, pick(self.b, channel, &texel))
+            self.b.select(is_constant, constant, self.b.pick(channel, &texel))
         })
     }
 

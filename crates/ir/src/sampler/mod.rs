@@ -37,14 +37,6 @@ fn floor(b: &Builder, number: Value) -> Value {
     b.round(FloatMode { rounding: Rounding::Down, ..EXACT }, number)
 }
 
-/// The last of `choices` if `index` is beyond them.
-fn pick(b: &Builder, index: Value, choices: &[Value]) -> Value {
-    let earlier = (0u32..).zip(&choices[..choices.len() - 1]);
-    earlier.fold(choices[choices.len() - 1], |rest, (number, &choice)| {
-        b.select(b.eq(index, number), choice, rest)
-    })
-}
-
 /// Runs `body` for each index below `count`, which is at least 1. The loop folds away if that is a constant 1.
 fn repeat<const N: usize>(
     b: &Builder,

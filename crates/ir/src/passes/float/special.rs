@@ -1,6 +1,7 @@
 //! Special functions for devices that lack them, or whose own are less accurate than the IR demands.
 
 use super::Legalizer;
+use crate::math::factorial;
 use crate::*;
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, TAU};
 
@@ -20,10 +21,6 @@ pub fn approximate(legalizer: &Legalizer, b: &Builder, function: SpecialFunction
         SpecialFunction::Tanh => math.tanh(x),
         _ => math.refined(function, x),
     }
-}
-
-fn factorial(n: i32) -> f64 {
-    (1..=n).map(f64::from).product()
 }
 
 impl Math<'_, '_> {
