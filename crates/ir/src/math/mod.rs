@@ -8,6 +8,7 @@ mod exponent;
 mod exponential;
 mod gamma;
 mod pair;
+mod quotient;
 mod real;
 mod roots;
 mod rounding;
@@ -15,6 +16,7 @@ mod trigonometric;
 
 pub use exponent::*;
 use pair::Pair;
+pub use quotient::MODERATE;
 pub use real::{Number, Real};
 
 pub(crate) fn factorial(n: i32) -> f64 {

@@ -6,8 +6,9 @@ use crate::*;
 impl Real<'_, '_> {
     /// Halves go away from zero.
     pub fn round_away(self) -> Self {
-        let whole = self.abs().round(Rounding::Zero);
-        whole.unless((self.abs() - whole).ge(0.5), whole + 1.0).copysign(self)
+        // A half itself would carry the number just below a half up to 1.
+        let nearly_half = self.number(0.5 - 2f64.powi(-self.precision() - 1));
+        (self + nearly_half.times_sign_of(self)).round(Rounding::Zero)
     }
 
     /// What is left beside the whole part, and that part.

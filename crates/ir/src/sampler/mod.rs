@@ -7,7 +7,7 @@ mod descriptor;
 mod filter;
 mod format;
 mod image;
-mod srgb;
+pub mod srgb;
 
 pub use descriptor::*;
 pub use filter::{Lod, Request, Sampler};

@@ -28,23 +28,6 @@ fn nan<'a, 'f>(like: Real<'a, 'f>) -> Real<'a, 'f> {
     like.with_bits(like.b.constant(like.ty().container(), like.ty().sign_bit() - 1))
 }
 
-/// Whether `x` is so near 1 that no step overflows or meets a denormal, even in `f32`.
-fn is_moderate(x: Real) -> Value {
-    x.b.and(x.abs().ge(2f64.powi(-60)), x.abs().le(2f64.powi(60)))
-}
-
-/// Markstein's iteration, for moderate numbers.
-fn moderate_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
-    let (b, fraction) = (x.b, x.ty().least_normal() - 1);
-    let steps = if x.ty() == Type::F64 { 3 } else { 1 };
-    let inverse = (0..steps)
-        .fold(y.estimate(SpecialFunction::Reciprocal), |guess, _| (-y).fma(guess, 1.0).fma(guess, guess));
-    // The steps can settle one unit low for a divisor of all ones.
-    let is_exception = b.eq(b.and(y.bits(), fraction), fraction);
-    let inverse = x.with_bits(b.select(is_exception, b.or(inverse.bits(), 1), inverse.bits()));
-    (0..2).fold(x * inverse, |guess, _| (-y).fma(guess, x).fma(inverse, guess))
-}
-
 fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
     let (b, ty) = (x.b, x.ty());
     let is_power =
@@ -52,14 +35,15 @@ fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
     if let Some(power) = b.as_constant(y.value).filter(|&bits| is_power(bits)) {
         return x * (1.0 / ty.float_value(power));
     }
-    x.either(b.and(is_moderate(x), is_moderate(y)), || moderate_quotient(x, y), || any_quotient(x, y))
+    let is_easy = b.and(b.and(x.is_not_tiny(), x.is_not_huge()), y.is_moderate());
+    x.either(is_easy, || x.moderate_quotient(y), || any_quotient(x, y))
 }
 
 /// Divides the fractions, and rounds in integers, so that a denormal is only rounded once.
 fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
     let (b, ty) = (x.b, x.ty());
     let [(over, above), (under, below)] = [x, y].map(|side| side.with_bits(side.magnitude()).split());
-    let near = moderate_quotient(over, under);
+    let near = over.moderate_quotient(under);
     let rest = (-under).fma(near, over);
     let exponent = b.add(exponent_field(b, near.value), b.sub(above, below));
     let one = b.constant(ty.container(), 1);
@@ -100,5 +84,5 @@ fn root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
         let stays = b.or(b.eq(x.magnitude(), 0), b.eq(x.bits(), ty.infinity()));
         result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(stays, x)
     };
-    x.either(b.and(is_moderate(x), x.gt(0.0)), || moderate_root(x), any)
+    x.either(b.and(x.is_moderate(), x.gt(0.0)), || moderate_root(x), any)
 }
