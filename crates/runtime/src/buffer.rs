@@ -78,7 +78,8 @@ impl Buffer {
         self.size
     }
 
-    pub(crate) fn is_on(&self, device: &Device) -> bool {
+    #[doc(hidden)]
+    pub fn is_on(&self, device: &Device) -> bool {
         match (&self.memory, device.backend()) {
             (Memory::Cpu(buffer), Backend::Cpu(heap)) => Arc::ptr_eq(buffer.heap(), heap),
             (Memory::Vulkan(buffer), Backend::Vulkan(gpu, _)) => Arc::ptr_eq(&buffer.gpu, gpu),
@@ -86,7 +87,8 @@ impl Buffer {
         }
     }
 
-    pub(crate) fn range(&self, offset: u64, length: u64) -> Result<Range<u64>> {
+    #[doc(hidden)]
+    pub fn range(&self, offset: u64, length: u64) -> Result<Range<u64>> {
         let end = offset.checked_add(length).filter(|&end| end <= self.size);
         let beyond = || {
             Error::new(

@@ -107,7 +107,8 @@ impl Device {
     }
 
     /// Whether the two are clones.
-    pub(crate) fn is(&self, other: &Device) -> bool {
+    #[doc(hidden)]
+    pub fn is(&self, other: &Device) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 

@@ -187,7 +187,7 @@ impl Prepared {
     }
 
     /// Runs launches for one device in order, and gives the outcome of each to `report`.
-    pub(crate) fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Result<()>)) {
+    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Result<()>)) {
         let mut rest = launches.into_iter();
         loop {
             let together: Vec<_> = rest

@@ -6,6 +6,7 @@ mod buffer;
 mod capture;
 mod device;
 mod error;
+mod files;
 mod gpu_kernel;
 mod image;
 mod kernel;
@@ -24,6 +25,7 @@ pub use device::{
     with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use files::write_files;
 pub use image::{
     Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
     Sampler, Texture,

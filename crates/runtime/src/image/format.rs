@@ -68,6 +68,43 @@ impl Channel {
     }
 }
 
+macro_rules! named_formats {
+    ($($name:ident $word:literal = $channel:ident * $channels:literal $(in $order:ident)?;)*) => {
+        /// The formats that graphs read and write. Those without `F` in their name are normalised integers.
+        #[allow(missing_docs)]
+        impl Format {
+            $(pub const $name: Format = Format {
+                channel: Channel::$channel,
+                channels: $channels,
+                order: [$(Some(ChannelOrder::$order),)? None][0],
+            };)*
+
+            #[doc(hidden)]
+            pub const NAMED: &[(&str, Format)] = &[$(($word, Format::$name)),*];
+        }
+    };
+}
+
+named_formats! {
+    R8 "r8" = Unorm8 * 1;
+    RG8 "rg8" = Unorm8 * 2;
+    RGBA8 "rgba8" = Unorm8 * 4;
+    BGRA8 "bgra8" = Unorm8 * 4 in Bgra;
+    R8_SRGB "r8_srgb" = Srgb8 * 1;
+    RG8_SRGB "rg8_srgb" = Srgb8 * 2;
+    RGBA8_SRGB "rgba8_srgb" = Srgb8 * 4;
+    BGRA8_SRGB "bgra8_srgb" = Srgb8 * 4 in Bgra;
+    R16 "r16" = Unorm16 * 1;
+    RG16 "rg16" = Unorm16 * 2;
+    RGBA16 "rgba16" = Unorm16 * 4;
+    R16F "r16f" = Float16 * 1;
+    RG16F "rg16f" = Float16 * 2;
+    RGBA16F "rgba16f" = Float16 * 4;
+    R32F "r32f" = Float32 * 1;
+    RG32F "rg32f" = Float32 * 2;
+    RGBA32F "rgba32f" = Float32 * 4;
+}
+
 impl Format {
     /// A texel has 1, 2 or 4 channels.
     pub fn new(channel: Channel, channels: u32) -> Result<Format> {

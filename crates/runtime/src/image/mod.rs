@@ -108,6 +108,11 @@ impl Image {
         Ok(self)
     }
 
+    /// The device that it is on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     /// Its size, layers and levels.
     pub fn extent(&self) -> Extent {
         self.extent
