@@ -29,10 +29,13 @@
 //! A graphics shader is not launched but translated, by [`Module::to_shader`]. With the feature
 //! `msl`, `Module::to_msl` gives Metal source.
 //!
+//! [`graph`] compiles image and tensor expressions for the same devices.
+//!
 //! All that this page shows keeps working in later releases. The `anywarp-*` crates, items hidden
 //! from this documentation and the IR's text form are internal.
 #![warn(missing_docs)]
 
+pub mod graph;
 mod inspect;
 mod job;
 mod module;

@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod exec;
+mod graph;
 mod jobs;
 mod output;
 mod replay;
@@ -25,6 +26,7 @@ pub enum Command {
     #[cfg(target_os = "linux")]
     Exec(exec::Exec),
     Replay(Replay),
+    Graph(graph::RunGraph),
     Translate(translate::Translate),
     Jobs(Jobs),
     Disasm(report::Disasm),
@@ -39,6 +41,7 @@ impl Command {
             #[cfg(target_os = "linux")]
             Command::Exec(command) => command.run(),
             Command::Replay(command) => command.run(),
+            Command::Graph(command) => command.run(),
             Command::Translate(command) => command.run(),
             Command::Disasm(command) => command.run(),
             Command::Inspect(command) => command.run(),

@@ -5,6 +5,7 @@ mod cases;
 mod control_flow;
 mod faults;
 mod forms;
+mod graph;
 mod graphics;
 mod handles;
 mod hardware;

@@ -2,6 +2,7 @@
 
 mod code_objects;
 mod exec;
+mod graph;
 mod jobs;
 mod kernels;
 mod opencl;

@@ -1,0 +1,81 @@
+//! `anywarp graph`.
+
+use crate::output::{print, print_json, write_files};
+use anywarp::graph::{Data, Graph};
+use anywarp::{Device, Error, ErrorKind, Result};
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Runs a graph file on pictures (PNG, JPEG, EXR) and arrays (NumPy's .npy)
+#[derive(clap::Parser)]
+#[command(
+    after_help = "Example:\n  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png"
+)]
+pub struct RunGraph {
+    graph_file: PathBuf,
+    /// A file for each of the graph's inputs
+    #[arg(long, value_name = "NAME=FILE", num_args = 1.., value_parser = OsStringValueParser::new().try_map(named_file))]
+    input: Vec<(String, PathBuf)>,
+    /// Where to write an output; the name's ending chooses the format
+    #[arg(long, value_name = "NAME=FILE", num_args = 1.., value_parser = OsStringValueParser::new().try_map(named_file))]
+    #[arg(required_unless_present = "kernels")]
+    output: Vec<(String, PathBuf)>,
+    /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
+    /// Keep f32 denormals on a GPU that would not
+    #[arg(long)]
+    exact: bool,
+    /// List the kernels that the graph becomes
+    #[arg(long)]
+    kernels: bool,
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn named_file(argument: OsString) -> std::result::Result<(String, PathBuf), &'static str> {
+    use clap_lex::OsStrExt;
+    let parts = argument.split_once("=").and_then(|(name, file)| Some((name.to_str()?, file)));
+    let parts = parts.filter(|(name, file)| !name.is_empty() && !file.is_empty());
+    parts.map(|(name, file)| (name.to_owned(), file.into())).ok_or("expected NAME=FILE")
+}
+
+impl RunGraph {
+    pub fn run(self) -> Result<()> {
+        let graph = Graph::load(&self.graph_file)?;
+        let device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
+        let compiled = graph
+            .compile(&device)
+            .map_err(|error| error.within(self.graph_file.display()))?
+            .exact(self.exact);
+        for (number, (_, file)) in self.output.iter().enumerate() {
+            if self.output[..number].iter().any(|(_, other)| other == file) {
+                return Err(Error::new(
+                    ErrorKind::Io,
+                    format!("two outputs would be written to {}", file.display()),
+                ));
+            }
+        }
+        let mut call = compiled.call();
+        for (name, file) in &self.input {
+            call = call.input(name, Data::load(&device, file)?);
+        }
+        let kernels = call.kernels()?;
+        if !self.output.is_empty() {
+            let outputs = call.run()?;
+            let contents = self.output.iter().map(|(name, file)| outputs.get(name)?.contents_for(file));
+            let contents: Vec<Vec<u8>> = contents.collect::<Result<_>>()?;
+            write_files(
+                self.output.iter().zip(&contents).map(|((_, file), bytes)| (file.clone(), &bytes[..])),
+            )?;
+        }
+        if self.json {
+            let describe = |kernel: &anywarp::graph::KernelSummary| serde_json::json!({"kind": kernel.kind, "operations": kernel.operations, "reads": kernel.reads, "writes": kernel.writes});
+            let kernels: Vec<_> = kernels.iter().map(describe).collect();
+            return print_json(serde_json::json!({"device": device.info().name, "kernels": kernels}));
+        }
+        kernels.iter().filter(|_| self.kernels).try_for_each(|kernel| print(format!("{kernel}\n")))
+    }
+}

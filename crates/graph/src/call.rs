@@ -1,0 +1,180 @@
+//! One run of a compiled graph.
+
+use crate::compiled::lock;
+use crate::data::{in_words, usual_layout};
+use crate::expand::Given;
+use crate::infer::reshaped;
+use crate::plan::{Key, Plan};
+use crate::queue::Workspace;
+use crate::{
+    Array, CompiledGraph, Data, Input, KernelSummary, OPEN, Outputs, Pending, Queue, listed, malformed,
+};
+use anywarp_runtime::{Buffer, Error, Prepared, Result};
+use std::sync::Arc;
+
+/// The inputs of one run, and perhaps the places for its outputs.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Call<'c> {
+    graph: &'c CompiledGraph,
+    inputs: Vec<(String, Input)>,
+    outputs: Vec<(String, Data)>,
+}
+
+/// A call that is checked and compiled.
+struct Bound {
+    plan: Arc<Plan>,
+    inputs: Vec<Data>,
+    outputs: Vec<Option<Data>>,
+}
+
+/// What must live until a call's launches have run.
+pub struct Lease {
+    _plan: Arc<Plan>,
+    _memory: Vec<Arc<Buffer>>,
+}
+
+/// What was given for each of `names`.
+fn in_order<'a, T>(role: &str, names: &[&str], given: &'a [(String, T)]) -> Result<Vec<Option<&'a T>>> {
+    let mut found = vec![None; names.len()];
+    for (name, value) in given {
+        let Some(number) = names.iter().position(|own| own == name) else {
+            return Err(malformed(format!(
+                "the graph has no {role} `{name}`; it has {}",
+                listed(names.iter().copied())
+            )));
+        };
+        if found[number].replace(value).is_some() {
+            return Err(malformed(format!("{role} `{name}` is given twice")));
+        }
+    }
+    Ok(found)
+}
+
+fn overlap((first, first_given): (&Data, &Given), (second, second_given): (&Data, &Given)) -> bool {
+    let end = |data: &Data, given: &Given| data.address() + given.layout.length as u64;
+    first.address() < end(second, second_given) && second.address() < end(first, first_given)
+}
+
+impl<'c> Call<'c> {
+    pub(crate) fn new(graph: &'c CompiledGraph) -> Self {
+        Call { graph, inputs: Vec::new(), outputs: Vec::new() }
+    }
+
+    /// An array or an image is used where it is, without a copy.
+    pub fn input(mut self, name: &str, input: impl Into<Input>) -> Self {
+        self.inputs.push((name.to_owned(), input.into()));
+        self
+    }
+
+    /// Writes an output here, and not to new memory. It must have the output's size and type, and overlap nothing else in the call.
+    pub fn output(mut self, name: &str, place: impl Into<Data>) -> Self {
+        self.outputs.push((name.to_owned(), place.into()));
+        self
+    }
+
+    /// Compiles the kernels for these shapes if that is yet to be done, and lists them in order. It runs nothing.
+    pub fn kernels(&self) -> Result<Vec<KernelSummary>> {
+        Ok(self.bind()?.plan.summaries.clone())
+    }
+
+    /// Runs it, and waits for it.
+    pub fn run(&self) -> Result<Outputs> {
+        let bound = self.bind()?;
+        // Not under the lock, since the CPU engine's threads could meanwhile take up another call of this graph.
+        let mut workspace = std::mem::take(&mut *lock(&self.graph.workspace));
+        let (launches, _lease, outputs) = self.prepare(bound, &mut workspace)?;
+        let mut failure = None;
+        Prepared::run_all(launches, |outcome| failure = failure.take().or(outcome.err()));
+        *lock(&self.graph.workspace) = workspace;
+        failure.map_or(Ok(outputs), Err)
+    }
+
+    /// Puts it behind the queue's other calls, and returns. Only compiling, allocating and copying slices can wait for the device.
+    ///
+    /// Until it has run, only later calls in that queue should touch its outputs or change its inputs.
+    pub fn submit(&self, queue: &Queue) -> Result<Pending> {
+        let bound = self.bind()?;
+        queue.submit(&self.graph.device, |workspace| self.prepare(bound, workspace))
+    }
+
+    fn uploaded(&self, number: usize, input: Option<&Input>) -> Result<Data> {
+        let kind = &self.graph.recording.inputs[number].kind;
+        match &input.ok_or_else(|| malformed(format!("it is missing, and should be {kind}")))?.0 {
+            Ok(data) => Ok(data.clone()),
+            Err(_) if kind.shape.iter().filter(|&&size| size == OPEN).count() > 1 => {
+                Err(malformed(format!("a slice does not tell the sizes of {kind}; give an array")))
+            }
+            Err((ty, bytes)) => {
+                let shape = reshaped(&[(bytes.len() / ty.bytes()) as i64], &kind.shape)?;
+                Array::from_bytes(&self.graph.device, *ty, bytes, shape).map(Data::Array)
+            }
+        }
+    }
+
+    fn bind(&self) -> Result<Bound> {
+        let (graph, device) = (self.graph, &self.graph.device);
+        let (input_names, output_names): (Vec<&str>, Vec<&str>) =
+            (graph.inputs().collect(), graph.outputs().collect());
+        let of_input = |number: usize| {
+            let name = input_names[number];
+            move |error: Error| error.within(format_args!("input `{name}`"))
+        };
+        let (mut inputs, mut key) = (Vec::new(), Key { inputs: Vec::new(), outputs: Vec::new() });
+        for (number, input) in in_order("input", &input_names, &self.inputs)?.into_iter().enumerate() {
+            inputs.push(self.uploaded(number, input).map_err(of_input(number))?);
+            key.inputs.push(inputs[number].describe(device).map_err(of_input(number))?);
+        }
+        let places = in_order("output", &output_names, &self.outputs)?;
+        let mut taken: Vec<(&Data, Given)> = inputs.iter().zip(key.inputs.clone()).collect();
+        let mut described = Vec::new();
+        for (&place, name) in places.iter().zip(&output_names) {
+            let given = place.map(|data| data.describe(device)).transpose();
+            let given = given.map_err(|error| error.within(format_args!("output `{name}`")))?;
+            if let Some(own) = place.zip(given.as_ref()) {
+                if taken.iter().any(|(data, given)| overlap(own, (data, given))) {
+                    return Err(malformed(format!("output `{name}` overlaps an input or another output")));
+                }
+                taken.push((own.0, own.1.clone()));
+            }
+            key.outputs
+                .push(given.clone().filter(|given| given.layout != usual_layout(&given.kind, given.format)));
+            described.push(given);
+        }
+        let plan = graph.plan(key)?;
+        for ((given, kind), port) in described.iter().zip(&plan.outputs).zip(&graph.recording.outputs) {
+            if let Some(given) =
+                given.as_ref().filter(|given| (&given.kind, given.format) != (kind, port.format))
+            {
+                let [wanted, found] = [(kind, port.format), (&given.kind, given.format)]
+                    .map(|(kind, format)| in_words(kind, format));
+                return Err(malformed(format!(
+                    "output `{}` is {wanted}, and cannot go to {found}",
+                    port.name
+                )));
+            }
+        }
+        Ok(Bound { plan, outputs: places.into_iter().map(|place| place.cloned()).collect(), inputs })
+    }
+
+    fn prepare(
+        &self,
+        Bound { plan, inputs, outputs }: Bound,
+        workspace: &mut Workspace,
+    ) -> Result<(Vec<Prepared>, Lease, Outputs)> {
+        let ports = &self.graph.recording.outputs;
+        let places = outputs.into_iter().zip(&plan.outputs).zip(ports);
+        let outputs = places
+            .map(|((place, kind), port)| place.map_or_else(|| self.graph.new_output(kind, port.format), Ok));
+        let outputs: Vec<Data> = outputs.collect::<Result<_>>()?;
+        let temporaries = workspace.buffers(&self.graph.device, &plan.temporaries)?;
+        let [input_addresses, output_addresses] =
+            [&inputs, &outputs].map(|all| all.iter().map(Data::address).collect::<Vec<_>>());
+        let temporary_addresses: Vec<u64> = temporaries.iter().map(|buffer| buffer.address()).collect();
+        let launches = plan.launches(&input_addresses, &output_addresses, &temporary_addresses)?;
+        let memory =
+            inputs.iter().chain(&outputs).map(|data| data.memory().0).chain(temporaries).cloned().collect();
+        let named = ports.iter().map(|port| port.name.clone()).zip(outputs).collect();
+        Ok((launches, Lease { _plan: plan, _memory: memory }, Outputs(named)))
+    }
+}

@@ -1,0 +1,138 @@
+//! One element of a node.
+
+use super::Emitter;
+use super::index::{Index, Place};
+use crate::node::{AxisMap, Combine, Fold, NodeId, Primitive};
+use anywarp_ir::{Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+impl Emitter<'_> {
+    /// An `f16` is held as an `f32`, and a narrow integer is extended to a word.
+    pub fn element(&mut self, id: NodeId, place: &[Index]) -> Value {
+        let key = (id, Place::from(place));
+        if let Some(&known) = self.scopes.iter().find_map(|scope| scope.elements.get(&key)) {
+            return known;
+        }
+        let is_in_memory =
+            self.context.layouts.get(id).is_some_and(Option::is_some) && !self.own.contains(&id);
+        let value = self.literal(id, place).unwrap_or_else(|| match is_in_memory {
+            true => self.load(id, place),
+            false => self.compute(id, place),
+        });
+        self.scope().elements.insert(key, value);
+        value
+    }
+
+    fn compute(&mut self, id: NodeId, place: &[Index]) -> Value {
+        let (nodes, node) = (self.context.nodes, &self.context.nodes[id]);
+        let Some(&first) = node.operands.first() else { return self.word(&place[0]) };
+        self.computed.insert(id);
+        match &node.primitive {
+            Primitive::Map(scalar) => {
+                let operands: SmallVec<[Value; 3]> =
+                    node.operands.iter().map(|&id| self.element(id, place)).collect();
+                self.scalar(*scalar, node, &operands)
+            }
+            Primitive::View(maps) => {
+                let sizes = maps.iter().zip(&nodes[first].shape);
+                let source: Place = sizes.map(|(map, &size)| self.mapped(map, place, size)).collect();
+                self.element(first, &source)
+            }
+            Primitive::Choose(axis, part) => {
+                let is_inside =
+                    self.likely_within(&(place[*axis].clone() - part.start), part.end - part.start);
+                if let Some(is_inside) = self.b.as_constant(is_inside) {
+                    return self.element(node.operands[usize::from(is_inside == 0)], place);
+                }
+                let [inside, outside] = [0, 1].map(|side| self.element(node.operands[side], place));
+                self.b.select(is_inside, inside, outside)
+            }
+            Primitive::Reduce(combine, axes) => {
+                let mut total = self.identity(*combine, node.ty);
+                let sizes: Vec<i64> = axes.iter().map(|&axis| nodes[first].shape[axis]).collect();
+                for item in 0..nodes.reduced_count(id) {
+                    let mut source = Place::from(place);
+                    axes.iter()
+                        .zip(self.place_in(item.into(), &sizes))
+                        .for_each(|(&axis, index)| source[axis] = index);
+                    let Some(term) = self.term(id, *combine, &source) else { continue };
+                    total = match term[..] {
+                        [only] if item == 0 => only,
+                        _ => self.combine(*combine, node.ty, total, &term),
+                    };
+                }
+                total
+            }
+            _ => {
+                let source = self.reshaped(place, &node.shape, &nodes[first].shape);
+                self.element(first, &source)
+            }
+        }
+    }
+
+    /// The operands of a reduction at one place, or `None` where they change nothing: a dot product starts
+    /// at +0 and is never -0, so zero times a finite number leaves it as it is.
+    fn term(&mut self, id: NodeId, combine: Combine, place: &[Index]) -> Option<SmallVec<[Value; 2]>> {
+        let operands = &self.context.nodes[id].operands;
+        let last = self.element(operands[operands.len() - 1], place);
+        if combine != Combine::Dot {
+            return Some(smallvec![last]);
+        }
+        let is_finite = self.context.bounds.get(operands[0]).is_some_and(|bounds| bounds.is_finite());
+        (!is_finite || self.b.as_constant(last) != Some(0))
+            .then(|| smallvec![self.element(operands[0], place), last])
+    }
+
+    fn mapped(&mut self, map: &AxisMap, place: &[Index], size: i64) -> Index {
+        if size == 1 {
+            return Index::default();
+        }
+        let dividend =
+            Index::weighted(map.terms.iter().map(|&(axis, factor)| (&place[axis], factor))) + map.offset;
+        let guess = match map.terms[..] {
+            [(axis, factor)] => self.guess_quotient(&place[axis], factor, map),
+            _ => None,
+        };
+        let index = guess.unwrap_or_else(|| self.divide(&dividend, map.divisor).0) + map.shift;
+        let Some(fold) = map.fold else { return index };
+        let is_inside = self.likely_within(&index, size);
+        match fold {
+            _ if self.b.as_constant(is_inside) == Some(1) => index,
+            Fold::Clamp => self.clamp(&index, size - 1),
+            Fold::Wrap => self.divide(&index, size).1,
+            Fold::Reflect => {
+                let phase = self.divide(&index, 2 * size - 2).1;
+                self.mirror(&phase, 2 * size - 2)
+            }
+            Fold::Symmetric => {
+                let phase = self.divide(&index, 2 * size).1;
+                self.mirror(&phase, 2 * size - 1)
+            }
+        }
+    }
+
+    /// Only runs of axes that the two shapes cut differently are joined and divided.
+    fn reshaped(&mut self, place: &[Index], shape: &[i64], source: &[i64]) -> Place {
+        let (mut found, mut axes) = (Place::new(), place.iter().zip(shape));
+        let (mut run, mut count) = (Index::default(), 1);
+        for end in 1..=source.len() {
+            let sizes = &source[found.len()..end];
+            let wanted: i64 = sizes.iter().product();
+            while count < wanted
+                && let Some((index, &size)) = axes.next()
+            {
+                (run, count) = (if size == 1 { run } else { run * size + index.clone() }, count * size);
+            }
+            if count == wanted {
+                let whole = self.rejoin(std::mem::take(&mut run));
+                found.extend(self.place_in(whole, sizes));
+                count = 1;
+            }
+        }
+        found
+    }
+
+    pub fn register_type(&self, id: NodeId) -> Type {
+        if self.context.nodes[id].ty.is_float() { Type::F32 } else { Type::I32 }
+    }
+}

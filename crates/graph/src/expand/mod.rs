@@ -1,0 +1,189 @@
+//! Turns a recording into primitives, for the shapes of one call.
+
+mod pixels;
+mod reduce;
+mod views;
+
+pub use pixels::storage_type;
+
+use crate::graph::{Entry, Recording, blame};
+use crate::infer::{common_type, infer};
+use crate::node::{Layout, Node, NodeId, Nodes, Primitive, Scalar};
+use crate::operation::{Binary, Kind, Operation, Unary};
+use crate::target::Target;
+use crate::{DataType, emit, malformed};
+use anywarp_runtime::{Format, Result};
+
+/// What a call gives for an input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Given {
+    /// For an image, its channels as they lie in memory.
+    pub kind: Kind,
+    pub layout: Layout,
+    pub format: Option<Format>,
+}
+
+pub struct Expansion {
+    pub nodes: Nodes,
+    /// They differ from each other, and each is computed.
+    pub outputs: Vec<NodeId>,
+}
+
+struct Expander {
+    nodes: Nodes,
+    target: Target,
+    /// Of the operation that is being expanded.
+    name: &'static str,
+}
+
+pub fn expand(recording: &Recording, inputs: &[Given], target: Target) -> Result<Expansion> {
+    let mut expander = Expander { nodes: Nodes::default(), target, name: "" };
+    let mut results: Vec<NodeId> = Vec::new();
+    for Entry { name, operation, operands, origin, .. } in &recording.entries {
+        expander.name = name;
+        let operands: Vec<NodeId> = operands.iter().map(|&entry| results[entry]).collect();
+        let kinds: Vec<Kind> = operands.iter().map(|&operand| expander.kind(operand)).collect();
+        let kinds: Vec<&Kind> = kinds.iter().collect();
+        let result = match operation {
+            Operation::Input(number, _) => {
+                expander.input(*number, &recording.inputs[*number], &inputs[*number])
+            }
+            _ => expander.operation(operation, &operands, &kinds),
+        };
+        results.push(result.map_err(|error| blame(error, origin, name, &kinds))?);
+    }
+    let (mut nodes, mut outputs) = (expander.nodes, Vec::new());
+    for id in recording.outputs.iter().map(|output| results[output.entry]) {
+        let is_taken = nodes[id].operands.is_empty() || outputs.contains(&id);
+        let copy = Node { primitive: Primitive::Reshape, operands: vec![id], ..nodes[id].clone() };
+        outputs.push(if is_taken { nodes.push(copy, "copy") } else { id });
+    }
+    Ok(Expansion { nodes, outputs })
+}
+
+impl Expander {
+    fn kind(&self, id: NodeId) -> Kind {
+        Kind { ty: self.ty(id), shape: self.shape(id) }
+    }
+
+    fn ty(&self, id: NodeId) -> DataType {
+        self.nodes[id].ty
+    }
+
+    fn shape(&self, id: NodeId) -> Vec<i64> {
+        self.nodes[id].shape.clone()
+    }
+
+    fn add(&mut self, primitive: Primitive, operands: &[NodeId], ty: DataType, shape: &[i64]) -> NodeId {
+        self.nodes
+            .intern(Node { primitive, operands: operands.to_vec(), ty, shape: shape.to_vec() }, self.name)
+    }
+
+    fn numbers(&mut self, ty: DataType, numbers: &[f64], shape: &[i64]) -> NodeId {
+        self.add(Primitive::Constant(ty.encode(numbers).into()), &[], ty, shape)
+    }
+
+    /// `number` throughout a tensor like `model`.
+    fn like(&mut self, model: NodeId, number: f64) -> NodeId {
+        let single = self.numbers(self.ty(model), &[number], &[]);
+        self.broadcast(single, &self.shape(model))
+    }
+
+    fn map(&mut self, scalar: Scalar, operands: &[NodeId], ty: DataType) -> NodeId {
+        self.add(Primitive::Map(scalar), operands, ty, &self.shape(operands[0]))
+    }
+
+    fn cast(&mut self, id: NodeId, ty: DataType) -> NodeId {
+        if self.ty(id) == ty { id } else { self.map(Scalar::Cast, &[id], ty) }
+    }
+
+    fn unary(&mut self, unary: Unary, id: NodeId) -> NodeId {
+        self.map(Scalar::Unary(unary), &[id], self.ty(id))
+    }
+
+    /// The second operand is stretched to the first.
+    fn binary(&mut self, binary: Binary, x: NodeId, y: NodeId) -> NodeId {
+        let y = self.broadcast(y, &self.shape(x));
+        self.map(Scalar::Binary(binary), &[x, y], if binary.compares() { DataType::Bool } else { self.ty(x) })
+    }
+
+    fn with_number(&mut self, binary: Binary, x: NodeId, number: f64) -> NodeId {
+        let y = self.like(x, number);
+        self.binary(binary, x, y)
+    }
+
+    fn conform(&mut self, id: NodeId, ty: DataType, shape: &[i64]) -> NodeId {
+        let cast = self.cast(id, ty);
+        self.broadcast(cast, shape)
+    }
+
+    fn sizes(&self, id: NodeId) -> Result<Option<Vec<i64>>> {
+        let problem = || malformed("sizes can only depend on shapes and constants, in a few steps");
+        emit::fold_integers(&self.nodes, id, self.target).map(Some).ok_or_else(problem)
+    }
+
+    fn operation(&mut self, operation: &Operation, operands: &[NodeId], kinds: &[&Kind]) -> Result<NodeId> {
+        let operation = match operation {
+            Operation::Reshape(None) => &Operation::Reshape(self.sizes(operands[1])?),
+            Operation::Resize(method, axes, None) => {
+                &Operation::Resize(*method, axes.clone(), self.sizes(operands[1])?)
+            }
+            other => other,
+        };
+        let Kind { ty, shape } = &infer(operation, kinds)?;
+        let (ty, first) = (*ty, operands.first().copied().unwrap_or_default());
+        Ok(match operation {
+            Operation::Input(..) => first,
+            Operation::Constant(bytes, _) => self.add(Primitive::Constant(bytes.clone()), &[], ty, shape),
+            Operation::Unary(unary) if unary.rounds() && !ty.is_float() => first,
+            Operation::Unary(unary) => self.unary(*unary, first),
+            Operation::Binary(binary) => {
+                let common = if binary.compares() { common_type(kinds)? } else { ty };
+                let [x, y] = [first, operands[1]].map(|operand| self.conform(operand, common, shape));
+                self.binary(*binary, x, y)
+            }
+            Operation::Select => {
+                let typed = [(first, DataType::Bool), (operands[1], ty), (operands[2], ty)];
+                let operands = typed.map(|(operand, ty)| self.conform(operand, ty, shape));
+                self.map(Scalar::Select, &operands, ty)
+            }
+            Operation::Cast(_) => self.cast(first, ty),
+            Operation::Reduce(reduction, axes) => self.reduction(*reduction, first, axes),
+            Operation::MatMul => self.matmul([first, operands[1]], ty, shape),
+            Operation::Stencil(stencil) => {
+                let result =
+                    self.stencil(stencil, [first, operands[1]], common_type(kinds)?.widened(), shape);
+                self.cast(result, ty)
+            }
+            Operation::ShapeOf => {
+                let sizes: Vec<f64> = kinds[0].shape.iter().map(|&size| size as f64).collect();
+                self.numbers(ty, &sizes, shape)
+            }
+            Operation::Reshape(_) | Operation::Squeeze(_) | Operation::Unsqueeze(_) => {
+                self.reshape(first, shape)
+            }
+            Operation::Resize(method, ..) => self.resize(first, *method, shape),
+            Operation::Permute(order) => self.permute(first, order),
+            Operation::Slice(slice) => {
+                let start = slice.range(kinds[0].shape[slice.axis]).start;
+                self.stride(first, slice.axis, start, slice.step, shape[slice.axis])
+            }
+            Operation::Reverse(axis) => self.stride(first, *axis, shape[*axis] - 1, -1, shape[*axis]),
+            Operation::Pad(amounts, boundary) => self.pad(first, amounts, *boundary),
+            Operation::Concat(axis) => {
+                let pieces: Vec<NodeId> = operands.iter().map(|&piece| self.cast(piece, ty)).collect();
+                self.concat(&pieces, *axis)
+            }
+            Operation::Sort(axis) => self.sort(first, *axis),
+            Operation::Encode(format) => self.encode(first, *format, ty),
+        })
+    }
+
+    fn sort(&mut self, id: NodeId, axis: usize) -> NodeId {
+        let (shape, keys) = (self.shape(id), self.map(Scalar::ToKey, &[id], DataType::U32));
+        let runs = (0..).map(|step| 1 << step).take_while(|&run| run < shape[axis]);
+        let sorted = runs
+            .fold(keys, |keys, run| self.add(Primitive::Merge(axis, run), &[keys], DataType::U32, &shape));
+        self.map(Scalar::FromKey, &[sorted], self.ty(id))
+    }
+}

@@ -1,0 +1,84 @@
+//! Arrays and images in files.
+
+mod npy;
+mod picture;
+
+use crate::Data;
+use anywarp_runtime::{Device, Error, ErrorKind, Result, write_files};
+use image::ImageFormat;
+use std::io::Read;
+use std::path::Path;
+
+/// More than the largest array takes.
+const MAX_FILE_BYTES: u64 = 9 << 30;
+/// Enough to tell the formats apart.
+const SIGNATURE_BYTES: u64 = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum FileType {
+    Picture(ImageFormat),
+    Npy,
+}
+
+impl FileType {
+    fn of_contents(start: &[u8]) -> Result<Self> {
+        match image::guess_format(start) {
+            Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::OpenExr)) => {
+                Ok(Self::Picture(format))
+            }
+            _ if start.starts_with(npy::SIGNATURE) => Ok(Self::Npy),
+            Ok(other) => Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("it is {other:?}, and not PNG, JPEG, EXR or NPY"),
+            )),
+            Err(_) => Err(crate::malformed("it is no PNG, JPEG, EXR or NPY file")),
+        }
+    }
+
+    fn of_name(path: &Path) -> Result<Self> {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("png") => Ok(Self::Picture(ImageFormat::Png)),
+            Some("jpg" | "jpeg") => Ok(Self::Picture(ImageFormat::Jpeg)),
+            Some("exr") => Ok(Self::Picture(ImageFormat::OpenExr)),
+            Some("npy") => Ok(Self::Npy),
+            _ => Err(Error::new(
+                ErrorKind::Unsupported,
+                "the name must end in .png, .jpg, .jpeg, .exr or .npy",
+            )),
+        }
+    }
+}
+
+impl Data {
+    /// Reads a PNG, JPEG or EXR file as an image, upright and with no colour conversion, or a NumPy `.npy` file as an array.
+    ///
+    /// A picture has at most 16384 pixels a side, and 2^27 in all.
+    pub fn load(device: &Device, path: impl AsRef<Path>) -> Result<Data> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let (failed, within) = (Error::io("read", path), |error: Error| error.within(path.display()));
+        let file = std::fs::File::open(path).map_err(&failed)?;
+        (&file).take(SIGNATURE_BYTES).read_to_end(&mut bytes).map_err(&failed)?;
+        let file_type = FileType::of_contents(&bytes).map_err(within)?;
+        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(&failed)?;
+        match file_type {
+            FileType::Picture(format) => picture::decode(device, &bytes, format).map(Data::Image),
+            FileType::Npy => npy::decode(device, &bytes).map(Data::Array),
+        }
+        .map_err(within)
+    }
+
+    /// Writes a `.png`, `.jpg`, `.exr` or `.npy` file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_files([(path.as_ref().to_owned(), &self.contents_for(path.as_ref())?[..])])
+    }
+
+    /// What [`Data::save`] would write.
+    #[doc(hidden)]
+    pub fn contents_for(&self, path: &Path) -> Result<Vec<u8>> {
+        let encode = |file_type| match file_type {
+            FileType::Picture(format) => picture::encode(self, format),
+            FileType::Npy => npy::encode(self),
+        };
+        FileType::of_name(path).and_then(encode).map_err(|error| error.within(path.display()))
+    }
+}

@@ -1,0 +1,96 @@
+//! Calls that run while the host goes on.
+
+use crate::call::Lease;
+use crate::compiled::lock;
+use crate::{Outputs, malformed};
+use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Prepared, Result};
+use std::sync::{Arc, Mutex, mpsc};
+
+/// Temporary buffers for calls that run one after another.
+#[derive(Default)]
+pub struct Workspace(Vec<Arc<Buffer>>);
+
+impl Workspace {
+    /// Each is at least as large as asked.
+    pub fn buffers(&mut self, device: &Device, sizes: &[u64]) -> Result<&[Arc<Buffer>]> {
+        for (slot, &size) in sizes.iter().enumerate() {
+            match self.0.get_mut(slot) {
+                Some(buffer) if buffer.size() >= size => {}
+                Some(buffer) => *buffer = device.alloc(size)?.into(),
+                None => self.0.push(device.alloc(size)?.into()),
+            }
+        }
+        Ok(&self.0[..sizes.len()])
+    }
+}
+
+/// Runs the calls of any graphs on one device, in the order that they are submitted. They share its temporaries.
+pub struct Queue {
+    device: Device,
+    launches: anywarp_runtime::Queue,
+    workspace: Mutex<Workspace>,
+}
+
+/// A call in a [`Queue`]. If this is dropped, the call still runs.
+#[derive(Debug)]
+#[must_use = "only waiting tells whether the call failed"]
+pub struct Pending {
+    outcomes: mpsc::Receiver<Result<()>>,
+    launches: usize,
+    outputs: Outputs,
+}
+
+impl Queue {
+    /// Starts the queue's thread, which ends once the queue is dropped and has nothing left.
+    pub fn new(device: &Device) -> Result<Queue> {
+        // Each launch reports to its own call.
+        Ok(Queue {
+            device: device.clone(),
+            launches: anywarp_runtime::Queue::new(drop)?,
+            workspace: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn submit(
+        &self,
+        device: &Device,
+        prepare: impl FnOnce(&mut Workspace) -> Result<(Vec<Prepared>, Lease, Outputs)>,
+    ) -> Result<Pending> {
+        if !self.device.is(device) {
+            return Err(malformed("the queue is for another device"));
+        }
+        // The lock also keeps another call's launches from coming between these.
+        let mut workspace = lock(&self.workspace);
+        let ((launches, lease, outputs), (sender, outcomes)) = (prepare(&mut workspace)?, mpsc::channel());
+        let (count, lease) = (launches.len(), Arc::new(lease));
+        for (launch, lease) in launches.into_iter().zip(std::iter::repeat_n(lease, count)) {
+            let sender = sender.clone();
+            self.launches.submit(launch, move |outcome| {
+                drop(lease);
+                _ = sender.send(outcome);
+            });
+        }
+        Ok(Pending { outcomes, launches: count, outputs })
+    }
+}
+
+impl std::fmt::Debug for Queue {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Queue(on {})", self.device.info().name)
+    }
+}
+
+impl Pending {
+    /// Where the results will be, for later calls in the same queue.
+    pub fn outputs(&self) -> &Outputs {
+        &self.outputs
+    }
+
+    /// Waits until the call has run, and with it all that were submitted before it.
+    pub fn wait(self) -> Result<Outputs> {
+        let lost = |_| Error::new(ErrorKind::Bug, "queued work panicked");
+        let outcomes: Vec<Result<()>> =
+            (0..self.launches).map(|_| self.outcomes.recv().map_err(lost)?).collect();
+        outcomes.into_iter().try_for_each(|outcome| outcome).map(|()| self.outputs)
+    }
+}
