@@ -62,7 +62,8 @@ pub fn encode(data: &Data) -> Result<Vec<u8>> {
         Data::Array(array) => (array.kind.clone(), array.to_bytes()?),
         Data::Image(image) => (data.describe(image.device())?.kind, image.to_vec()?),
     };
-    let sizes: String = kind.shape.iter().map(|size| format!("{size}, ")).collect();
+    let sizes: Vec<String> = kind.shape.iter().map(i64::to_string).collect();
+    let sizes = sizes.join(", ") + if sizes.len() == 1 { "," } else { "" };
     let text = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({sizes}), }}", code(kind.ty));
     // The elements start at a multiple of 64 bytes, after a line break.
     let start = SIGNATURE.len() + 4;
