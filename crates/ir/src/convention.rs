@@ -57,6 +57,8 @@ pub struct Convention {
     pub required_workgroup: Option<[u32; 3]>,
     pub max_threads: Option<u32>,
     pub max_shared_bytes: Option<u32>,
+    /// The origins of the loads and stores that the guest calls atomic. Only a checker tells them from coherent ones.
+    pub atomic_origins: Vec<u32>,
 }
 
 /// What a kernel is compiled for.

@@ -227,6 +227,9 @@ operations! {
     /// Makes the lanes that run it together see each other's earlier accesses.
     Sync WarpSync = warp_sync[memory: Ordered]() -> Nothing;
 
+    /// Tells a checker that the lanes got to this site. What the site does concerns those where `applies` holds.
+    Write Note = note[site: u32](applies: Bool, address: I64) -> Nothing;
+
     // Across the active lanes of a warp.
     /// The active lanes in which `condition` holds.
     CrossLane Ballot = ballot(condition: Bool) -> Mask;
@@ -392,9 +395,12 @@ impl Op {
         }
     }
 
-    /// Whether it touches memory or a resource, so that only lanes with valid operands may run it.
+    /// Whether it touches memory, a resource or a checker, so that only lanes with valid operands may run it.
     pub fn is_access(self) -> bool {
-        self.space().is_some() || self.takes_handle() || self.binding().is_some()
+        self.space().is_some()
+            || self.takes_handle()
+            || self.binding().is_some()
+            || matches!(self, Op::Note(_))
     }
 
     /// Whether it reads what nothing writes during the launch.

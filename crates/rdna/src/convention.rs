@@ -94,5 +94,6 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
         required_workgroup: note.workgroup,
         max_threads: Some(note.max_threads),
         max_shared_bytes: Some(MAX_SHARED_BYTES),
+        atomic_origins: Vec::new(),
     }
 }

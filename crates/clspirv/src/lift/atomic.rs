@@ -133,6 +133,9 @@ impl<'m> Lifter<'m, '_, '_> {
         require(!matches!(change, Change::Float(_)) || slot.ty().is_float())?;
         let [value, expected] = given.map(|x| integer_of(b, slot, x));
         let coherent = Pointer { order: Order::Coherent, ..pointer.aligned((slot.bits() / 8).into()) };
+        if let Change::Load | Change::Store | Change::Clear = change {
+            b.function_mut().convention.atomic_origins.push(inst.offset);
+        }
         let (change, value) = match change {
             Change::Load => return Ok(self.load(coherent, &[(0, slot)])),
             Change::Store | Change::Clear => {

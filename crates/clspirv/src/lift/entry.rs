@@ -60,6 +60,7 @@ impl Module {
             required_workgroup: kernel.workgroup,
             max_threads: Some(MAX_THREADS),
             max_shared_bytes: Some(MAX_SHARED_BYTES),
+            atomic_origins: Vec::new(),
         };
         let entry = function.entry;
         let b = Builder::new(&mut function, entry);

@@ -14,6 +14,6 @@ pub use breaks::break_from;
 pub use cfg::{Cfg, Dominators};
 pub use known_bits::KnownBits;
 pub use loops::{Loop, Loops};
-pub use polling::polls;
+pub use polling::{polled, polls};
 pub use regions::{Node, Region};
 pub use uniformity::Uniformity;

@@ -9,9 +9,15 @@ use rustc_hash::FxHashSet;
 /// That is a loop with a branch that depends on an atomic or a coherent load inside it, unless the
 /// address moves on with every trip.
 pub fn polls(function: &Function, space: Space) -> Result<bool> {
+    Ok(polled(function)?.into_iter().any(|inst| inst.op.space() == Some(space)))
+}
+
+/// The atomics and loads that such loops depend on.
+pub fn polled(function: &Function) -> Result<Vec<&Instruction>> {
     let cfg = Cfg::new(function);
     let loops = Loops::new(function, &cfg)?;
-    Ok((0..loops.loops.len()).any(|index| Body::new(function, &cfg, &loops, index).polls(space)))
+    let values = (0..loops.loops.len()).flat_map(|index| Body::new(function, &cfg, &loops, index).polled());
+    Ok(values.filter_map(|value| function.producer(value)).collect())
 }
 
 struct Body<'a> {
@@ -33,13 +39,13 @@ impl<'a> Body<'a> {
         blocks.filter_map(|&block| self.function.blocks[block].terminator.condition()).collect()
     }
 
-    fn polls(&self, space: Space) -> bool {
+    fn polled(&self) -> Vec<Value> {
         let function = self.function;
         let leaves = |block| function.successors(block).any(|next| !self.loops.contains(self.index, next));
         let mut pending = self.conditions(leaves);
         // A value that is merged inside the loop can depend on any of its branches.
         let mut other_branches = self.conditions(|block| !leaves(block));
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
         while let Some(value) = pending.pop() {
             if !self.defined.contains(&value) || !seen.insert(value) {
                 continue;
@@ -47,8 +53,8 @@ impl<'a> Body<'a> {
             if let Some(inst) = function.producer(value) {
                 let may_change =
                     inst.op.is_atomic() || matches!(inst.op, Op::Load(Access { order: Order::Coherent, .. }));
-                if may_change && inst.op.space() == Some(space) && !self.advances(inst.operands[0], 8) {
-                    return true;
+                if may_change && !self.advances(inst.operands[0], 8) {
+                    found.push(value);
                 }
                 pending.extend(inst.uses());
             } else if let Some(arguments) = self.arguments(value) {
@@ -58,7 +64,7 @@ impl<'a> Body<'a> {
                 }
             }
         }
-        false
+        found
     }
 
     fn arguments(&self, param: Value) -> Option<impl Iterator<Item = Value>> {

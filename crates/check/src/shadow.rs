@@ -1,0 +1,164 @@
+//! The latest accesses to each byte of a piece of memory.
+
+use crate::lanes::Run;
+use crate::order::{Clock, Stamp};
+use crate::sites::Class;
+
+/// No access is larger.
+const COARSEST: u32 = 4;
+
+/// A *cell* is a power of two of bytes, which every access so far has covered wholly or not at all. A *plane*
+/// has a stamp for each cell, and is empty until it is needed.
+///
+/// Reads do not race with each other, and nor do atomics. Of each, a cell keeps the two that are furthest apart,
+/// since a thread that is ordered after both of those is after the others too, unless by fences.
+pub struct Shadow {
+    bytes: usize,
+    cell_shift: u32,
+    writes: Vec<Stamp>,
+    reads: [Vec<Stamp>; 2],
+    atomics: [Vec<Stamp>; 2],
+}
+
+/// The part of a run that lies in a shadow, which begins at the address `base`.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub run: Run,
+    pub base: u64,
+}
+
+/// The cells of a [`Part`].
+struct Cells {
+    range: std::ops::Range<usize>,
+    shift: u32,
+    part: Part,
+}
+
+impl Cells {
+    fn address(&self, cell: usize) -> u64 {
+        self.part.base + ((cell as u64) << self.shift)
+    }
+
+    /// Each cell, with its thread.
+    #[inline]
+    fn threads(&self) -> impl Iterator<Item = (usize, u32)> {
+        let (run, size) = (self.part.run, 1 << self.shift);
+        let skipped = (self.address(self.range.start) - run.address) as u32;
+        let (mut thread, mut within) = if skipped == 0 {
+            (run.thread, 0)
+        } else {
+            (run.thread + skipped / run.each, skipped % run.each)
+        };
+        self.range.clone().map(move |cell| {
+            let own = thread;
+            within += size;
+            if within == run.each {
+                (thread, within) = (thread + 1, 0);
+            }
+            (cell, own)
+        })
+    }
+}
+
+impl Shadow {
+    pub fn new(bytes: usize) -> Self {
+        let bytes = bytes.next_multiple_of(1 << COARSEST);
+        Shadow {
+            bytes,
+            cell_shift: COARSEST,
+            writes: Vec::new(),
+            reads: Default::default(),
+            atomics: Default::default(),
+        }
+    }
+
+    #[inline]
+    fn cells(&mut self, part: Part) -> Cells {
+        let Part { run, base } = part;
+        let shift = (run.address.wrapping_sub(base) | u64::from(run.each)).trailing_zeros();
+        if shift < self.cell_shift {
+            self.refine(shift);
+        }
+        let cell =
+            |address: u64| (address.saturating_sub(base).min(self.bytes as u64) >> self.cell_shift) as usize;
+        Cells { range: cell(run.address)..cell(run.end()), shift: self.cell_shift, part }
+    }
+
+    #[cold]
+    fn refine(&mut self, shift: u32) {
+        let parts = 1 << (std::mem::replace(&mut self.cell_shift, shift) - shift);
+        for plane in self.reads.iter_mut().chain(&mut self.atomics).chain([&mut self.writes]) {
+            *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
+        }
+    }
+
+    /// Records accesses that are known to race with nothing so far.
+    pub fn record_reads(&mut self, part: Part, now: Stamp, clock: &Clock) {
+        let cells = self.cells(part);
+        keep_furthest(&mut self.reads, self.bytes >> self.cell_shift, &cells, now, clock);
+    }
+
+    /// Records accesses, and gives `clash` each earlier one that is not before them, with the thread and the address.
+    #[inline]
+    pub fn access(
+        &mut self,
+        part: Part,
+        class: Class,
+        now: Stamp,
+        clock: &Clock,
+        clash: &mut impl FnMut(Stamp, u32, u64),
+    ) {
+        let cells = self.cells(part);
+        let mut compare = |plane: &[Stamp]| {
+            for (cell, thread) in cells.threads() {
+                if !clock.is_settled(plane[cell], thread) && !clock.orders(plane[cell], thread) {
+                    clash(plane[cell], thread, cells.address(cell));
+                }
+            }
+        };
+        let reads = if class == Class::Read { &[][..] } else { &self.reads };
+        let atomics = if matches!(class, Class::Atomic | Class::Signal) { &[][..] } else { &self.atomics };
+        for planes in [std::slice::from_ref(&self.writes), reads, atomics] {
+            planes.iter().take_while(|plane| !plane.is_empty()).for_each(|plane| compare(plane));
+        }
+        let length = self.bytes >> self.cell_shift;
+        match class {
+            Class::Read => keep_furthest(&mut self.reads, length, &cells, now, clock),
+            Class::Atomic => keep_furthest(&mut self.atomics, length, &cells, now, clock),
+            Class::Write | Class::Signal => {
+                let writes = filled(&mut self.writes, length);
+                cells.threads().for_each(|(cell, thread)| writes[cell] = now.by(thread));
+            }
+        }
+    }
+}
+
+#[inline]
+fn filled(plane: &mut Vec<Stamp>, length: usize) -> &mut [Stamp] {
+    if plane.is_empty() {
+        plane.resize(length, Stamp::default());
+    }
+    plane
+}
+
+#[inline]
+fn keep_furthest(
+    [first, second]: &mut [Vec<Stamp>; 2],
+    length: usize,
+    cells: &Cells,
+    now: Stamp,
+    clock: &Clock,
+) {
+    let first = filled(first, length);
+    for (cell, thread) in cells.threads() {
+        let (kept, new) = (first[cell], now.by(thread));
+        if clock.is_settled(kept, thread) {
+            first[cell] = new;
+        } else {
+            let other = &mut filled(second, length)[cell];
+            if clock.is_settled(*other, thread) || clock.distance(kept, new) > clock.distance(kept, *other) {
+                *other = new;
+            }
+        }
+    }
+}
