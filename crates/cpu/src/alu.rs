@@ -1,10 +1,11 @@
 //! The kernels of pure operations.
 
-use crate::lanes::{CHUNK, Lane, each_lane, per_lane};
-use crate::program::{Batch, Kernel, Step};
+use crate::file::Words;
+use crate::lanes::{per_lane, per_row};
+use crate::vectors::{Kernel, Vectors, truncate_to_signed, truncate_to_unsigned};
 use anywarp_ir::*;
-use half::f16;
-use half::slice::HalfFloatSliceExt;
+
+pub const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
 
 pub const COPY: Kernel = per_lane!(|x: u32| x);
 
@@ -104,7 +105,6 @@ macro_rules! float_kernels {
 
 /// The kernel of `op` with the type parameter `t`. One that flushes takes its operands as they are.
 pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
-    const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
     const SIGN_16: u32 = 0x8000;
     const EXPONENT_16: u32 = 0x7c00;
     let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
@@ -123,18 +123,23 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
         (Op::Special(SpecialFunction::Reciprocal), _) => per_lane!(|x: f32| x.recip()),
         (Op::Special(SpecialFunction::Sqrt), _) => per_lane!(|x: f32| x.sqrt()),
         (Op::Special(SpecialFunction::ReciprocalSqrt), _) => per_lane!(|x: f32| x.sqrt().recip()),
-        (Op::FAdd(FLUSHING), Type::F32) => {
-            per_lane!(|x: f32, y: f32| flush_below(x + y, x + y, f32::MIN_POSITIVE))
+        (Op::FAdd(FLUSHING), Type::F32) => per_lane!(|x: f32, y: f32| flush((x + y).to_bits())),
+        (Op::FMul(FLUSHING), Type::F32) => {
+            per_row!(|x, y| V::fmul(x, y), unless may_be_tiny => |x, y| flush_scaled(x * y, (x + x) * y))
         }
-        (Op::FMul(FLUSHING), Type::F32) => per_lane!(|x: f32, y: f32| flush_scaled(x * y, (x + x) * y)),
         (Op::Fma(FLUSHING), Type::F32) => {
-            per_lane!(|x: f32, y: f32, z: f32| flush_scaled(x.mul_add(y, z), (x + x).mul_add(y, z + z)))
+            per_row!(|x, y, z| V::fma(x, y, z), unless may_be_tiny => |x, y, z| flushing_fma(x, y, z))
         }
+        (Op::Flush, Type::F32) => per_lane!(|x: u32| flush(x)),
+        (Op::ToInt(Truncation { to: Type::I32, sign }), Type::F32) => match sign {
+            Signedness::Unsigned => per_lane!(|x: f32| truncate_to_unsigned(x)),
+            Signedness::Signed => per_lane!(|x: f32| truncate_to_signed(x)),
+        },
         (Op::FNeg, Type::F16) => per_lane!(|x: u32| x ^ SIGN_16),
         (Op::FAbs, Type::F16) => per_lane!(|x: u32| x & !SIGN_16),
         (Op::Flush, Type::F16) => per_lane!(|x: u32| if x & EXPONENT_16 == 0 { x & SIGN_16 } else { x }),
-        (_, Type::F16) if converts_to(Type::F32) => widen_halves,
-        (_, Type::F32) if converts_to(Type::F16) => narrow_to_halves,
+        (_, Type::F16) if converts_to(Type::F32) => per_row!(|x| V::widen_halves(x)),
+        (_, Type::F32) if converts_to(Type::F16) => per_row!(|x| V::narrow_to_halves(x)),
         (_, Type::F32) if converts_to(Type::F64) => per_lane!(|x: f32| f64::from(x)),
         (_, Type::F64) if converts_to(Type::F32) => per_lane!(|x: f64| x as f32),
         (_, Type::I32) => integer_kernels!(op, u32, i32),
@@ -145,13 +150,17 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
     })
 }
 
-/// The kernel of an operation that treats all bits alike, and so runs once for each register of a value.
-pub fn bitwise_kernel(op: Op) -> Option<Kernel> {
+/// The kernel of an operation that treats all bits alike, and so runs once for each register of a value. It
+/// takes masks as rows of plain words.
+pub fn bitwise_kernel(op: Op, t: Type) -> Option<Kernel> {
     Some(match op {
         Op::And => per_lane!(|x: u32, y: u32| x & y),
         Op::Or => per_lane!(|x: u32, y: u32| x | y),
         Op::Xor => per_lane!(|x: u32, y: u32| x ^ y),
         Op::Not => per_lane!(|x: u32| !x),
+        Op::Select if t == Type::Bool => {
+            per_lane!(|condition: u32, then: u32, otherwise: u32| condition & then | !condition & otherwise)
+        }
         Op::Select => {
             per_lane!(|condition: bool, then: u32, otherwise: u32| if condition { then } else { otherwise })
         }
@@ -159,34 +168,30 @@ pub fn bitwise_kernel(op: Op) -> Option<Kernel> {
     })
 }
 
-/// `result`, or a zero of its sign if `measure` is nearer to zero than `least`.
+pub const SIGN: u32 = (-0.0f32).to_bits();
+
+/// [`Op::Flush`] on the bits of an `f32`.
 #[inline(always)]
-fn flush_below(result: f32, measure: f32, least: f32) -> u32 {
-    if measure.abs() < least { result.to_bits() & (-0.0f32).to_bits() } else { result.to_bits() }
+pub fn flush(bits: u32) -> u32 {
+    if bits & f32::INFINITY.to_bits() == 0 { bits & SIGN } else { bits }
+}
+
+/// Whether flushing could change some lane's result: it is denormal, or the least normal number, which it may have
+/// been rounded up to.
+#[inline(always)]
+pub fn may_be_tiny<V: Vectors>(results: Words) -> bool {
+    let twice_magnitudes = V::add(results, results);
+    V::at_most(V::sub(twice_magnitudes, V::splat(1)), V::splat(2 * f32::MIN_POSITIVE.to_bits() - 1)) != 0
 }
 
 /// Tininess shows in the result of the doubled operands, which has its full precision. Where doubling
 /// overflows, the result is either not tiny or an operand.
 #[inline(always)]
 fn flush_scaled(result: f32, doubled: f32) -> u32 {
-    flush_below(result, doubled, 2.0 * f32::MIN_POSITIVE)
+    if doubled.abs() < 2.0 * f32::MIN_POSITIVE { result.to_bits() & SIGN } else { result.to_bits() }
 }
 
-fn widen_halves(batch: &mut Batch, step: &Step) {
-    for chunk in 0..step.chunks {
-        let mut wide = [0.0; CHUNK];
-        step.inputs[0]
-            .read(&batch.file, chunk)
-            .map(|bits| f16::from_bits(bits as u16))
-            .convert_to_f32_slice(&mut wide);
-        step.outputs[0].write(&mut batch.file, chunk, wide.map(f32::to_bits));
-    }
-}
-
-fn narrow_to_halves(batch: &mut Batch, step: &Step) {
-    for chunk in 0..step.chunks {
-        let mut halves = [f16::ZERO; CHUNK];
-        halves.convert_from_f32_slice(&step.inputs[0].read(&batch.file, chunk).map(f32::from_bits));
-        step.outputs[0].write(&mut batch.file, chunk, each_lane(|lane| halves[lane].to_bits().into()));
-    }
+#[inline(always)]
+pub fn flushing_fma(x: f32, y: f32, z: f32) -> u32 {
+    flush_scaled(x.mul_add(y, z), (x + x).mul_add(y, z + z))
 }

@@ -54,6 +54,7 @@ impl Heap {
             return Err(too_large());
         }
         let address = (block + MARGIN).next_multiple_of(ALIGNMENT) as u64;
+        ask_for_huge_pages(address, size);
         // SAFETY: the block is freed after the entry is dropped.
         let entry = unsafe { self.admit(address, size, label) };
         Ok(Buffer { entry, size: size as usize, _block: Block { start: block, layout } })
@@ -68,6 +69,23 @@ impl Heap {
         let index = allocations.partition_point(|other| other.address < address);
         allocations.insert(index, Allocation { address, size, label: label.to_owned() });
         Entry { heap: self.clone(), address }
+    }
+}
+
+/// Kernels stride through large buffers, where with small pages each row of a tile would miss the TLB.
+fn ask_for_huge_pages(address: u64, size: u64) {
+    const HUGE_PAGE: u64 = 2 << 20;
+    let (start, end) = (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
+    if start < end {
+        #[cfg(target_os = "linux")]
+        // SAFETY: this is only advice, and about memory of our own.
+        unsafe {
+            libc::madvise(
+                std::ptr::with_exposed_provenance_mut(start as usize),
+                (end - start) as usize,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 

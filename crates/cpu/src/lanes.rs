@@ -1,86 +1,56 @@
-//! Registers. Each holds 32 bits of every lane in a batch; a boolean is all ones or all zeros.
+//! Turns what one lane computes into a kernel.
 
-/// Lanes that one trip of a step's loop handles.
-pub const CHUNK: usize = 32;
-
-pub type Words = [u32; CHUNK];
-
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Chunk(pub Words);
-
-/// A uniform value fills a single chunk and has a stride of 0, so no step needs a scalar variant.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Register {
-    pub first: u32,
-    pub stride: u32,
-}
-
-impl Register {
-    #[inline(always)]
-    fn at(self, chunk: usize) -> usize {
-        self.first as usize + chunk * self.stride as usize
-    }
-
-    #[inline(always)]
-    pub fn read(self, file: &[Chunk], chunk: usize) -> Words {
-        file[self.at(chunk)].0
-    }
-
-    #[inline(always)]
-    pub fn write(self, file: &mut [Chunk], chunk: usize, words: Words) {
-        file[self.at(chunk)].0 = words;
-    }
-
-    #[inline(always)]
-    pub fn lane(self, file: &[Chunk], lane: usize) -> u32 {
-        file[self.at(lane / CHUNK)].0[lane % CHUNK]
-    }
-
-    #[inline(always)]
-    pub fn set_lane(self, file: &mut [Chunk], lane: usize, word: u32) {
-        file[self.at(lane / CHUNK)].0[lane % CHUNK] = word;
-    }
-}
-
-/// Runs `work` compiled for the best vector instructions. It must be marked `#[inline(always)]`.
-#[inline(always)]
-pub fn vectorised<R>(arch: pulp::Arch, work: impl FnMut() -> R) -> R {
-    /// `pulp` takes closures too, but calls them through a shim that is not inlined and has no vector features.
-    struct Work<F>(F);
-
-    impl<R, F: FnMut() -> R> pulp::WithSimd for Work<F> {
-        type Output = R;
-
-        #[inline(always)]
-        fn with_simd<S: pulp::Simd>(mut self, _: S) -> R {
-            (self.0)()
-        }
-    }
-    arch.dispatch(Work(work))
-}
+use crate::file::{Bits, File, ROW, Register, Row, Rows, Words};
+use crate::program::Step;
+use crate::vectors::Vectors;
 
 /// `std::array::from_fn`, in a form that is sure to be inlined into a function with vector features.
 #[inline(always)]
 pub fn each_lane(mut word: impl FnMut(usize) -> u32) -> Words {
-    let mut words = [0; CHUNK];
+    let mut words = [0; ROW];
     for (lane, slot) in words.iter_mut().enumerate() {
         *slot = word(lane);
     }
     words
 }
 
-/// One bit for each lane of a boolean chunk.
+/// All ones in the lanes of `bits`, and zeros in the others.
 #[inline(always)]
-pub fn bit_mask(truths: &Words) -> u32 {
-    truths.iter().enumerate().fold(0, |mask, (lane, truth)| mask | truth & 1 << lane)
+pub fn truths(bits: Bits) -> Words {
+    each_lane(|lane| (u32::from(bits) & 1 << lane != 0).to_words().0)
+}
+
+/// The numbers of the lanes in `bits`, in order.
+#[inline(always)]
+pub fn set_lanes(mut bits: Bits) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % ROW);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }
 
 /// What one lane of one or two registers means.
 pub trait Lane: Copy {
     const REGISTERS: usize;
+    const IS_MASK: bool = false;
     fn from_words(low: u32, high: u32) -> Self;
     fn to_words(self) -> (u32, u32);
+}
+
+impl Lane for bool {
+    const REGISTERS: usize = 1;
+    const IS_MASK: bool = true;
+
+    #[inline(always)]
+    fn from_words(low: u32, _: u32) -> Self {
+        low != 0
+    }
+
+    #[inline(always)]
+    fn to_words(self) -> (u32, u32) {
+        (u32::from(self).wrapping_neg(), 0)
+    }
 }
 
 macro_rules! lanes {
@@ -105,7 +75,6 @@ macro_rules! lanes {
 }
 
 lanes! {
-    bool, 1, |bits| (bits as i32) < 0, |truth| u32::from(truth).wrapping_neg().into();
     u32, 1, |bits| bits as u32, |number| number.into();
     i32, 1, |bits| bits as i32, |number| number as u64;
     f32, 1, |bits| f32::from_bits(bits as u32), |number| number.to_bits().into();
@@ -114,37 +83,82 @@ lanes! {
     f64, 2, |bits| f64::from_bits(bits), |number| number.to_bits();
 }
 
-/// Makes a [`crate::program::Kernel`] of what one lane computes.
+/// The low and the high words of the next operand in `inputs`.
+#[inline(always)]
+pub fn next_operand<L: Lane>(file: File, inputs: &mut &[Register], row: Row) -> [Words; 2] {
+    let (low, high) = (inputs[0], inputs[L::REGISTERS - 1]);
+    *inputs = &inputs[L::REGISTERS..];
+    if L::IS_MASK { [truths(file.bits(low, row)); 2] } else { [file.read(low, row), file.read(high, row)] }
+}
+
+/// Writes one row of a step's result.
+#[inline(always)]
+pub fn put_result<V: Vectors, L: Lane>(file: File, step: &Step, row: Row, result: impl Fn(usize) -> L) {
+    let (mut low, mut high) = ([0; ROW], [0; ROW]);
+    for lane in 0..ROW {
+        (low[lane], high[lane]) = result(lane).to_words();
+    }
+    if L::IS_MASK && step.rows != Rows::ONE {
+        return file.set_bits(step.outputs[0], row, V::signs(low));
+    }
+    file.write(step.outputs[0], row, low);
+    if L::REGISTERS == 2 {
+        file.write(step.outputs[1], row, high);
+    }
+}
+
+/// Makes a kernel of what one lane computes. A row's operands are read before its result is written, so they
+/// may share registers.
 macro_rules! per_lane {
     (|$($name:ident: $ty:ty),*| $result:expr) => {
-        |batch: &mut Batch, step: &Step| {
-            let (file, inputs, outputs, chunks) = (&mut batch.file[..], step.inputs, step.outputs, step.chunks);
-            $crate::lanes::vectorised(batch.arch, #[inline(always)] move || {
-                for chunk in 0..chunks {
-                    let mut next = 0;
-                    $(
-                        next += <$ty>::REGISTERS;
-                        let $name = (inputs[next - <$ty>::REGISTERS].read(file, chunk), inputs[next - 1].read(file, chunk));
-                    )*
-                    let (mut low, mut high, mut registers) = ([0; CHUNK], [0; CHUNK], 0);
-                    for lane in 0..CHUNK {
-                        $(let $name = <$ty>::from_words($name.0[lane], $name.1[lane]);)*
-                        let result = $result;
-                        registers = $crate::lanes::registers_of(result);
-                        (low[lane], high[lane]) = result.to_words();
-                    }
-                    outputs[0].write(file, chunk, low);
-                    if registers == 2 {
-                        outputs[1].write(file, chunk, high);
-                    }
-                }
-            })
-        }
+        $crate::vectors::kernel!($(<$ty as $crate::lanes::Lane>::REGISTERS == 1)&&*, UNROLL, |file, step, _| {
+            let _ = step.rows.visit_while::<UNROLL>(
+                #[inline(always)]
+                |row| {
+                    let mut inputs = &step.inputs[..];
+                    $(let $name = $crate::lanes::next_operand::<$ty>(file, &mut inputs, row);)*
+                    $crate::lanes::put_result::<V, _>(file, step, row, #[inline(always)] |lane| {
+                        $(let $name = <$ty as $crate::lanes::Lane>::from_words($name[0][lane], $name[1][lane]);)*
+                        $result
+                    });
+                    true
+                },
+            );
+        })
     };
 }
 pub(crate) use per_lane;
 
-#[inline(always)]
-pub fn registers_of<L: Lane>(_: L) -> usize {
-    L::REGISTERS
+/// Makes a kernel of what one row computes, with `V` as the [`Vectors`].
+///
+/// `quick, unless test => exact` is for results that are rarely hard. From the first row in which `test` of the
+/// quick result holds, each lane computes `exact`, of `f32` operands.
+macro_rules! per_row {
+    (|$($name:ident),*| $result:expr $(, unless $test:ident => |$($operand:ident),*| $exact:expr)?) => {
+        $crate::vectors::kernel!(true, UNROLL, |file, step, _| {
+            let _rest = step.rows.visit_while::<UNROLL>(
+                #[inline(always)]
+                |row| {
+                    let [$($name,)* ..] = step.inputs;
+                    $(let $name = file.read($name, row);)*
+                    let result = $result;
+                    $(if $test::<V>(result) {
+                        std::hint::cold_path();
+                        return false;
+                    })?
+                    file.write(step.outputs[0], row, result);
+                    true
+                },
+            );
+            $(for row in _rest {
+                let [$($operand,)* ..] = step.inputs;
+                $(let $operand = file.read($operand, row);)*
+                file.write(step.outputs[0], row, $crate::lanes::each_lane(#[inline(always)] |lane| {
+                    $(let $operand = f32::from_bits($operand[lane]);)*
+                    $exact
+                }));
+            })?
+        })
+    };
 }
+pub(crate) use per_row;

@@ -4,28 +4,33 @@
 //!
 //! A kernel is predicated, so that a *batch* of up to 256 lanes shares one program counter, and then
 //! lowered to steps. A step is a loop over the batch that the compiler vectorises. A workgroup's
-//! batches take turns at barriers, and workgroups are spread over the cores.
+//! batches take turns at barriers, and workgroups are spread over the cores. See `docs/cpu.md`.
 
 mod access;
-mod allocate;
 mod alu;
+mod batch;
+mod file;
+mod fused;
 mod heap;
 mod lanes;
 mod lower;
 mod program;
 mod schedule;
+mod vectors;
 mod warp;
 
 pub use heap::{Buffer, Entry, Heap};
 pub use program::Program;
+pub use vectors::InstructionSet;
 
 use anywarp_ir::analysis::polls;
 use anywarp_ir::passes::*;
 use anywarp_ir::*;
+use file::{MAX_ROWS, ROW, Rows};
 use std::sync::LazyLock;
 
-/// Enough lanes to make up for dispatching a step, and few enough for the registers to stay in cache.
-const MAX_BATCH: u32 = 256;
+const MIN_BATCH: u32 = 2 * ROW as u32;
+const MAX_BATCH: u32 = (MAX_ROWS * ROW) as u32;
 
 static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     let mut support = FloatSupport::default();
@@ -41,12 +46,16 @@ static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
 });
 
 /// `function` has been through [`specialize`].
-pub fn compile(mut function: Function) -> Result<Program> {
+pub fn compile(function: Function) -> Result<Program> {
+    compile_for(function, InstructionSet::chosen()?)
+}
+
+pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Program> {
     let function = &mut function;
     let (threads, workgroup) = (function.threads(), function.workgroup.unwrap_or([1; 3]));
     // A warp that waits for another must be able to let it run, so each is a batch of its own.
     let takes_turns = polls(function, Space::Global)? || polls(function, Space::Shared)?;
-    let narrowest = function.warp_width.max(lanes::CHUNK as u32);
+    let narrowest = function.warp_width.max(MIN_BATCH);
     let width = if takes_turns {
         narrowest
     } else {
@@ -62,10 +71,11 @@ pub fn compile(mut function: Function) -> Result<Program> {
     legalize_floats(function, &FLOATS, true);
     run_passes!(function; clean_up(), predicate(Scope::Workgroup, threads)?, clean_up());
     let body = structure(function)?;
-    let (steps, file) = lower::lower(function, &body, width as usize / lanes::CHUNK)?;
+    let (steps, start, storage) = lower::lower(function, &body, Rows::of_width(width), set)?;
     Ok(Program {
         steps,
-        file,
+        start,
+        storage,
         width,
         batches: function.threads() / width,
         takes_turns,
@@ -80,13 +90,7 @@ pub fn compile(mut function: Function) -> Result<Program> {
 
 /// Names the vector instructions in use, and the number of threads.
 pub fn description() -> String {
-    let instructions = match pulp::Arch::new() {
-        pulp::Arch::Scalar => "baseline instructions",
-        #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(_) => "AVX2",
-        #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(_) => "AVX-512",
-        _ => "vector instructions",
-    };
+    let instructions =
+        InstructionSet::chosen().map_or_else(|error| error.message, |set| set.name().to_owned());
     format!("CPU engine ({instructions}, {} threads)", rayon::current_num_threads())
 }

@@ -1,12 +1,17 @@
 //! The lowered form of a kernel, and the state that its steps work on.
 
-use crate::lanes::{Chunk, Register};
-use anywarp_ir::{Allocation, Dispatch, Nans, Op, Result};
+use crate::access::Addressing;
+use crate::file::{Register, Rows, Storage};
+use crate::vectors::Routine;
+use anywarp_ir::{Allocation, Dispatch, Error, Nans, Op};
 
 pub struct Program {
+    /// First come the steps that a batch runs only for its first workgroup.
     pub(crate) steps: Vec<Step>,
-    /// A batch's registers as it starts: the constants, then room for the rest.
-    pub(crate) file: Vec<Chunk>,
+    /// The step at which it starts each later one.
+    pub(crate) start: usize,
+    /// A batch's registers before its first step. The steps use no others.
+    pub(crate) storage: Storage,
     /// Lanes in a batch.
     pub(crate) width: u32,
     /// Batches in a workgroup.
@@ -23,17 +28,15 @@ pub struct Program {
     pub(crate) nans: Nans,
 }
 
-/// Computes registers from registers, and cannot fail.
-pub type Kernel = fn(&mut Batch, &Step);
-/// Works with more than the batch.
-pub type Effect = fn(&mut Batch, &Step, &mut Surroundings) -> Result<()>;
+/// The error is boxed so that success comes back in a register.
+pub type Outcome<T = ()> = Result<T, Box<Error>>;
 
+/// While a program is being lowered, `K` is a kernel that is not yet bound to an instruction set.
 #[derive(Clone, Copy)]
-pub enum Action {
-    Compute(Kernel),
-    Affect(Effect),
+pub enum Action<K = Routine> {
+    Run(K),
     Jump(usize),
-    /// Jumps if the first input, which is uniform, is the given truth.
+    /// Jumps if the first input holds in any lane (`true`), or if it holds in none (`false`).
     JumpIf(bool, usize),
     /// Jumps back to the start of a loop.
     Repeat(usize),
@@ -41,35 +44,26 @@ pub enum Action {
     Exit,
 }
 
-/// An access has the most inputs: a guard, two halves of an address and four words.
-pub const MAX_INPUTS: usize = 7;
+/// An access has the most inputs: a guard, five parts of an address and four words.
+pub const MAX_INPUTS: usize = 10;
 pub const MAX_OUTPUTS: usize = 4;
 
 /// A 64-bit value takes two registers, the low half first.
-#[derive(Clone)]
+///
+/// What most steps read comes first, so that it shares a line of the cache.
+#[repr(C, align(64))]
 pub struct Step {
     pub action: Action,
-    pub inputs: [Register; MAX_INPUTS],
+    pub rows: Rows,
     pub outputs: [Register; MAX_OUTPUTS],
-    /// One if the results are uniform, otherwise all the batch's.
-    pub chunks: usize,
+    pub inputs: [Register; MAX_INPUTS],
+    pub addressing: Addressing,
     /// The operation that the step came from, for kernels that serve several.
     pub op: Op,
     pub origin: Option<u32>,
 }
 
-pub struct Batch {
-    pub arch: pulp::Arch,
-    pub file: Vec<Chunk>,
-    /// Each lane's local memory in turn.
-    pub local: Vec<u128>,
-    /// The index in the workgroup of its first lane.
-    pub first_thread: u32,
-    pub chunks: usize,
-    pub warp_width: usize,
-    pub next_step: usize,
-}
-
+/// What the batches of a workgroup share.
 pub struct Surroundings<'a> {
     pub program: &'a Program,
     pub dispatch: &'a Dispatch<'a>,
@@ -77,4 +71,13 @@ pub struct Surroundings<'a> {
     pub allocations: &'a [Allocation],
     pub group: [u32; 3],
     pub shared: Vec<u128>,
+}
+
+/// What a step can reach besides its batch's registers.
+pub struct Context<'a, 'b> {
+    pub surroundings: &'b mut Surroundings<'a>,
+    /// Each lane's local memory in turn.
+    pub local: &'b mut [u128],
+    /// The index in the workgroup of the batch's first lane.
+    pub first_thread: u32,
 }

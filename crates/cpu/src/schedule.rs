@@ -1,27 +1,18 @@
 //! Runs a launch: workgroups over threads, and within each its batches in turn.
 
+use crate::batch::{Batch, State, TRIPS_PER_TURN};
 use crate::heap::Heap;
-use crate::lanes::CHUNK;
-use crate::program::{Action, Batch, Program, Surroundings};
+use crate::program::{Program, Surroundings};
 use anywarp_ir::*;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Trips around loops between looks at the clock, and between the turns of warps that may be waiting.
-const TRIPS_PER_TURN: u32 = 256;
 /// The most workgroups that one thread keeps going at once while they may be waiting for each other.
 const MAX_RESIDENT: usize = 128;
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Running,
-    AtBarrier,
-    Exited,
-}
-
 struct Workgroup<'a> {
     number: u64,
-    batches: Vec<(Batch, State)>,
+    batches: Vec<Batch<'a>>,
     surroundings: Surroundings<'a>,
 }
 
@@ -136,21 +127,11 @@ impl<'a> Launch<'a> {
 
     fn new_workgroup(&self, number: u64) -> Workgroup<'a> {
         let program = self.program;
-        let memory = |bytes: usize| vec![0u128; bytes.div_ceil(size_of::<u128>())];
-        let batch = |index| Batch {
-            arch: pulp::Arch::new(),
-            file: program.file.clone(),
-            local: memory(program.local_stride() * program.width as usize),
-            first_thread: index * program.width,
-            chunks: program.width as usize / CHUNK,
-            warp_width: program.warp_width as usize,
-            next_step: 0,
-        };
-        let (group, shared) =
-            (position(number, self.dispatch.grid), memory(program.all_shared_bytes as usize));
+        let group = position(number, self.dispatch.grid);
+        let shared = vec![0; (program.all_shared_bytes as usize).div_ceil(size_of::<u128>())];
         Workgroup {
             number,
-            batches: (0..program.batches).map(|index| (batch(index), State::Running)).collect(),
+            batches: (0..program.batches).map(|index| Batch::new(program, index)).collect(),
             surroundings: Surroundings {
                 program,
                 dispatch: self.dispatch,
@@ -168,10 +149,7 @@ impl Workgroup<'_> {
         self.number = number;
         self.surroundings.group = position(number, self.surroundings.dispatch.grid);
         self.surroundings.shared.fill(0);
-        for (batch, state) in &mut self.batches {
-            batch.local.fill(0);
-            (batch.next_step, *state) = (0, State::Running);
-        }
+        self.batches.iter_mut().for_each(Batch::restart);
     }
 
     /// Runs for a while, and says whether the workgroup is done.
@@ -179,48 +157,17 @@ impl Workgroup<'_> {
         self.surroundings.dispatch.check_deadline()?;
         let mut trips = 0;
         while trips < TRIPS_PER_TURN {
-            for (batch, state) in self.batches.iter_mut().filter(|(_, state)| *state == State::Running) {
-                *state = advance(batch, &mut self.surroundings, &mut trips)?;
+            for batch in self.batches.iter_mut().filter(|batch| batch.state == State::Running) {
+                batch.advance(&mut self.surroundings, &mut trips).map_err(|error| *error)?;
             }
-            if self.batches.iter().all(|(_, state)| *state == State::Exited) {
+            if self.batches.iter().all(|batch| batch.state == State::Exited) {
                 return Ok(true);
             }
-            if self.batches.iter().all(|(_, state)| *state != State::Running) {
-                self.batches
-                    .iter_mut()
-                    .filter(|(_, state)| *state == State::AtBarrier)
-                    .for_each(|(_, state)| *state = State::Running);
+            if self.batches.iter().all(|batch| batch.state != State::Running) {
+                let waiting = self.batches.iter_mut().filter(|batch| batch.state == State::AtBarrier);
+                waiting.for_each(|batch| batch.state = State::Running);
             }
         }
         Ok(false)
     }
-}
-
-fn advance(batch: &mut Batch, surroundings: &mut Surroundings, trips: &mut u32) -> Result<State> {
-    let steps = &surroundings.program.steps;
-    let (mut next, last_trip) = (batch.next_step, *trips + TRIPS_PER_TURN);
-    let state = loop {
-        let step = &steps[next];
-        next += 1;
-        match step.action {
-            Action::Compute(kernel) => kernel(batch, step),
-            Action::Affect(effect) => effect(batch, step, surroundings)?,
-            Action::Jump(target) => next = target,
-            Action::JumpIf(truth, target) if (step.inputs[0].lane(&batch.file, 0) != 0) == truth => {
-                next = target
-            }
-            Action::JumpIf(..) => {}
-            Action::Repeat(target) => {
-                next = target;
-                *trips += 1;
-                if *trips == last_trip {
-                    break State::Running;
-                }
-            }
-            Action::Barrier => break State::AtBarrier,
-            Action::Exit => break State::Exited,
-        }
-    };
-    batch.next_step = next;
-    Ok(state)
 }

@@ -1,0 +1,189 @@
+//! A batch's registers, which are made of *rows* of 16 words.
+//!
+//! Places are checked as they are handed out, and not again as steps use them.
+#![allow(unsafe_code)]
+
+use anywarp_ir::{Error, Result};
+use std::marker::PhantomData;
+
+/// Lanes in a row.
+pub const ROW: usize = 16;
+/// Enough lanes to make up for dispatching a step, and few enough for the registers to stay in cache.
+pub const MAX_ROWS: usize = 16;
+
+pub type Words = [u32; ROW];
+pub const LANE_NUMBERS: Words = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// One bit for each lane of a row.
+pub type Bits = u16;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line(#[allow(dead_code, reason = "read through `File`")] Words);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// A word for each lane.
+    Varying,
+    /// One word, repeated through a row that stands for all rows. So no step needs a scalar variant.
+    Uniform,
+    /// A bit for each lane, all in one row. A uniform truth fills that row.
+    Mask,
+}
+
+/// An offset in bytes, with the lowest bit set if the register is [`Class::Varying`].
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Register(u32);
+
+/// A row's number, which is below [`MAX_ROWS`].
+#[derive(Clone, Copy)]
+pub struct Row(usize);
+
+impl Row {
+    pub const FIRST: Row = Row(0);
+
+    #[inline(always)]
+    pub fn of_lane(lane: usize) -> Row {
+        Row(lane / ROW % MAX_ROWS)
+    }
+
+    #[inline(always)]
+    pub fn first_lane(self) -> usize {
+        self.0 * ROW
+    }
+}
+
+/// How many rows a step works on: one if it is uniform, and otherwise the batch's, which are an even number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Rows(u8);
+
+impl Rows {
+    pub const ONE: Rows = Rows(1);
+
+    pub fn of_width(lanes: u32) -> Rows {
+        Rows((lanes as usize / ROW).min(MAX_ROWS) as u8)
+    }
+
+    #[inline(always)]
+    pub fn lanes(self) -> usize {
+        usize::from(self.0) * ROW
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = Row> {
+        (0..self.0.into()).map(Row)
+    }
+
+    /// Visits each row until `visit` gives `false`, and then gives the rows from that one on. There must be a
+    /// multiple of `UNROLL`.
+    ///
+    /// Every taken branch pushes an earlier step out of the history from which the processor predicts the next.
+    #[inline(always)]
+    pub fn visit_while<const UNROLL: usize>(
+        self,
+        mut visit: impl FnMut(Row) -> bool,
+    ) -> impl Iterator<Item = Row> {
+        let (count, mut row) = (usize::from(self.0), 0);
+        'rows: loop {
+            for _ in 0..UNROLL {
+                if !visit(Row(row)) {
+                    break 'rows;
+                }
+                row += 1;
+            }
+            if row >= count {
+                break;
+            }
+        }
+        (row..count).map(Row)
+    }
+}
+
+/// The memory of a batch's registers. [`MAX_ROWS`] rows follow the start of each.
+#[derive(Clone)]
+pub struct Storage {
+    lines: Vec<Line>,
+    rows: Rows,
+}
+
+impl Storage {
+    pub fn new(rows: Rows) -> Self {
+        Storage { lines: vec![Line([0; ROW]); MAX_ROWS], rows }
+    }
+
+    /// Adds a register that starts with `word` in each place.
+    pub fn add(&mut self, class: Class, word: u32) -> Result<Register> {
+        let (first, is_varying) = (self.lines.len() - MAX_ROWS, class == Class::Varying);
+        let offset = u32::try_from(first * size_of::<Line>())
+            .map_err(|_| Error::limit("the kernel has too many live values for the CPU engine"))?;
+        let count = if is_varying { self.rows.0.into() } else { 1 };
+        self.lines.splice(first..first, std::iter::repeat_n(Line([word; ROW]), count));
+        Ok(Register(offset | u32::from(is_varying)))
+    }
+
+    /// # Safety
+    /// The file is used only with registers that were added to this storage, or to one that it is a clone of.
+    pub unsafe fn file(&mut self) -> File<'_> {
+        File(self.lines.as_mut_ptr().cast(), PhantomData)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct File<'a>(*mut u8, PhantomData<&'a mut Storage>);
+
+impl File<'_> {
+    /// Points to a whole, aligned line of the storage.
+    #[inline(always)]
+    fn line(self, Register(register): Register, Row(row): Row) -> *mut Line {
+        let stride = (register & 1) as usize * size_of::<Line>();
+        self.0.wrapping_add((register & !1) as usize + row * stride).cast()
+    }
+
+    #[inline(always)]
+    pub fn read(self, register: Register, row: Row) -> Words {
+        // SAFETY: see `line`.
+        unsafe { self.line(register, row).read().0 }
+    }
+
+    #[inline(always)]
+    pub fn write(self, register: Register, row: Row, words: Words) {
+        // SAFETY: see `line`.
+        unsafe { self.line(register, row).write(Line(words)) }
+    }
+
+    /// The word of one of a row's lanes.
+    #[inline(always)]
+    pub fn word(self, register: Register, row: Row, lane: usize) -> u32 {
+        // SAFETY: the word is inside the line.
+        unsafe { self.line(register, row).cast::<u32>().add(lane % ROW).read() }
+    }
+
+    #[inline(always)]
+    pub fn set_word(self, register: Register, row: Row, lane: usize, word: u32) {
+        // SAFETY: the word is inside the line.
+        unsafe { self.line(register, row).cast::<u32>().add(lane % ROW).write(word) }
+    }
+
+    #[inline(always)]
+    pub fn uniform(self, register: Register) -> u32 {
+        self.word(register, Row::FIRST, 0)
+    }
+
+    /// A row's part of a mask.
+    #[inline(always)]
+    pub fn bits(self, mask: Register, Row(row): Row) -> Bits {
+        // SAFETY: the bits of all rows take up half of the line.
+        unsafe { self.line(mask, Row::FIRST).cast::<Bits>().add(row).read() }
+    }
+
+    #[inline(always)]
+    pub fn set_bits(self, mask: Register, Row(row): Row, bits: Bits) {
+        // SAFETY: as for `bits`.
+        unsafe { self.line(mask, Row::FIRST).cast::<Bits>().add(row).write(bits) }
+    }
+
+    /// Whether a mask holds in any lane of `rows`.
+    #[inline(always)]
+    pub fn any(self, mask: Register, rows: Rows) -> bool {
+        rows.iter().any(|row| self.bits(mask, row) != 0)
+    }
+}
