@@ -1,8 +1,7 @@
 //! The kernels of pure operations.
 
-use crate::file::Words;
 use crate::lanes::{per_lane, per_row};
-use crate::vectors::{Kernel, Vectors, truncate_to_signed, truncate_to_unsigned};
+use crate::vectors::{Kernel, truncate_to_signed, truncate_to_unsigned};
 use anywarp_ir::*;
 
 pub const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
@@ -124,11 +123,9 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
         (Op::Special(SpecialFunction::Sqrt), _) => per_lane!(|x: f32| x.sqrt()),
         (Op::Special(SpecialFunction::ReciprocalSqrt), _) => per_lane!(|x: f32| x.sqrt().recip()),
         (Op::FAdd(FLUSHING), Type::F32) => per_lane!(|x: f32, y: f32| flush((x + y).to_bits())),
-        (Op::FMul(FLUSHING), Type::F32) => {
-            per_row!(|x, y| V::fmul(x, y), unless may_be_tiny => |x, y| flush_scaled(x * y, (x + x) * y))
-        }
+        (Op::FMul(FLUSHING), Type::F32) => per_lane!(|x: f32, y: f32| flush_scaled(x * y, (x + x) * y)),
         (Op::Fma(FLUSHING), Type::F32) => {
-            per_row!(|x, y, z| V::fma(x, y, z), unless may_be_tiny => |x, y, z| flushing_fma(x, y, z))
+            per_lane!(|x: f32, y: f32, z: f32| flush_scaled(x.mul_add(y, z), (x + x).mul_add(y, z + z)))
         }
         (Op::Flush, Type::F32) => per_lane!(|x: u32| flush(x)),
         (Op::ToInt(Truncation { to: Type::I32, sign }), Type::F32) => match sign {
@@ -176,22 +173,9 @@ pub fn flush(bits: u32) -> u32 {
     if bits & f32::INFINITY.to_bits() == 0 { bits & SIGN } else { bits }
 }
 
-/// Whether flushing could change some lane's result: it is denormal, or the least normal number, which it may have
-/// been rounded up to.
-#[inline(always)]
-pub fn may_be_tiny<V: Vectors>(results: Words) -> bool {
-    let twice_magnitudes = V::add(results, results);
-    V::at_most(V::sub(twice_magnitudes, V::splat(1)), V::splat(2 * f32::MIN_POSITIVE.to_bits() - 1)) != 0
-}
-
 /// Tininess shows in the result of the doubled operands, which has its full precision. Where doubling
 /// overflows, the result is either not tiny or an operand.
 #[inline(always)]
 fn flush_scaled(result: f32, doubled: f32) -> u32 {
     if doubled.abs() < 2.0 * f32::MIN_POSITIVE { result.to_bits() & SIGN } else { result.to_bits() }
-}
-
-#[inline(always)]
-pub fn flushing_fma(x: f32, y: f32, z: f32) -> u32 {
-    flush_scaled(x.mul_add(y, z), (x + x).mul_add(y, z + z))
 }

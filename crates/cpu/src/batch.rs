@@ -1,6 +1,7 @@
 //! Lanes that share a program counter, and the loop that runs their steps.
 #![allow(unsafe_code)]
 
+use crate::denormals::FloatUnit;
 use crate::file::Storage;
 use crate::program::{Action, Context, Outcome, Program, Surroundings};
 
@@ -43,7 +44,12 @@ impl<'a> Batch<'a> {
     }
 
     /// Runs up to a barrier, the exit, or the end of its turn.
-    pub fn advance(&mut self, surroundings: &mut Surroundings, trips: &mut u32) -> Outcome {
+    pub fn advance(
+        &mut self,
+        surroundings: &mut Surroundings,
+        floats: &mut FloatUnit,
+        trips: &mut u32,
+    ) -> Outcome {
         // SAFETY: the storage is a clone of the program's, and so has the registers of these steps.
         let (file, steps) = (unsafe { self.storage.file() }, &self.program.steps[..]);
         let context = &mut Context { surroundings, local: &mut self.local, first_thread: self.first_thread };
@@ -53,12 +59,15 @@ impl<'a> Batch<'a> {
             next += 1;
             // Tested first, so that the usual step costs one indirect branch and not two.
             if let Action::Run(routine) = step.action {
+                floats.set(step.denormals);
                 routine.call(file, step, context)?;
                 continue;
             }
             match step.action {
                 Action::Jump(target) => next = target,
-                Action::JumpIf(truth, target) if file.any(step.inputs[0], step.rows) == truth => {
+                Action::JumpIf(truth, target)
+                    if file.lanes(step.inputs[0], step.rows).is_empty() != truth =>
+                {
                     next = target
                 }
                 Action::Run(_) | Action::JumpIf(..) => {}

@@ -50,6 +50,12 @@ impl Row {
     pub fn first_lane(self) -> usize {
         self.0 * ROW
     }
+
+    /// `rows` has a bit for each row.
+    #[inline(always)]
+    pub fn is_in(self, rows: u32) -> bool {
+        rows >> self.0 & 1 != 0
+    }
 }
 
 /// How many rows a step works on: one if it is uniform, and otherwise the batch's, which are an even number.
@@ -68,33 +74,97 @@ impl Rows {
         usize::from(self.0) * ROW
     }
 
+    /// A bit for each.
     #[inline(always)]
-    pub fn iter(self) -> impl Iterator<Item = Row> {
+    pub fn bits(self) -> u32 {
+        (1 << self.0) - 1
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Row> {
         (0..self.0.into()).map(Row)
     }
 
-    /// Visits each row until `visit` gives `false`, and then gives the rows from that one on. There must be a
-    /// multiple of `UNROLL`.
-    ///
-    /// Every taken branch pushes an earlier step out of the history from which the processor predicts the next.
+    /// There must be a multiple of `UNROLL`. Every taken branch pushes an earlier step out of the history from
+    /// which the processor predicts the next.
     #[inline(always)]
-    pub fn visit_while<const UNROLL: usize>(
-        self,
-        mut visit: impl FnMut(Row) -> bool,
-    ) -> impl Iterator<Item = Row> {
-        let (count, mut row) = (usize::from(self.0), 0);
-        'rows: loop {
+    pub fn for_each<const UNROLL: usize>(self, mut visit: impl FnMut(Row)) {
+        let mut row = 0;
+        loop {
             for _ in 0..UNROLL {
-                if !visit(Row(row)) {
-                    break 'rows;
-                }
+                visit(Row(row));
                 row += 1;
             }
-            if row >= count {
+            if row >= usize::from(self.0) {
                 break;
             }
         }
-        (row..count).map(Row)
+    }
+}
+
+/// The numbers of the bits that are set, in order.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let number = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        number
+    })
+}
+
+const MASK_WORDS: usize = MAX_ROWS * ROW / 64;
+
+/// A set of a batch's lanes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Lanes([u64; MASK_WORDS]);
+
+impl Lanes {
+    #[inline(always)]
+    fn all(rows: Rows) -> Lanes {
+        static ALL: [Lanes; MAX_ROWS + 1] = {
+            let (mut all, mut lane) = ([Lanes([0; MASK_WORDS]); MAX_ROWS + 1], 0);
+            while lane < MAX_ROWS * ROW {
+                if lane % ROW == 0 {
+                    all[lane / ROW + 1] = all[lane / ROW];
+                }
+                all[lane / ROW + 1].0[lane / 64] |= 1 << (lane % 64);
+                lane += 1;
+            }
+            all
+        };
+        ALL[usize::from(rows.0).min(MAX_ROWS)]
+    }
+
+    #[inline(always)]
+    pub fn is_all(self, rows: Rows) -> bool {
+        self == Lanes::all(rows)
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.into_iter().fold(0, |all, word| all | word) == 0
+    }
+
+    /// The bits of 64 lanes at a time, each with the number of the first.
+    #[inline(always)]
+    pub fn words(self) -> impl Iterator<Item = (usize, u64)> {
+        (0..MASK_WORDS).map(move |index| (64 * index, self.0[index]))
+    }
+
+    #[inline(always)]
+    pub fn first(self) -> Option<usize> {
+        self.words().find(|&(_, word)| word != 0).map(|(first, word)| first + word.trailing_zeros() as usize)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        self.words().flat_map(|(first, word)| ones(word).map(move |lane| first + lane))
+    }
+
+    /// A bit for each row that has all its lanes in the set.
+    #[inline(always)]
+    pub fn whole_rows(self) -> u32 {
+        let is_whole = |row: usize| (self.0[row * ROW / 64] >> (row * ROW % 64)) as Bits == Bits::MAX;
+        (0..MAX_ROWS).fold(0, |rows, row| rows | u32::from(is_whole(row)) << row)
     }
 }
 
@@ -152,20 +222,39 @@ impl File<'_> {
 
     /// The word of one of a row's lanes.
     #[inline(always)]
-    pub fn word(self, register: Register, row: Row, lane: usize) -> u32 {
+    pub fn row_word(self, register: Register, row: Row, lane: usize) -> u32 {
         // SAFETY: the word is inside the line.
         unsafe { self.line(register, row).cast::<u32>().add(lane % ROW).read() }
     }
 
     #[inline(always)]
-    pub fn set_word(self, register: Register, row: Row, lane: usize, word: u32) {
+    pub fn set_row_word(self, register: Register, row: Row, lane: usize, word: u32) {
         // SAFETY: the word is inside the line.
         unsafe { self.line(register, row).cast::<u32>().add(lane % ROW).write(word) }
     }
 
+    /// Points to a word of the storage. `lane` counts from the start of the batch.
+    #[inline(always)]
+    fn place(self, register: Register, lane: usize) -> *mut u32 {
+        let lane_bits = (register.0 & 1) as usize * (MAX_ROWS * ROW - 1);
+        self.line(register, Row::FIRST).cast::<u32>().wrapping_add(lane & lane_bits)
+    }
+
+    #[inline(always)]
+    pub fn word(self, register: Register, lane: usize) -> u32 {
+        // SAFETY: see `place`.
+        unsafe { self.place(register, lane).read() }
+    }
+
+    #[inline(always)]
+    pub fn set_word(self, register: Register, lane: usize, word: u32) {
+        // SAFETY: see `place`.
+        unsafe { self.place(register, lane).write(word) }
+    }
+
     #[inline(always)]
     pub fn uniform(self, register: Register) -> u32 {
-        self.word(register, Row::FIRST, 0)
+        self.word(register, 0)
     }
 
     /// A row's part of a mask.
@@ -181,9 +270,11 @@ impl File<'_> {
         unsafe { self.line(mask, Row::FIRST).cast::<Bits>().add(row).write(bits) }
     }
 
-    /// Whether a mask holds in any lane of `rows`.
+    /// The lanes of `rows` in which a mask holds.
     #[inline(always)]
-    pub fn any(self, mask: Register, rows: Rows) -> bool {
-        rows.iter().any(|row| self.bits(mask, row) != 0)
+    pub fn lanes(self, mask: Register, rows: Rows) -> Lanes {
+        // SAFETY: as for `bits`.
+        let words = unsafe { self.line(mask, Row::FIRST).cast::<[u64; MASK_WORDS]>().read() };
+        Lanes(std::array::from_fn(|index| words[index] & Lanes::all(rows).0[index]))
     }
 }

@@ -1,29 +1,40 @@
 //! Kernels that do the work of two operations. A step is bound by its loads and stores, so the second is
 //! nearly free.
 
-use crate::alu::{FLUSHING, SIGN, flush, flushing_fma, may_be_tiny};
-use crate::lanes::{per_lane, per_row};
+use crate::lanes::per_lane;
 use crate::vectors::Kernel;
 use anywarp_ir::*;
 
-/// `outer(inner(x, y), z)` on 32-bit integers.
-pub fn pair(inner: Op, outer: Op) -> Option<Kernel> {
-    Some(match (inner, outer) {
-        // Indices.
-        (Op::Add, Op::Add) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y).wrapping_add(z)),
-        (Op::Mul, Op::Add) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_mul(y).wrapping_add(z)),
-        (Op::Shl, Op::Add) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shl(y).wrapping_add(z)),
-        (Op::Add, Op::Mul) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y).wrapping_mul(z)),
-        (Op::Add, Op::Shl) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y).wrapping_shl(z)),
+const FADD: Op = Op::FAdd(FloatMode::IEEE);
+const FMUL: Op = Op::FMul(FloatMode::IEEE);
+
+/// `outer(inner(x, y), z)`, where both have the type parameter `t`.
+pub fn pair(inner: Op, outer: Op, t: Type) -> Option<Kernel> {
+    use Op::*;
+    use Type::{F32, I32};
+    Some(match (inner, outer, t) {
+        // Indices, and their bounds.
+        (Add, Add, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y).wrapping_add(z)),
+        (Mul, Add, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_mul(y).wrapping_add(z)),
+        (Shl, Add, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shl(y).wrapping_add(z)),
+        (Add, Mul, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y).wrapping_mul(z)),
+        (Add, ULt, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_add(y) < z),
+        (Add, SLt, I32) => per_lane!(|x: i32, y: i32, z: i32| x.wrapping_add(y) < z),
+        (SMax, SMin, I32) => per_lane!(|x: i32, y: i32, z: i32| x.max(y).min(z)),
+        (SMin, SMax, I32) => per_lane!(|x: i32, y: i32, z: i32| x.min(y).max(z)),
         // Bit fields, and hashes.
-        (Op::Shr, Op::And) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shr(y) & z),
-        (Op::Shl, Op::Sar) => per_lane!(|x: i32, y: u32, z: u32| x.wrapping_shl(y).wrapping_shr(z)),
-        (Op::Shl, Op::Or) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shl(y) | z),
-        (Op::And, Op::Or) => per_lane!(|x: u32, y: u32, z: u32| x & y | z),
-        (Op::Shr, Op::Xor) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shr(y) ^ z),
-        // Clamps.
-        (Op::SMax, Op::SMin) => per_lane!(|x: i32, y: i32, z: i32| x.max(y).min(z)),
-        (Op::SMin, Op::SMax) => per_lane!(|x: i32, y: i32, z: i32| x.min(y).max(z)),
+        (Shr, And, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shr(y) & z),
+        (Shl, Sar, I32) => per_lane!(|x: i32, y: u32, z: u32| x.wrapping_shl(y).wrapping_shr(z)),
+        (Shl, Or, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shl(y) | z),
+        (And, Or, I32) => per_lane!(|x: u32, y: u32, z: u32| x & y | z),
+        (Shr, Xor, I32) => per_lane!(|x: u32, y: u32, z: u32| x.wrapping_shr(y) ^ z),
+        (And, Eq, I32) => per_lane!(|x: u32, y: u32, z: u32| x & y == z),
+        (And, Ne, I32) => per_lane!(|x: u32, y: u32, z: u32| x & y != z),
+        // Each result is rounded on its own.
+        (FADD, FADD, F32) => per_lane!(|x: f32, y: f32, z: f32| x + y + z),
+        (FADD, FMUL, F32) => per_lane!(|x: f32, y: f32, z: f32| (x + y) * z),
+        (FMUL, FADD, F32) => per_lane!(|x: f32, y: f32, z: f32| x * y + z),
+        (FMUL, FMUL, F32) => per_lane!(|x: f32, y: f32, z: f32| x * y * z),
         _ => return None,
     })
 }
@@ -31,12 +42,8 @@ pub fn pair(inner: Op, outer: Op) -> Option<Kernel> {
 /// `op` on `f32`, with its first operand negated.
 pub fn negating_first(op: Op) -> Option<Kernel> {
     Some(match op {
-        Op::FAdd(FloatMode::IEEE) => per_lane!(|x: f32, y: f32| y - x),
-        Op::FAdd(FLUSHING) => per_lane!(|x: f32, y: f32| flush((y - x).to_bits())),
+        FADD => per_lane!(|x: f32, y: f32| y - x),
         Op::Fma(FloatMode::IEEE) => per_lane!(|x: f32, y: f32, z: f32| (-x).mul_add(y, z)),
-        Op::Fma(FLUSHING) => {
-            per_row!(|x, y, z| V::fma(V::xor(x, V::splat(SIGN)), y, z), unless may_be_tiny => |x, y, z| flushing_fma(-x, y, z))
-        }
         _ => return None,
     })
 }

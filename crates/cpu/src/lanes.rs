@@ -20,16 +20,6 @@ pub fn truths(bits: Bits) -> Words {
     each_lane(|lane| (u32::from(bits) & 1 << lane != 0).to_words().0)
 }
 
-/// The numbers of the lanes in `bits`, in order.
-#[inline(always)]
-pub fn set_lanes(mut bits: Bits) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % ROW);
-        bits &= bits.wrapping_sub(1);
-        lane
-    })
-}
-
 /// What one lane of one or two registers means.
 pub trait Lane: Copy {
     const REGISTERS: usize;
@@ -112,7 +102,7 @@ pub fn put_result<V: Vectors, L: Lane>(file: File, step: &Step, row: Row, result
 macro_rules! per_lane {
     (|$($name:ident: $ty:ty),*| $result:expr) => {
         $crate::vectors::kernel!($(<$ty as $crate::lanes::Lane>::REGISTERS == 1)&&*, UNROLL, |file, step, _| {
-            let _ = step.rows.visit_while::<UNROLL>(
+            step.rows.for_each::<UNROLL>(
                 #[inline(always)]
                 |row| {
                     let mut inputs = &step.inputs[..];
@@ -121,7 +111,6 @@ macro_rules! per_lane {
                         $(let $name = <$ty as $crate::lanes::Lane>::from_words($name[0][lane], $name[1][lane]);)*
                         $result
                     });
-                    true
                 },
             );
         })
@@ -130,34 +119,11 @@ macro_rules! per_lane {
 pub(crate) use per_lane;
 
 /// Makes a kernel of what one row computes, with `V` as the [`Vectors`].
-///
-/// `quick, unless test => exact` is for results that are rarely hard. From the first row in which `test` of the
-/// quick result holds, each lane computes `exact`, of `f32` operands.
 macro_rules! per_row {
-    (|$($name:ident),*| $result:expr $(, unless $test:ident => |$($operand:ident),*| $exact:expr)?) => {
-        $crate::vectors::kernel!(true, UNROLL, |file, step, _| {
-            let _rest = step.rows.visit_while::<UNROLL>(
-                #[inline(always)]
-                |row| {
-                    let [$($name,)* ..] = step.inputs;
-                    $(let $name = file.read($name, row);)*
-                    let result = $result;
-                    $(if $test::<V>(result) {
-                        std::hint::cold_path();
-                        return false;
-                    })?
-                    file.write(step.outputs[0], row, result);
-                    true
-                },
-            );
-            $(for row in _rest {
-                let [$($operand,)* ..] = step.inputs;
-                $(let $operand = file.read($operand, row);)*
-                file.write(step.outputs[0], row, $crate::lanes::each_lane(#[inline(always)] |lane| {
-                    $(let $operand = f32::from_bits($operand[lane]);)*
-                    $exact
-                }));
-            })?
+    (|$name:ident| $result:expr) => {
+        $crate::vectors::kernel!(|file, step, _| for row in step.rows.iter() {
+            let $name = file.read(step.inputs[0], row);
+            file.write(step.outputs[0], row, $result);
         })
     };
 }

@@ -9,6 +9,7 @@
 mod access;
 mod alu;
 mod batch;
+mod denormals;
 mod file;
 mod fused;
 mod heap;

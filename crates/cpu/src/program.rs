@@ -3,7 +3,7 @@
 use crate::access::Addressing;
 use crate::file::{Register, Rows, Storage};
 use crate::vectors::Routine;
-use anywarp_ir::{Allocation, Dispatch, Error, Nans, Op};
+use anywarp_ir::{Allocation, Denormals, Dispatch, Error, Nans, Op};
 
 pub struct Program {
     /// First come the steps that a batch runs only for its first workgroup.
@@ -44,8 +44,8 @@ pub enum Action<K = Routine> {
     Exit,
 }
 
-/// An access has the most inputs: a guard, five parts of an address and four words.
-pub const MAX_INPUTS: usize = 10;
+/// An access has the most inputs: a guard, five parts of an address, its survey and four words.
+pub const MAX_INPUTS: usize = 11;
 pub const MAX_OUTPUTS: usize = 4;
 
 /// A 64-bit value takes two registers, the low half first.
@@ -55,6 +55,8 @@ pub const MAX_OUTPUTS: usize = 4;
 pub struct Step {
     pub action: Action,
     pub rows: Rows,
+    /// What the processor must be doing with denormals, if that matters.
+    pub denormals: Option<Denormals>,
     pub outputs: [Register; MAX_OUTPUTS],
     pub inputs: [Register; MAX_INPUTS],
     pub addressing: Addressing,

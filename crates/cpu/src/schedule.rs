@@ -1,6 +1,7 @@
 //! Runs a launch: workgroups over threads, and within each its batches in turn.
 
 use crate::batch::{Batch, State, TRIPS_PER_TURN};
+use crate::denormals::FloatUnit;
 use crate::heap::Heap;
 use crate::program::{Program, Surroundings};
 use anywarp_ir::*;
@@ -81,7 +82,7 @@ impl<'a> Launch<'a> {
             claimed.next().filter(|&number| number < self.first_failed.load(Relaxed))
         };
         let mut resident: Vec<Workgroup> = Vec::new();
-        let mut stalled_rounds = 0;
+        let (mut stalled_rounds, mut floats) = (0, FloatUnit::take());
         loop {
             // On a GPU many workgroups run at once, and kernels that wait for a later one rely on it.
             let wants_company = self.program.takes_turns
@@ -96,7 +97,7 @@ impl<'a> Launch<'a> {
             }
             stalled_rounds += 1;
             let mut is_over = false;
-            resident.retain_mut(|group| match group.take_turn() {
+            resident.retain_mut(|group| match group.take_turn(&mut floats) {
                 Ok(true) => {
                     stalled_rounds = 0;
                     claim().map(|number| group.restart(number)).is_some()
@@ -153,12 +154,12 @@ impl Workgroup<'_> {
     }
 
     /// Runs for a while, and says whether the workgroup is done.
-    fn take_turn(&mut self) -> Result<bool> {
+    fn take_turn(&mut self, floats: &mut FloatUnit) -> Result<bool> {
         self.surroundings.dispatch.check_deadline()?;
         let mut trips = 0;
         while trips < TRIPS_PER_TURN {
             for batch in self.batches.iter_mut().filter(|batch| batch.state == State::Running) {
-                batch.advance(&mut self.surroundings, &mut trips).map_err(|error| *error)?;
+                batch.advance(&mut self.surroundings, floats, &mut trips).map_err(|error| *error)?;
             }
             if self.batches.iter().all(|batch| batch.state == State::Exited) {
                 return Ok(true);

@@ -57,7 +57,8 @@ fn clock(file: File, step: &Step) {
 
 #[inline(always)]
 fn any_lane(file: File, step: &Step, context: &Context) {
-    let (truth, _) = file.any(step.inputs[0], Rows::of_width(context.surroundings.program.width)).to_words();
+    let rows = Rows::of_width(context.surroundings.program.width);
+    let (truth, _) = (!file.lanes(step.inputs[0], rows).is_empty()).to_words();
     file.write(step.outputs[0], Row::FIRST, [truth; ROW]);
 }
 

@@ -1,26 +1,37 @@
 //! Atomics, which take effect in the order of the lanes.
 
-use super::DATA;
-use super::rows::{Visitor, each_row};
-use crate::alu::FLUSHING;
-use crate::file::{Bits, File, ROW, Row};
-use crate::lanes::{Lane, set_lanes};
+use super::window::each_access;
+use super::{DATA, Visitor};
+use crate::alu::{FLUSHING, flush};
+use crate::file::{File, ROW, Row};
+use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};
-use crate::vectors::{Vectors, Work};
+use crate::vectors::{Kernel, Vectors, Work};
 use crate::warp::combine;
 use anywarp_ir::*;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-pub struct Atomic<const BYTES: usize>;
+pub fn kernel(op: Op, t: Type) -> Kernel {
+    match op {
+        _ if t == Type::I64 => Kernel::of::<Atomic<8>>(),
+        Op::Atomic(AtomicReduction { space: Space::Shared, reduction: Reduction::Add }) => {
+            Kernel::of::<Count>()
+        }
+        _ => Kernel::of::<Atomic<4>>(),
+    }
+}
+
+struct Atomic<const BYTES: usize>;
 
 impl<const BYTES: usize> Work for Atomic<BYTES> {
     #[inline(always)]
     fn run<V: Vectors, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
         let nans = context.surroundings.program.nans;
-        each_row::<V, BYTES>(file, step, context, Updater::<BYTES> { file, step, nans })
+        each_access::<V, BYTES>(file, step, context, Updater::<BYTES> { file, step, nans })
     }
 }
 
+#[derive(Clone, Copy)]
 struct Updater<'a, const BYTES: usize> {
     file: File<'a>,
     step: &'a Step,
@@ -31,34 +42,39 @@ impl<const BYTES: usize> Updater<'_, BYTES> {
     const WORDS: usize = BYTES / 4;
     const TYPE: Type = if BYTES == 8 { Type::I64 } else { Type::I32 };
 
-    /// What `op` leaves in memory, if it writes.
+    /// What the operation leaves in memory, if it writes.
     #[inline(always)]
-    fn updated(&self, op: Op, (row, lane): (Row, usize), old: u64) -> Option<u64> {
-        let word = |index: usize| self.file.word(self.step.inputs[DATA + index], row, lane);
+    fn updated(&self, lane: usize, old: u64) -> Option<u64> {
+        let word = |index: usize| self.file.word(self.step.inputs[DATA + index], lane);
         let operand = |index: usize| match BYTES {
             8 => u64::from_words(word(2 * index), word(2 * index + 1)),
             _ => word(index).into(),
         };
-        match op {
+        match self.step.op {
             Op::Atomic(atomic) => Some(combine(atomic.reduction, Self::TYPE, old, operand(0))),
             Op::CompareExchange(_) => (old == operand(0)).then(|| operand(1)),
-            Op::AtomicFAdd(_) => eval::evaluate(Op::FAdd(FLUSHING), Type::F32, &[old, operand(0)], self.nans),
+            Op::AtomicFAdd(_) => match f32::from_bits(flush(old as u32)) + f32::from_bits(flush(word(0))) {
+                sum if sum.is_nan() => {
+                    eval::evaluate(Op::FAdd(FLUSHING), Type::F32, &[old, operand(0)], self.nans)
+                }
+                sum => Some(flush(sum.to_bits()).into()),
+            },
             _ => Some(operand(0)),
         }
     }
+}
 
-    /// # Safety
-    /// `place` is that of an active lane.
-    #[inline(always)]
-    unsafe fn update(&self, op: Op, (row, lane): (Row, usize), place: *mut u8) {
-        let updated = |old| self.updated(op, (row, lane), old);
+impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
+    #[inline(never)]
+    unsafe fn lane(&self, lane: usize, place: *mut u8) {
+        let updated = |old| self.updated(lane, old);
         // SAFETY: atomics are aligned, and only this thread has memory that is not global.
         let old = unsafe {
             if BYTES == 8 {
                 AtomicU64::from_ptr(place.cast())
                     .fetch_update(Relaxed, Relaxed, updated)
                     .unwrap_or_else(|old| old)
-            } else if op.space() == Some(Space::Global) {
+            } else if self.step.addressing.space == Space::Global {
                 let updated = |old: u32| updated(old.into()).map(|new| new as u32);
                 let word = AtomicU32::from_ptr(place.cast());
                 word.fetch_update(Relaxed, Relaxed, updated).unwrap_or_else(|old| old).into()
@@ -69,33 +85,51 @@ impl<const BYTES: usize> Updater<'_, BYTES> {
             }
         };
         for word in 0..Self::WORDS {
-            self.file.set_word(self.step.outputs[word], row, lane, (old >> (32 * word)) as u32);
+            self.file.set_word(self.step.outputs[word], lane, (old >> (32 * word)) as u32);
         }
-    }
-
-    /// # Safety
-    /// As for [`Visitor::anywhere`].
-    #[inline(never)]
-    unsafe fn update_row(&self, row: Row, active: Bits, places: &[*mut u8; ROW]) {
-        // SAFETY: these lanes are active.
-        set_lanes(active).for_each(|lane| unsafe { self.update(self.step.op, (row, lane), places[lane]) });
     }
 }
 
-impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
+/// A 32-bit sum in shared memory, the commonest atomic. Telling it from the others would cost more than making it.
+struct Count;
+
+impl Work for Count {
     #[inline(always)]
-    unsafe fn anywhere(&mut self, row: Row, active: Bits, place: impl Fn(usize) -> *mut u8) {
-        /// The commonest atomic is so cheap that telling it from the others in each lane would cost more.
-        const COUNT: Op = Op::Atomic(AtomicReduction { space: Space::Shared, reduction: Reduction::Add });
-        // SAFETY: only active lanes are updated.
-        unsafe {
-            if BYTES == 4 && active == Bits::MAX && matches!(self.step.op, COUNT) {
-                for lane in 0..ROW {
-                    self.update(COUNT, (row, lane), place(lane));
-                }
-            } else {
-                self.update_row(row, active, &std::array::from_fn(place));
-            }
+    fn run<V: Vectors, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
+        each_access::<V, 4>(file, step, context, Counter { file, step })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Counter<'a> {
+    file: File<'a>,
+    step: &'a Step,
+}
+
+impl Counter<'_> {
+    /// # Safety
+    /// As for [`Visitor::lane`].
+    #[inline(always)]
+    unsafe fn add(&self, row: Row, lane: usize, place: *mut u8) {
+        let (count, addend) = (place.cast::<u32>(), self.file.row_word(self.step.inputs[DATA], row, lane));
+        // SAFETY: atomics are aligned, and only this thread has the workgroup's shared memory.
+        let old = unsafe { count.replace(count.read().wrapping_add(addend)) };
+        self.file.set_row_word(self.step.outputs[0], row, lane, old);
+    }
+}
+
+impl Visitor<4> for Counter<'_> {
+    #[inline(always)]
+    unsafe fn lane(&self, lane: usize, place: *mut u8) {
+        // SAFETY: the place is the same.
+        unsafe { self.add(Row::of_lane(lane), lane, place) }
+    }
+
+    #[inline(always)]
+    unsafe fn row(&self, row: Row, place: impl Fn(usize) -> *mut u8) {
+        for lane in 0..ROW {
+            // SAFETY: the places are the same.
+            unsafe { self.add(row, lane, place(lane)) }
         }
     }
 }

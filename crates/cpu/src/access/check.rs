@@ -1,7 +1,7 @@
-//! Checks one lane's access. Every fault is found and reported here.
+//! Checks accesses one lane at a time. Every fault is found and reported here.
 
 use super::*;
-use crate::file::{File, Row};
+use crate::file::File;
 use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};
 
@@ -12,13 +12,13 @@ pub struct Extent {
     pub start: u64,
     pub length: u64,
     /// How far each lane's memory is from the previous lane's.
-    pub lane_stride: u32,
+    pub lane_stride: usize,
 }
 
 impl Extent {
     /// The extent that holds all of an access, and the offset in it.
     #[inline(always)]
-    pub fn find(step: &Step, context: &mut Context, address: u64, bytes: u32) -> Option<(Extent, u64)> {
+    pub fn find(step: &Step, context: &mut Context, address: u64, bytes: usize) -> Option<(Extent, u64)> {
         let surroundings = &mut *context.surroundings;
         let program = surroundings.program;
         let from_zero = |memory: &mut [u128], length: u32, lane_stride| Extent {
@@ -27,14 +27,14 @@ impl Extent {
             length: length.into(),
             lane_stride,
         };
-        let extent = match space(step) {
+        let extent = match step.addressing.space {
             // Only instructions that a pass added, which have no origin, may reach what it added.
             Space::Shared => from_zero(
                 &mut surroundings.shared,
                 if step.origin.is_some() { program.shared_bytes } else { program.all_shared_bytes },
                 0,
             ),
-            Space::Local => from_zero(context.local, program.local_bytes, program.local_stride() as u32),
+            Space::Local => from_zero(context.local, program.local_bytes, program.local_stride()),
             Space::Constant => {
                 let bank =
                     surroundings.dispatch.banks.get((address >> 32) as usize).filter(|_| !writes(step))?;
@@ -45,22 +45,13 @@ impl Extent {
                 let allocations = surroundings.allocations;
                 let after = allocations.partition_point(|allocation| allocation.address <= address);
                 let &Allocation { address: start, size: length, .. } = allocations[..after].last()?;
-                Extent {
-                    host: std::ptr::with_exposed_provenance_mut(start as usize),
-                    start,
-                    length,
-                    lane_stride: 0,
-                }
+                let host = std::ptr::with_exposed_provenance_mut(start as usize);
+                Extent { host, start, length, lane_stride: 0 }
             }
         };
         let offset = address - extent.start;
-        (offset <= extent.length.checked_sub(bytes.into())?).then_some((extent, offset))
+        (offset <= extent.length.checked_sub(bytes as u64)?).then_some((extent, offset))
     }
-}
-
-#[inline(always)]
-fn space(step: &Step) -> Space {
-    step.op.space().unwrap_or(Space::Global)
 }
 
 #[inline(always)]
@@ -68,59 +59,74 @@ fn writes(step: &Step) -> bool {
     !matches!(step.op, Op::Load(_))
 }
 
-/// The bits that must be zero in the address of an access of `bytes`.
 #[inline(always)]
-pub fn alignment_mask(step: &Step, bytes: u32) -> u32 {
-    if step.op.is_unaligned() { 0 } else { bytes - 1 }
+pub fn is_aligned(step: &Step, address: u64) -> bool {
+    address as u8 & step.addressing.misaligned == 0
 }
 
 /// A lane's position and address, as [`Addressing`] defines them.
 #[inline(always)]
-pub fn address(file: File, step: &Step, row: Row, lane: usize) -> (u32, u64) {
-    let Addressing { shift, scale, sign, .. } = step.addressing;
+pub fn address(file: File, step: &Step, lane: usize) -> (u32, u64) {
+    let Addressing { shift, scale, widening, .. } = step.addressing;
     let (uniform, own) =
-        (|input| file.uniform(step.inputs[input]), |input| file.word(step.inputs[input], row, lane));
-    let position = own(INDEX).wrapping_shl(shift).wrapping_add(uniform(BIAS));
-    let extended = if sign == Signedness::Signed { position as i32 as u64 } else { position.into() };
-    let base = u64::from_words(uniform(BASE_LOW), uniform(BASE_HIGH).wrapping_add(own(INDEX_HIGH)));
-    (position, base.wrapping_add(extended.wrapping_mul(scale.into())))
+        (|input| file.uniform(step.inputs[input]), |input| file.word(step.inputs[input], lane));
+    let position = own(INDEX).wrapping_shl(shift.into()).wrapping_add(uniform(BIAS));
+    let high = if widening == Widening::Sign { (position as i32 >> 31) as u32 } else { own(INDEX_HIGH) };
+    let base = u64::from_words(uniform(BASE_LOW), uniform(BASE_HIGH));
+    (position, base.wrapping_add(u64::from_words(position, high).wrapping_mul(scale.into())))
 }
 
-/// Where a lane makes its access. What a load sees past the end of a constant bank is put in `spare`.
+/// Checks one lane's access, and gives `access` its place.
 #[inline(always)]
-pub fn locate(
+pub fn with_place(
     (file, step, context): (File, &Step, &mut Context),
-    (row, lane): (Row, usize),
-    bytes: u32,
-    spare: &mut [u8; 16],
-) -> Outcome<*mut u8> {
-    let ((_, address), lane) = (address(file, step, row, lane), row.first_lane() + lane);
-    if address as u32 & alignment_mask(step, bytes) == 0 {
-        if let Some((extent, offset)) = Extent::find(step, context, address, bytes) {
-            return Ok(extent.host.wrapping_add(offset as usize + lane * extent.lane_stride as usize));
-        }
-        if space(step) == Space::Constant && !writes(step) {
-            context.surroundings.dispatch.read_constant(address, spare);
-            return Ok(spare.as_mut_ptr());
-        }
-    }
-    Err(fault(step, context, lane, address, bytes))
+    lane: usize,
+    bytes: usize,
+    access: impl FnOnce(*mut u8),
+) -> Outcome {
+    let (_, address) = address(file, step, lane);
+    let mut spare = std::mem::MaybeUninit::uninit();
+    access(match Extent::find(step, context, address, bytes).filter(|_| is_aligned(step, address)) {
+        Some((extent, offset)) => extent.host.wrapping_add(offset as usize + lane * extent.lane_stride),
+        None => std::ptr::from_mut(spare.write(stray(step, context, lane, address, bytes)?)).cast(),
+    });
+    Ok(())
 }
 
+/// The plain path: checks and makes the access of each of `lanes` in turn.
+#[inline(never)]
+pub fn one_by_one<const BYTES: usize>(
+    (file, step, context): (File, &Step, &mut Context),
+    lanes: &mut dyn Iterator<Item = usize>,
+    visitor: impl Visitor<BYTES>,
+) -> Outcome {
+    for lane in lanes {
+        // SAFETY: the place has been checked.
+        with_place((file, step, context), lane, BYTES, |place| unsafe { visitor.lane(lane, place) })?;
+    }
+    Ok(())
+}
+
+/// What a load sees past the end of a constant bank. Any other access that is in no extent is a fault.
 #[cold]
-fn fault(step: &Step, context: &Context, lane: usize, address: u64, bytes: u32) -> Box<Error> {
-    let (surroundings, space) = (&context.surroundings, space(step));
+fn stray(step: &Step, context: &Context, lane: usize, address: u64, bytes: usize) -> Outcome<u128> {
+    let (surroundings, space) = (&context.surroundings, step.addressing.space);
+    if space == Space::Constant && !writes(step) && is_aligned(step, address) {
+        let mut seen = [0; 16];
+        surroundings.dispatch.read_constant(address, &mut seen);
+        return Ok(u128::from_ne_bytes(seen));
+    }
     let program = surroundings.program;
     let fault = Fault {
         space,
         address,
-        bytes,
+        bytes: bytes as u32,
         is_write: writes(step),
-        is_misaligned: address as u32 & alignment_mask(step, bytes) != 0,
+        is_misaligned: !is_aligned(step, address),
         thread: position(u64::from(context.first_thread) + lane as u64, program.workgroup),
         group: surroundings.group,
         origin: step.origin,
     };
     let capacity = if space == Space::Shared { program.shared_bytes } else { program.local_bytes };
-    Box::new(fault.report(capacity, surroundings.allocations.iter()))
+    Err(Box::new(fault.report(capacity, surroundings.allocations.iter())))
 }

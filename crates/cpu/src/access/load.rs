@@ -1,9 +1,9 @@
 //! Loads.
 
-use super::check::locate;
-use super::rows::{Visitor, each_row};
-use super::{GUARD, is_indivisible};
-use crate::file::{Bits, File, ROW, Row, Rows, Words};
+use super::check::with_place;
+use super::window::each_access;
+use super::{GUARD, Visitor, is_indivisible};
+use crate::file::{File, ROW, Row, Words};
 use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};
 use crate::vectors::{Vectors, Work};
@@ -15,7 +15,7 @@ pub struct Load<const BYTES: usize>;
 impl<const BYTES: usize> Work for Load<BYTES> {
     #[inline(always)]
     fn run<V: Vectors, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
-        each_row::<V, BYTES>(file, step, context, Loader::<V, BYTES> { file, step, vectors: PhantomData })
+        each_access::<V, BYTES>(file, step, context, Loader::<V, BYTES> { file, step, vectors: PhantomData })
     }
 }
 
@@ -25,18 +25,22 @@ pub struct UniformLoad<const BYTES: usize>;
 impl<const BYTES: usize> Work for UniformLoad<BYTES> {
     #[inline(always)]
     fn run<V: Vectors, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
-        if file.any(step.inputs[GUARD], Rows::ONE) {
-            let mut spare = [0; 16];
-            let place = locate((file, step, context), (Row::FIRST, 0), BYTES as u32, &mut spare)?;
-            // SAFETY: `locate` has checked the place.
-            unsafe {
-                Loader::<V, BYTES> { file, step, vectors: PhantomData }.same(Row::FIRST, Bits::MAX, place)
-            };
+        if file.bits(step.inputs[GUARD], Row::FIRST) == 0 {
+            return Ok(());
         }
-        Ok(())
+        let loader = Loader::<V, BYTES> { file, step, vectors: PhantomData };
+        // SAFETY: the place has been checked.
+        with_place(
+            (file, step, context),
+            0,
+            BYTES,
+            #[inline(always)]
+            |place| unsafe { loader.same(Row::FIRST, place) },
+        )
     }
 }
 
+#[derive(Clone, Copy)]
 struct Loader<'a, V, const BYTES: usize> {
     file: File<'a>,
     step: &'a Step,
@@ -46,33 +50,10 @@ struct Loader<'a, V, const BYTES: usize> {
 impl<V: Vectors, const BYTES: usize> Loader<'_, V, BYTES> {
     const WORDS: usize = BYTES.div_ceil(4);
 
-    /// Sets one word of each lane's result.
     #[inline(always)]
-    fn put(&self, row: Row, word: usize, mut words: Words) {
-        if BYTES >= 4 && self.step.addressing.flushed >> word & 1 != 0 {
-            words = V::flush(words);
-        }
-        self.file.write(self.step.outputs[word], row, words);
-    }
-
-    /// `loaded` starts with each lane's words in turn.
-    #[inline(always)]
-    fn put_interleaved(&self, row: Row, loaded: [Words; 4]) {
-        let [a, b, c, d] = loaded;
-        let results = match Self::WORDS {
-            1 => loaded,
-            2 => {
-                let [low, high] = V::unzip([a, b]);
-                [low, high, c, d]
-            }
-            _ => {
-                let ([even_ab, odd_ab], [even_cd, odd_cd]) = (V::unzip([a, b]), V::unzip([c, d]));
-                let ([x, z], [y, w]) = (V::unzip([even_ab, even_cd]), V::unzip([odd_ab, odd_cd]));
-                [x, y, z, w]
-            }
-        };
-        for (word, words) in results.into_iter().enumerate().take(Self::WORDS) {
-            self.put(row, word, words);
+    fn put<const COUNT: usize>(&self, row: Row, results: [Words; COUNT]) {
+        for (&output, words) in self.step.outputs.iter().zip(results) {
+            self.file.write(output, row, words);
         }
     }
 
@@ -82,83 +63,75 @@ impl<V: Vectors, const BYTES: usize> Loader<'_, V, BYTES> {
     unsafe fn read(&self, place: *mut u8) -> [u32; 4] {
         // SAFETY: the caller has checked the place.
         unsafe {
+            let word = |index: usize| place.cast::<u32>().add(index).read_unaligned();
             match BYTES {
                 1 => [place.read().into(), 0, 0, 0],
                 2 => [place.cast::<u16>().read_unaligned().into(), 0, 0, 0],
-                4 => [place.cast::<u32>().read_unaligned(), 0, 0, 0],
-                8 => {
-                    let whole = place.cast::<u64>();
-                    let (low, high) = if is_indivisible::<BYTES>(self.step.op) {
-                        AtomicU64::from_ptr(whole).load(Relaxed).to_words()
-                    } else {
-                        whole.read_unaligned().to_words()
-                    };
+                4 => [word(0), 0, 0, 0],
+                _ if is_indivisible::<BYTES>(self.step.op) => {
+                    let (low, high) = AtomicU64::from_ptr(place.cast()).load(Relaxed).to_words();
                     [low, high, 0, 0]
                 }
-                _ => place.cast::<[u32; 4]>().read_unaligned(),
+                8 => [word(0), word(1), 0, 0],
+                _ => [word(0), word(1), word(2), word(3)],
             }
         }
     }
 }
 
 impl<V: Vectors, const BYTES: usize> Visitor<BYTES> for Loader<'_, V, BYTES> {
-    #[inline(always)]
-    unsafe fn anywhere(&mut self, row: Row, _: Bits, place: impl Fn(usize) -> *mut u8) {
-        let mut loaded = [[0; ROW]; 4];
-        for lane in 0..ROW {
-            // SAFETY: every lane's place may be read.
-            let words = unsafe { self.read(place(lane)) };
-            loaded.as_flattened_mut()[lane * Self::WORDS..][..Self::WORDS]
-                .copy_from_slice(&words[..Self::WORDS]);
-        }
-        self.put_interleaved(row, loaded);
-    }
+    const ONLY_READS: bool = true;
 
     #[inline(always)]
-    unsafe fn run(&mut self, row: Row, active: Bits, first: *mut u8) {
-        if BYTES < 4 || is_indivisible::<BYTES>(self.step.op) {
-            // SAFETY: the places are the same.
-            return unsafe { self.anywhere(row, active, |lane| first.add(lane * BYTES)) };
-        }
-        let mut loaded = [[0; ROW]; 4];
-        for (index, words) in loaded.iter_mut().enumerate().take(Self::WORDS) {
-            // SAFETY: the lanes' places make up these rows.
-            *words = unsafe { first.cast::<Words>().add(index).read_unaligned() };
-        }
-        self.put_interleaved(row, loaded);
-    }
-
-    #[inline(always)]
-    unsafe fn same(&mut self, row: Row, _: Bits, place: *mut u8) {
+    unsafe fn lane(&self, lane: usize, place: *mut u8) {
         // SAFETY: the place may be read.
         let words = unsafe { self.read(place) };
-        for (word, value) in words.into_iter().enumerate().take(Self::WORDS) {
-            self.put(row, word, V::splat(value));
+        for (&output, word) in self.step.outputs[..Self::WORDS].iter().zip(words) {
+            self.file.set_word(output, lane, word);
         }
     }
 
-    /// Lanes that lie just after the first one pick their words from two vector loads.
     #[inline(always)]
-    unsafe fn within(&mut self, row: Row, active: Bits, memory: *mut [u8], offsets: &Words) {
-        const TABLE: usize = size_of::<[Words; 2]>();
-        let (host, start) = (memory.cast::<u8>(), offsets[0]);
-        let distances = V::sub(*offsets, V::splat(start));
-        if BYTES <= 4
-            && V::equal(V::and(distances, V::splat(!((TABLE - BYTES) as u32))), V::splat(0)) == Bits::MAX
-            && start as usize + TABLE <= memory.len()
-        {
-            // SAFETY: the table is inside `memory`.
-            let table = unsafe { host.add(start as usize).cast::<[Words; 2]>().read_unaligned() };
-            let mut words = V::pick(table, V::shr(distances, V::splat(2)));
-            if BYTES < 4 {
-                let lowest_bits = V::shl(V::and(distances, V::splat(3)), V::splat(3));
-                words =
-                    V::and(V::shr(words, lowest_bits), V::splat(!u32::MAX.unbounded_shl(8 * BYTES as u32)));
+    unsafe fn row(&self, row: Row, place: impl Fn(usize) -> *mut u8) {
+        if BYTES == 16 {
+            // SAFETY: each place may be read.
+            return self.put(row, unsafe { V::read_quads(place) });
+        }
+        for lane in 0..ROW {
+            // SAFETY: the place may be read.
+            let words = unsafe { self.read(place(lane)) };
+            for (&output, word) in self.step.outputs[..Self::WORDS].iter().zip(words) {
+                self.file.set_row_word(output, row, lane, word);
             }
-            self.put(row, 0, words);
-        } else {
-            // SAFETY: the places are the same.
-            unsafe { self.anywhere(row, active, |lane| host.add(offsets[lane] as usize)) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, row: Row, first: *mut u8) {
+        // SAFETY: the lanes' places make up what is read.
+        unsafe {
+            match BYTES {
+                1 => self.put(row, [V::from_bytes(first.cast::<[u8; ROW]>().read())]),
+                2 => self.put(row, [V::from_shorts(first.cast::<[u16; ROW]>().read_unaligned())]),
+                4 => self.put(row, [first.cast::<Words>().read_unaligned()]),
+                8 if !is_indivisible::<BYTES>(self.step.op) => {
+                    self.put(row, V::unzip(first.cast::<[Words; 2]>().read_unaligned()))
+                }
+                _ => self.row(
+                    row,
+                    #[inline(always)]
+                    |lane| first.add(lane * BYTES),
+                ),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn same(&self, row: Row, place: *mut u8) {
+        // SAFETY: the place may be read.
+        let words = unsafe { self.read(place) };
+        for (&output, word) in self.step.outputs[..Self::WORDS].iter().zip(words) {
+            self.file.write(output, row, V::splat(word));
         }
     }
 }

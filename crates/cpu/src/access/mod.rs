@@ -1,16 +1,23 @@
 //! Loads, stores and atomics. Each access of each active lane is checked before it is made.
 //!
+//! [`check`] does that lane by lane, and defines the outcome. [`window`] is a shortcut for lanes that are
+//! plainly in bounds.
+//!
 //! Workgroups on other threads may access the same global memory. Where the guest races, so do the plain
-//! copies here, and a load may read and discard bytes between and beside its lanes' own. Such bytes are data
-//! to the guest, and no check depends on them staying the same.
+//! copies here, and an inactive lane may load bytes that nothing uses. Such bytes are data to the guest, and
+//! no check depends on them staying the same.
 #![allow(unsafe_code)]
 
 mod atomic;
 mod check;
 mod load;
-mod rows;
 mod store;
+mod survey;
+mod window;
 
+pub use survey::{SURVEY, WIDE_SURVEY};
+
+use crate::file::{ROW, Row};
 use crate::vectors::Kernel;
 use anywarp_ir::*;
 
@@ -19,34 +26,100 @@ const GUARD: usize = 0;
 const BASE_LOW: usize = 1;
 const BASE_HIGH: usize = 2;
 const BIAS: usize = 3;
-const INDEX: usize = 4;
-pub const INDEX_HIGH: usize = 5;
-const DATA: usize = 6;
+const SURVEYED: usize = 4;
+const INDEX: usize = 5;
+pub const INDEX_HIGH: usize = 6;
+const DATA: usize = 7;
 
-/// A lane's address is `base + extend((index << shift) + bias) * scale + (index_high << 32)`, where only the
-/// index varies. The inner sum is its *position*, and wraps at 32 bits.
+/// How an index, the only part that varies, becomes a lane's address: `base + widen(position) * scale`. The
+/// *position* is `(index << shift) + bias`, and wraps at 32 bits.
 #[derive(Clone, Copy)]
 pub struct Addressing {
-    pub shift: u32,
+    pub space: Space,
+    /// Below 32.
+    pub shift: u8,
+    pub widening: Widening,
+    /// The bits that must be zero in an address.
+    pub misaligned: u8,
     /// Never 0.
     pub scale: u32,
-    pub sign: Signedness,
-    /// Whether the index has a high half.
-    pub is_wide: bool,
-    /// For a load, one bit for each word that it passes through [`Op::Flush`] as an `f32`.
-    pub flushed: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Widening {
+    Zeros,
+    Sign,
+    /// The index has a high half, which is that of the position too.
+    HighHalf,
 }
 
 impl Addressing {
-    pub const PLAIN: Addressing =
-        Addressing { shift: 0, scale: 1, sign: Signedness::Unsigned, is_wide: false, flushed: 0 };
+    /// For steps that access nothing.
+    pub const NONE: Addressing =
+        Addressing { space: Space::Global, shift: 0, widening: Widening::Zeros, misaligned: 0, scale: 1 };
+
+    /// The bytes from one index to the next.
+    #[inline(always)]
+    fn stride(self) -> u64 {
+        u64::from(self.scale) << self.shift
+    }
+
+    /// How the index grows from lane to lane where accesses of `bytes` follow each other, if they can.
+    #[inline(always)]
+    pub fn run_step(self, bytes: u32) -> Option<u32> {
+        let stride = self.stride();
+        let can_run = stride.is_power_of_two() && stride <= bytes.into();
+        can_run.then(|| bytes >> stride.trailing_zeros())
+    }
 }
 
-/// `t` is the operation's type parameter.
+/// Makes accesses that have been checked.
+///
+/// # Safety
+/// In each method, every place has room for the access and is aligned if it must be. Its lane is active, unless
+/// the visitor only reads.
+trait Visitor<const BYTES: usize> {
+    const ONLY_READS: bool = false;
+
+    /// `lane` counts from the start of the batch.
+    unsafe fn lane(&self, lane: usize, place: *mut u8);
+
+    /// `place` counts lanes from the start of the row.
+    #[inline(always)]
+    unsafe fn row(&self, row: Row, place: impl Fn(usize) -> *mut u8) {
+        for lane in 0..ROW {
+            // SAFETY: the places are the same.
+            unsafe { self.lane(row.first_lane() + lane, place(lane)) }
+        }
+    }
+
+    /// A row in which each lane follows the previous one.
+    #[inline(always)]
+    unsafe fn run(&self, row: Row, first: *mut u8) {
+        // SAFETY: the places are the same.
+        unsafe { self.row(row, |lane| first.wrapping_add(lane * BYTES)) }
+    }
+
+    /// A row whose lanes have one place.
+    #[inline(always)]
+    unsafe fn same(&self, row: Row, place: *mut u8) {
+        // SAFETY: the places are the same.
+        unsafe { self.row(row, |_| place) }
+    }
+}
+
+/// The size of an access. `t` is the operation's type parameter.
+pub fn size(op: Op, t: Type) -> Size {
+    match op {
+        Op::Load(access) | Op::Store(access) => access.size,
+        _ => Size::of(t),
+    }
+}
+
 pub fn kernel(op: Op, t: Type, is_uniform: bool) -> Kernel {
     macro_rules! sized {
-        ($module:ident::$work:ident, $size:expr) => {
-            match $size {
+        ($module:ident::$work:ident) => {
+            match size(op, t) {
                 Size::B1 => Kernel::of::<$module::$work<1>>(),
                 Size::B2 => Kernel::of::<$module::$work<2>>(),
                 Size::B4 => Kernel::of::<$module::$work<4>>(),
@@ -56,11 +129,10 @@ pub fn kernel(op: Op, t: Type, is_uniform: bool) -> Kernel {
         };
     }
     match op {
-        Op::Load(access) if is_uniform => sized!(load::UniformLoad, access.size),
-        Op::Load(access) => sized!(load::Load, access.size),
-        Op::Store(access) => sized!(store::Store, access.size),
-        _ if t == Type::I64 => Kernel::of::<atomic::Atomic<8>>(),
-        _ => Kernel::of::<atomic::Atomic<4>>(),
+        Op::Load(_) if is_uniform => sized!(load::UniformLoad),
+        Op::Load(_) => sized!(load::Load),
+        Op::Store(_) => sized!(store::Store),
+        _ => atomic::kernel(op, t),
     }
 }
 
@@ -68,6 +140,6 @@ pub fn kernel(op: Op, t: Type, is_uniform: bool) -> Kernel {
 /// and a value together.
 #[inline(always)]
 fn is_indivisible<const BYTES: usize>(op: Op) -> bool {
-    BYTES == 8
-        && matches!(op, Op::Load(access) | Op::Store(access) if access.order == Order::Coherent && !access.unaligned)
+    let (Op::Load(access) | Op::Store(access)) = op else { return false };
+    BYTES == 8 && access.space == Space::Global && access.order == Order::Coherent && !access.unaligned
 }

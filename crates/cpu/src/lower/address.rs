@@ -1,11 +1,13 @@
-//! Splits addresses into a part that varies and parts that do not, so that an access does the arithmetic
-//! itself, in 32 bits. See [`Addressing`].
+//! Splits addresses into an index that varies and parts that do not. See [`Addressing`].
+//!
+//! The access then does most of the arithmetic once for the batch. The index that is left often depends on the
+//! thread alone, and so is computed and surveyed once in a launch.
 
-use crate::access::Addressing;
+use crate::access::{Addressing, Widening};
 use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
 
-/// `(index << shift) + bias`, in 32 bits.
+/// `(index << shift) + bias`, in 32 bits. The bias is uniform.
 #[derive(Clone, Copy)]
 struct Position {
     index: Value,
@@ -13,93 +15,121 @@ struct Position {
     bias: Value,
 }
 
-/// `base + extend(position) * scale`. A `position` of 64 bits has a scale of 1.
+/// `base + widen(position) * scale`. The base is uniform.
 #[derive(Clone, Copy)]
 struct Pointer {
     base: Value,
     position: Value,
-    sign: Signedness,
+    widening: Widening,
     scale: u32,
 }
 
 pub struct Addresses {
+    uniformity: Uniformity,
     positions: SecondaryMap<Value, Option<Position>>,
     pointers: SecondaryMap<Value, Option<Pointer>>,
     zero: Value,
     wide_zero: Value,
 }
 
+/// The values that addresses are sums and multiples of.
+fn terms(function: &Function, blocks: &[Block]) -> SecondaryMap<Value, bool> {
+    use Op::*;
+    let mut is_term = SecondaryMap::new();
+    for inst in blocks.iter().rev().flat_map(|&block| function.block_instructions(block).rev()) {
+        if inst.op.space().is_some() {
+            is_term[inst.operands[0]] = true;
+        } else if matches!(inst.op, Add | Sub | Or | Shl | Mul | SignExtend | Pack)
+            && is_term[inst.results[0]]
+        {
+            inst.operands.iter().for_each(|&operand| is_term[operand] = true);
+        }
+    }
+    is_term
+}
+
 impl Addresses {
-    /// Adds the uniform parts of every varying sum to `function`, beside the sum. Most stay unused.
-    pub fn new(function: &mut Function, body: &Region, uniformity: &Uniformity) -> Self {
+    /// Adds the parts of each term to `function`, beside the term. Many stay unused.
+    pub fn new(function: &mut Function, body: &Region) -> Self {
         let mut addresses = Addresses {
+            uniformity: Uniformity::new(function, body, Scope::Workgroup),
             positions: SecondaryMap::new(),
             pointers: SecondaryMap::new(),
             zero: function.constant(Type::I32, 0),
             wide_zero: function.constant(Type::I64, 0),
         };
-        for block in body.blocks() {
+        let blocks = body.blocks();
+        let is_term = terms(function, &blocks);
+        for block in blocks {
             let insts = std::mem::take(&mut function.blocks[block].insts);
             let b = Builder::new(function, block);
             for id in insts {
-                let inst = b.function().insts[id].clone();
                 b.function_mut().blocks[block].insts.push(id);
-                let varying = inst.operands.iter().filter(|&&operand| !uniformity.is_uniform(operand));
-                if inst.op.effect() != Effect::Pure || varying.count() != 1 {
+                let Instruction { op, mut operands, results, .. } = b.function().insts[id].clone();
+                let &[result] = &results[..] else { continue };
+                if !is_term[result] || addresses.is_uniform(result) {
                     continue;
                 }
-                let (result, mut operands) = (inst.results[0], inst.operands);
-                if inst.op.is_commutative() && uniformity.is_uniform(operands[0]) {
+                if op.is_commutative() && addresses.is_uniform(operands[0]) {
                     operands.swap(0, 1);
                 }
                 match b.type_of(result) {
-                    _ if uniformity.is_uniform(operands[0]) => {}
-                    Type::I32 => {
-                        addresses.positions[result] = addresses.next_position(&b, inst.op, &operands)
-                    }
-                    Type::I64 => addresses.pointers[result] = addresses.next_pointer(&b, inst.op, &operands),
-                    _ => {}
+                    Type::I32 => addresses.positions[result] = addresses.next_position(&b, op, &operands),
+                    _ => addresses.pointers[result] = addresses.next_pointer(&b, op, &operands),
                 }
             }
         }
         addresses
     }
 
+    fn is_uniform(&self, value: Value) -> bool {
+        self.uniformity.is_uniform(value)
+    }
+
     fn position(&self, value: Value) -> Position {
+        if self.is_uniform(value) {
+            // Any shift is right, and the greatest leaves that of the other term of a sum as it is.
+            return Position { index: self.zero, shift: 31, bias: value };
+        }
         self.positions[value].unwrap_or(Position { index: value, shift: 0, bias: self.zero })
     }
 
-    fn pointer(&self, value: Value) -> Pointer {
-        self.pointers[value].unwrap_or(Pointer {
-            base: self.wide_zero,
-            position: value,
-            sign: Signedness::Unsigned,
-            scale: 1,
-        })
+    fn pointer(&self, function: &Function, value: Value) -> Pointer {
+        let whole = Pointer { base: self.wide_zero, position: value, widening: Widening::Zeros, scale: 1 };
+        match function.type_of(value) {
+            Type::I64 if self.is_uniform(value) => Pointer { base: value, position: self.zero, ..whole },
+            Type::I64 => self.pointers[value].unwrap_or(Pointer { widening: Widening::HighHalf, ..whole }),
+            _ => whole,
+        }
     }
 
-    /// Only the first operand varies.
     fn next_position(&self, b: &Builder, op: Op, operands: &[Value]) -> Option<Position> {
         let &[x, y] = operands else { return None };
-        let Position { index, mut shift, bias } = self.position(x);
-        let op = match op {
-            Op::Add | Op::Sub => op,
-            Op::Or if b.known(x).possible & b.known(y).possible == 0 => Op::Add,
-            Op::Shl => {
-                shift += b.as_constant(y)? as u32 % 32;
-                op
+        let is_sum = op == Op::Or && b.known(x).possible & b.known(y).possible == 0;
+        let (op, first) = (if is_sum { Op::Add } else { op }, self.position(x));
+        let (index, shift) = match (op, b.as_constant(y)) {
+            (Op::Add | Op::Sub, _) => {
+                let second = self.position(y);
+                let shift = first.shift.min(second.shift);
+                let indices = [first, second].map(|term| b.shl(term.index, term.shift - shift));
+                let bias = b.apply(op, &[first.bias, second.bias]);
+                return Some(Position { index: b.apply(op, &indices), shift, bias });
             }
+            (Op::Shl, Some(count)) => (first.index, first.shift + count as u32 % 32),
+            (Op::Mul, Some(factor @ 1..)) => {
+                (b.mul(first.index, factor >> factor.trailing_zeros()), first.shift + factor.trailing_zeros())
+            }
+            (Op::Shl | Op::Mul, None) if self.is_uniform(y) => (b.apply(op, &[first.index, y]), first.shift),
             _ => return None,
         };
-        (shift < 32).then(|| Position { index, shift, bias: b.apply(op, &[bias, y]) })
+        (shift < 32).then(|| Position { index, shift, bias: b.apply(op, &[first.bias, y]) })
     }
 
-    /// Only the first operand varies.
     fn next_pointer(&self, b: &Builder, op: Op, operands: &[Value]) -> Option<Pointer> {
-        let (x, last) = (operands[0], *operands.last()?);
-        let pointer = self.pointer(x);
+        let (pointer, last) = (self.pointer(&b.function(), *operands.first()?), *operands.last()?);
         let factor = match op {
-            Op::SignExtend => return Some(Pointer { sign: Signedness::Signed, ..pointer }),
+            Op::SignExtend => return Some(Pointer { widening: Widening::Sign, ..pointer }),
+            _ if !self.is_uniform(last) => return None,
             Op::Pack => return Some(Pointer { base: b.pack(self.zero, last), ..pointer }),
             Op::Add | Op::Sub => 1,
             Op::Shl => 1 << (b.as_constant(last)? % 64),
@@ -107,15 +137,20 @@ impl Addresses {
             _ => return None,
         };
         let scale = u32::try_from(factor).ok()?.checked_mul(pointer.scale)?;
-        let is_possible = scale == 1 || b.type_of(pointer.position) == Type::I32;
-        is_possible.then(|| Pointer { base: b.apply(op, &[pointer.base, last]), scale, ..pointer })
+        Some(Pointer { base: b.apply(op, &[pointer.base, last]), scale, ..pointer })
     }
 
-    /// The base, bias and index of an address, and how they make it up.
-    pub fn split(&self, function: &Function, address: Value) -> ([Value; 3], Addressing) {
-        let Pointer { base, position, sign, scale } = self.pointer(address);
+    /// The base, bias and index of an access of `bytes`, and how they make up its address.
+    pub fn split(
+        &self,
+        function: &Function,
+        access: &Instruction,
+        space: Space,
+        bytes: u32,
+    ) -> ([Value; 3], Addressing) {
+        let Pointer { base, position, widening, scale } = self.pointer(function, access.operands[0]);
         let Position { index, shift, bias } = self.position(position);
-        let is_wide = function.type_of(index) == Type::I64;
-        ([base, bias, index], Addressing { shift, scale, sign, is_wide, flushed: 0 })
+        let misaligned = if access.op.is_unaligned() { 0 } else { bytes as u8 - 1 };
+        ([base, bias, index], Addressing { space, shift: shift as u8, widening, misaligned, scale })
     }
 }

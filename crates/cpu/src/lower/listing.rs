@@ -6,7 +6,7 @@ use crate::alu;
 use crate::file::{Class, Rows, Storage};
 use crate::program::{Action, Step};
 use crate::vectors::{InstructionSet, Kernel};
-use anywarp_ir::{Op, Result};
+use anywarp_ir::{Denormals, Op, Result};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -20,6 +20,7 @@ pub struct Draft {
     pub is_wide: bool,
     /// Whether an output may take the place of an input.
     pub works_in_place: bool,
+    pub denormals: Option<Denormals>,
     pub inputs: Registers,
     pub outputs: Registers,
     pub addressing: Addressing,
@@ -33,9 +34,10 @@ impl Draft {
             action,
             is_wide: false,
             works_in_place: true,
+            denormals: None,
             inputs: Registers::new(),
             outputs: Registers::new(),
-            addressing: Addressing::PLAIN,
+            addressing: Addressing::NONE,
             op: Op::Not,
             origin: None,
         }
@@ -190,6 +192,7 @@ impl Listing {
                 Action::Exit => Action::Exit,
             },
             rows: rows(draft),
+            denormals: draft.denormals,
             outputs: std::array::from_fn(|index| place(&draft.outputs, index)),
             inputs: std::array::from_fn(|index| place(&draft.inputs, index)),
             addressing: draft.addressing,

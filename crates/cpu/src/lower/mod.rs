@@ -2,9 +2,11 @@
 
 mod address;
 mod allocate;
+mod flushing;
 mod fuse;
 mod hoist;
 mod listing;
+mod sink;
 mod tasks;
 
 use crate::file::{Class, Rows, Storage};
@@ -21,6 +23,8 @@ struct Lowerer<'a> {
     function: &'a Function,
     uniformity: &'a Uniformity,
     tasks: &'a Tasks,
+    /// Whether a workgroup is one batch, whose lanes need no barrier to wait for each other.
+    is_whole_group: bool,
     listing: Listing,
     homes: SecondaryMap<Value, Registers>,
 }
@@ -32,18 +36,22 @@ pub fn lower(
     rows: Rows,
     set: InstructionSet,
 ) -> Result<(Vec<Step>, usize, Storage)> {
+    sink::sink(function, body);
+    let addresses = address::Addresses::new(function, body);
     let uniformity = &Uniformity::new(function, body, Scope::Workgroup);
-    let addresses = address::Addresses::new(function, body, uniformity);
     let mut tasks = Tasks::new(function, body, &addresses);
-    let uses = tasks.prune(function);
+    flushing::choose_modes(function, &mut tasks, set.flushes());
+    tasks.prune(function);
     hoist::hoist(function, body, uniformity, &mut tasks);
-    fuse::fuse(function, uniformity, &uses, &mut tasks);
+    // Fusing reads operands from the instructions, so the names that hoisting left unused must still exist.
+    fuse::fuse(function, uniformity, &mut tasks);
     tasks.prune(function);
 
     let mut lowerer = Lowerer {
         function,
         uniformity,
         tasks: &tasks,
+        is_whole_group: function.threads() as usize == rows.lanes(),
         listing: Listing::default(),
         homes: SecondaryMap::new(),
     };
@@ -175,8 +183,13 @@ impl<'a> Lowerer<'a> {
     fn task(&mut self, task: &Task) -> Result<()> {
         let (op, mut inputs) = (task.op, self.all_registers(&task.inputs));
         let is_uniform = task.results.first().is_some_and(|&result| self.uniformity.is_uniform(result));
-        let mut draft =
-            Draft { is_wide: !is_uniform, op, origin: task.origin, ..Draft::new(Action::Barrier) };
+        let mut draft = Draft {
+            is_wide: !is_uniform,
+            denormals: task.denormals,
+            op,
+            origin: task.origin,
+            ..Draft::new(Action::Barrier)
+        };
         let kernel = match task.method {
             Method::Rename => {
                 let halves = if op == Op::High {
@@ -190,8 +203,12 @@ impl<'a> Lowerer<'a> {
                 return Ok(());
             }
             Method::Fused(kernel) => Some(kernel),
+            Method::Survey => {
+                draft.is_wide = true;
+                Some(if task.t == Type::I64 { access::WIDE_SURVEY } else { access::SURVEY })
+            }
             Method::Access(addressing) => {
-                if !addressing.is_wide {
+                if addressing.widening != access::Widening::HighHalf {
                     inputs.insert(access::INDEX_HIGH, self.listing.constant(0));
                 }
                 (draft.addressing, draft.works_in_place) = (addressing, false);
@@ -209,6 +226,7 @@ impl<'a> Lowerer<'a> {
                 }
                 return Ok(());
             }
+            Method::Plain if matches!(op, Op::Barrier(_)) && self.is_whole_group => return Ok(()),
             Method::Plain => {
                 draft.works_in_place = op.effect() == Effect::Pure;
                 warp::kernel(op).or_else(|| alu::kernel(op, task.t))

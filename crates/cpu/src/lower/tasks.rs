@@ -1,11 +1,11 @@
 //! The form between instructions and steps. A task has a kernel's inputs, which are still SSA values.
 
 use super::address::Addresses;
-use crate::access::Addressing;
+use crate::access::{self, Addressing};
 use crate::vectors::Kernel;
 use anywarp_ir::analysis::Region;
 use anywarp_ir::*;
-use smallvec::SmallVec;
+use smallvec::smallvec;
 
 #[derive(Clone, Copy)]
 pub enum Method {
@@ -13,9 +13,11 @@ pub enum Method {
     Plain,
     /// A kernel that also computes some of the operands.
     Fused(Kernel),
-    /// The inputs are a guard, a base, a bias, an index and the data.
+    /// The inputs are a guard, a base, a bias, a survey, an index and the data.
     Access(Addressing),
-    /// The result is in the input's registers, or in some of them.
+    /// Surveys an index of type `t` for accesses like `op`.
+    Survey,
+    /// The result is in the input's registers, or in one of them.
     Rename,
 }
 
@@ -24,9 +26,32 @@ pub struct Task {
     /// The operation's type parameter.
     pub t: Type,
     pub method: Method,
-    pub inputs: SmallVec<[Value; 4]>,
+    /// What the processor must be doing with denormals, if that matters.
+    pub denormals: Option<Denormals>,
+    pub inputs: Values,
     pub results: Values,
     pub origin: Option<u32>,
+}
+
+impl Task {
+    /// Whether the results depend on nothing but the inputs and the workgroup, and it cannot fault.
+    pub fn is_pure(&self, function: &Function) -> bool {
+        match (self.method, self.op) {
+            (Method::Survey | Method::Rename, _) | (_, Op::AnyLane) => true,
+            (_, Op::Load(Access { space: Space::Constant, size, .. })) => {
+                let address = function
+                    .producer(self.results[0])
+                    .and_then(|load| function.as_constant(load.operands[0]));
+                address.is_some_and(|address| address.is_multiple_of(size.bytes().into()))
+            }
+            (_, op) => op.effect() == Effect::Pure,
+        }
+    }
+
+    /// Makes the result another name for `value`.
+    pub fn rename(&mut self, value: Value) {
+        (self.op, self.method, self.inputs) = (Op::Bitcast(self.t), Method::Rename, smallvec![value]);
+    }
 }
 
 pub struct Tasks {
@@ -53,52 +78,80 @@ impl std::ops::IndexMut<Block> for Tasks {
 
 impl Tasks {
     pub fn new(function: &mut Function, body: &Region, addresses: &Addresses) -> Self {
-        let (prologue, always) = (function.new_block(), function.constant(Type::Bool, 1));
+        let prologue = function.new_block();
         let mut tasks = Tasks {
             prologue,
             blocks: [prologue].into_iter().chain(body.blocks()).collect(),
             lists: function.blocks.keys().map(|_| Vec::new()).collect(),
         };
-        let task = |inst: &Instruction| {
-            let (method, inputs) = match inst.op {
-                Op::Bitcast(Type::F16) => (Method::Plain, inst.operands.clone()),
-                Op::Bitcast(_) | Op::Pack | Op::Low | Op::High => (Method::Rename, inst.operands.clone()),
-                op if op.space().is_some() => {
-                    let (parts, addressing) = addresses.split(function, inst.operands[0]);
-                    let inputs = [inst.guard.unwrap_or(always)].into_iter().chain(parts);
-                    (Method::Access(addressing), inputs.chain(inst.operands[1..].iter().copied()).collect())
-                }
-                _ => (Method::Plain, inst.operands.clone()),
-            };
-            let t = inst.op.type_parameter(&inst.operands, function);
-            Task { op: inst.op, t, method, inputs, results: inst.results.clone(), origin: inst.origin }
-        };
         for block in body.blocks() {
-            // The lanes of a warp are in one batch, whose steps run in order.
-            let insts = function.block_instructions(block).filter(|inst| !matches!(inst.op, Op::WarpSync(_)));
-            tasks[block] = insts.map(task).collect();
+            for id in function.blocks[block].insts.clone() {
+                let inst = function.insts[id].clone();
+                tasks.add(function, block, inst, addresses);
+            }
         }
         tasks
     }
 
-    /// Drops the tasks whose results nothing needs, and counts the uses that are left.
-    pub fn prune(&mut self, function: &Function) -> SecondaryMap<Value, u32> {
+    fn add(&mut self, function: &mut Function, block: Block, inst: Instruction, addresses: &Addresses) {
+        let (op, t) = (inst.op, inst.op.type_parameter(&inst.operands, function));
+        let task = |method, t, inputs, results| Task {
+            op,
+            t,
+            method,
+            denormals: None,
+            inputs,
+            results,
+            origin: inst.origin,
+        };
+        let (method, inputs) = match op {
+            // The lanes of a warp are in one batch, whose steps run in order.
+            Op::WarpSync(_) => return,
+            Op::Bitcast(Type::F16) => (Method::Plain, inst.operands.clone()),
+            Op::Bitcast(_) | Op::Pack | Op::Low | Op::High => (Method::Rename, inst.operands.clone()),
+            _ if let Some(space) = op.space() => {
+                let bytes = access::size(op, t).bytes();
+                let ([base, bias, index], addressing) = addresses.split(function, &inst, space, bytes);
+                let run_step = function.constant(Type::I32, addressing.run_step(bytes).unwrap_or(1).into());
+                // No instruction gives a survey, so its name is that of a parameter which nothing passes.
+                let survey = function.add_param(self.prologue, Type::I32);
+                let inputs = smallvec![run_step, index];
+                self[block].push(task(Method::Survey, function.type_of(index), inputs, smallvec![survey]));
+                let guard = inst.guard.unwrap_or_else(|| function.constant(Type::Bool, 1));
+                let inputs =
+                    [guard, base, bias, survey, index].into_iter().chain(inst.operands[1..].iter().copied());
+                (Method::Access(addressing), inputs.collect())
+            }
+            _ => (Method::Plain, inst.operands.clone()),
+        };
+        self[block].push(task(method, t, inputs, inst.results.clone()));
+    }
+
+    /// How often each value is an input, an argument or a condition.
+    pub fn uses(&self, function: &Function) -> SecondaryMap<Value, u32> {
         let mut uses = SecondaryMap::<Value, u32>::new();
-        for block in self.blocks.clone().into_iter().rev() {
+        for &block in &self.blocks {
             let terminator = &function.blocks[block].terminator;
             let tested = terminator.condition().map(|condition| tested_mask(function, condition));
-            let args = terminator.edges().iter().flat_map(|edge| edge.args.iter().copied());
-            args.chain(tested).for_each(|value| uses[value] += 1);
+            let args = terminator.edges().iter().flat_map(|edge| &edge.args);
+            let inputs = self[block].iter().flat_map(|task| &task.inputs);
+            args.chain(inputs).chain(&tested).for_each(|&value| uses[value] += 1);
+        }
+        uses
+    }
+
+    /// Drops the pure tasks whose results nothing needs.
+    pub fn prune(&mut self, function: &Function) {
+        let mut uses = self.uses(function);
+        for block in self.blocks.clone().into_iter().rev() {
             self[block].reverse();
             self[block].retain(|task| {
-                let may_go = matches!(task.op.effect(), Effect::Pure | Effect::CrossLane);
-                let stays = !may_go || task.results.iter().any(|&result| uses[result] > 0);
-                task.inputs.iter().filter(|_| stays).for_each(|&input| uses[input] += 1);
-                stays
+                let goes = task.is_pure(function) && task.results.iter().all(|&result| uses[result] == 0);
+                task.inputs.iter().filter(|_| goes).for_each(|&input| uses[input] -= 1);
+                !goes
             });
             self[block].reverse();
         }
-        uses
     }
 }
 

@@ -8,7 +8,7 @@
 mod x86;
 
 use crate::file::{Bits, File, ROW, Rows, Words};
-use crate::lanes::{Lane, each_lane, set_lanes};
+use crate::lanes::{Lane, each_lane};
 use crate::program::{Context, Outcome, Step};
 use anywarp_ir::{Error, ErrorKind, Result};
 use half::f16;
@@ -30,15 +30,15 @@ macro_rules! lanewise {
 }
 
 /// Operations on rows. The default methods are portable, and define what the others must do.
-pub trait Vectors {
+pub trait Vectors: Copy {
     lanewise! {
-        add: |x, y| x.wrapping_add(y);
         sub: |x, y| x.wrapping_sub(y);
         mul: |x, y| x.wrapping_mul(y);
         and: |x, y| x & y;
+        or: |x, y| x | y;
         xor: |x, y| x ^ y;
-        shl: |x, y| x.unbounded_shl(y);
-        shr: |x, y| x.unbounded_shr(y);
+        signed_min: |x, y| (x as i32).min(y as i32) as u32;
+        signed_max: |x, y| (x as i32).max(y as i32) as u32;
     }
 
     #[inline(always)]
@@ -46,39 +46,23 @@ pub trait Vectors {
         [word; ROW]
     }
 
-    /// On the bits of `f32`s.
-    #[inline(always)]
-    fn fmul(x: Words, y: Words) -> Words {
-        each_lane(|lane| (f32::from_bits(x[lane]) * f32::from_bits(y[lane])).to_bits())
-    }
-
-    #[inline(always)]
-    fn fma(x: Words, y: Words, z: Words) -> Words {
-        each_lane(|lane| {
-            f32::from_bits(x[lane]).mul_add(f32::from_bits(y[lane]), f32::from_bits(z[lane])).to_bits()
-        })
-    }
-
     #[inline(always)]
     fn equal(x: Words, y: Words) -> Bits {
         Self::signs(each_lane(|lane| (x[lane] == y[lane]).to_words().0))
     }
 
-    /// Compares unsigned numbers.
     #[inline(always)]
-    fn at_most(x: Words, y: Words) -> Bits {
-        Self::signs(each_lane(|lane| (x[lane] <= y[lane]).to_words().0))
+    fn is_zero(words: Words) -> bool {
+        words.into_iter().fold(0, |all, word| all | word) == 0
     }
 
+    /// Combines all lanes, in any order.
     #[inline(always)]
-    fn select(condition: Bits, then: Words, otherwise: Words) -> Words {
-        each_lane(|lane| if condition & 1 << lane != 0 { then[lane] } else { otherwise[lane] })
-    }
-
-    /// `Op::Flush` on `f32`s.
-    #[inline(always)]
-    fn flush(x: Words) -> Words {
-        each_lane(|lane| crate::alu::flush(x[lane]))
+    fn fold(mut words: Words, combine: impl Fn(Words, Words) -> Words) -> u32 {
+        for bit in 0..ROW.ilog2() {
+            words = combine(words, each_lane(|lane| words[lane ^ 1 << bit]));
+        }
+        words[0]
     }
 
     /// The sign bit of each lane.
@@ -109,14 +93,47 @@ pub trait Vectors {
         [Self::pick(rows, each_lane(source)), Self::pick(rows, each_lane(|lane| source(ROW + lane)))]
     }
 
-    /// Writes the `active` lanes' words, and does not touch the others.
+    /// Four words from each lane's place.
     ///
     /// # Safety
-    /// A whole row may be written at `first`.
+    /// They may be read.
     #[inline(always)]
-    unsafe fn write_some(first: *mut u32, active: Bits, words: Words) {
-        // SAFETY: each word is inside the row.
-        set_lanes(active).for_each(|lane| unsafe { first.add(lane).write_unaligned(words[lane]) });
+    unsafe fn read_quads(place: impl Fn(usize) -> *mut u8) -> [Words; 4] {
+        // SAFETY: the caller vouches for the places.
+        [0, 1, 2, 3]
+            .map(|word| each_lane(|lane| unsafe { place(lane).cast::<u32>().add(word).read_unaligned() }))
+    }
+
+    /// Writes in the order of the lanes.
+    ///
+    /// # Safety
+    /// Four words may be written at each lane's place.
+    #[inline(always)]
+    unsafe fn write_quads(place: impl Fn(usize) -> *mut u8, rows: [Words; 4]) {
+        for lane in 0..ROW {
+            // SAFETY: the caller vouches for the places.
+            unsafe { place(lane).cast::<[u32; 4]>().write_unaligned(rows.each_ref().map(|row| row[lane])) }
+        }
+    }
+
+    #[inline(always)]
+    fn from_bytes(bytes: [u8; ROW]) -> Words {
+        bytes.map(u32::from)
+    }
+
+    #[inline(always)]
+    fn from_shorts(shorts: [u16; ROW]) -> Words {
+        shorts.map(u32::from)
+    }
+
+    #[inline(always)]
+    fn to_bytes(words: Words) -> [u8; ROW] {
+        words.map(|word| word as u8)
+    }
+
+    #[inline(always)]
+    fn to_shorts(words: Words) -> [u16; ROW] {
+        words.map(|word| word as u16)
     }
 
     /// From the `f16` in each word's low half to an `f32`.
@@ -137,6 +154,7 @@ pub trait Vectors {
 }
 
 /// What every processor of the architecture has. On AArch64 that includes NEON.
+#[derive(Clone, Copy)]
 struct Baseline;
 
 impl Vectors for Baseline {}
@@ -194,6 +212,11 @@ impl InstructionSet {
             let message = format!("{VARIABLE} is {wanted:?}, and this processor has {}", names.join(", "));
             Error::new(ErrorKind::Device, message)
         })
+    }
+
+    /// Whether the processor can be left to flush denormals. The baseline may fuse a multiply-add in software.
+    pub(crate) fn flushes(self) -> bool {
+        self.0 != Level::Baseline && crate::denormals::can_flush()
     }
 
     pub fn name(self) -> &'static str {

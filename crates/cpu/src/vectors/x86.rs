@@ -1,33 +1,34 @@
 //! AVX2 and AVX-512.
 //!
-//! The two types are private, so their methods are reached only through the function that enables their
-//! features. That is the reason for each `unsafe` block that gives no other.
+//! [`Avx`] is private, so its methods are reached only through the function that enables their features.
 
 use super::{Vectors, Work};
-use crate::file::{Bits, File, LANE_NUMBERS, Words};
+use crate::file::{Bits, File, ROW, Words};
 use crate::program::{Context, Outcome, Step};
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-macro_rules! instruction_set {
-    ($vectors:ident, $detect:ident, $enter:ident, $($feature:tt),*) => {
-        struct $vectors;
+/// Few operations gain from 512 bits by hand. The loops that the compiler vectorises use them anyway.
+#[derive(Clone, Copy)]
+struct Avx<const HAS_512: bool>;
 
+macro_rules! instruction_set {
+    ($has_512:literal, $detect:ident, $enter:ident, $($feature:tt),*) => {
         pub fn $detect() -> bool {
             $(is_x86_feature_detected!($feature))&&*
         }
 
         $(#[target_feature(enable = $feature)])*
         pub fn $enter<W: Work, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
-            W::run::<$vectors, UNROLL>(file, step, context)
+            W::run::<Avx<$has_512>, UNROLL>(file, step, context)
         }
     };
 }
 
-instruction_set! { Avx2, has_avx2, with_avx2, "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt" }
+instruction_set! { false, has_avx2, with_avx2, "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt" }
 instruction_set! {
-    Avx512, has_avx512, with_avx512,
-    "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt"
+    true, has_avx512, with_avx512, "avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt",
+    "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"
 }
 
 /// Converts between a row and each arrangement of vectors that holds one.
@@ -49,7 +50,6 @@ macro_rules! views {
 
 views! {
     from_whole, whole, __m512i;
-    from_whole_floats, whole_floats, __m512;
     from_integers, integers, [__m256i; 2];
     from_floats, floats, [__m256; 2];
 }
@@ -70,132 +70,45 @@ macro_rules! both {
     };
 }
 
-/// Methods that are one instruction for each vector.
+/// Methods that are one instruction for each half.
 macro_rules! lanewise {
-    ($($name:ident($($operand:ident),*): $from:ident, $to:ident, $instruction:ident;)*) => {$(
+    ($($name:ident: $instruction:ident;)*) => {$(
         #[inline(always)]
-        fn $name($($operand: Words),*) -> Words {
+        fn $name(x: Words, y: Words) -> Words {
             // SAFETY: see the module.
-            $from(unsafe { $instruction($($to($operand)),*) })
-        }
-    )*};
-    (both $($name:ident($($operand:ident),*): $from:ident, $to:ident, $instruction:ident;)*) => {$(
-        #[inline(always)]
-        fn $name($($operand: Words),*) -> Words {
-            // SAFETY: see the module.
-            $from(unsafe { both!(|half| $instruction($($to($operand)[half]),*)) })
+            from_integers(unsafe { both!(|half| $instruction(integers(x)[half], integers(y)[half])) })
         }
     )*};
 }
 
-const SIGN: u32 = (-0.0f32).to_bits();
-const EXPONENT: u32 = f32::INFINITY.to_bits();
-
-impl Vectors for Avx512 {
-    lanewise! {
-        add(x, y): from_whole, whole, _mm512_add_epi32;
-        sub(x, y): from_whole, whole, _mm512_sub_epi32;
-        mul(x, y): from_whole, whole, _mm512_mullo_epi32;
-        and(x, y): from_whole, whole, _mm512_and_si512;
-        xor(x, y): from_whole, whole, _mm512_xor_si512;
-        shl(x, y): from_whole, whole, _mm512_sllv_epi32;
-        shr(x, y): from_whole, whole, _mm512_srlv_epi32;
-        fmul(x, y): from_whole_floats, whole_floats, _mm512_mul_ps;
-        fma(x, y, z): from_whole_floats, whole_floats, _mm512_fmadd_ps;
-    }
-
-    #[inline(always)]
-    fn splat(word: u32) -> Words {
-        // SAFETY: see the module.
-        from_whole(unsafe { _mm512_set1_epi32(word as i32) })
-    }
-
-    #[inline(always)]
-    fn equal(x: Words, y: Words) -> Bits {
-        // SAFETY: see the module.
-        unsafe { _mm512_cmpeq_epi32_mask(whole(x), whole(y)) }
-    }
-
-    #[inline(always)]
-    fn at_most(x: Words, y: Words) -> Bits {
-        // SAFETY: see the module.
-        unsafe { _mm512_cmple_epu32_mask(whole(x), whole(y)) }
-    }
-
-    #[inline(always)]
-    fn select(condition: Bits, then: Words, otherwise: Words) -> Words {
-        // SAFETY: see the module.
-        from_whole(unsafe { _mm512_mask_blend_epi32(condition, whole(otherwise), whole(then)) })
-    }
-
-    #[inline(always)]
-    fn flush(x: Words) -> Words {
-        let is_small = Self::equal(Self::and(x, Self::splat(EXPONENT)), Self::splat(0));
-        Self::select(is_small, Self::and(x, Self::splat(SIGN)), x)
-    }
-
-    #[inline(always)]
-    fn signs(words: Words) -> Bits {
-        // SAFETY: see the module.
-        unsafe { _mm512_movepi32_mask(whole(words)) }
-    }
-
-    #[inline(always)]
-    fn pick(table: [Words; 2], indices: Words) -> Words {
-        // SAFETY: see the module.
-        from_whole(unsafe { _mm512_permutex2var_epi32(whole(table[0]), whole(indices), whole(table[1])) })
-    }
-
-    #[inline(always)]
-    unsafe fn write_some(first: *mut u32, active: Bits, words: Words) {
-        // SAFETY: the caller vouches for the row.
-        unsafe { _mm512_mask_storeu_epi32(first.cast(), active, whole(words)) }
-    }
-
-    #[inline(always)]
-    fn widen_halves(words: Words) -> Words {
-        // SAFETY: see the module.
-        from_whole(unsafe { _mm512_castps_si512(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(whole(words)))) })
-    }
-
-    #[inline(always)]
-    fn narrow_to_halves(words: Words) -> Words {
-        // SAFETY: see the module.
-        from_whole(unsafe {
-            _mm512_cvtepu16_epi32(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm512_castsi512_ps(whole(
-                words,
-            ))))
-        })
+/// Transposes the 4 x 4 words in each 128 bits of four vectors.
+#[inline(always)]
+fn transpose([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+    // SAFETY: see the module.
+    unsafe {
+        let (low_ab, low_cd) = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+        let (high_ab, high_cd) = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+        [
+            _mm256_unpacklo_epi64(low_ab, low_cd),
+            _mm256_unpackhi_epi64(low_ab, low_cd),
+            _mm256_unpacklo_epi64(high_ab, high_cd),
+            _mm256_unpackhi_epi64(high_ab, high_cd),
+        ]
     }
 }
 
-impl Avx2 {
-    lanewise! {
-        both
-        equal_words(x, y): from_integers, integers, _mm256_cmpeq_epi32;
-        min(x, y): from_integers, integers, _mm256_min_epu32;
-        blend(otherwise, then, signs): from_floats, floats, _mm256_blendv_ps;
-    }
+/// For instructions that work on each 128 bits alone: puts their four results of 64 bits in order.
+const INTERLEAVED_QUARTERS: i32 = 0b11_01_10_00;
 
-    /// Moves each lane's bit to its sign.
-    #[inline(always)]
-    fn as_signs(bits: Bits) -> Words {
-        Self::shl(Self::splat(bits.into()), Self::sub(Self::splat(31), LANE_NUMBERS))
-    }
-}
-
-impl Vectors for Avx2 {
+impl<const HAS_512: bool> Vectors for Avx<HAS_512> {
     lanewise! {
-        both
-        add(x, y): from_integers, integers, _mm256_add_epi32;
-        sub(x, y): from_integers, integers, _mm256_sub_epi32;
-        mul(x, y): from_integers, integers, _mm256_mullo_epi32;
-        and(x, y): from_integers, integers, _mm256_and_si256;
-        xor(x, y): from_integers, integers, _mm256_xor_si256;
-        shl(x, y): from_integers, integers, _mm256_sllv_epi32;
-        shr(x, y): from_integers, integers, _mm256_srlv_epi32;
-        fmul(x, y): from_floats, floats, _mm256_mul_ps;
-        fma(x, y, z): from_floats, floats, _mm256_fmadd_ps;
+        sub: _mm256_sub_epi32;
+        mul: _mm256_mullo_epi32;
+        and: _mm256_and_si256;
+        or: _mm256_or_si256;
+        xor: _mm256_xor_si256;
+        signed_min: _mm256_min_epi32;
+        signed_max: _mm256_max_epi32;
     }
 
     #[inline(always)]
@@ -206,37 +119,59 @@ impl Vectors for Avx2 {
 
     #[inline(always)]
     fn equal(x: Words, y: Words) -> Bits {
-        Self::signs(Self::equal_words(x, y))
+        // SAFETY: see the module.
+        Self::signs(from_integers(unsafe {
+            both!(|half| _mm256_cmpeq_epi32(integers(x)[half], integers(y)[half]))
+        }))
     }
 
     #[inline(always)]
-    fn at_most(x: Words, y: Words) -> Bits {
-        Self::equal(x, Self::min(x, y))
+    fn is_zero(words: Words) -> bool {
+        let [low, high] = integers(words);
+        // SAFETY: see the module.
+        unsafe {
+            let either = _mm256_or_si256(low, high);
+            _mm256_testz_si256(either, either) != 0
+        }
     }
 
     #[inline(always)]
-    fn select(condition: Bits, then: Words, otherwise: Words) -> Words {
-        Self::blend(otherwise, then, Self::as_signs(condition))
-    }
-
-    #[inline(always)]
-    fn flush(x: Words) -> Words {
-        let is_small = Self::equal_words(Self::and(x, Self::splat(EXPONENT)), Self::splat(0));
-        Self::xor(x, Self::and(x, Self::shr(is_small, Self::splat(1))))
+    fn fold(mut words: Words, combine: impl Fn(Words, Words) -> Words) -> u32 {
+        let [low, high] = integers(words);
+        words = combine(words, from_integers([high, low]));
+        // SAFETY: see the module.
+        unsafe {
+            words =
+                combine(words, from_integers([_mm256_permute4x64_epi64::<0b11_10>(integers(words)[0]); 2]));
+            words = combine(words, from_integers([_mm256_shuffle_epi32::<0b11_10>(integers(words)[0]); 2]));
+            combine(words, from_integers([_mm256_shuffle_epi32::<0b01>(integers(words)[0]); 2]))[0]
+        }
     }
 
     #[inline(always)]
     fn signs(words: Words) -> Bits {
         // SAFETY: see the module.
-        let [low, high] = unsafe { both!(|half| _mm256_movemask_ps(floats(words)[half])) };
-        (high << 8 | low) as Bits
+        unsafe {
+            if HAS_512 {
+                return _mm512_movepi32_mask(whole(words));
+            }
+            let [low, high] = both!(|half| _mm256_movemask_ps(floats(words)[half]));
+            (high << 8 | low) as Bits
+        }
     }
 
     #[inline(always)]
     fn pick(table: [Words; 2], indices: Words) -> Words {
         // SAFETY: see the module.
-        from_floats(unsafe {
-            both!(|half| {
+        unsafe {
+            if HAS_512 {
+                return from_whole(_mm512_permutex2var_epi32(
+                    whole(table[0]),
+                    whole(indices),
+                    whole(table[1]),
+                ));
+            }
+            from_floats(both!(|half| {
                 let indices = integers(indices)[half];
                 let in_second_half = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(indices));
                 let in_second_row = _mm256_castsi256_ps(_mm256_slli_epi32::<27>(indices));
@@ -246,8 +181,8 @@ impl Vectors for Avx2 {
                     _mm256_blendv_ps(low, high, in_second_half)
                 });
                 _mm256_blendv_ps(first, second, in_second_row)
-            })
-        })
+            }))
+        }
     }
 
     #[inline(always)]
@@ -259,9 +194,8 @@ impl Vectors for Avx2 {
             from_integers(unsafe {
                 both!(|row| {
                     let [low, high] = floats(rows[row]);
-                    _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_castps_si256(_mm256_shuffle_ps::<PAIR>(
-                        low, high,
-                    )))
+                    let picked = _mm256_castps_si256(_mm256_shuffle_ps::<PAIR>(low, high));
+                    _mm256_permute4x64_epi64::<INTERLEAVED_QUARTERS>(picked)
                 })
             })
         }
@@ -284,25 +218,79 @@ impl Vectors for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn write_some(first: *mut u32, active: Bits, words: Words) {
+    unsafe fn read_quads(place: impl Fn(usize) -> *mut u8) -> [Words; 4] {
+        // SAFETY: see the module. The caller vouches for the places.
+        unsafe {
+            let mut halves = [[_mm256_setzero_si256(); 4]; 2];
+            for (half, vectors) in halves.iter_mut().enumerate() {
+                for (lane, vector) in (half * ROW / 2..).zip(vectors) {
+                    *vector = _mm256_loadu2_m128i(place(lane + 4).cast(), place(lane).cast());
+                }
+            }
+            let [[a, b, c, d], [e, f, g, h]] = both!(|half| transpose(halves[half]));
+            [from_integers([a, e]), from_integers([b, f]), from_integers([c, g]), from_integers([d, h])]
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write_quads(place: impl Fn(usize) -> *mut u8, [a, b, c, d]: [Words; 4]) {
         for half in 0..2 {
-            let (mask, words) = (integers(Self::as_signs(active))[half], integers(words)[half]);
-            // SAFETY: the caller vouches for the row.
-            unsafe { _mm256_maskstore_epi32(first.cast::<__m256i>().add(half).cast(), mask, words) }
+            let quads =
+                transpose([integers(a)[half], integers(b)[half], integers(c)[half], integers(d)[half]]);
+            // SAFETY: see the module. The caller vouches for the places.
+            unsafe {
+                for (lane, &two) in (half * ROW / 2..).zip(&quads) {
+                    _mm_storeu_si128(place(lane).cast(), _mm256_castsi256_si128(two));
+                }
+                for (lane, &two) in (half * ROW / 2 + 4..).zip(&quads) {
+                    _mm_storeu_si128(place(lane).cast(), _mm256_extracti128_si256::<1>(two));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn from_bytes(bytes: [u8; ROW]) -> Words {
+        // SAFETY: see the module. Each load is of half of `bytes`.
+        from_integers(unsafe {
+            both!(|half| _mm256_cvtepu8_epi32(_mm_loadu_si64(bytes.as_ptr().add(half * ROW / 2))))
+        })
+    }
+
+    #[inline(always)]
+    fn from_shorts(shorts: [u16; ROW]) -> Words {
+        // SAFETY: see the module. Any bits are valid in both types.
+        from_integers(unsafe {
+            both!(|half| _mm256_cvtepu16_epi32(transmute::<[u16; ROW], [__m128i; 2]>(shorts)[half]))
+        })
+    }
+
+    #[inline(always)]
+    fn to_bytes(words: Words) -> [u8; ROW] {
+        let shorts = Self::to_shorts(Self::and(words, Self::splat(u8::MAX.into())));
+        // SAFETY: see the module. Any bits are valid in these types.
+        unsafe {
+            let [low, high] = transmute::<[u16; ROW], [__m128i; 2]>(shorts);
+            transmute::<__m128i, [u8; ROW]>(_mm_packus_epi16(low, high))
+        }
+    }
+
+    #[inline(always)]
+    fn to_shorts(words: Words) -> [u16; ROW] {
+        let [low, high] = integers(Self::and(words, Self::splat(u16::MAX.into())));
+        // SAFETY: see the module. Any bits are valid in both types.
+        unsafe {
+            let packed = _mm256_permute4x64_epi64::<INTERLEAVED_QUARTERS>(_mm256_packus_epi32(low, high));
+            transmute::<__m256i, [u16; ROW]>(packed)
         }
     }
 
     #[inline(always)]
     fn widen_halves(words: Words) -> Words {
-        // SAFETY: see the module.
+        // SAFETY: see the module. Any bits are valid in both types.
         from_floats(unsafe {
-            both!(|half| {
-                let halves = _mm256_and_si256(integers(words)[half], _mm256_set1_epi32(u16::MAX.into()));
-                _mm256_cvtph_ps(_mm_packus_epi32(
-                    _mm256_castsi256_si128(halves),
-                    _mm256_extracti128_si256::<1>(halves),
-                ))
-            })
+            let halves = transmute::<[u16; ROW], [__m128i; 2]>(Self::to_shorts(words));
+            both!(|half| _mm256_cvtph_ps(halves[half]))
         })
     }
 
