@@ -30,10 +30,14 @@ impl FloatUnit {
     pub fn set(&mut self, wanted: Option<Denormals>) {
         let other = if self.denormals == Denormals::Keep { Denormals::Flush } else { Denormals::Keep };
         if wanted == Some(other) {
-            std::hint::cold_path();
-            self.denormals = other;
-            control::write(control::word(other));
+            self.change(other);
         }
+    }
+
+    #[cold]
+    fn change(&mut self, denormals: Denormals) {
+        self.denormals = denormals;
+        control::write(control::word(denormals));
     }
 }
 

@@ -11,7 +11,7 @@ mod tasks;
 
 use crate::file::{Class, Rows, Storage};
 use crate::program::{Action, Step};
-use crate::vectors::InstructionSet;
+use crate::vectors::{InstructionSet, Kernel};
 use crate::{access, alu, warp};
 use anywarp_ir::analysis::{Node, Region, Uniformity};
 use anywarp_ir::*;
@@ -180,6 +180,19 @@ impl<'a> Lowerer<'a> {
         self.tasks[block].iter().try_for_each(|task| self.task(task))
     }
 
+    /// Runs `kernel` once for each register of the result.
+    fn each_half(&mut self, task: &Task, kernel: Kernel) {
+        for (half, output) in self.registers(task.results[0]).into_iter().enumerate() {
+            let halves = task.inputs.iter().map(|&input| &self.homes[input]);
+            self.listing.push(Draft {
+                is_wide: self.listing.class(output) == Class::Varying,
+                inputs: halves.map(|registers| registers[half.min(registers.len() - 1)]).collect(),
+                outputs: Registers::from_slice(&[output]),
+                ..Draft::new(Action::Run(kernel))
+            });
+        }
+    }
+
     fn task(&mut self, task: &Task) -> Result<()> {
         let (op, mut inputs) = (task.op, self.all_registers(&task.inputs));
         let is_uniform = task.results.first().is_some_and(|&result| self.uniformity.is_uniform(result));
@@ -214,20 +227,12 @@ impl<'a> Lowerer<'a> {
                 (draft.addressing, draft.works_in_place) = (addressing, false);
                 Some(access::kernel(op, task.t, is_uniform))
             }
-            Method::Plain if let Some(kernel) = alu::bitwise_kernel(op, task.t) => {
-                for (half, output) in self.registers(task.results[0]).into_iter().enumerate() {
-                    let halves = task.inputs.iter().map(|&input| &self.homes[input]);
-                    self.listing.push(Draft {
-                        is_wide: self.listing.class(output) == Class::Varying,
-                        inputs: halves.map(|registers| registers[half.min(registers.len() - 1)]).collect(),
-                        outputs: Registers::from_slice(&[output]),
-                        ..Draft::new(Action::Run(kernel))
-                    });
-                }
-                return Ok(());
-            }
             Method::Plain if matches!(op, Op::Barrier(_)) && self.is_whole_group => return Ok(()),
             Method::Plain => {
+                if let Some(kernel) = alu::bitwise_kernel(op, task.t) {
+                    self.each_half(task, kernel);
+                    return Ok(());
+                }
                 draft.works_in_place = op.effect() == Effect::Pure;
                 warp::kernel(op).or_else(|| alu::kernel(op, task.t))
             }

@@ -104,12 +104,12 @@ impl Tasks {
             results,
             origin: inst.origin,
         };
-        let (method, inputs) = match op {
+        let (method, inputs) = match (op, op.space()) {
             // The lanes of a warp are in one batch, whose steps run in order.
-            Op::WarpSync(_) => return,
-            Op::Bitcast(Type::F16) => (Method::Plain, inst.operands.clone()),
-            Op::Bitcast(_) | Op::Pack | Op::Low | Op::High => (Method::Rename, inst.operands.clone()),
-            _ if let Some(space) = op.space() => {
+            (Op::WarpSync(_), _) => return,
+            (Op::Bitcast(Type::F16), _) => (Method::Plain, inst.operands.clone()),
+            (Op::Bitcast(_) | Op::Pack | Op::Low | Op::High, _) => (Method::Rename, inst.operands.clone()),
+            (_, Some(space)) => {
                 let bytes = access::size(op, t).bytes();
                 let ([base, bias, index], addressing) = addresses.split(function, &inst, space, bytes);
                 let run_step = function.constant(Type::I32, addressing.run_step(bytes).unwrap_or(1).into());

@@ -50,14 +50,10 @@ impl Predicator<'_> {
     fn region(&self, region: &Region, mask: Value) {
         self.guard_block(region.first, mask);
         for (before, node, after) in region.constructs() {
-            match node {
-                Node::If(arms) if let Some((condition, _)) = self.divergent_branch(before) => {
-                    self.branch(before, condition, arms, after, mask)
-                }
-                Node::Loop { head, tail } if let Some(test) = self.divergent_branch(head.last()) => {
-                    self.repeat(before, [head, tail], test, mask)
-                }
-                _ => node.regions().into_iter().for_each(|inner| self.region(inner, mask)),
+            match (node, self.divergent_branch(node.deciding(before))) {
+                (Node::If(arms), Some((condition, _))) => self.branch(before, condition, arms, after, mask),
+                (Node::Loop { head, tail }, Some(test)) => self.repeat(before, [head, tail], test, mask),
+                (_, None) => node.regions().into_iter().for_each(|inner| self.region(inner, mask)),
             }
             self.guard_block(after, mask);
         }
