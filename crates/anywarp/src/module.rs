@@ -5,7 +5,7 @@ use crate::recognise::{Format, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_ir::{Function, Resources, Stage};
 use anywarp_rdna::CodeObject;
-use anywarp_runtime::{Program, Variables};
+use anywarp_runtime::{MAX_MODULE_FILE_BYTES, Program, Variables, read_file};
 use anywarp_sass::{Binary, Family, Lifted, Setup};
 use anywarp_spirv::Precision;
 use std::path::Path;
@@ -94,7 +94,7 @@ impl Module {
     /// SPIR-V, a JSON job that describes raw SASS, or IR text.
     pub fn load(path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let bytes = read_file(path, MAX_MODULE_FILE_BYTES)?;
         let module = recognise(&bytes).and_then(|format| match format {
             Format::CodeObject => Module::from_code_object(&bytes),
             Format::Spirv => Module::from_opencl_spirv(&bytes),

@@ -3,6 +3,7 @@
 use crate::{Error, ErrorKind, Result};
 use anywarp_clspirv::is_spirv;
 use anywarp_rdna::is_code_object;
+use anywarp_runtime::MAX_TEXT_FILE_BYTES;
 
 pub enum Format<'a> {
     CodeObject,
@@ -29,6 +30,9 @@ pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
         .map(str::trim)
         .find(|line| !line.is_empty() && !line.starts_with(';'))
         .unwrap_or_default();
+    if text.len() as u64 > MAX_TEXT_FILE_BYTES {
+        return Err(Error::new(ErrorKind::Limit, format!("a job or IR text has at most {MAX_TEXT_FILE_BYTES} bytes")));
+    }
     if first_line.starts_with(['{', '[']) {
         return Ok(Format::Job(text));
     }

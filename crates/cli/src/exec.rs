@@ -120,7 +120,7 @@ fn empty_folder(folder: &Path) -> Result<PathBuf> {
 
 impl Exec {
     /// Returns only if the program cannot be started.
-    pub fn run(self) -> Result<()> {
+    pub fn run(self) -> Result<std::process::ExitCode> {
         let mut program = std::process::Command::new(&self.command[0]);
         program.args(&self.command[1..]);
         // A program would only say that it found no device.

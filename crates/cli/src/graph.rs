@@ -44,6 +44,7 @@ fn named_file(argument: OsString) -> std::result::Result<(String, PathBuf), &'st
 
 impl RunGraph {
     pub fn run(self) -> Result<()> {
+        crate::prepare_to_write();
         let graph = Graph::load(&self.graph_file)?;
         let device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
         let compiled = graph

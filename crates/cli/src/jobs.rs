@@ -52,6 +52,7 @@ fn is_file_name(key: &str) -> bool {
 
 impl Jobs {
     pub fn run(self) -> Result<ExitCode> {
+        crate::prepare_to_write();
         let jobs = Job::read_list(&self.list)?;
         std::fs::create_dir_all(&self.out_dir).map_err(Error::io("create", &self.out_dir))?;
         let pool = rayon::ThreadPoolBuilder::new()
@@ -82,7 +83,7 @@ impl Jobs {
         Ok(if refusals.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    /// Leaves all of the job's files, or none.
+    /// Leaves all of the job's files, or none. If they cannot be written, the old ones stay.
     fn attempt(&self, job: &Job, is_first: bool) -> Result<()> {
         let malformed = |problem| Error::new(ErrorKind::Malformed, problem);
         let key = job.key().ok_or_else(|| malformed("the job has no `key` that is a string"))?;
@@ -93,7 +94,7 @@ impl Jobs {
             return Err(malformed("an earlier job has the same `key`"));
         }
         let paths = EXTENSIONS.map(|extension| self.out_dir.join(format!("{key}.{extension}")));
-        let remove = || {
+        let remove = |paths: &[PathBuf]| {
             paths.iter().try_for_each(|path| match std::fs::remove_file(path) {
                 Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
                     Err(Error::io("remove", path)(error))
@@ -104,10 +105,9 @@ impl Jobs {
         let contents = catch_unwind(AssertUnwindSafe(|| self.translate(job, key))).unwrap_or_else(|_| {
             Err(Error::new(ErrorKind::Bug, "anywarp failed on this job; please report it"))
         });
-        let removed = remove();
-        let files =
-            paths.iter().cloned().zip(contents.as_ref().map_err(Error::clone)?.iter().map(Vec::as_slice));
-        removed.and_then(|()| write_files(files)).inspect_err(|_| drop(remove()))
+        let contents = contents.inspect_err(|_| drop(remove(&paths)))?;
+        write_files(paths.iter().cloned().zip(contents.iter().map(Vec::as_slice)))?;
+        remove(&paths[contents.len()..])
     }
 
     /// In the order of [`EXTENSIONS`].

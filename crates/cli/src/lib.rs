@@ -2,13 +2,18 @@
 //!
 //! **Internal:** the command line is stable, this crate's functions are not.
 
+mod completions;
+mod diff;
 #[cfg(target_os = "linux")]
 mod exec;
 mod graph;
 mod jobs;
+mod launch;
 mod output;
 mod replay;
 mod report;
+#[cfg(unix)]
+mod signals;
 mod source;
 mod translate;
 
@@ -20,27 +25,34 @@ use std::process::{ExitCode, Termination};
 
 /// Runs GPU code on hardware it was not built for.
 #[derive(clap::Parser)]
-#[command(name = "anywarp", version)]
+#[command(name = "anywarp", version, after_help = "Examples:
+  anywarp exec -- ./hip-program
+  anywarp replay kernels.hsaco saxpy capture out --check
+  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png")]
 pub enum Command {
     Devices(report::Devices),
     #[cfg(target_os = "linux")]
     Exec(exec::Exec),
     Replay(Replay),
+    Diff(diff::Diff),
     Graph(graph::RunGraph),
     Translate(translate::Translate),
     Jobs(Jobs),
     Disasm(report::Disasm),
     Inspect(report::Inspect),
+    Completions(completions::Completions),
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let outcome = match self {
             Command::Jobs(command) => return command.run(),
-            Command::Devices(command) => command.run(),
             #[cfg(target_os = "linux")]
-            Command::Exec(command) => command.run(),
-            Command::Replay(command) => command.run(),
+            Command::Exec(command) => return command.run(),
+            Command::Replay(command) => return command.run(),
+            Command::Diff(command) => return command.run(),
+            Command::Devices(command) => command.run(),
+            Command::Completions(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Translate(command) => command.run(),
             Command::Disasm(command) => command.run(),
@@ -66,7 +78,18 @@ fn complain(error: &Error) {
         ErrorKind::Bug => "internal error, please report it",
         _ => "error",
     };
-    eprintln!("anywarp: {class}: {error}");
+    output::say(format_args!("{class}: {error}"));
+}
+
+/// The status of a check or a comparison that ran to its end.
+fn verdict(is_clean: bool) -> ExitCode {
+    ExitCode::from(if is_clean { 0 } else { 4 })
+}
+
+/// Comes before a command writes files.
+fn prepare_to_write() {
+    #[cfg(unix)]
+    signals::watch();
 }
 
 /// Reports a failure. Wrong usage has already ended the process, with status 2.

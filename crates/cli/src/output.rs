@@ -26,5 +26,10 @@ pub fn print_json(value: serde_json::Value) -> Result<()> {
 }
 
 pub fn note(text: impl std::fmt::Display) {
-    eprintln!("anywarp: note: {text}");
+    say(format_args!("note: {text}"));
+}
+
+/// Unlike `eprintln!`, this does not panic if standard error is on a full disk.
+pub fn say(text: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "anywarp: {text}");
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 /// Lists the devices, and what probing them found
 #[derive(clap::Parser)]
+#[command(after_help = "Example:\n  anywarp devices --json")]
 pub struct Devices {
     /// Report as JSON
     #[arg(long)]
@@ -15,6 +16,7 @@ pub struct Devices {
 
 /// Prints a module's machine code
 #[derive(clap::Parser)]
+#[command(after_help = "Example:\n  anywarp disasm kernels.hsaco --kernel saxpy")]
 pub struct Disasm {
     #[command(flatten)]
     source: Source,
@@ -28,6 +30,7 @@ pub struct Disasm {
 
 /// Says what each kernel of a module needs
 #[derive(clap::Parser)]
+#[command(after_help = "Example:\n  anywarp inspect kernels.spv")]
 pub struct Inspect {
     #[command(flatten)]
     source: Source,

@@ -1,6 +1,7 @@
 //! The arguments that name a module.
 
-use anywarp::{Error, Module, Result, SassOptions};
+use anywarp::{Module, Result, SassOptions};
+use anywarp_runtime::{MAX_MODULE_FILE_BYTES, read_file};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
 impl Source {
     pub fn load(&self) -> Result<Module> {
         let Some(arch) = &self.arch else { return Module::load(&self.module) };
-        let code = std::fs::read(&self.module).map_err(Error::io("read", &self.module))?;
+        let code = read_file(&self.module, MAX_MODULE_FILE_BYTES)?;
         let options = SassOptions::new(arch, self.stage.as_deref().unwrap_or("cs"))
             .shared_bytes(self.shared.unwrap_or(0))
             .local_bytes(self.local_memory.unwrap_or(0));

@@ -54,6 +54,7 @@ enum Format {
 
 impl Translate {
     pub fn run(self) -> Result<()> {
+        crate::prepare_to_write();
         let module = self.source.load()?;
         let kernel = match (self.kernel.as_deref(), &module.kernel_names()[..]) {
             (Some(name), _) | (None, &[name]) => name,

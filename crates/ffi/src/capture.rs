@@ -48,7 +48,7 @@ impl Recorder {
             }
         };
         let (path, mut outcome) = (folder.join(module.0), Ok(()));
-        std::fs::write(&path, module.1).map_err(Error::io("write", &path))?;
+        anywarp_runtime::write_files([(path, module.1)])?;
         let run = || {
             outcome = kernel.launch(launch);
             Ok(())

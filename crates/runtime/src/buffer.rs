@@ -129,7 +129,10 @@ impl Buffer {
 
     /// The whole contents.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
-        let mut data = vec![0; self.size as usize];
+        let (mut data, size) = (Vec::new(), self.size as usize);
+        let no_room = |_| Error::new(ErrorKind::Limit, format!("there is no room for {size} bytes in host memory"));
+        data.try_reserve_exact(size).map_err(no_room)?;
+        data.resize(size, 0);
         self.read(0, &mut data)?;
         Ok(data)
     }

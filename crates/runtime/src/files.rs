@@ -1,28 +1,95 @@
-//! Writing results so that a failure leaves nothing half done.
+//! Reading files of a bounded size, and writing results so that a failure leaves nothing half done.
 
-use crate::{Error, Result};
-use std::io::Write;
+use crate::{Error, ErrorKind, Result};
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The largest module, and the largest text file.
+pub const MAX_MODULE_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_TEXT_FILE_BYTES: u64 = 64 << 20;
+
+/// Reads no more than it takes to see that a file, or an endless device, has over `most` bytes.
+pub fn read_file(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let (failed, mut bytes) = (Error::io("read", path), Vec::new());
+    let file = File::open(path).map_err(&failed)?;
+    let size = file.metadata().ok().filter(|about| about.is_file()).map_or(0, |about| about.len());
+    if size <= most {
+        bytes.try_reserve_exact(size as usize).map_err(|error| failed(error.into()))?;
+        if file.take(most.saturating_add(1)).read_to_end(&mut bytes).map_err(&failed)? as u64 <= most {
+            return Ok(bytes);
+        }
+    }
+    Err(Error::new(ErrorKind::Limit, format!("the file has more than {most} bytes")).within(path.display()))
+}
+
+/// The temporary files of all writes under way. Files are made, moved in and removed only under this lock.
+fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    FILES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Temporary files, each with its place. Those that are left are removed when it is dropped.
+#[derive(Default)]
+struct Staged(Vec<(PathBuf, PathBuf)>);
+
+impl Staged {
+    fn add(&mut self, place: PathBuf, contents: &[u8]) -> std::io::Result<()> {
+        let folder = place.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let (mut unfinished, permissions) = (unfinished(), place.metadata().map(|old| old.permissions()));
+        let (mut file, path) = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?.keep()?;
+        unfinished.insert(path.clone());
+        self.0.push((path, place));
+        drop(unfinished);
+        // Not every file system has permissions.
+        _ = permissions.and_then(|permissions| file.set_permissions(permissions));
+        file.write_all(contents)
+    }
+
+    fn move_in(mut self) -> Result<()> {
+        let mut unfinished = unfinished();
+        while let Some((path, place)) = self.0.first() {
+            std::fs::rename(path, place).map_err(Error::io("write", place))?;
+            unfinished.remove(path);
+            self.0.remove(0);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        let mut unfinished = unfinished();
+        self.0.iter().filter(|(path, _)| unfinished.remove(path)).for_each(|(path, _)| _ = std::fs::remove_file(path));
+    }
+}
 
 /// Writes every file beside its place first, and only then moves them in.
 pub fn write_files<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
-    let mut staged = Vec::new();
+    let mut staged = Staged::default();
     for (path, contents) in files {
-        let failed = Error::io("write", &path);
-        match std::fs::symlink_metadata(&path) {
-            // A link, a device or a pipe must not be replaced, and writing to a folder fails before anything has moved.
-            Ok(existing) if !existing.is_file() => std::fs::write(&path, contents).map_err(failed)?,
-            _ => {
-                let folder =
-                    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-                let create = |path: &Path| std::fs::File::create_new(path);
-                let mut file = tempfile::Builder::new().make_in(folder, create).map_err(&failed)?;
-                file.write_all(contents).map_err(&failed)?;
-                staged.push((file.into_temp_path(), path.clone()));
-            }
+        // A link stays, and the file that it leads to is replaced.
+        let place = if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
+        match place.symlink_metadata() {
+            // A device or a pipe must not be replaced, and writing to a folder fails before anything has moved.
+            Ok(existing) if !existing.is_file() || is_stream(&path) => std::fs::write(&path, contents),
+            _ => staged.add(place, contents),
         }
+        .map_err(Error::io("write", &path))?;
     }
-    staged.into_iter().try_for_each(|(file, path)| {
-        file.persist(&path).map_err(|error| Error::io("write", &path)(error.error))
-    })
+    staged.move_in()
+}
+
+/// Whether a path such as `/dev/stdout` names an open file, whose holder would not see a replacement.
+fn is_stream(path: &Path) -> bool {
+    path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"))
+}
+
+/// Removes the files of writes under way, and calls `end` while no other can start or finish.
+pub fn abandon_writes(end: impl FnOnce()) {
+    let unfinished = unfinished();
+    unfinished.iter().for_each(|path| _ = std::fs::remove_file(path));
+    end();
 }

@@ -19,13 +19,13 @@ mod supply;
 mod variables;
 
 pub use buffer::Buffer;
-pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, record};
+pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
 pub use device::{
     DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes, profile,
     with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use files::write_files;
+pub use files::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, write_files};
 pub use image::{
     Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
     Sampler, Texture,

@@ -6,6 +6,7 @@ mod resources;
 pub(crate) use resources::{HANDLE_BANK, long_format_name, texture_slot};
 
 use crate::{Error, ErrorKind, Module, Result};
+use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, read_file};
 use fields::Fields;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ impl Job {
     /// Reads a JSON array of jobs, or one job.
     pub fn read_list(path: impl AsRef<Path>) -> Result<Vec<Job>> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let bytes = read_file(path, MAX_TEXT_FILE_BYTES)?;
         let text = std::str::from_utf8(&bytes).map_err(|_| malformed("the file is not UTF-8 text"));
         text.and_then(|text| Job::parse_list(text, path)).map_err(|error| error.within(path.display()))
     }
@@ -67,7 +68,7 @@ impl Job {
         })?;
         let options = fields.options(&self.value)?;
         let path = self.code_path(&fields.code);
-        let code = std::fs::read(&path).map_err(Error::io("read", &path))?;
+        let code = read_file(&path, MAX_MODULE_FILE_BYTES)?;
         Ok(Module::from_sass(&code, options)?.named(fields.key))
     }
 

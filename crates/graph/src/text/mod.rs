@@ -7,11 +7,10 @@ mod value;
 use crate::graph::Origin;
 use crate::operation::Binary;
 use crate::{DataType, Graph, OPEN, Tensor, malformed};
-use anywarp_runtime::{Error, ErrorKind, Format, Result};
+use anywarp_runtime::{read_file, Error, ErrorKind, Format, Result};
 use functions::{Argument, Arguments};
 use lex::{Lexer, Token};
 use rustc_hash::FxHashMap;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 use value::{Value, look_up};
@@ -68,13 +67,7 @@ impl Graph {
 
     /// Reads a graph file.
     pub fn load(path: impl AsRef<Path>) -> Result<Graph> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let file =
-            std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-        if file.map_err(Error::io("read", path))? as u64 > MAX_FILE_BYTES {
-            let problem = format!("a graph file has at most {MAX_FILE_BYTES} bytes");
-            return Err(Error::new(ErrorKind::Limit, problem).within(path.display()));
-        }
+        let (path, bytes) = (path.as_ref(), read_file(path.as_ref(), MAX_FILE_BYTES)?);
         let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
         let text = text.ok_or_else(|| malformed("it is not UTF-8 text").within(path.display()))?;
         read(text, Some(path.display().to_string().into()))

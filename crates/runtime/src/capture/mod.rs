@@ -5,15 +5,17 @@ mod record;
 
 pub use record::{Allocations, CAPTURE_VARIABLE, record};
 
-use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result};
-use anywarp_ir::BankHandle;
+use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result, read_file};
+use anywarp_ir::{BankHandle, MAX_BANK_BYTES};
 use anywarp_ir::sampler::set_texel_address;
 use manifest::{Form, Manifest, Patch, Place};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const MANIFEST: &str = "manifest.txt";
+/// A recording has a line for each pointer in memory.
+const MAX_MANIFEST_BYTES: u64 = 1 << 30;
 /// The part of an image's descriptor with its address and its type.
 const DESCRIPTOR_BYTES: u64 = 16;
 
@@ -34,6 +36,9 @@ pub struct Replay {
     pub allocations: BTreeMap<u64, Vec<u8>>,
     /// The time that each further launch took on the device.
     pub times: Vec<Duration>,
+    /// The bytes of allocations that still hold an address which the replay put there.
+    #[doc(hidden)]
+    pub addresses: BTreeSet<(u64, usize, usize)>,
 }
 
 /// One of the launches that make up a replay. All get the capture's arguments.
@@ -45,7 +50,7 @@ pub struct Phase {
     pub is_main: bool,
 }
 
-fn allocation_file(id: u64) -> String {
+pub fn allocation_file(id: u64) -> String {
     format!("alloc-{id}.bin")
 }
 
@@ -53,16 +58,28 @@ fn malformed(message: String) -> Error {
     Error::new(ErrorKind::Malformed, message)
 }
 
+/// A file of the wrong size is refused unread.
+fn read_allocation(folder: &Path, id: u64, size: u64) -> Result<Vec<u8>> {
+    let (name, path) = (allocation_file(id), folder.join(allocation_file(id)));
+    let wrong = |found: u64| Err(malformed(format!("{name} holds {found} bytes, not {size}")));
+    match path.metadata() {
+        Ok(about) if about.is_file() && about.len() != size => wrong(about.len()),
+        _ => match read_file(&path, size)? {
+            contents if contents.len() as u64 == size => Ok(contents),
+            contents => wrong(contents.len() as u64),
+        },
+    }
+}
+
 impl Capture {
     /// Reads the capture in `folder`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Capture> {
         let folder = folder.as_ref();
-        let read =
-            |name: &str| std::fs::read(folder.join(name)).map_err(Error::io("read", &folder.join(name)));
+        let read_bank = |name: &str| read_file(&folder.join(name), MAX_BANK_BYTES as u64);
         let manifest_path = folder.join(MANIFEST);
         let at_line =
             |line: usize, error: Error| error.within(format_args!("{}:{line}", manifest_path.display()));
-        let text = read(MANIFEST)?;
+        let text = read_file(&manifest_path, MAX_MANIFEST_BYTES)?;
         if text.contains(&0) {
             return Err(malformed("this is not UTF-8 text".to_owned()).within(manifest_path.display()));
         }
@@ -72,20 +89,13 @@ impl Capture {
             || malformed("there is no `launch` record".to_owned()).within(manifest_path.display());
         let (grid, workgroup, shared_bytes) = manifest.launch.ok_or_else(no_launch)?;
 
-        let mut launch = Launch::new(grid, workgroup).shared_bytes(shared_bytes).args(read("args.bin")?);
+        let mut launch = Launch::new(grid, workgroup).shared_bytes(shared_bytes).args(read_bank("args.bin")?);
         for number in manifest.banks {
-            launch = launch.bank(number, read(&format!("bank-{number}.bin"))?);
+            launch = launch.bank(number, read_bank(&format!("bank-{number}.bin"))?);
         }
         let mut allocations = BTreeMap::new();
         for (id, (size, line)) in manifest.allocations {
-            let contents = read(&allocation_file(id)).map_err(|error| at_line(line, error))?;
-            if contents.len() as u64 != size {
-                return Err(at_line(
-                    line,
-                    malformed(format!("{} holds {} bytes, not {size}", allocation_file(id), contents.len())),
-                ));
-            }
-            allocations.insert(id, contents);
+            allocations.insert(id, read_allocation(folder, id, size).map_err(|error| at_line(line, error))?);
         }
         if let Some((id, line)) = manifest.variables.filter(|(id, _)| !allocations.contains_key(id)) {
             return Err(at_line(line, malformed(format!("there is no allocation {id}"))));
@@ -230,19 +240,25 @@ impl Capture {
         let buffers: BTreeMap<u64, Buffer> = self.allocations.iter().map(upload).collect::<Result<_>>()?;
         let mut launch =
             Launch { variables: self.variables.map(|id| buffers[&id].address()), ..self.launch.clone() };
+        let mut placed = Vec::new();
         for patch in &self.patches {
             let bytes = self.patched(patch, buffers[&patch.allocation].address() + patch.delta)?;
             match patch.place {
                 Place::Bank(number) => launch.banks.entry(number).or_default()[patch.offset as usize..]
                     [..bytes.len()]
                     .copy_from_slice(&bytes),
-                Place::Allocation(id) => buffers[&id].write(patch.offset, &bytes)?,
+                Place::Allocation(id) => {
+                    buffers[&id].write(patch.offset, &bytes)?;
+                    placed.push((id, patch.offset as usize, bytes));
+                }
             }
         }
         run(&launch)?;
-        let allocations =
+        let allocations: BTreeMap<u64, Vec<u8>> =
             buffers.iter().map(|(&id, buffer)| Ok((id, buffer.to_vec()?))).collect::<Result<_>>()?;
-        Ok(Replay { allocations, times: time(&launch)? })
+        let kept = placed.iter().filter(|(id, start, bytes)| allocations[id][*start..].starts_with(bytes));
+        let addresses = kept.map(|(id, start, bytes)| (*id, *start, start + bytes.len())).collect();
+        Ok(Replay { allocations, times: time(&launch)?, addresses })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Writes a launch as a capture, with all the memory that it can reach.
 
 use super::{MANIFEST, allocation_file};
-use crate::{Error, Kernel, Launch, Result};
+use crate::{Error, Kernel, Launch, Result, write_files};
 use anywarp_ir::sampler::{OBJECT_BYTES, texel_address};
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -62,9 +62,7 @@ pub fn record(
     memory: &dyn Allocations,
     run: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    let write = |name: &str, bytes: &[u8]| {
-        std::fs::write(folder.join(name), bytes).map_err(Error::io("write", &folder.join(name)))
-    };
+    let write = |name: &str, bytes: &[u8]| write_files([(folder.join(name), bytes)]);
     std::fs::create_dir_all(folder.join("after")).map_err(Error::io("create", folder))?;
     let ([gx, gy, gz], [bx, by, bz], name) =
         (launch.grid, launch.workgroup, &kernel.program().function().name);
