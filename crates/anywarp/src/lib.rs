@@ -26,6 +26,23 @@
 //! # }
 //! ```
 //!
+//! The device `check` runs kernels on the CPU, and reports their races and other bugs:
+//!
+//! ```
+//! use anywarp::{Capture, Device, FindingKind, Module};
+//!
+//! # fn main() -> anywarp::Result<()> {
+//! # let folder = std::path::Path::new("../../tests/corpus/sm86/shared_atomics");
+//! let (device, (sender, findings)) = (Device::open("check")?, std::sync::mpsc::channel());
+//! device.on_finding(move |finding| _ = sender.send(finding.kind));
+//!
+//! let kernel = Module::load(folder.join("shader.json"))?.kernel(&device, "main")?;
+//! Capture::open(folder)?.replay(&kernel, 0)?;
+//! assert_eq!(findings.try_recv(), Ok(FindingKind::Race));
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! A graphics shader is not launched but translated, by [`Module::to_shader`]. With the feature
 //! `msl`, `Module::to_msl` gives Metal source.
 //!
@@ -45,8 +62,8 @@ mod shader;
 mod translate;
 
 pub use anywarp_runtime::{
-    Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent, Filter, Format,
-    Image, Kernel, Launch, Replay, Result, Sampler, Texture,
+    Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent, Filter,
+    Finding, FindingKind, Format, Image, Kernel, Launch, Replay, Result, Sampler, Texture, Witness,
 };
 pub use inspect::KernelInfo;
 pub use job::Job;

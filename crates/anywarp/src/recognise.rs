@@ -31,7 +31,10 @@ pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
         .find(|line| !line.is_empty() && !line.starts_with(';'))
         .unwrap_or_default();
     if text.len() as u64 > MAX_TEXT_FILE_BYTES {
-        return Err(Error::new(ErrorKind::Limit, format!("a job or IR text has at most {MAX_TEXT_FILE_BYTES} bytes")));
+        return Err(Error::new(
+            ErrorKind::Limit,
+            format!("a job or IR text has at most {MAX_TEXT_FILE_BYTES} bytes"),
+        ));
     }
     if first_line.starts_with(['{', '[']) {
         return Ok(Format::Job(text));

@@ -14,6 +14,18 @@ pub enum FindingKind {
     UseAfterFree,
 }
 
+impl FindingKind {
+    /// `race`, `uninitialised`, `barrier` or `use-after-free`.
+    pub fn name(self) -> &'static str {
+        match self {
+            FindingKind::Race => "race",
+            FindingKind::Uninitialised => "uninitialised",
+            FindingKind::Barrier => "barrier",
+            FindingKind::UseAfterFree => "use-after-free",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub kind: FindingKind,
@@ -29,14 +41,4 @@ pub struct Party {
     pub deed: &'static str,
     /// The guest instruction, unless the thread has exited.
     pub origin: Option<u32>,
-}
-
-impl Finding {
-    /// The guest instructions, in order.
-    pub fn origins(&self) -> Vec<u32> {
-        let mut origins: Vec<u32> = self.parties.iter().filter_map(|party| party.origin).collect();
-        origins.sort_unstable();
-        origins.dedup();
-        origins
-    }
 }

@@ -19,14 +19,14 @@ struct Pages {
 }
 
 pub struct GlobalShadow<'a> {
-    ledger: &'a Ledger,
+    ledger: Option<&'a Ledger>,
     allocations: &'a [Allocation],
     /// Made for each allocation when it is first accessed.
     shadows: Vec<OnceLock<Pages>>,
 }
 
 impl<'a> GlobalShadow<'a> {
-    pub fn new(ledger: &'a Ledger, allocations: &'a [Allocation]) -> Self {
+    pub fn new(ledger: Option<&'a Ledger>, allocations: &'a [Allocation]) -> Self {
         GlobalShadow { ledger, allocations, shadows: allocations.iter().map(|_| OnceLock::new()).collect() }
     }
 
@@ -40,7 +40,7 @@ impl<'a> GlobalShadow<'a> {
         let (index, allocation) = self.around(address)?;
         let new = || Pages {
             pages: (0..allocation.size.div_ceil(PAGE)).map(|_| OnceLock::new()).collect(),
-            written: self.ledger.written(allocation.address),
+            written: self.ledger.and_then(|ledger| ledger.written(allocation.address)),
         };
         Some((allocation, self.shadows[index].get_or_init(new)))
     }
@@ -54,7 +54,7 @@ impl<'a> GlobalShadow<'a> {
                 .filter(|(last, _)| last.offset_of(run.address, 1).is_some())
                 .or_else(|| self.pages(run.address));
             let Some((allocation, Pages { pages, written })) = last else {
-                if let Some(freed) = self.ledger.freed_at(run.address) {
+                if let Some(freed) = self.ledger.and_then(|ledger| ledger.freed_at(run.address)) {
                     reporter.freed(now.by(run.thread), run.address, &freed);
                 }
                 return;

@@ -26,7 +26,7 @@ impl<'a> Watch<'a> {
     /// `allocations` are in order of address.
     pub fn new(
         sites: &'a Sites,
-        ledger: &'a Ledger,
+        ledger: Option<&'a Ledger>,
         allocations: &'a [Allocation],
         dispatch: &Dispatch,
     ) -> Result<Self> {

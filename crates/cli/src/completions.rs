@@ -5,7 +5,9 @@ use clap::CommandFactory;
 
 /// Prints a script that completes anywarp's arguments in a shell
 #[derive(clap::Parser)]
-#[command(after_help = "Example:\n  anywarp completions bash > ~/.local/share/bash-completion/completions/anywarp")]
+#[command(
+    after_help = "Example:\n  anywarp completions bash > ~/.local/share/bash-completion/completions/anywarp"
+)]
 pub struct Completions {
     shell: clap_complete::Shell,
 }

@@ -1,7 +1,7 @@
 //! `anywarp exec`.
 
 use anywarp::{Device, Error, ErrorKind, Result};
-use anywarp_runtime::{CAPTURE_VARIABLE, DEVICE_VARIABLE, cache_folder};
+use anywarp_runtime::{CAPTURE_VARIABLE, CHECK_DEVICE, DEVICE_VARIABLE, cache_folder};
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind::AlreadyExists;
@@ -22,11 +22,16 @@ const PLACES: [&str; 3] = [".", "../lib/anywarp", "../lib"];
 
 /// Starts a HIP or OpenCL program on anywarp's libraries, and ends as it does
 #[derive(clap::Parser)]
-#[command(after_help = "Example:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec -- clinfo")]
+#[command(
+    after_help = "Examples:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec --check -- python3 test_kernels.py\n  anywarp exec -- clinfo"
+)]
 pub struct Exec {
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
+    /// Run on the CPU, and report races, reads of uninitialised memory, partial barriers and use after free
+    #[arg(long)]
+    check: bool,
     /// Record each launch in a folder under DIR, which must be new or empty
     #[arg(long, value_name = "DIR")]
     capture: Option<PathBuf>,
@@ -42,7 +47,10 @@ fn find_library((library, variable): Library) -> Result<PathBuf> {
     let executable = std::env::current_exe().map_err(Error::io("find", Path::new("this executable")))?;
     let folder = executable.parent().unwrap_or(&executable);
     PLACES.iter().find_map(|place| folder.join(place).join(library).canonicalize().ok()).ok_or_else(|| {
-        let advice = format!("`cargo build --release --workspace` builds it, and {variable} can name it");
+        let advice = format!(
+            "`cargo install` leaves it out, and the release archive has it; or build it with `cargo build --release \
+             --workspace`, and copy it there or name it in {variable}"
+        );
         Error::new(
             ErrorKind::Io,
             format!(
@@ -119,12 +127,13 @@ fn empty_folder(folder: &Path) -> Result<PathBuf> {
 }
 
 impl Exec {
-    /// Returns only if the program cannot be started.
-    pub fn run(self) -> Result<std::process::ExitCode> {
+    /// Without a check, this returns only if the program cannot be started.
+    pub fn run(mut self) -> Result<std::process::ExitCode> {
+        self.device = crate::device_for(self.device, self.check)?;
         let mut program = std::process::Command::new(&self.command[0]);
         program.args(&self.command[1..]);
         // A program would only say that it found no device.
-        self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
+        let device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
         program.envs(self.device.map(|name| (DEVICE_VARIABLE, name)));
         let [hip, opencl] = find_libraries()?;
         if let Some(library) = hip {
@@ -145,6 +154,9 @@ impl Exec {
         }
         if let Some(folder) = self.capture {
             program.env(CAPTURE_VARIABLE, empty_folder(&folder)?);
+        }
+        if device.info().name == CHECK_DEVICE {
+            return crate::checked::run(program);
         }
         Err(Error::io("start", Path::new(&self.command[0]))(program.exec()))
     }

@@ -2,6 +2,8 @@
 //!
 //! **Internal:** the command line is stable, this crate's functions are not.
 
+#[cfg(target_os = "linux")]
+mod checked;
 mod completions;
 mod diff;
 #[cfg(target_os = "linux")]
@@ -21,14 +23,19 @@ pub use jobs::Jobs;
 pub use replay::Replay;
 
 use anywarp::{Error, ErrorKind, Result};
+use anywarp_runtime::CHECK_DEVICE;
 use std::process::{ExitCode, Termination};
 
 /// Runs GPU code on hardware it was not built for.
 #[derive(clap::Parser)]
-#[command(name = "anywarp", version, after_help = "Examples:
+#[command(
+    name = "anywarp",
+    version,
+    after_help = "Examples:
   anywarp exec -- ./hip-program
   anywarp replay kernels.hsaco saxpy capture out --check
-  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png")]
+  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png"
+)]
 pub enum Command {
     Devices(report::Devices),
     #[cfg(target_os = "linux")]
@@ -79,6 +86,17 @@ fn complain(error: &Error) {
         _ => "error",
     };
     output::say(format_args!("{class}: {error}"));
+}
+
+/// The name of the device for the flags `--device` and `--check`.
+fn device_for(name: Option<String>, check: bool) -> Result<Option<String>> {
+    match name.as_deref() {
+        _ if !check => Ok(name),
+        None | Some("cpu" | "auto" | CHECK_DEVICE) => Ok(Some(CHECK_DEVICE.to_owned())),
+        Some(other) => {
+            Err(Error::new(ErrorKind::Unsupported, format!("--check runs on the CPU, and not on `{other}`")))
+        }
+    }
 }
 
 /// The status of a check or a comparison that ran to its end.

@@ -33,3 +33,11 @@ pub fn note(text: impl std::fmt::Display) {
 pub fn say(text: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "anywarp: {text}");
 }
+
+pub fn sum_up_findings(count: usize) {
+    match count {
+        0 => say("check: no findings"),
+        1 => say("check: 1 finding"),
+        _ => say(format_args!("check: {count} findings")),
+    }
+}

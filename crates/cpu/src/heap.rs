@@ -1,6 +1,7 @@
 //! Global memory. A buffer's device address is its address in this process.
 #![allow(unsafe_code)]
 
+use anywarp_check::Ledger;
 use anywarp_ir::{Allocation, Error, Result};
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -13,12 +14,17 @@ const MARGIN: usize = 32 << 10;
 /// The live allocations, in order of address. Launches hold the lock to read; the host holds it
 /// alone to add or free an allocation, or to touch its contents.
 #[derive(Default)]
-pub struct Heap(RwLock<Vec<Allocation>>);
+pub struct Heap {
+    allocations: RwLock<Vec<Allocation>>,
+    ledger: Option<Ledger>,
+}
 
 /// A range in the heap.
 pub struct Entry {
     heap: Arc<Heap>,
     address: u64,
+    /// The memory, if it is the heap's own.
+    block: Option<Block>,
 }
 
 struct Block {
@@ -26,20 +32,27 @@ struct Block {
     layout: Layout,
 }
 
-/// Its fields are dropped in order.
 pub struct Buffer {
     entry: Entry,
     size: usize,
-    _block: Block,
 }
 
 impl Heap {
+    /// A heap that keeps track of unwritten and freed memory.
+    pub fn checked() -> Self {
+        Heap { ledger: Some(Ledger::default()), ..Heap::default() }
+    }
+
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.ledger.as_ref()
+    }
+
     pub(crate) fn pin(&self) -> RwLockReadGuard<'_, Vec<Allocation>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.allocations.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn exclusive(&self) -> RwLockWriteGuard<'_, Vec<Allocation>> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.allocations.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Zeroed memory. Reports of faults call it `label`.
@@ -55,9 +68,10 @@ impl Heap {
         }
         let address = (block + MARGIN).next_multiple_of(ALIGNMENT) as u64;
         ask_for_huge_pages(address, size);
-        // SAFETY: the block is freed after the entry is dropped.
-        let entry = unsafe { self.admit(address, size, label) };
-        Ok(Buffer { entry, size: size as usize, _block: Block { start: block, layout } })
+        // SAFETY: the entry owns the block.
+        let mut entry = unsafe { self.admit(address, size, label) };
+        entry.block = Some(Block { start: block, layout });
+        Ok(Buffer { entry, size: size as usize })
     }
 
     /// Lets kernels access memory of this process, until the entry is dropped.
@@ -68,7 +82,7 @@ impl Heap {
         let mut allocations = self.exclusive();
         let index = allocations.partition_point(|other| other.address < address);
         allocations.insert(index, Allocation { address, size, label: label.to_owned() });
-        Entry { heap: self.clone(), address }
+        Entry { heap: self.clone(), address, block: None }
     }
 }
 
@@ -115,7 +129,10 @@ impl Drop for Entry {
     fn drop(&mut self) {
         let mut allocations = self.heap.exclusive();
         if let Ok(index) = allocations.binary_search_by_key(&self.address, |allocation| allocation.address) {
-            allocations.remove(index);
+            let allocation = allocations.remove(index);
+            if let Some(ledger) = &self.heap.ledger {
+                ledger.free(allocation, Box::new(self.block.take()));
+            }
         }
     }
 }

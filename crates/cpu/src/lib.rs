@@ -19,6 +19,7 @@ mod program;
 mod schedule;
 mod vectors;
 mod warp;
+mod watch;
 
 pub use heap::{Buffer, Entry, Heap};
 pub use program::Program;

@@ -3,6 +3,7 @@
 use crate::access::Addressing;
 use crate::file::{Register, Rows, Storage};
 use crate::vectors::Routine;
+use anywarp_check::GroupWatch;
 use anywarp_ir::{Allocation, Denormals, Dispatch, Error, Nans, Op};
 
 pub struct Program {
@@ -73,6 +74,7 @@ pub struct Surroundings<'a> {
     pub allocations: &'a [Allocation],
     pub group: [u32; 3],
     pub shared: Vec<u128>,
+    pub watch: Option<GroupWatch<'a>>,
 }
 
 /// What a step can reach besides its batch's registers.

@@ -4,6 +4,7 @@ use crate::batch::{Batch, State, TRIPS_PER_TURN};
 use crate::denormals::FloatUnit;
 use crate::heap::Heap;
 use crate::program::{Program, Surroundings};
+use anywarp_check::{Finding, GroupWatch, Sites, Watch};
 use anywarp_ir::*;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -22,6 +23,7 @@ struct Launch<'a> {
     program: &'a Program,
     dispatch: &'a Dispatch<'a>,
     allocations: &'a [Allocation],
+    watch: Option<&'a Watch<'a>>,
     groups: u64,
     /// Workgroups are handed out in order, this many at a time.
     share: u64,
@@ -33,17 +35,30 @@ struct Launch<'a> {
 
 impl Program {
     pub fn run(&self, heap: &Heap, dispatch: &Dispatch) -> Result<()> {
+        self.launch(&heap.pin(), dispatch, None)
+    }
+
+    /// Runs a kernel that has notes for `sites`. What was found comes even with a failure.
+    pub fn run_checked(&self, heap: &Heap, dispatch: &Dispatch, sites: &Sites) -> (Result<()>, Vec<Finding>) {
+        let allocations = heap.pin();
+        match Watch::new(sites, heap.ledger(), &allocations, dispatch) {
+            Ok(watch) => (self.launch(&allocations, dispatch, Some(&watch)), watch.findings()),
+            Err(error) => (Err(error), Vec::new()),
+        }
+    }
+
+    fn launch(&self, allocations: &[Allocation], dispatch: &Dispatch, watch: Option<&Watch>) -> Result<()> {
         let groups = u64::try_from(dispatch.groups())
             .ok()
             .filter(|&groups| groups < 1 << 63)
             .ok_or_else(|| Error::limit("the grid is too large"))?;
-        let allocations = heap.pin();
         let threads = if groups > 1 { rayon::current_num_threads() as u64 } else { 1 };
         let share = if self.takes_turns { 1 } else { (groups / (16 * threads)).clamp(1, 64) };
         let launch = Launch {
             program: self,
             dispatch,
-            allocations: &allocations,
+            allocations,
+            watch,
             groups,
             share,
             next: AtomicU64::new(0),
@@ -139,6 +154,7 @@ impl<'a> Launch<'a> {
                 allocations: self.allocations,
                 group,
                 shared,
+                watch: self.watch.map(|watch| GroupWatch::new(watch, number)),
             },
         }
     }
@@ -150,6 +166,7 @@ impl Workgroup<'_> {
         self.number = number;
         self.surroundings.group = position(number, self.surroundings.dispatch.grid);
         self.surroundings.shared.fill(0);
+        self.surroundings.watch.iter_mut().for_each(|watch| watch.restart(number));
         self.batches.iter_mut().for_each(Batch::restart);
     }
 

@@ -17,6 +17,7 @@ pub fn kernel(op: Op) -> Option<Kernel> {
         Op::Ballot => kernel!(|file, step, context| ballot(file, step, warp_width(context))),
         Op::Shuffle => kernel!(|file, step, context| shuffle::<V>(file, step, warp_width(context))),
         Op::Reduce(_) => kernel!(|file, step, context| reduce::<V>(file, step, warp_width(context))),
+        Op::Note(_) => crate::watch::kernel(),
         Op::Clock => kernel!(|file, step, _| clock(file, step)),
         Op::Fence(_) => kernel!(|_, _, _| fence(Ordering::SeqCst)),
         _ => return None,

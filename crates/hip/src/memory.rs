@@ -62,7 +62,7 @@ impl Context {
             return Err(Status::OutOfMemory.into());
         }
         let buffer = if kind == Kind::Device {
-            self.device.alloc(size)
+            self.device.alloc_unwritten(size)
         } else {
             self.device.alloc_shared_with_host(size)
         };

@@ -29,6 +29,16 @@ impl Device {
         self.alloc_labelled(size, &next_label())
     }
 
+    /// Like [`Device::alloc`], for an interface that promises no zeros. A check reports reads of them.
+    #[doc(hidden)]
+    pub fn alloc_unwritten(&self, size: u64) -> Result<Buffer> {
+        let buffer = self.alloc(size)?;
+        if let Some(ledger) = crate::cpu_heap(self).and_then(|heap| heap.ledger()) {
+            ledger.leave_unwritten(buffer.address(), size);
+        }
+        Ok(buffer)
+    }
+
     /// Allocates a copy of `data`.
     pub fn upload(&self, data: &[u8]) -> Result<Buffer> {
         let buffer = self.alloc(data.len() as u64)?;
@@ -130,7 +140,8 @@ impl Buffer {
     /// The whole contents.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         let (mut data, size) = (Vec::new(), self.size as usize);
-        let no_room = |_| Error::new(ErrorKind::Limit, format!("there is no room for {size} bytes in host memory"));
+        let no_room =
+            |_| Error::new(ErrorKind::Limit, format!("there is no room for {size} bytes in host memory"));
         data.try_reserve_exact(size).map_err(no_room)?;
         data.resize(size, 0);
         self.read(0, &mut data)?;
@@ -143,6 +154,7 @@ impl Buffer {
         self.check(rows, data.len())?;
         match &self.memory {
             Memory::Cpu(buffer) => buffer.with_contents(|contents| {
+                buffer.heap().ledger().inspect(|ledger| ledger.write(buffer.address(), rows));
                 for row in rows.iter().map(indices) {
                     contents[row.clone()].copy_from_slice(data.split_off(..row.len()).unwrap_or_default());
                 }

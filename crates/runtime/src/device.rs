@@ -1,5 +1,6 @@
 //! Choosing and opening a device.
 
+use crate::finding::{Finding, Findings};
 use crate::image::TextureTable;
 use crate::printf::{PrintHandler, Printer, print_to_standard_streams};
 use crate::{Error, ErrorKind, Result, probe};
@@ -11,6 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Names the device for [`Device::open_default`].
 pub const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
+/// The name of the CPU engine with checks.
+pub const CHECK_DEVICE: &str = "check";
 
 /// A GPU or the CPU engine. Clones share the device and its memory.
 #[derive(Clone)]
@@ -21,6 +24,7 @@ struct Shared {
     info: DeviceInfo,
     is_automatic: bool,
     notices: Mutex<Notices>,
+    findings: Findings,
     textures: Mutex<TextureTable>,
     printer: OnceLock<Result<Arc<Printer>>>,
     print_handler: OnceLock<PrintHandler>,
@@ -74,6 +78,8 @@ pub struct DeviceInfo {
 impl Device {
     /// Opens `cpu`, `vulkan` (the best Vulkan device), `vulkan:N` or `auto` (a real GPU if there is
     /// one, and otherwise the CPU). Only `auto` ever falls back to another device.
+    ///
+    /// `check` is the CPU engine, watching for bugs in kernels: see [`Device::on_finding`].
     pub fn open(name: &str) -> Result<Device> {
         let missing = |problem: String| {
             Error::new(ErrorKind::Device, format!("cannot open device `{name}`: {problem}"))
@@ -81,6 +87,10 @@ impl Device {
         let found = || adapters().map_err(|error| missing(error.message));
         match name {
             "cpu" => Ok(Self::cpu(false)),
+            CHECK_DEVICE => {
+                let info = DeviceInfo { name: name.to_owned(), ..cpu_info() };
+                Ok(Self::new(Backend::Cpu(anywarp_cpu::Heap::checked().into()), info, false))
+            }
             "auto" => Ok(Self::automatic()),
             "vulkan" => {
                 let (index, adapter) =
@@ -88,10 +98,10 @@ impl Device {
                 Self::vulkan(index, adapter, false)
             }
             _ => {
-                let index: usize = name
-                    .strip_prefix("vulkan:")
-                    .and_then(|index| index.parse().ok())
-                    .ok_or_else(|| missing("a device is `cpu`, `vulkan`, `vulkan:N` or `auto`".to_owned()))?;
+                let index: usize =
+                    name.strip_prefix("vulkan:").and_then(|index| index.parse().ok()).ok_or_else(|| {
+                        missing("a device is `cpu`, `vulkan`, `vulkan:N`, `check` or `auto`".to_owned())
+                    })?;
                 let adapters = found()?;
                 let count = adapters.len();
                 Self::vulkan(
@@ -150,6 +160,16 @@ impl Device {
         self.0.notices.lock().unwrap_or_else(PoisonError::into_inner).handler = Some(Arc::new(handler));
     }
 
+    /// Sends the bugs that the `check` device finds to `handler` instead of standard error. Each site is reported
+    /// once, when its launch has ended.
+    pub fn on_finding(&self, handler: impl Fn(&Finding) + Send + Sync + 'static) {
+        self.0.findings.set_handler(Arc::new(handler));
+    }
+
+    pub(crate) fn findings(&self) -> &Findings {
+        &self.0.findings
+    }
+
     pub(crate) fn notify(&self, notice: String) {
         let mut notices = self.0.notices.lock().unwrap_or_else(PoisonError::into_inner);
         let (is_new, handler) = (notices.seen.insert(notice.clone()), notices.handler.clone());
@@ -189,6 +209,7 @@ impl Device {
             info,
             is_automatic,
             notices: Mutex::default(),
+            findings: Findings::default(),
             textures: Mutex::default(),
             printer: OnceLock::new(),
             print_handler: OnceLock::new(),
@@ -196,16 +217,7 @@ impl Device {
     }
 
     fn cpu(is_automatic: bool) -> Device {
-        let description = anywarp_cpu::description();
-        let info = DeviceInfo {
-            name: "cpu".to_owned(),
-            description,
-            kind: DeviceKind::Cpu,
-            subgroup_sizes: Vec::new(),
-            remarks: Vec::new(),
-            problem: None,
-        };
-        Self::new(Backend::Cpu(Arc::default()), info, is_automatic)
+        Self::new(Backend::Cpu(Arc::default()), cpu_info(), is_automatic)
     }
 
     fn vulkan(index: usize, adapter: Adapter, is_automatic: bool) -> Result<Device> {
@@ -247,6 +259,17 @@ fn ranked(adapters: Vec<Adapter>) -> impl Iterator<Item = (usize, Adapter)> {
     numbered
         .sort_by_key(|(_, adapter)| (adapter.lacks().is_some(), !adapter.is_hardware, !adapter.is_discrete));
     numbered.into_iter()
+}
+
+fn cpu_info() -> DeviceInfo {
+    DeviceInfo {
+        name: "cpu".to_owned(),
+        description: anywarp_cpu::description(),
+        kind: DeviceKind::Cpu,
+        subgroup_sizes: Vec::new(),
+        remarks: Vec::new(),
+        problem: None,
+    }
 }
 
 fn vulkan_info(index: usize, adapter: &Adapter) -> DeviceInfo {

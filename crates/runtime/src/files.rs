@@ -39,7 +39,8 @@ impl Staged {
     fn add(&mut self, place: PathBuf, contents: &[u8]) -> std::io::Result<()> {
         let folder = place.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         let (mut unfinished, permissions) = (unfinished(), place.metadata().map(|old| old.permissions()));
-        let (mut file, path) = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?.keep()?;
+        let (mut file, path) =
+            tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?.keep()?;
         unfinished.insert(path.clone());
         self.0.push((path, place));
         drop(unfinished);
@@ -62,7 +63,10 @@ impl Staged {
 impl Drop for Staged {
     fn drop(&mut self) {
         let mut unfinished = unfinished();
-        self.0.iter().filter(|(path, _)| unfinished.remove(path)).for_each(|(path, _)| _ = std::fs::remove_file(path));
+        self.0
+            .iter()
+            .filter(|(path, _)| unfinished.remove(path))
+            .for_each(|(path, _)| _ = std::fs::remove_file(path));
     }
 }
 
@@ -71,7 +75,8 @@ pub fn write_files<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> 
     let mut staged = Staged::default();
     for (path, contents) in files {
         // A link stays, and the file that it leads to is replaced.
-        let place = if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
+        let place =
+            if path.is_symlink() { path.canonicalize().unwrap_or(path.clone()) } else { path.clone() };
         match place.symlink_metadata() {
             // A device or a pipe must not be replaced, and writing to a folder fails before anything has moved.
             Ok(existing) if !existing.is_file() || is_stream(&path) => std::fs::write(&path, contents),

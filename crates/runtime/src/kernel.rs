@@ -34,6 +34,7 @@ struct Variant {
 
 enum Compiled {
     Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
+    Checked(Device, Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, anywarp_check::Sites),
     Vulkan(GpuKernel),
 }
 
@@ -122,6 +123,11 @@ impl Kernel {
         let function = self.program.specialized(&shape)?;
         let wanted = wanted_addresses(&function);
         let compiled = match self.device.backend() {
+            Backend::Cpu(heap) if heap.ledger().is_some() => {
+                let mut function = function;
+                let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
+                Compiled::Checked(self.device.clone(), heap.clone(), anywarp_cpu::compile(function)?, sites)
+            }
             Backend::Cpu(heap) => Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?),
             Backend::Vulkan(gpu, profile) => {
                 let kernel = GpuKernel::new(gpu, profile, function, launch.exact)?;
@@ -162,20 +168,29 @@ impl Prepared {
         })
     }
 
+    fn run_once(&self) -> Result<()> {
+        match &self.variant.compiled {
+            Compiled::Cpu(heap, program) => program.run(heap, &self.dispatch()),
+            Compiled::Checked(device, heap, program, sites) => {
+                let (outcome, findings) = program.run_checked(heap, &self.dispatch(), sites);
+                findings.into_iter().for_each(|finding| device.findings().report(&self.program, finding));
+                outcome
+            }
+            Compiled::Vulkan(kernel) => kernel.run(&self.dispatch()),
+        }
+    }
+
     pub fn run(self) -> crate::Result<()> {
-        self.finish(|this| match &this.variant.compiled {
-            Compiled::Cpu(heap, program) => program.run(heap, &this.dispatch()),
-            Compiled::Vulkan(kernel) => kernel.run(&this.dispatch()),
-        })
+        self.finish(Self::run_once)
     }
 
     pub fn time(self, count: u32) -> crate::Result<Vec<Duration>> {
         self.finish(|this| match &this.variant.compiled {
-            Compiled::Cpu(heap, program) => (0..count)
-                .map(|_| Instant::now())
-                .map(|start| program.run(heap, &this.dispatch()).map(|()| start.elapsed()))
-                .collect(),
             Compiled::Vulkan(kernel) => kernel.time(&this.dispatch(), count, this.timeout),
+            _ => (0..count)
+                .map(|_| Instant::now())
+                .map(|start| this.run_once().map(|()| start.elapsed()))
+                .collect(),
         })
     }
 

@@ -7,6 +7,7 @@ mod capture;
 mod device;
 mod error;
 mod files;
+mod finding;
 mod gpu_kernel;
 mod image;
 mod kernel;
@@ -21,11 +22,12 @@ mod variables;
 pub use buffer::Buffer;
 pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
 pub use device::{
-    DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes, profile,
-    with_profile,
+    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes,
+    profile, with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use files::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, write_files};
+pub use finding::{FINDINGS_VARIABLE, Finding, FindingKind, Witness, announce};
 pub use image::{
     Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
     Sampler, Texture,

@@ -31,6 +31,11 @@ impl Program {
         &self.function
     }
 
+    /// The text of the guest instruction at an offset.
+    pub(crate) fn describe(&self, offset: u32) -> Option<String> {
+        (self.describe)(offset)
+    }
+
     /// Why its translation needs a renderer's bindings, if it does.
     pub fn needs_renderer(&self) -> Option<String> {
         match self.function.stage {

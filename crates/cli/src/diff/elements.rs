@@ -52,7 +52,11 @@ impl Element {
             F64 => 52,
         };
         let (magnitude, infinity) = (bits & (sign - 1), (sign - 1) >> fraction_bits << fraction_bits);
-        (magnitude <= infinity).then_some(if bits & sign == 0 { magnitude.into() } else { -i128::from(magnitude) })
+        (magnitude <= infinity).then_some(if bits & sign == 0 {
+            magnitude.into()
+        } else {
+            -i128::from(magnitude)
+        })
     }
 
     pub fn distance(self, bits: [u64; 2]) -> Distance {

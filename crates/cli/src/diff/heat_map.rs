@@ -22,12 +22,16 @@ fn colour(element: Element, pair: [u64; 2], largest: u64) -> [u8; 3] {
 pub fn heat_map(element: Element, contents: [&[u8]; 2], width: u32) -> Result<Vec<u8>> {
     let ulps = |pair| if let Distance::Ulps(ulps) = element.distance(pair) { ulps } else { 0 };
     let largest = element.pairs(contents).map(ulps).max().unwrap_or(0);
-    let mut pixels: Vec<u8> = element.pairs(contents).flat_map(|pair| colour(element, pair, largest)).collect();
+    let mut pixels: Vec<u8> =
+        element.pairs(contents).flat_map(|pair| colour(element, pair, largest)).collect();
     let row = pixels.len().min(3 * width as usize);
     pixels.resize(pixels.len().next_multiple_of(row), 0);
-    let failed = |problem: &dyn std::fmt::Display| Error::new(ErrorKind::Limit, format!("cannot make a heat map: {problem}"));
+    let failed = |problem: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::Limit, format!("cannot make a heat map: {problem}"))
+    };
     let height = u32::try_from(pixels.len() / row).map_err(|error| failed(&error))?;
     let mut file = Vec::new();
-    let encoded = PngEncoder::new(&mut file).write_image(&pixels, (row / 3) as u32, height, ExtendedColorType::Rgb8);
+    let encoded =
+        PngEncoder::new(&mut file).write_image(&pixels, (row / 3) as u32, height, ExtendedColorType::Rgb8);
     encoded.map_err(|error| failed(&error)).map(|()| file)
 }

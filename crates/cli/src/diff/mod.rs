@@ -141,12 +141,20 @@ impl Diff {
         };
         let (device, other) = (self.launch.open_device()?, Device::open(&self.against)?);
         if self.saved.is_none() && device.is_automatic() && device.info().name == other.info().name {
-            let problem = format!("both devices would be {}: name another with --device, or give --saved", self.against);
+            let problem = format!(
+                "both devices would be {}: name another with --device, or give --saved",
+                self.against
+            );
             return Err(Error::new(ErrorKind::Device, problem));
         }
         let (our_name, mut ours) = replay_on(&device)?;
-        if let Some(id) = self.types.iter().filter_map(|&(id, _)| id).find(|id| !ours.allocations.contains_key(id)) {
-            return Err(Error::new(ErrorKind::Malformed, format!("--type names allocation {id}, which the capture lacks")));
+        if let Some(id) =
+            self.types.iter().filter_map(|&(id, _)| id).find(|id| !ours.allocations.contains_key(id))
+        {
+            return Err(Error::new(
+                ErrorKind::Malformed,
+                format!("--type names allocation {id}, which the capture lacks"),
+            ));
         }
         let (their_name, mut theirs) = match &self.saved {
             Some(folder) => (folder.display().to_string(), read_saved(folder, &ours.allocations)?),
@@ -158,18 +166,27 @@ impl Diff {
         };
         // The addresses that a replay puts in differ from run to run.
         for (id, start, end) in ours.addresses {
-            theirs.entry(id).and_modify(|theirs| theirs[start..end].copy_from_slice(&ours.allocations[&id][start..end]));
+            theirs
+                .entry(id)
+                .and_modify(|theirs| theirs[start..end].copy_from_slice(&ours.allocations[&id][start..end]));
         }
 
         let contents = |id: u64| [&ours.allocations[&id][..], &theirs[&id]];
-        let type_for = |wanted| self.types.iter().rfind(|&&(id, _)| id == wanted).map(|&(_, element)| element);
-        let compare = |&id: &u64| Comparison::new(id, type_for(Some(id)).or(type_for(None)).unwrap_or(Element::U8), contents(id));
+        let type_for =
+            |wanted| self.types.iter().rfind(|&&(id, _)| id == wanted).map(|&(_, element)| element);
+        let compare = |&id: &u64| {
+            Comparison::new(id, type_for(Some(id)).or(type_for(None)).unwrap_or(Element::U8), contents(id))
+        };
         let comparisons: Vec<Comparison> = theirs.keys().map(compare).collect();
         if let Some((folder, width)) = self.heat_map.as_ref().zip(self.width) {
             let draw = |&Comparison { id, element, .. }: &Comparison| {
-                Ok((folder.join(format!("alloc-{id}.png")), heat_map::heat_map(element, contents(id), width)?))
+                Ok((
+                    folder.join(format!("alloc-{id}.png")),
+                    heat_map::heat_map(element, contents(id), width)?,
+                ))
             };
-            let maps: Vec<_> = comparisons.iter().filter(|one| one.differing > 0).map(draw).collect::<Result<_>>()?;
+            let maps: Vec<_> =
+                comparisons.iter().filter(|one| one.differing > 0).map(draw).collect::<Result<_>>()?;
             std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
             write_files(maps.iter().map(|(path, file)| (path.clone(), &file[..])))?;
         }
@@ -180,7 +197,9 @@ impl Diff {
         let sides = [our_name, their_name];
         if self.json {
             let allocations: Vec<_> = comparisons.iter().map(Comparison::json).collect();
-            print_json(serde_json::json!({"sides": sides, "agree": agrees, "allocations": allocations, "not_saved": unsaved}))?;
+            print_json(
+                serde_json::json!({"sides": sides, "agree": agrees, "allocations": allocations, "not_saved": unsaved}),
+            )?;
         } else {
             let skipped = unsaved.iter().map(|id| format!("alloc {id}: not saved, so not compared\n"));
             print(comparisons.iter().map(|one| one.text(&sides)).chain(skipped).collect::<String>())?;

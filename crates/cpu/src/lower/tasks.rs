@@ -107,6 +107,10 @@ impl Tasks {
         let (method, inputs) = match (op, op.space()) {
             // The lanes of a warp are in one batch, whose steps run in order.
             (Op::WarpSync(_), _) => return,
+            (Op::Note(_), _) => {
+                let guard = inst.guard.unwrap_or_else(|| function.constant(Type::Bool, 1));
+                (Method::Plain, inst.operands.iter().copied().chain([guard]).collect())
+            }
             (Op::Bitcast(Type::F16), _) => (Method::Plain, inst.operands.clone()),
             (Op::Bitcast(_) | Op::Pack | Op::Low | Op::High, _) => (Method::Rename, inst.operands.clone()),
             (_, Some(space)) => {

@@ -7,7 +7,7 @@ mod value;
 use crate::graph::Origin;
 use crate::operation::Binary;
 use crate::{DataType, Graph, OPEN, Tensor, malformed};
-use anywarp_runtime::{read_file, Error, ErrorKind, Format, Result};
+use anywarp_runtime::{Error, ErrorKind, Format, Result, read_file};
 use functions::{Argument, Arguments};
 use lex::{Lexer, Token};
 use rustc_hash::FxHashMap;

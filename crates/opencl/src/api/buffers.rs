@@ -18,7 +18,8 @@ pub fn clCreateBufferWithProperties(
     let (context, properties) = (context.get()?, Properties::read(properties, &[], CL_INVALID_PROPERTY)?);
     check_flags(flags, host)?;
     require((1..=context.device.max_allocation()).contains(&size), CL_INVALID_BUFFER_SIZE)?;
-    let buffer = context.device.inner.alloc(size).map_err(because(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
+    let buffer =
+        context.device.inner.alloc_unwritten(size).map_err(because(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
     let memory = Memory { properties, ..Memory::new(context, flags, Arc::new(buffer)) };
     with_contents(memory, View { address: host, steps: [0; 2] }, Block::line(0, size))
 }

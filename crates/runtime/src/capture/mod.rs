@@ -6,8 +6,8 @@ mod record;
 pub use record::{Allocations, CAPTURE_VARIABLE, record};
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result, read_file};
-use anywarp_ir::{BankHandle, MAX_BANK_BYTES};
 use anywarp_ir::sampler::set_texel_address;
+use anywarp_ir::{BankHandle, MAX_BANK_BYTES};
 use manifest::{Form, Manifest, Patch, Place};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
