@@ -216,8 +216,20 @@ static void fault(char **) {
   CHECK(hipDeviceSynchronize() == hipErrorLaunchFailure);
 }
 
+static void careless(char **) {
+  int *numbers;
+  OK(hipMalloc(&numbers, 4 * COUNT));
+  OK(hipMemset(numbers, 0, 4 * (COUNT - 1)));
+  scale_and_add<<<4, 64>>>(numbers, 0);
+  OK(hipFree(numbers));
+  zeros();
+  scale_and_add<<<4, 64>>>(numbers, 0);
+  hipDeviceSynchronize();
+}
+
 int main(int, char **arguments) {
 #define PART(name) if (strcmp(arguments[1], #name) == 0) return name(arguments + 2), 0;
   PART(memory) PART(streams) PART(threads) PART(textures) PART(print) PART(module) PART(errors) PART(fault)
+  PART(careless)
   return 77;
 }

@@ -28,6 +28,16 @@ cl.enqueue_copy(queue, found, out)
 print(found)
 """
 
+RELEASED = """
+import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue, out = cl.CommandQueue(context), cl.Buffer(context, 0, 16)
+kernel = cl.Program(context, "kernel void k(global int *o) { o[0] = 1; }").build().k
+kernel.set_args(out)
+out.release()
+cl.enqueue_nd_range_kernel(queue, kernel, (1,), None).wait()
+"""
+
 
 def child(source: str, *before: str, **environment: str) -> subprocess.CompletedProcess[str]:
     """Runs the kernel `k` on four words, in a process of its own."""
@@ -99,6 +109,13 @@ class Launches(unittest.TestCase):
     def test_a_stray_access_fails_the_next_read(self) -> None:
         done = child("kernel void k(global int *o) { o[get_global_id(0) + 1] = 1; }", ANYWARP_DEVICE="cpu")
         self.assertRegex(done.stderr, r"(?s)kernel `k`, `OpStore.*out-of-bounds.*pyopencl.*Error")
+
+    def test_a_check_finds_unwritten_and_released_buffers(self) -> None:
+        done = child("kernel void k(global int *o) { o[get_global_id(0)] += 1; }", ANYWARP, "exec", "--check", "--")
+        self.assertEqual((done.returncode, done.stdout), (4, "[1 1 1 1]\n"))
+        self.assertRegex(done.stderr, r"(?s)read of uninitialised global memory.*OpLoad.*1 finding")
+        done = subprocess.run([ANYWARP, "exec", "--check", "--", sys.executable, "-c", RELEASED], capture_output=True, text=True)
+        self.assertRegex(done.stderr, r"(?s)use after free of global memory.*OpStore")
 
     def test_a_capture_replays(self) -> None:
         source = "constant int t[] = {9, 8, 7, 6}; kernel void k(global int *o) { o[get_global_id(0)] = t[get_global_id(0)]; }"

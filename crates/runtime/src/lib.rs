@@ -34,6 +34,7 @@ pub use image::{
 };
 pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
+pub use printf::format::message as format_message;
 pub use program::{Program, denormal_notice};
 pub use queue::{Mark, Queue};
 pub use variables::Variables;

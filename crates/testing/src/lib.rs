@@ -3,6 +3,7 @@
 pub mod asm;
 pub mod coverage;
 pub mod rdna;
+pub mod readers;
 pub mod scene;
 
 pub use anywarp_vulkan::render;

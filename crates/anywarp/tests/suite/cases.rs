@@ -1,10 +1,10 @@
 //! Programs that NAK compiled: the corpus, with results from an H100, and the fixtures of
 //! `tools/random-programs`, with results from its own evaluator.
 
-use anywarp::{Capture, Device, Module, TranslateOptions};
+use anywarp::{Capture, Device, Launch, Module, TranslateOptions};
 use anywarp_ir::Type;
 use anywarp_testing::coverage::note_run;
-use anywarp_testing::{Validator, cpu, fixtures, plain_vulkan, vulkan};
+use anywarp_testing::{Validator, cpu, fixture, fixtures, plain_vulkan, vulkan};
 use std::path::{Path, PathBuf};
 
 fn all_cases() -> Vec<PathBuf> {
@@ -41,6 +41,20 @@ pub fn difference(case: &Path, found: &[u8]) -> Option<String> {
     let (index, (found, expected)) = pairs
         .find(|&(_, (found, expected))| found != expected && !(ty.is_float() && is_close(found, expected)))?;
     Some(format!("element {index} is {found:#x}, not {expected:#x}"))
+}
+
+/// Runs a corpus case's kernel from a HIP or OpenCL module, and checks its result.
+pub fn run_timed_kernel(device: &Device, module: &Module, name: &str) {
+    /// Where NAK's code has the arguments that these kernels have from 0.
+    const PUSH_CONSTANTS: usize = 0x700;
+    let case = fixture(&format!("corpus/sm86/{name}"));
+    let read = |file: &str| std::fs::read(case.join(file)).unwrap();
+    let buffers = [0, 1, 2].map(|id| device.upload(&read(&format!("alloc-{id}.bin"))).unwrap());
+    let mut args = read("args.bin").split_off(PUSH_CONSTANTS);
+    args.splice(..24, buffers.iter().flat_map(|buffer| buffer.address().to_le_bytes()));
+    let (grid, workgroup) = Capture::open(&case).unwrap().shape();
+    module.kernel(device, name).unwrap().launch(&Launch::new(grid, workgroup).args(args)).unwrap();
+    assert_eq!(difference(&case, &buffers[2].to_vec().unwrap()), None, "{name}");
 }
 
 fn replay_all(device: &Device) {

@@ -2,6 +2,7 @@
 
 mod bound;
 mod cases;
+mod check;
 mod control_flow;
 mod faults;
 mod forms;
@@ -19,5 +20,6 @@ mod pixels;
 mod pointers;
 mod random_ir;
 mod rdna;
+mod readers;
 mod records;
 mod vendor_forms;

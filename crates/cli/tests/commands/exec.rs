@@ -166,3 +166,15 @@ fn captures_replay_on_every_device() {
         }
     }
 }
+
+#[test]
+fn a_check_passes_sound_programs_and_finds_unwritten_and_freed_memory() {
+    for part in ["memory", "textures", "print", "module"] {
+        let outcome = finish(&mut program(&[&"--check"], part));
+        assert!(outcome.status == Some(0) && outcome.err.ends_with("no findings\n"), "{part}: {}", outcome.err);
+    }
+    let outcome = finish(&mut program(&[&"--check"], "careless"));
+    assert!(outcome.err.contains("read of uninitialised global memory at offset 1020 of"), "{}", outcome.err);
+    outcome.failed(4, "use after free of global memory");
+    assert_eq!(finish(&mut program(&[&"--check"], "no such part")).status, Some(77));
+}

@@ -1,62 +1,12 @@
 //! The commands that take one module.
 
+use crate::case::Case;
 use crate::{Outcome, anywarp, command, finish};
 use anywarp_testing::asm::{self, width::*};
 use anywarp_testing::{Validator, bytes, fixture, fixtures, skip, vulkan, words};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// A copy of a corpus case that a test may break.
-struct Case(tempfile::TempDir);
-
-impl Case {
-    fn new(name: &str) -> Self {
-        let case = Case(tempfile::Builder::new().prefix("with space ").tempdir().unwrap());
-        for file in fixtures(&format!("corpus/sm86/{name}")) {
-            case.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-        }
-        case
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.path(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn edit(&self, name: &str, from: &str, to: &str) {
-        let text = String::from_utf8(self.read(name)).unwrap();
-        assert!(text.contains(from), "{from}");
-        self.write(name, text.replace(from, to));
-    }
-
-    fn replay(&self, more: &[&dyn AsRef<OsStr>]) -> Outcome {
-        finish(
-            command(&[&"replay", &self.path("shader.json"), &"main", &self.path(""), &self.path("out/deep")])
-                .args(more),
-        )
-    }
-
-    #[track_caller]
-    fn refused(&self, more: &[&dyn AsRef<OsStr>], status: i32, cause: &str) {
-        self.replay(more).failed(status, cause);
-        assert!(!self.path("out").exists(), "a failure left output");
-    }
-
-    #[track_caller]
-    fn assert_replayed(&self) {
-        assert_eq!(self.read("out/deep/alloc-2.bin"), self.read("expected.bin"));
-        assert_eq!(self.read("out/deep/alloc-0.bin"), self.read("alloc-0.bin"));
-        assert_eq!(std::fs::read_dir(self.path("out/deep")).unwrap().count(), 3);
-    }
-}
 
 #[test]
 fn replay_writes_the_first_launchs_results_and_times_the_rest() {

@@ -1,8 +1,13 @@
 //! The executables, run as a user would.
 
+mod accidents;
+mod case;
+mod check;
 mod code_objects;
+mod diff;
 mod exec;
 mod graph;
+mod help;
 mod jobs;
 mod kernels;
 mod opencl;

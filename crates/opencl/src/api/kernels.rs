@@ -22,7 +22,8 @@ pub struct Kernel {
 #[derive(Clone)]
 pub enum Given {
     Bytes(Vec<u8>),
-    Memory(Weak<Object<Memory>>),
+    /// With a buffer's address, which a check still passes once the buffer is released.
+    Memory(Weak<Object<Memory>>, u64),
     Sampler(Shared<Sampler>),
     SharedBytes(u64),
 }
@@ -148,7 +149,7 @@ pub fn clSetKernelArg(kernel: Ref<Kernel>, index: u32, size: u64, value: In<u8>)
             let fits = memory.picture.as_ref().map(|picture| picture.ty) == wanted;
             require(fits && Shared::ptr_eq(&memory.context, context), CL_INVALID_MEM_OBJECT)?;
             require(memory.flags & forbidden == 0, CL_INVALID_ARG_VALUE)
-                .map(|()| Given::Memory(Arc::downgrade(&memory)))?
+                .map(|()| Given::Memory(Arc::downgrade(&memory), memory.address()))?
         }
     };
     lock(&kernel.arguments)[index as usize] = Some(given);

@@ -48,10 +48,12 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
             "the kernel needs {wanted} bytes of local memory, and the device has {most}"
         )));
     }
+    let is_checked = kernel.program.context.device.inner.info().name == anywarp_runtime::CHECK_DEVICE;
     for (argument, given) in kernel.signature().arguments.iter().zip(lock(&kernel.arguments).clone()) {
         let value = match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
             Given::Bytes(value) => value,
-            Given::Memory(memory) => {
+            Given::Memory(memory, address) if is_checked && memory.strong_count() == 0 && !matches!(argument.kind, ArgumentKind::Image(..)) => address.bytes(),
+            Given::Memory(memory, _) => {
                 let memory = memory.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
                 needed.objects.push(memory.clone());
                 needed.mapped.extend(lock(&memory.mappings).open.iter().filter_map(|(_, copy)| copy.clone()));

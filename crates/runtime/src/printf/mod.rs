@@ -1,6 +1,6 @@
 //! The host's side of a kernel's `printf`. `anywarp_ir::host_calls` has the kernel's.
 
-mod format;
+pub(crate) mod format;
 
 use crate::{Buffer, Device, Result};
 use anywarp_ir::ModuleImage;

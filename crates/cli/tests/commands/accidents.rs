@@ -1,0 +1,75 @@
+//! Endless input, a full disk and Ctrl-C.
+#![cfg(target_os = "linux")]
+
+use crate::case::Case;
+use crate::{anywarp, command, finish};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const REPLAY: [&str; 6] = ["replay", "shader.json", "main", ".", "out", "0"];
+
+fn with_old_results() -> Case {
+    let case = Case::new("saxpy");
+    std::fs::create_dir(case.path("out")).unwrap();
+    case.write("out/alloc-0.bin", "old");
+    case
+}
+
+fn files_in_out(case: &Case) -> usize {
+    case.path("out").read_dir().unwrap().count()
+}
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    for (name, cause) in [
+        ("code.bin", "more than 1073741824 bytes"),
+        ("manifest.txt", "more than 1073741824 bytes"),
+        ("args.bin", "more than 65536 bytes"),
+        ("alloc-1.bin", "holds 1099511627776 bytes, not 8192"),
+    ] {
+        let case = Case::new("saxpy");
+        std::fs::File::options().write(true).open(case.path(name)).unwrap().set_len(1 << 40).unwrap();
+        case.replay(&[]).failed(1, cause);
+    }
+    anywarp(&[&"jobs", &"/dev/zero", &"/dev/null"]).failed(1, "more than 67108864 bytes");
+}
+
+#[test]
+fn a_disk_that_fills_leaves_the_old_results() {
+    let case = with_old_results();
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -f 4; exec "$@" --device cpu"#, "sh", env!("CARGO_BIN_EXE_anywarp")]).args(REPLAY);
+    finish(limited.current_dir(case.path(""))).failed(1, "cannot write out/alloc-0.bin: File too large");
+    assert_eq!((files_in_out(&case), case.read("out/alloc-0.bin")), (1, b"old".to_vec()));
+
+    std::os::unix::fs::symlink("/dev/full", case.path("out/alloc-2.bin")).unwrap();
+    finish(command(&[]).args(REPLAY).current_dir(case.path(""))).failed(1, "No space left on device");
+    assert_eq!((files_in_out(&case), case.read("out/alloc-0.bin")), (2, b"old".to_vec()));
+}
+
+#[test]
+fn ctrl_c_amid_the_writes_leaves_the_old_results() {
+    // The last result goes to a pipe that nothing reads, so the command waits with the other two unfinished.
+    let case = with_old_results();
+    assert!(Command::new("mkfifo").arg(case.path("out/alloc-2.bin")).status().unwrap().success());
+    let child = command(&[]).args(REPLAY).current_dir(case.path("")).stderr(Stdio::piped()).spawn().unwrap();
+    let start = Instant::now();
+    while files_in_out(&case) < 4 && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.signal(), Some(libc::SIGINT));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted"));
+    assert_eq!((files_in_out(&case), case.read("out/alloc-0.bin")), (2, b"old".to_vec()));
+}
+
+#[test]
+fn a_link_stays_and_its_target_is_replaced() {
+    let case = with_old_results();
+    std::os::unix::fs::symlink("../elsewhere", case.path("out/alloc-2.bin")).unwrap();
+    case.write("elsewhere", "old");
+    finish(command(&[]).args(REPLAY).current_dir(case.path(""))).succeeded();
+    assert!(case.path("out/alloc-2.bin").is_symlink() && case.read("elsewhere").len() == 8192);
+}
