@@ -25,12 +25,20 @@ pub struct Reader {
 pub const READERS: &[Reader] = &[
     Reader { name: "sass", read: sass, samples: || files(&["corpus/sm86", "programs/sm86"], "code.bin") },
     Reader { name: "job", read: job, samples: jobs },
-    Reader { name: "amd", read: amd, samples: || [".hsaco", ".bundle"].map(|end| files(&["rdna", "check"], end)).concat() },
+    Reader {
+        name: "amd",
+        read: amd,
+        samples: || [".hsaco", ".bundle"].map(|end| files(&["rdna", "check"], end)).concat(),
+    },
     Reader { name: "spirv", read: spirv, samples: || files(&["opencl", "check"], ".spv") },
     Reader { name: "ir", read: ir, samples: || files(&["ir"], ".ir") },
     Reader { name: "manifest", read: manifest, samples: manifests },
     Reader { name: "graph", read: graph, samples: || files(&["graphs", "../examples/graphs"], ".graph") },
-    Reader { name: "data", read: data, samples: || [".npy", ".png", ".jpg"].map(|end| files(&["pictures"], end)).concat() },
+    Reader {
+        name: "data",
+        read: data,
+        samples: || [".npy", ".png", ".jpg"].map(|end| files(&["pictures"], end)).concat(),
+    },
     Reader { name: "printf", read: printf, samples: formats },
 ];
 
@@ -57,7 +65,10 @@ fn is_ok<T>(result: Result<T>) -> bool {
 fn files(folders: &[&str], ending: &str) -> Vec<Vec<u8>> {
     let paths = folders.iter().flat_map(|folder| fixtures(folder));
     let paths = paths.map(|path| if path.is_dir() { path.join(ending) } else { path });
-    paths.filter(|path| path.to_string_lossy().ends_with(ending)).filter_map(|path| fs::read(path).ok()).collect()
+    paths
+        .filter(|path| path.to_string_lossy().ends_with(ending))
+        .filter_map(|path| fs::read(path).ok())
+        .collect()
 }
 
 /// A file in a folder of this thread's own.
@@ -94,7 +105,10 @@ fn checksum(bytes: &[u8]) -> usize {
 }
 
 fn sass(bytes: &[u8]) -> Result<()> {
-    exercise(&Module::from_sass(bytes, SassOptions::new("sm86", "cs").shared_bytes(16 << 10))?, checksum(bytes))
+    exercise(
+        &Module::from_sass(bytes, SassOptions::new("sm86", "cs").shared_bytes(16 << 10))?,
+        checksum(bytes),
+    )
 }
 
 fn amd(bytes: &[u8]) -> Result<()> {
@@ -115,7 +129,9 @@ fn ir(bytes: &[u8]) -> Result<()> {
 
 /// A job's fields but `code`, a zero, and the code.
 fn jobs() -> Vec<Vec<u8>> {
-    let jobs = fixtures("graphics/built").into_iter().filter(|path| path.extension().is_some_and(|end| end == "json"));
+    let jobs = fixtures("graphics/built")
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "json"));
     let sample = |path: PathBuf| {
         let mut fields: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
         fields.as_object_mut().unwrap().remove("code");
@@ -135,9 +151,14 @@ fn job(bytes: &[u8]) -> Result<()> {
 }
 
 fn manifests() -> Vec<Vec<u8>> {
-    let plain = "launch 2 1 1 4 1 1 0\nalloc 0 0x1000 256\npointer 0 0 0\nalloc 1 0xAB00 256\npointer 8 1 16\n";
+    let plain =
+        "launch 2 1 1 4 1 1 0\nalloc 0 0x1000 256\npointer 0 0 0\nalloc 1 0xAB00 256\npointer 8 1 16\n";
     let own = "anywarp 2\nbank 1\naddress alloc:0 8 1 0\nbindless bank:1 0 1 16 32\ntexels alloc:1 0 0 0\nvariables 1\n";
-    vec![plain.into(), [plain, own].concat().into(), fs::read(fixture("corpus/sm86/saxpy/manifest.txt")).unwrap()]
+    vec![
+        plain.into(),
+        [plain, own].concat().into(),
+        fs::read(fixture("corpus/sm86/saxpy/manifest.txt")).unwrap(),
+    ]
 }
 
 fn manifest(bytes: &[u8]) -> Result<()> {
@@ -154,7 +175,8 @@ fn manifest(bytes: &[u8]) -> Result<()> {
 fn graph(bytes: &[u8]) -> Result<()> {
     let (graph, device) = (Graph::load(file("graph", bytes))?, cpu());
     let (compiled, picture) = (graph.compile(&device)?, device.image(Extent::plane(3, 3), Format::RGBA8)?);
-    let pictures = |names: &[&str]| names.iter().fold(compiled.call(), |call, name| call.input(name, &picture));
+    let pictures =
+        |names: &[&str]| names.iter().fold(compiled.call(), |call, name| call.input(name, &picture));
     // The kernels are built and not run, since a graph may ask for any amount of work.
     is_ok(pictures(&["image"]).kernels());
     is_ok(pictures(&["picture", "planes"]).input("x", &[1f32; 6]).kernels());

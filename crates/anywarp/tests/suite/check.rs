@@ -24,7 +24,9 @@ fn compiled() -> [Module; 2] {
 }
 
 fn launch(device: &Device, module: &Module, name: &str, data: &Buffer) -> Result<()> {
-    module.kernel(device, name)?.launch(&Launch::new([2, 1, 1], [128, 1, 1]).args(data.address().to_le_bytes()))
+    module
+        .kernel(device, name)?
+        .launch(&Launch::new([2, 1, 1], [128, 1, 1]).args(data.address().to_le_bytes()))
 }
 
 fn findings_in(module: &Module, name: &str) -> Vec<Finding> {
@@ -62,7 +64,9 @@ fn compiled_kernels_have_the_bug_that_their_names_say() {
 
 #[test]
 fn a_report_has_the_instructions_and_the_threads() {
-    for (module, [store, load]) in compiled().iter().zip([["ds_store_b32", "ds_load_b32"], ["OpStore", "OpLoad"]]) {
+    for (module, [store, load]) in
+        compiled().iter().zip([["ds_store_b32", "ds_load_b32"], ["OpStore", "OpLoad"]])
+    {
         let race = findings_in(module, "shared_race").remove(0);
         let [writer, reader] = &race.witnesses[..] else { panic!("{race}") };
         assert_eq!((&*writer.action, &*reader.action), ("writes", "reads"));
@@ -70,7 +74,8 @@ fn a_report_has_the_instructions_and_the_threads() {
         assert!(race.to_string().contains(store) && race.to_string().contains(load), "{race}");
 
         let bytes = findings_in(module, "bytes_race").remove(0);
-        let mut threads: Vec<_> = bytes.witnesses.iter().map(|one| (one.workgroup[0], one.thread[0])).collect();
+        let mut threads: Vec<_> =
+            bytes.witnesses.iter().map(|one| (one.workgroup[0], one.thread[0])).collect();
         threads.sort();
         assert!(threads == [(0, 127), (1, 0)] && bytes.summary.contains("offset 127 of"), "{bytes}");
 
@@ -124,7 +129,8 @@ fn unwritten_and_freed_allocations_are_found() {
 
 /// Each thread writes its own word of shared memory, and then reads that of thread `own ^ partner`.
 fn exchange(between: &[Word], partner: u32) -> Vec<Word> {
-    [&[mad(0, THREAD, 4, RZ), sts(B32, 0, THREAD)], between, &[xor(1, 0, 4 * partner), lds(B32, RESULT, 1)]].concat()
+    [&[mad(0, THREAD, 4, RZ), sts(B32, 0, THREAD)], between, &[xor(1, 0, 4 * partner), lds(B32, RESULT, 1)]]
+        .concat()
 }
 
 #[test]
@@ -156,7 +162,8 @@ fn threads_at_different_barriers_are_found() {
 
 #[test]
 fn the_corpus_has_only_its_two_harmless_races_and_keeps_its_results() {
-    let others = ["corpus/hip/kernels.hsaco", "corpus/opencl/kernels.spv"].map(|path| Module::load(fixture(path)).unwrap());
+    let others = ["corpus/hip/kernels.hsaco", "corpus/opencl/kernels.spv"]
+        .map(|path| Module::load(fixture(path)).unwrap());
     let (mut found, mut from_others) = (Vec::new(), 0);
     for case in fixtures("corpus/sm86") {
         let (name, (device, findings)) = (case.file_name().unwrap().to_str().unwrap().to_owned(), checking());

@@ -3,7 +3,8 @@
 use anywarp_testing::readers::{READERS, Reader};
 use anywarp_testing::{count_from, fixtures};
 
-const NUMBERS: [&str; 8] = ["0", "1", "-1", "255", "65536", "4294967295", "4294967296", "18446744073709551615"];
+const NUMBERS: [&str; 8] =
+    ["0", "1", "-1", "255", "65536", "4294967295", "4294967296", "18446744073709551615"];
 
 fn mutate(rng: &mut fastrand::Rng, bytes: &mut Vec<u8>) {
     let [at, from] = [(); 2].map(|()| rng.usize(..bytes.len()));
@@ -42,7 +43,11 @@ fn the_fuzzers_findings_stay_fixed() {
         let name = folder.file_name().unwrap().to_str().unwrap();
         for path in fixtures(&format!("fuzz/{name}")) {
             let bytes = std::fs::read(&path).unwrap();
-            assert!(std::panic::catch_unwind(|| Reader::named(name).survives(&bytes)).is_ok(), "{}", path.display());
+            assert!(
+                std::panic::catch_unwind(|| Reader::named(name).survives(&bytes)).is_ok(),
+                "{}",
+                path.display()
+            );
         }
     }
 }

@@ -39,7 +39,9 @@ fn a_huge_file_is_refused_unread() {
 fn a_disk_that_fills_leaves_the_old_results() {
     let case = with_old_results();
     let mut limited = Command::new("sh");
-    limited.args(["-c", r#"ulimit -f 4; exec "$@" --device cpu"#, "sh", env!("CARGO_BIN_EXE_anywarp")]).args(REPLAY);
+    limited
+        .args(["-c", r#"ulimit -f 4; exec "$@" --device cpu"#, "sh", env!("CARGO_BIN_EXE_anywarp")])
+        .args(REPLAY);
     finish(limited.current_dir(case.path(""))).failed(1, "cannot write out/alloc-0.bin: File too large");
     assert_eq!((files_in_out(&case), case.read("out/alloc-0.bin")), (1, b"old".to_vec()));
 
@@ -58,7 +60,9 @@ fn ctrl_c_amid_the_writes_leaves_the_old_results() {
     while files_in_out(&case) < 4 && start.elapsed() < Duration::from_secs(60) {
         std::thread::sleep(Duration::from_millis(5));
     }
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.signal(), Some(libc::SIGINT));
     assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted"));

@@ -19,7 +19,9 @@ fn a_finding_has_its_own_status_and_leaves_the_results() {
     assert_eq!(case.read("out/deep/alloc-2.bin"), case.read("expected.bin"));
     let report: serde_json::Value = serde_json::from_str(&case.replay(&[&"--check", &"--json"]).out).unwrap();
     assert_eq!((&report["findings"][0]["kind"], &report["findings"][1]), (&json!("race"), &json!(null)));
-    assert!(["LDS", "ATOMS"].iter().all(|name| report["findings"][0]["witnesses"].to_string().contains(name)));
+    assert!(
+        ["LDS", "ATOMS"].iter().all(|name| report["findings"][0]["witnesses"].to_string().contains(name))
+    );
 }
 
 #[test]

@@ -6,7 +6,9 @@ use anywarp_testing::{bytes, devices, words};
 use serde_json::json;
 
 fn diff(case: &Case, flags: &str) -> Outcome {
-    finish(command(&[&"diff", &"shader.json", &"main", &"."]).args(flags.split(' ')).current_dir(case.path("")))
+    finish(
+        command(&[&"diff", &"shader.json", &"main", &"."]).args(flags.split(' ')).current_dir(case.path("")),
+    )
 }
 
 /// A case whose allocation 0, which the kernel only reads, starts with `ours`, and is saved with `theirs`.
@@ -21,7 +23,9 @@ fn saved(ours: &[u32], theirs: &[u32]) -> Case {
 }
 
 fn report(case: &Case, flags: &str) -> serde_json::Value {
-    serde_json::from_str::<serde_json::Value>(&diff(case, &format!("--saved saved --json {flags}")).out).unwrap()["allocations"][0].take()
+    serde_json::from_str::<serde_json::Value>(&diff(case, &format!("--saved saved --json {flags}")).out)
+        .unwrap()["allocations"][0]
+        .take()
 }
 
 #[test]
@@ -49,7 +53,9 @@ fn errors_are_counted_in_units_of_the_last_place() {
 
     let outcome = diff(&case, "--saved saved --type f32 --tolerance 1");
     assert_eq!(outcome.status, Some(4));
-    assert!(outcome.out.contains("3 of 2048 f32 elements differ") && outcome.out.contains("alloc 2: not saved"));
+    assert!(
+        outcome.out.contains("3 of 2048 f32 elements differ") && outcome.out.contains("alloc 2: not saved")
+    );
     diff(&case, "--saved saved --type f32 --tolerance 2").succeeded();
 }
 
@@ -57,7 +63,11 @@ fn errors_are_counted_in_units_of_the_last_place() {
 fn no_tolerance_covers_a_nan_and_a_heat_map_shows_it() {
     let case = saved(&[0, 0, 0, 0, 0x7f80_0000], &[0, 1, 100, 0, 0x7f80_0001]);
     let outcome = diff(&case, "--saved saved --type f32 --tolerance 1000 --heat-map maps --width 3");
-    assert!(outcome.status == Some(4) && outcome.out.contains("element 4, NaN for a number"), "{}", outcome.out);
+    assert!(
+        outcome.status == Some(4) && outcome.out.contains("element 4, NaN for a number"),
+        "{}",
+        outcome.out
+    );
     let map = image::open(case.path("maps/alloc-0.png")).unwrap().into_rgb8();
     assert_eq!(map.dimensions(), (3, 683));
     assert_eq!(map.as_raw()[..15], [0, 0, 0, 128, 0, 0, 255, 255, 0, 0, 0, 0, 255, 255, 255]);

@@ -171,7 +171,11 @@ fn captures_replay_on_every_device() {
 fn a_check_passes_sound_programs_and_finds_unwritten_and_freed_memory() {
     for part in ["memory", "textures", "print", "module"] {
         let outcome = finish(&mut program(&[&"--check"], part));
-        assert!(outcome.status == Some(0) && outcome.err.ends_with("no findings\n"), "{part}: {}", outcome.err);
+        assert!(
+            outcome.status == Some(0) && outcome.err.ends_with("no findings\n"),
+            "{part}: {}",
+            outcome.err
+        );
     }
     let outcome = finish(&mut program(&[&"--check"], "careless"));
     assert!(outcome.err.contains("read of uninitialised global memory at offset 1020 of"), "{}", outcome.err);

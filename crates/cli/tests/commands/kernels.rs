@@ -1,11 +1,11 @@
 //! The commands that take one module.
 
 use crate::case::Case;
-use crate::{Outcome, anywarp, command, finish};
+use crate::{anywarp, command, finish};
 use anywarp_testing::asm::{self, width::*};
 use anywarp_testing::{Validator, bytes, fixture, fixtures, skip, vulkan, words};
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 #[test]

@@ -5,7 +5,7 @@ use super::prelude::*;
 use crate::event::Event;
 use crate::memory::MappedCopy;
 use anywarp::Launch;
-use anywarp_clspirv::{RANGE_BANK, SHARED_ALIGNMENT};
+use anywarp_clspirv::{ArgumentKind, RANGE_BANK, SHARED_ALIGNMENT};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -52,7 +52,13 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
     for (argument, given) in kernel.signature().arguments.iter().zip(lock(&kernel.arguments).clone()) {
         let value = match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
             Given::Bytes(value) => value,
-            Given::Memory(memory, address) if is_checked && memory.strong_count() == 0 && !matches!(argument.kind, ArgumentKind::Image(..)) => address.bytes(),
+            Given::Memory(memory, address)
+                if is_checked
+                    && memory.strong_count() == 0
+                    && !matches!(argument.kind, ArgumentKind::Image(..)) =>
+            {
+                address.bytes()
+            }
             Given::Memory(memory, _) => {
                 let memory = memory.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
                 needed.objects.push(memory.clone());
