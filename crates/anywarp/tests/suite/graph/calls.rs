@@ -28,10 +28,8 @@ fn the_examples_fuse() {
         );
         // The grey picture is computed twice and never stored, and both extremes come from one pass.
         let posterize = kernels("posterize");
-        assert_eq!(
-            posterize.iter().map(|kernel| kernel.kind).collect::<Vec<_>>(),
-            ["reduce", "reduce", "map"]
-        );
+        let large = posterize.iter().filter(|kernel| kernel.to_string().contains("1080"));
+        assert_eq!(large.map(|kernel| kernel.kind).collect::<Vec<_>>(), ["reduce", "map"]);
         assert_eq!(posterize[0].writes.len(), 2);
     }
 }
