@@ -1,9 +1,10 @@
-//! Endless input, a full disk and Ctrl-C.
+//! Endless input, a full disk, Ctrl-C and a lost GPU.
 #![cfg(target_os = "linux")]
 
 use crate::case::Case;
 use crate::{anywarp, command, finish};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -76,4 +77,28 @@ fn a_link_stays_and_its_target_is_replaced() {
     case.write("elsewhere", "old");
     finish(command(&[]).args(REPLAY).current_dir(case.path(""))).succeeded();
     assert!(case.path("out/alloc-2.bin").is_symlink() && case.read("elsewhere").len() == 8192);
+}
+
+#[test]
+fn a_gpu_that_is_lost_at_any_point_leaves_the_old_results() {
+    let (Some(_device), case) = (anywarp_testing::vulkan(), with_old_results()) else { return };
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let loader = maps.split_whitespace().find(|word| word.contains("/libvulkan.so")).unwrap();
+    let stand_in = Path::new(env!("CARGO_BIN_EXE_anywarp")).with_file_name("examples/liblosing_vulkan.so");
+    std::os::unix::fs::symlink(stand_in, case.path("libvulkan.so.1")).unwrap();
+    let search = format!("{}:{}", case.path("").display(), std::env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    let replay = |waits: u32| {
+        let mut command = command(&[]);
+        command.args(REPLAY).current_dir(case.path("")).env("LD_LIBRARY_PATH", &search).env("REAL_LOADER", loader);
+        finish(command.env("ANYWARP_DEVICE", "vulkan").env("GOOD_WAITS", waits.to_string()))
+    };
+    for waits in 0..100 {
+        let outcome = replay(waits);
+        if waits > 0 && outcome.status == Some(0) {
+            return;
+        }
+        outcome.failed(1, "DEVICE_LOST");
+        assert_eq!((files_in_out(&case), case.read("out/alloc-0.bin")), (1, b"old".to_vec()));
+    }
+    panic!("the replay never got to its end");
 }
