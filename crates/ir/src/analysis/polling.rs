@@ -59,7 +59,7 @@ impl<'a> Body<'a> {
                 pending.extend(inst.uses());
             } else if let Some(arguments) = self.arguments(value) {
                 pending.extend(arguments);
-                if !self.is_counter(value) {
+                if !self.is_counter(value) && !self.has_one_successor(value) {
                     pending.append(&mut other_branches);
                 }
             }
@@ -71,6 +71,18 @@ impl<'a> Body<'a> {
         let Definition::Param(block) = self.function.definition(param) else { return None };
         let index = self.function.blocks[block].params.iter().position(|&other| other == param)?;
         Some(self.cfg.arguments(self.function, block, index))
+    }
+
+    /// Whether `value` is a header's parameter whose next value is the same on every way around the loop.
+    fn has_one_successor(&self, value: Value) -> bool {
+        let (function, blocks) = (self.function, self.loops.blocks(self.index));
+        let &[header] = &self.loops.loops[self.index].headers[..] else { return false };
+        let Some(index) = function.blocks[header].params.iter().position(|&param| param == value) else {
+            return false;
+        };
+        let edges = blocks.iter().flat_map(|&block| function.blocks[block].terminator.edges());
+        let mut nexts = edges.filter(|edge| edge.target == header).map(|edge| edge.args[index]);
+        nexts.next().is_some_and(|first| nexts.all(|next| next == first))
     }
 
     /// Whether `value` is a header's parameter to which every trip adds the same amount.
