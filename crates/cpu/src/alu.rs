@@ -1,32 +1,51 @@
 //! The kernels of pure operations.
 
-use crate::lanes::{per_lane, per_row};
-use crate::vectors::{Kernel, truncate_to_signed, truncate_to_unsigned};
+use crate::file::File;
+use crate::halves;
+use crate::lanes::{Selector, per_lane, per_row};
+use crate::program::Step;
+use crate::vectors::{Kernel, kernel, truncate_to_signed, truncate_to_unsigned};
 use anywarp_ir::*;
 
 pub const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
 
 pub const COPY: Kernel = per_lane!(|x: u32| x);
 
+const SELECT: Kernel = kernel!(true, UNROLL, |file, step, _| select::<UNROLL>(file, step));
+
+#[inline(always)]
+fn select<const UNROLL: usize>(file: File, step: &Step) {
+    let ([condition, then, otherwise, ..], output) = (step.inputs, step.outputs[0]);
+    let (chosen, selector) = (file.lanes(condition, step.rows), Selector::new());
+    if chosen.is_empty() || chosen.is_all(step.rows) {
+        let source = if chosen.is_empty() { otherwise } else { then };
+        if source != output {
+            step.rows.for_each::<UNROLL>(
+                #[inline(always)]
+                |row, _| file.write(output, row, file.read(source, row)),
+            );
+        }
+        return;
+    }
+    step.rows.for_each::<UNROLL>(
+        #[inline(always)]
+        |row, _| {
+            let words =
+                selector.select(file.bits(condition, row), file.read(then, row), file.read(otherwise, row));
+            file.write(output, row, words)
+        },
+    );
+}
+
 macro_rules! integer_kernels {
     ($op:expr, $u:ty, $i:ty) => {
         match $op {
-            Op::Add => per_lane!(|x: $u, y: $u| x.wrapping_add(y)),
-            Op::Sub => per_lane!(|x: $u, y: $u| x.wrapping_sub(y)),
             Op::Mul => per_lane!(|x: $u, y: $u| x.wrapping_mul(y)),
-            Op::Shl => per_lane!(|x: $u, count: u32| x.wrapping_shl(count)),
-            Op::Shr => per_lane!(|x: $u, count: u32| x.wrapping_shr(count)),
             Op::Sar => per_lane!(|x: $i, count: u32| x.wrapping_shr(count)),
             Op::UMin => per_lane!(|x: $u, y: $u| x.min(y)),
             Op::UMax => per_lane!(|x: $u, y: $u| x.max(y)),
             Op::SMin => per_lane!(|x: $i, y: $i| x.min(y)),
             Op::SMax => per_lane!(|x: $i, y: $i| x.max(y)),
-            Op::Eq => per_lane!(|x: $u, y: $u| x == y),
-            Op::Ne => per_lane!(|x: $u, y: $u| x != y),
-            Op::ULt => per_lane!(|x: $u, y: $u| x < y),
-            Op::ULe => per_lane!(|x: $u, y: $u| x <= y),
-            Op::SLt => per_lane!(|x: $i, y: $i| x < y),
-            Op::SLe => per_lane!(|x: $i, y: $i| x <= y),
             Op::FromInt(IntConversion { to, sign, rounding: Rounding::Nearest }) => match (to, sign) {
                 (Type::F32, Signedness::Unsigned) => per_lane!(|x: $u| x as f32),
                 (Type::F32, Signedness::Signed) => per_lane!(|x: $i| x as f32),
@@ -40,7 +59,7 @@ macro_rules! integer_kernels {
 }
 
 macro_rules! float_kernels {
-    ($op:expr, $f:ty) => {
+    ($op:expr, $f:ty, $bits:ty) => {
         match $op {
             Op::FAdd(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x + y),
             Op::FMul(FloatMode::IEEE) => per_lane!(|x: $f, y: $f| x * y),
@@ -49,20 +68,14 @@ macro_rules! float_kernels {
             Op::Sqrt => per_lane!(|x: $f| x.sqrt()),
             Op::FNeg => per_lane!(|x: $f| -x),
             Op::FAbs => per_lane!(|x: $f| x.abs()),
-            // Equal numbers differ at most in the sign of zero.
-            Op::FMin(_) => per_lane!(|x: $f, y: $f| if x == y {
-                <$f>::from_bits(x.to_bits() | y.to_bits())
-            } else if (x < y) | y.is_nan() {
-                x
-            } else {
-                y
+            // Equal numbers differ at most in the sign of zero. A second choice would not be vectorised.
+            Op::FMin(_) => per_lane!(|x: $f, y: $f| {
+                let least = if (x < y) | y.is_nan() { x } else { y };
+                least.to_bits() | x.to_bits() & <$bits>::from(x == y).wrapping_neg()
             }),
-            Op::FMax(_) => per_lane!(|x: $f, y: $f| if x == y {
-                <$f>::from_bits(x.to_bits() & y.to_bits())
-            } else if (x > y) | y.is_nan() {
-                x
-            } else {
-                y
+            Op::FMax(_) => per_lane!(|x: $f, y: $f| {
+                let most = if (x > y) | y.is_nan() { x } else { y };
+                most.to_bits() & (x.to_bits() | <$bits>::from(x != y).wrapping_neg())
             }),
             Op::Saturate(_) => per_lane!(|x: $f| if x > 0.0 { x.min(1.0) } else { 0.0 }),
             Op::Flush => {
@@ -91,11 +104,9 @@ macro_rules! float_kernels {
                 Relation::UGe => per_lane!(|x: $f, y: $f| !x.lt(&y)),
                 Relation::Never | Relation::Always => return None,
             },
-            Op::ToInt(truncation) => match (truncation.to, truncation.sign) {
-                (Type::I32, Signedness::Unsigned) => per_lane!(|x: $f| x as u32),
-                (Type::I32, Signedness::Signed) => per_lane!(|x: $f| x as i32),
-                (_, Signedness::Unsigned) => per_lane!(|x: $f| x as u64),
-                (_, Signedness::Signed) => per_lane!(|x: $f| x as i64),
+            Op::ToInt(Truncation { to: Type::I64, sign }) => match sign {
+                Signedness::Unsigned => per_lane!(|x: $f| x as u64),
+                Signedness::Signed => per_lane!(|x: $f| x as i64),
             },
             _ => return None,
         }
@@ -108,6 +119,16 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
     const EXPONENT_16: u32 = 0x7c00;
     let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
     Some(match (op, t) {
+        (Op::Add, Type::I32) => per_lane!(|x: u32, y: u32| x.wrapping_add(y)),
+        (Op::Sub, Type::I32) => per_lane!(|x: u32, y: u32| x.wrapping_sub(y)),
+        (Op::Shl, Type::I32) => per_lane!(|x: u32, count: u32| x.wrapping_shl(count)),
+        (Op::Shr, Type::I32) => per_lane!(|x: u32, count: u32| x.wrapping_shr(count)),
+        (Op::Eq, Type::I32) => per_lane!(|x: u32, y: u32| x == y),
+        (Op::Ne, Type::I32) => per_lane!(|x: u32, y: u32| x != y),
+        (Op::ULt, Type::I32) => per_lane!(|x: u32, y: u32| x < y),
+        (Op::ULe, Type::I32) => per_lane!(|x: u32, y: u32| x <= y),
+        (Op::SLt, Type::I32) => per_lane!(|x: i32, y: i32| x < y),
+        (Op::SLe, Type::I32) => per_lane!(|x: i32, y: i32| x <= y),
         (Op::Carry, _) => per_lane!(|x: u32, y: u32| x.wrapping_add(y) < x),
         // Vector units divide only floats. Adding 2^52 leaves a whole number in the low bits.
         (Op::UDiv, Type::I32) => per_lane!(|x: u32, y: u32| {
@@ -132,6 +153,10 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
             Signedness::Unsigned => per_lane!(|x: f32| truncate_to_unsigned(x)),
             Signedness::Signed => per_lane!(|x: f32| truncate_to_signed(x)),
         },
+        (Op::ToInt(Truncation { to: Type::I32, sign }), Type::F64) => match sign {
+            Signedness::Unsigned => per_lane!(|x: f64| x as u32),
+            Signedness::Signed => per_lane!(|x: f64| x as i32),
+        },
         (Op::FNeg, Type::F16) => per_lane!(|x: u32| x ^ SIGN_16),
         (Op::FAbs, Type::F16) => per_lane!(|x: u32| x & !SIGN_16),
         (Op::Flush, Type::F16) => per_lane!(|x: u32| if x & EXPONENT_16 == 0 { x & SIGN_16 } else { x }),
@@ -140,9 +165,12 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
         (_, Type::F32) if converts_to(Type::F64) => per_lane!(|x: f32| f64::from(x)),
         (_, Type::F64) if converts_to(Type::F32) => per_lane!(|x: f64| x as f32),
         (_, Type::I32) => integer_kernels!(op, u32, i32),
-        (_, Type::I64) => integer_kernels!(op, u64, i64),
-        (_, Type::F32) => float_kernels!(op, f32),
-        (_, Type::F64) => float_kernels!(op, f64),
+        (_, Type::I64) => match halves::kernel(op) {
+            Some(kernel) => kernel,
+            None => integer_kernels!(op, u64, i64),
+        },
+        (_, Type::F32) => float_kernels!(op, f32, u32),
+        (_, Type::F64) => float_kernels!(op, f64, u64),
         (_, Type::Bool | Type::F16) => return None,
     })
 }
@@ -158,9 +186,7 @@ pub fn bitwise_kernel(op: Op, t: Type) -> Option<Kernel> {
         Op::Select if t == Type::Bool => {
             per_lane!(|condition: u32, then: u32, otherwise: u32| condition & then | !condition & otherwise)
         }
-        Op::Select => {
-            per_lane!(|condition: bool, then: u32, otherwise: u32| if condition { then } else { otherwise })
-        }
+        Op::Select => SELECT,
         _ => return None,
     })
 }

@@ -3,17 +3,10 @@
 
 use crate::denormals::FloatUnit;
 use crate::file::Storage;
-use crate::program::{Action, Context, Outcome, Program, Surroundings};
+use crate::program::{Action, Context, Outcome, Program, State, Surroundings};
 
 /// Trips around loops between looks at the clock, and between the turns of warps that may be waiting.
 pub const TRIPS_PER_TURN: u32 = 256;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum State {
-    Running,
-    AtBarrier,
-    Exited,
-}
 
 pub struct Batch<'a> {
     program: &'a Program,
@@ -57,29 +50,20 @@ impl<'a> Batch<'a> {
         self.state = loop {
             let step = &steps[next];
             next += 1;
-            // Tested first, so that the usual step costs one indirect branch and not two.
-            if let Action::Run(routine) = step.action {
-                floats.set(step.denormals);
-                routine.call(file, step, context)?;
-                continue;
-            }
             match step.action {
-                Action::Jump(target) => next = target,
-                Action::JumpIf(truth, target)
-                    if file.lanes(step.inputs[0], step.rows).is_empty() != truth =>
-                {
-                    next = target
+                Action::Run(routine) => {
+                    floats.set(step.denormals);
+                    routine.call(file, step, context)?;
                 }
-                Action::Run(_) | Action::JumpIf(..) => {}
-                Action::Repeat(target) => {
+                Action::JumpIf(truth, _) if file.lanes(step.inputs[0], step.rows).is_empty() == truth => {}
+                Action::JumpIf(_, target) => {
+                    *trips += u32::from(target < next);
                     next = target;
-                    *trips += 1;
                     if *trips == last_trip {
                         break State::Running;
                     }
                 }
-                Action::Barrier => break State::AtBarrier,
-                Action::Exit => break State::Exited,
+                Action::Stop(state) => break state,
             }
         };
         self.next_step = next;

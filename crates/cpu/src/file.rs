@@ -85,14 +85,18 @@ impl Rows {
         (0..self.0.into()).map(Row)
     }
 
-    /// There must be a multiple of `UNROLL`. Every taken branch pushes an earlier step out of the history from
-    /// which the processor predicts the next.
+    /// Gives `visit` each row, and whether there are several. There must be a multiple of `UNROLL`.
+    ///
+    /// Every taken branch pushes an earlier step out of the history from which the processor predicts the next.
     #[inline(always)]
-    pub fn for_each<const UNROLL: usize>(self, mut visit: impl FnMut(Row)) {
+    pub fn for_each<const UNROLL: usize>(self, mut visit: impl FnMut(Row, bool)) {
+        if UNROLL == 1 && self == Rows::ONE {
+            return visit(Row::FIRST, false);
+        }
         let mut row = 0;
         loop {
             for _ in 0..UNROLL {
-                visit(Row(row));
+                visit(Row(row), true);
                 row += 1;
             }
             if row >= usize::from(self.0) {
@@ -113,6 +117,9 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
 }
 
 const MASK_WORDS: usize = MAX_ROWS * ROW / 64;
+/// What [`Lanes::list`] needs, since it writes eight numbers at a time.
+pub const LIST_ROOM: usize = MAX_ROWS * ROW + 8;
+const _: () = assert!(MAX_ROWS * ROW <= 1 << u8::BITS);
 
 /// A set of a batch's lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -160,11 +167,36 @@ impl Lanes {
         self.words().flat_map(|(first, word)| ones(word).map(move |lane| first + lane))
     }
 
-    /// A bit for each row that has all its lanes in the set.
+    /// Whether all lanes of some row are in the set.
     #[inline(always)]
-    pub fn whole_rows(self) -> u32 {
-        let is_whole = |row: usize| (self.0[row * ROW / 64] >> (row * ROW % 64)) as Bits == Bits::MAX;
-        (0..MAX_ROWS).fold(0, |rows, row| rows | u32::from(is_whole(row)) << row)
+    pub fn has_whole_row(self) -> bool {
+        // Adding 1 to a row clears its top bit only if all its bits are set, or if a lower row carries.
+        const LOWEST: u64 = u64::MAX / Bits::MAX as u64;
+        let cleared = self.0.into_iter().fold(0, |all, word| all | word & !word.wrapping_add(LOWEST));
+        cleared & LOWEST << (ROW - 1) != 0
+    }
+
+    /// The lanes' numbers, in order. Unlike a loop over the bits, this has few branches to mispredict.
+    #[inline(always)]
+    pub fn list(self, room: &mut [u8; LIST_ROOM]) -> &[u8] {
+        /// The numbers of the bits that are set in each byte, a byte for each.
+        static NUMBERS: [u64; 256] = {
+            let (mut numbers, mut byte) = ([0; 256], 1usize);
+            while byte < numbers.len() {
+                numbers[byte] = numbers[byte & (byte - 1)] << 8 | byte.trailing_zeros() as u64;
+                byte += 1;
+            }
+            numbers
+        };
+        let mut count = 0;
+        for (first, word) in self.words().filter(|&(_, word)| word != 0) {
+            for (index, byte) in word.to_le_bytes().into_iter().enumerate() {
+                let numbers = NUMBERS[usize::from(byte)] + u64::from_ne_bytes([(first + 8 * index) as u8; 8]);
+                room[usize::from(count as u8)..][..8].copy_from_slice(&numbers.to_le_bytes());
+                count += byte.count_ones() as usize;
+            }
+        }
+        &room[..count]
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns what one lane computes into a kernel.
 
-use crate::file::{Bits, File, ROW, Register, Row, Rows, Words};
+use crate::file::{Bits, File, ROW, Register, Row, Words};
 use crate::program::Step;
 use crate::vectors::Vectors;
 
@@ -14,10 +14,26 @@ pub fn each_lane(mut word: impl FnMut(usize) -> u32) -> Words {
     words
 }
 
-/// All ones in the lanes of `bits`, and zeros in the others.
-#[inline(always)]
-pub fn truths(bits: Bits) -> Words {
-    each_lane(|lane| (u32::from(bits) & 1 << lane != 0).to_words().0)
+/// Chooses between rows by the bits of a mask.
+#[derive(Clone, Copy)]
+pub struct Selector(Words);
+
+impl Selector {
+    /// The compiler tests constant bits in a different way for each lane, so they are hidden from it.
+    #[inline(always)]
+    pub fn new() -> Self {
+        static LANE_BITS: Words =
+            [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
+        Selector(*std::hint::black_box(&LANE_BITS))
+    }
+
+    #[inline(always)]
+    pub fn select(self, bits: Bits, then: Words, otherwise: Words) -> Words {
+        each_lane(|lane| {
+            let is_clear = (u32::from(bits) & self.0[lane] == 0).to_words().0;
+            then[lane] & !is_clear | otherwise[lane] & is_clear
+        })
+    }
 }
 
 /// What one lane of one or two registers means.
@@ -78,17 +94,28 @@ lanes! {
 pub fn next_operand<L: Lane>(file: File, inputs: &mut &[Register], row: Row) -> [Words; 2] {
     let (low, high) = (inputs[0], inputs[L::REGISTERS - 1]);
     *inputs = &inputs[L::REGISTERS..];
-    if L::IS_MASK { [truths(file.bits(low, row)); 2] } else { [file.read(low, row), file.read(high, row)] }
+    [file.read(low, row), file.read(high, row)]
 }
 
-/// Writes one row of a step's result.
 #[inline(always)]
-pub fn put_result<V: Vectors, L: Lane>(file: File, step: &Step, row: Row, result: impl Fn(usize) -> L) {
+pub fn next_bit(bit: &mut u32) -> u32 {
+    std::mem::replace(bit, *bit << 1)
+}
+
+/// Writes one row of a step's result. A uniform truth is a word, and not a bit.
+#[inline(always)]
+pub fn put_result<V: Vectors, L: Lane>(
+    file: File,
+    step: &Step,
+    row: Row,
+    is_wide: bool,
+    result: impl Fn(usize) -> L,
+) {
     let (mut low, mut high) = ([0; ROW], [0; ROW]);
     for lane in 0..ROW {
         (low[lane], high[lane]) = result(lane).to_words();
     }
-    if L::IS_MASK && step.rows != Rows::ONE {
+    if L::IS_MASK && is_wide {
         return file.set_bits(step.outputs[0], row, V::signs(low));
     }
     file.write(step.outputs[0], row, low);
@@ -99,15 +126,25 @@ pub fn put_result<V: Vectors, L: Lane>(file: File, step: &Step, row: Row, result
 
 /// Makes a kernel of what one lane computes. A row's operands are read before its result is written, so they
 /// may share registers.
+///
+/// The operands in `uniform`, a bit for each, are read only once.
 macro_rules! per_lane {
     (|$($name:ident: $ty:ty),*| $result:expr) => {
+        $crate::lanes::per_lane!(uniform 0, |$($name: $ty),*| $result)
+    };
+    (uniform $uniform:literal, |$($name:ident: $ty:ty),*| $result:expr) => {
         $crate::vectors::kernel!($(<$ty as $crate::lanes::Lane>::REGISTERS == 1)&&*, UNROLL, |file, step, _| {
+            let mut inputs = &step.inputs[..];
+            $(let $name = $crate::lanes::next_operand::<$ty>(file, &mut inputs, $crate::file::Row::FIRST);)*
             step.rows.for_each::<UNROLL>(
                 #[inline(always)]
-                |row| {
-                    let mut inputs = &step.inputs[..];
-                    $(let $name = $crate::lanes::next_operand::<$ty>(file, &mut inputs, row);)*
-                    $crate::lanes::put_result::<V, _>(file, step, row, #[inline(always)] |lane| {
+                |row, is_wide| {
+                    let (mut inputs, mut bit) = (&step.inputs[..], 1u32);
+                    $(
+                        let own = $crate::lanes::next_operand::<$ty>(file, &mut inputs, row);
+                        let $name = if $uniform & $crate::lanes::next_bit(&mut bit) == 0 { own } else { $name };
+                    )*
+                    $crate::lanes::put_result::<V, _>(file, step, row, is_wide, #[inline(always)] |lane| {
                         $(let $name = <$ty as $crate::lanes::Lane>::from_words($name[0][lane], $name[1][lane]);)*
                         $result
                     });

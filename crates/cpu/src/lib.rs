@@ -12,6 +12,7 @@ mod batch;
 mod denormals;
 mod file;
 mod fused;
+mod halves;
 mod heap;
 mod lanes;
 mod lower;

@@ -33,16 +33,29 @@ pub struct Program {
 pub type Outcome<T = ()> = Result<T, Box<Error>>;
 
 /// While a program is being lowered, `K` is a kernel that is not yet bound to an instruction set.
+///
+/// With so few variants, telling them apart takes no indirect branch.
 #[derive(Clone, Copy)]
 pub enum Action<K = Routine> {
     Run(K),
-    Jump(usize),
     /// Jumps if the first input holds in any lane (`true`), or if it holds in none (`false`).
     JumpIf(bool, usize),
-    /// Jumps back to the start of a loop.
-    Repeat(usize),
-    Barrier,
-    Exit,
+    /// Ends the batch's turn.
+    Stop(State),
+}
+
+impl<K> Action<K> {
+    /// For a step with no inputs, which reads zeros.
+    pub const fn jump(target: usize) -> Self {
+        Action::JumpIf(false, target)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Running,
+    AtBarrier,
+    Exited,
 }
 
 /// An access has the most inputs: a guard, five parts of an address, its survey and four words.

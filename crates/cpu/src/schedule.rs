@@ -1,9 +1,9 @@
 //! Runs a launch: workgroups over threads, and within each its batches in turn.
 
-use crate::batch::{Batch, State, TRIPS_PER_TURN};
+use crate::batch::{Batch, TRIPS_PER_TURN};
 use crate::denormals::FloatUnit;
 use crate::heap::Heap;
-use crate::program::{Program, Surroundings};
+use crate::program::{Program, State, Surroundings};
 use anywarp_check::{Finding, GroupWatch, Sites, Watch};
 use anywarp_ir::*;
 use std::sync::Mutex;

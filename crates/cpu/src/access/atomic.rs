@@ -1,7 +1,7 @@
 //! Atomics, which take effect in the order of the lanes.
 
 use super::window::each_access;
-use super::{DATA, Visitor};
+use super::{DATA, Visitor, look_ahead};
 use crate::alu::{FLUSHING, flush};
 use crate::file::{File, ROW, Row};
 use crate::lanes::Lane;
@@ -14,9 +14,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 pub fn kernel(op: Op, t: Type) -> Kernel {
     match op {
         _ if t == Type::I64 => Kernel::of::<Atomic<8>>(),
-        Op::Atomic(AtomicReduction { space: Space::Shared, reduction: Reduction::Add }) => {
-            Kernel::of::<Count>()
-        }
+        Op::Atomic(AtomicReduction { space, reduction: Reduction::Add }) => match space {
+            Space::Global => Kernel::of::<Count<true>>(),
+            _ => Kernel::of::<Count<false>>(),
+        },
         _ => Kernel::of::<Atomic<4>>(),
     }
 }
@@ -90,35 +91,41 @@ impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
     }
 }
 
-/// A 32-bit sum in shared memory, the commonest atomic. Telling it from the others would cost more than making it.
-struct Count;
+/// A 32-bit sum, the commonest atomic. Telling it from the others would cost more than making it.
+struct Count<const IS_GLOBAL: bool>;
 
-impl Work for Count {
+impl<const IS_GLOBAL: bool> Work for Count<IS_GLOBAL> {
     #[inline(always)]
     fn run<V: Vectors, const UNROLL: usize>(file: File, step: &Step, context: &mut Context) -> Outcome {
-        each_access::<V, 4>(file, step, context, Counter { file, step })
+        each_access::<V, 4>(file, step, context, Counter::<IS_GLOBAL> { file, step })
     }
 }
 
 #[derive(Clone, Copy)]
-struct Counter<'a> {
+struct Counter<'a, const IS_GLOBAL: bool> {
     file: File<'a>,
     step: &'a Step,
 }
 
-impl Counter<'_> {
+impl<const IS_GLOBAL: bool> Counter<'_, IS_GLOBAL> {
     /// # Safety
     /// As for [`Visitor::lane`].
     #[inline(always)]
     unsafe fn add(&self, row: Row, lane: usize, place: *mut u8) {
         let (count, addend) = (place.cast::<u32>(), self.file.row_word(self.step.inputs[DATA], row, lane));
-        // SAFETY: atomics are aligned, and only this thread has the workgroup's shared memory.
-        let old = unsafe { count.replace(count.read().wrapping_add(addend)) };
+        // SAFETY: atomics are aligned, and only this thread has memory that is not global.
+        let old = unsafe {
+            if IS_GLOBAL {
+                AtomicU32::from_ptr(count).fetch_add(addend, Relaxed)
+            } else {
+                count.replace(count.read().wrapping_add(addend))
+            }
+        };
         self.file.set_row_word(self.step.outputs[0], row, lane, old);
     }
 }
 
-impl Visitor<4> for Counter<'_> {
+impl<const IS_GLOBAL: bool> Visitor<4> for Counter<'_, IS_GLOBAL> {
     #[inline(always)]
     unsafe fn lane(&self, lane: usize, place: *mut u8) {
         // SAFETY: the place is the same.
@@ -127,9 +134,12 @@ impl Visitor<4> for Counter<'_> {
 
     #[inline(always)]
     unsafe fn row(&self, row: Row, place: impl Fn(usize) -> *mut u8) {
-        for lane in 0..ROW {
+        look_ahead(
+            ROW,
+            place,
+            #[inline(always)]
             // SAFETY: the places are the same.
-            unsafe { self.add(row, lane, place(lane)) }
-        }
+            |lane, place| unsafe { self.add(row, lane, place) },
+        );
     }
 }

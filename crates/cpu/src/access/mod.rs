@@ -17,7 +17,7 @@ mod window;
 
 pub use survey::{SURVEY, WIDE_SURVEY};
 
-use crate::file::{ROW, Row};
+use crate::file::{Bits, ROW, Row};
 use crate::vectors::Kernel;
 use anywarp_ir::*;
 
@@ -77,12 +77,18 @@ impl Addressing {
 ///
 /// # Safety
 /// In each method, every place has room for the access and is aligned if it must be. Its lane is active, unless
-/// the visitor only reads.
+/// the visitor only reads or is blending.
 trait Visitor<const BYTES: usize> {
     const ONLY_READS: bool = false;
 
     /// `lane` counts from the start of the batch.
     unsafe fn lane(&self, lane: usize, place: *mut u8);
+
+    /// Whether it may be asked to [`Visitor::blend`].
+    #[inline(always)]
+    fn blends(&self) -> bool {
+        false
+    }
 
     /// `place` counts lanes from the start of the row.
     #[inline(always)]
@@ -91,6 +97,12 @@ trait Visitor<const BYTES: usize> {
             // SAFETY: the places are the same.
             unsafe { self.lane(row.first_lane() + lane, place(lane)) }
         }
+    }
+
+    /// Makes the accesses of the `active` lanes of a run, and writes back what it finds in the others' places.
+    #[inline(always)]
+    unsafe fn blend(&self, _row: Row, _active: Bits, _first: *mut u8) {
+        unreachable!("the visitor does not blend");
     }
 
     /// A row in which each lane follows the previous one.
@@ -105,6 +117,26 @@ trait Visitor<const BYTES: usize> {
     unsafe fn same(&self, row: Row, place: *mut u8) {
         // SAFETY: the places are the same.
         unsafe { self.row(row, |_| place) }
+    }
+}
+
+/// How many places are worked out before the first of them is written.
+///
+/// A processor that must not speculate past stores, as in many virtual machines, holds back each load until it
+/// knows all earlier stores' addresses. One lane's index would then wait for the previous lane's.
+const AHEAD: usize = 8;
+
+/// Gives `visit` each number below `count`, which is a multiple of [`AHEAD`], with its place.
+#[inline(always)]
+fn look_ahead(count: usize, place: impl Fn(usize) -> *mut u8, visit: impl Fn(usize, *mut u8)) {
+    for group in 0..count / AHEAD {
+        let (first, mut places) = (group * AHEAD, [std::ptr::null_mut(); AHEAD]);
+        for (index, slot) in places.iter_mut().enumerate() {
+            *slot = place(first + index);
+        }
+        for (index, place) in places.into_iter().enumerate() {
+            visit(first + index, place);
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Stores. Where lanes write the same place, the last one wins.
 
 use super::window::each_access;
-use super::{DATA, Visitor, is_indivisible};
-use crate::file::{File, ROW, Row, Words};
-use crate::lanes::Lane;
+use super::{DATA, Visitor, is_indivisible, look_ahead};
+use crate::file::{Bits, File, ROW, Row, Words};
+use crate::lanes::{Lane, Selector};
 use crate::program::{Context, Outcome, Step};
 use crate::vectors::{Vectors, Work};
+use anywarp_ir::Space;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -65,11 +66,30 @@ impl<V: Vectors, const BYTES: usize> Visitor<BYTES> for Storer<'_, V, BYTES> {
             // SAFETY: each place may be written.
             return unsafe { V::write_quads(place, data) };
         }
-        for lane in 0..ROW {
+        look_ahead(
+            ROW,
+            place,
+            #[inline(always)]
             // SAFETY: the place may be written.
-            unsafe {
-                self.write(place(lane), |word| self.file.row_word(self.step.inputs[DATA + word], row, lane))
-            }
+            |lane, place| unsafe {
+                self.write(place, |word| self.file.row_word(self.step.inputs[DATA + word], row, lane))
+            },
+        );
+    }
+
+    /// Global memory may be another thread's to write.
+    #[inline(always)]
+    fn blends(&self) -> bool {
+        BYTES == 4 && self.step.addressing.space == Space::Shared
+    }
+
+    #[inline(always)]
+    unsafe fn blend(&self, row: Row, active: Bits, first: *mut u8) {
+        // If it saw one place, the compiler would make a masked store, which is slow on AMD's processors.
+        let (old, new) = (first.cast::<Words>(), std::hint::black_box(first).cast::<Words>());
+        // SAFETY: the lanes' places make up what is read and written.
+        unsafe {
+            new.write_unaligned(Selector::new().select(active, self.data(row, 0), old.read_unaligned()))
         }
     }
 

@@ -7,12 +7,13 @@
 use super::check::{Extent, address, is_aligned, one_by_one};
 use super::survey::Survey;
 use super::*;
-use crate::file::{Bits, File, ones};
+use crate::file::{Bits, File, LIST_ROOM, ones};
 use crate::program::{Context, Outcome, Step};
 use crate::vectors::Vectors;
 
 /// The most indices to each side of the first lane's, so that no difference within a window wraps.
 const REACH: u64 = (1 << 30) - 1;
+const CACHE_LINE: usize = 64;
 
 /// Indices whose accesses are known to be in bounds and aligned.
 #[derive(Clone, Copy)]
@@ -98,7 +99,7 @@ pub fn each_access<V: Vectors, const BYTES: usize>(
         return one_by_one((file, step, context), &mut active.iter(), visitor);
     };
     let survey = Survey::read(file, step.inputs[SURVEYED]);
-    let (holds_all, only_reads) = (window.holds(&survey), only_reads(&visitor));
+    let (holds_all, only_reads, blends) = (window.holds(&survey), only_reads(&visitor), visitor.blends());
     let (index, has_patterns) = (step.inputs[INDEX], window.lane_stride == 0);
     let runs = if has_patterns && step.addressing.run_step(BYTES as u32).is_some() { survey.runs } else { 0 };
     let constants = if has_patterns { survey.constants } else { 0 };
@@ -106,22 +107,46 @@ pub fn each_access<V: Vectors, const BYTES: usize>(
     let own_place =
         |lane: usize| window.place(file.word(index, lane)).wrapping_add(lane * window.lane_stride);
 
-    // SAFETY: only places in the window are visited, and those of inactive lanes only to be read. Each lane's
-    // local memory is as large as the first one's.
+    // SAFETY: only places in the window are visited, and those of inactive lanes only to be read or blended. Each
+    // lane's local memory is as large as the first one's.
     unsafe {
         if holds_all && active.is_all(step.rows) {
             if runs == step.rows.bits() {
+                // Where the batch's accesses follow each other, those of a later step or workgroup usually go on
+                // from there. The processor's own prefetching stops while other steps run.
+                let span = step.rows.lanes() * BYTES;
+                let streams = step.addressing.space == Space::Global
+                    && survey.most.abs_diff(survey.least) as usize * window.stride as usize == span - BYTES;
                 for row in step.rows.iter() {
+                    if streams {
+                        for line in (0..ROW * BYTES).step_by(CACHE_LINE) {
+                            V::prefetch(first_place(row).wrapping_add(span + line));
+                        }
+                    }
                     visitor.run(row, first_place(row));
                 }
                 return Ok(());
             }
-        } else if holds_all && !only_reads && runs & active.whole_rows() == 0 {
-            // The end of each loop over a mask is hard to predict, so they are as few as can be.
-            for (first, word) in active.words() {
-                for lane in ones(word) {
-                    visitor.lane(first + lane, own_place(first + lane));
-                }
+        } else if holds_all
+            && !only_reads
+            && has_patterns
+            && (runs == 0 || !(blends || active.has_whole_row()))
+        {
+            let mut room = [0; LIST_ROOM];
+            let lanes = active.list(&mut room);
+            let place = |lane: u8| window.place(file.word(index, lane.into()));
+            let (groups, rest) = lanes.as_chunks::<AHEAD>();
+            for group in groups {
+                look_ahead(
+                    AHEAD,
+                    #[inline(always)]
+                    |number| place(group[number]),
+                    #[inline(always)]
+                    |number, place| visitor.lane(group[number].into(), place),
+                );
+            }
+            for &lane in rest {
+                visitor.lane(lane.into(), place(lane));
             }
             return Ok(());
         }
@@ -148,6 +173,8 @@ pub fn each_access<V: Vectors, const BYTES: usize>(
                         visitor.lane(lane, own_place(lane));
                     }
                 }
+            } else if blends && inside == Bits::MAX && row.is_in(runs) {
+                visitor.blend(row, active, first_place(row));
             } else if active & !inside == 0 {
                 for lane in lanes {
                     visitor.lane(lane, own_place(lane));

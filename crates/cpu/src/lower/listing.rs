@@ -129,7 +129,7 @@ impl Listing {
     /// Makes the jump `from` go to the next draft.
     pub fn land(&mut self, from: usize) {
         let here = self.next();
-        if let Action::Jump(target) | Action::JumpIf(_, target) = &mut self.drafts[from].action {
+        if let Action::JumpIf(_, target) = &mut self.drafts[from].action {
             *target = here;
         }
     }
@@ -175,7 +175,8 @@ impl Listing {
         // For each draft, the steps from it to the end. A jump over nothing is idle too.
         let mut left = vec![0; self.drafts.len() + 1];
         for (index, draft) in self.drafts.iter().enumerate().rev() {
-            is_idle[index] |= matches!(draft.action, Action::Jump(to) | Action::JumpIf(_, to) if left[to] == left[index + 1]);
+            is_idle[index] |=
+                matches!(draft.action, Action::JumpIf(_, to) if to > index && left[to] == left[index + 1]);
             left[index] = left[index + 1] + usize::from(!is_idle[index]);
         }
         let number = |draft: usize| left[0] - left[draft];
@@ -185,11 +186,8 @@ impl Listing {
         let step = |draft: &Draft| Step {
             action: match draft.action {
                 Action::Run(kernel) => Action::Run(kernel.bind(set, rows(draft))),
-                Action::Jump(to) => Action::Jump(number(to)),
                 Action::JumpIf(truth, to) => Action::JumpIf(truth, number(to)),
-                Action::Repeat(to) => Action::Repeat(number(to)),
-                Action::Barrier => Action::Barrier,
-                Action::Exit => Action::Exit,
+                Action::Stop(state) => Action::Stop(state),
             },
             rows: rows(draft),
             denormals: draft.denormals,

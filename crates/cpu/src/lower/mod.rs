@@ -10,7 +10,7 @@ mod sink;
 mod tasks;
 
 use crate::file::{Class, Rows, Storage};
-use crate::program::{Action, Step};
+use crate::program::{Action, State, Step};
 use crate::vectors::{InstructionSet, Kernel};
 use crate::{access, alu, warp};
 use anywarp_ir::analysis::{Node, Region, Uniformity};
@@ -60,7 +60,7 @@ pub fn lower(
     // The body runs again for each workgroup.
     lowerer.listing.open_loop(&[]);
     lowerer.region(body)?;
-    lowerer.listing.push(Draft::new(Action::Exit));
+    lowerer.listing.push(Draft::new(Action::Stop(State::Exited)));
     lowerer.listing.close_loop(&[]);
     let (steps, storage) = lowerer.listing.finish(rows, set, &mut start)?;
     Ok((steps, start, storage))
@@ -111,7 +111,7 @@ impl<'a> Lowerer<'a> {
                     let to_otherwise = self.jump_unless(before, then.first)?;
                     self.region(then)?;
                     self.pass_arguments(then.last(), after);
-                    let to_end = self.listing.push(Draft::new(Action::Jump(0)));
+                    let to_end = self.listing.push(Draft::new(Action::jump(0)));
                     self.listing.land(to_otherwise);
                     self.region(otherwise)?;
                     self.pass_arguments(otherwise.last(), after);
@@ -140,7 +140,7 @@ impl<'a> Lowerer<'a> {
         results.iter().for_each(|&result| self.listing.keep(result));
         self.region(tail)?;
         self.pass_arguments(tail.last(), head.first);
-        self.listing.push(Draft::new(Action::Repeat(first)));
+        self.listing.push(Draft::new(Action::jump(first)));
         self.listing.close_loop(&results);
         self.listing.land(to_end);
         Ok(())
@@ -197,11 +197,12 @@ impl<'a> Lowerer<'a> {
         let (op, mut inputs) = (task.op, self.all_registers(&task.inputs));
         let is_uniform = task.results.first().is_some_and(|&result| self.uniformity.is_uniform(result));
         let mut draft = Draft {
-            is_wide: !is_uniform,
+            // All of a mask is in one row.
+            is_wide: !is_uniform && task.t != Type::Bool,
             denormals: task.denormals,
             op,
             origin: task.origin,
-            ..Draft::new(Action::Barrier)
+            ..Draft::new(Action::Stop(State::AtBarrier))
         };
         let kernel = match task.method {
             Method::Rename => {

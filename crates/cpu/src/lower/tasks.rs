@@ -107,6 +107,8 @@ impl Tasks {
         let (method, inputs) = match (op, op.space()) {
             // The lanes of a warp are in one batch, whose steps run in order.
             (Op::WarpSync(_), _) => return,
+            // One thread of the host runs all of a workgroup.
+            (Op::Fence(Scope::Warp | Scope::Workgroup), _) => return,
             (Op::Note(_), _) => {
                 let guard = inst.guard.unwrap_or_else(|| function.constant(Type::Bool, 1));
                 (Method::Plain, inst.operands.iter().copied().chain([guard]).collect())

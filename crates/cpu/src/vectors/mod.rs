@@ -93,6 +93,10 @@ pub trait Vectors: Copy {
         [Self::pick(rows, each_lane(source)), Self::pick(rows, each_lane(|lane| source(ROW + lane)))]
     }
 
+    /// Asks for the cache line of `place`, which may be anywhere.
+    #[inline(always)]
+    fn prefetch(_place: *const u8) {}
+
     /// Four words from each lane's place.
     ///
     /// # Safety

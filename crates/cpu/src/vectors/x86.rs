@@ -218,6 +218,12 @@ impl<const HAS_512: bool> Vectors for Avx<HAS_512> {
     }
 
     #[inline(always)]
+    fn prefetch(place: *const u8) {
+        // SAFETY: see the module. A prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(place.cast()) }
+    }
+
+    #[inline(always)]
     unsafe fn read_quads(place: impl Fn(usize) -> *mut u8) -> [Words; 4] {
         // SAFETY: see the module. The caller vouches for the places.
         unsafe {
