@@ -95,7 +95,7 @@ class Compiler(unittest.TestCase):
             self.assertIn("BUILD_PROGRAM_FAILURE", child(source, ANYWARP_CACHE_DIR=cache, PATH="").stderr)
             for path in (os.environ["PATH"], ""):
                 self.assertEqual(child(source, ANYWARP_CACHE_DIR=cache, PATH=path).stdout, "[1 0 3 2]\n")
-            (entry,) = Path(cache, "opencl").iterdir()
+            (entry,) = Path(cache, "opencl").glob("*/*")
             entry.write_bytes(entry.read_bytes()[:-8])
             self.assertEqual(child(source, ANYWARP_CACHE_DIR=cache).stdout, "[1 0 3 2]\n")
 

@@ -5,7 +5,7 @@ use crate::sampler::Modes;
 use crate::{Access, Axis, Builder, Order, Size, Space, Value};
 
 /// A number that the runtime puts into a constant bank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Supplied {
     Number(u32),
     /// The size of the workgroup.

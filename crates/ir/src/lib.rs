@@ -36,7 +36,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use function::*;
 pub use image::*;
 pub use launch::*;
-pub use matrix::{Fragment, MatrixElement, MatrixProduct, MatrixShape};
+pub use matrix::*;
 pub use module_image::{MAX_MODULE_BYTES, ModuleImage, Relocation};
 pub use op::{Effect, Op};
 pub use resource::*;

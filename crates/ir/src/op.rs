@@ -240,7 +240,7 @@ operations! {
     /// Combines `value` over the active lanes in `members`, a set on which its members agree and
     /// which holds this lane.
     CrossLane Reduce = reduce[reduction: Reduction](value: I32, members: Mask) -> I32;
-    /// The words of A, B and C in; those of the result out. All 32 lanes must be active.
+    /// The words of A, B and C in; those of the result out. All lanes must be active.
     CrossLane MatrixMultiply = matrix_multiply[product: MatrixProduct](fragments: Fragments) -> Words;
     /// Whether `condition` holds in any lane that shares this lane's control flow. Only
     /// `passes::predicate` emits it.
@@ -293,7 +293,7 @@ impl Op {
             (Role::Address, _) => return self.space().map(Space::address_type).into_iter().collect(),
             (Role::Words, Op::Load(access) | Op::Store(access)) => return access.size.word_types(),
             (Role::Words, Op::MatrixMultiply(product)) => {
-                return smallvec![Type::I32; product.fragments()[2].words()];
+                return smallvec![Type::I32; product.c.words()];
             }
             (Role::Fragments, Op::MatrixMultiply(product)) => {
                 return smallvec![Type::I32; product.fragments().iter().map(|fragment| fragment.words()).sum()];

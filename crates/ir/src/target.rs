@@ -110,6 +110,14 @@ pub struct MemorySupport {
     pub global_float_add: bool,
 }
 
+/// A matrix product that a device has an instruction for, in the layouts that the probe found.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MatrixUnit {
+    pub product: MatrixProduct,
+    /// Its NaNs are not [`Nans::AllOnes`].
+    pub nan_bits: bool,
+}
+
 /// The host's counterpart of a warp.
 #[derive(Clone, Copy, Debug)]
 pub struct Subgroup {

@@ -7,7 +7,6 @@ use crate::{Error, ErrorKind, Result, probe};
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Adapter, Gpu, adapters};
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Names the device for [`Device::open_default`].
@@ -227,7 +226,7 @@ impl Device {
             .map_err(|error| Error::from(error).within(format_args!("probing {}", unprobed.description)))?;
         let info = DeviceInfo {
             subgroup_sizes: profile.subgroup_sizes.clone(),
-            remarks: probe::remarks(&gpu.claimed_profile(), &profile),
+            remarks: probe::remarks(&gpu, &profile),
             ..unprobed
         };
         Ok(Self::new(Backend::Vulkan(gpu, Arc::new(profile)), info, is_automatic))
@@ -281,13 +280,6 @@ fn vulkan_info(index: usize, adapter: &Adapter) -> DeviceInfo {
         remarks: Vec::new(),
         problem: None,
     }
-}
-
-/// Where anywarp keeps what it can make again.
-pub fn cache_folder() -> Option<PathBuf> {
-    std::env::var_os("ANYWARP_CACHE_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("anywarp")))
 }
 
 pub fn cpu_heap(device: &Device) -> Option<&Arc<anywarp_cpu::Heap>> {

@@ -1,8 +1,8 @@
 //! A kernel on a Vulkan device: its pipeline, and the dispatches that make up a launch.
 
 use anywarp_ir::passes::{Parameter, bank_table};
-use anywarp_ir::{Dispatch, Error, Function, Result, position};
-use anywarp_spirv::{Profile, Shader};
+use anywarp_ir::{Dispatch, Error, Result, position};
+use anywarp_spirv::Shader;
 use anywarp_vulkan::{Buffer, Gpu, Pipeline, Scratch, Slice};
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,8 +26,7 @@ struct Slices {
 }
 
 impl GpuKernel {
-    pub fn new(gpu: &Arc<Gpu>, profile: &Profile, function: Function, exact: bool) -> Result<Self> {
-        let shader = anywarp_spirv::translate(function, profile, exact)?;
+    pub fn new(gpu: &Arc<Gpu>, shader: Shader) -> Result<Self> {
         Ok(GpuKernel { gpu: gpu.clone(), pipeline: Pipeline::new(gpu, &shader)?, shader })
     }
 

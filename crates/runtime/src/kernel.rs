@@ -3,6 +3,7 @@
 use crate::device::Backend;
 use crate::gpu_kernel::GpuKernel;
 use crate::supply::Supplies;
+use crate::translation::translate;
 use crate::{Device, Launch, Program, denormal_notice};
 use anywarp_ir::passes::{MOST_ALIGNMENT, wanted_addresses};
 use anywarp_ir::sampler::Modes;
@@ -120,21 +121,30 @@ impl Kernel {
             alignments,
             textures: key.3.clone(),
         };
-        let function = self.program.specialized(&shape)?;
-        let wanted = wanted_addresses(&function);
-        let compiled = match self.device.backend() {
-            Backend::Cpu(heap) if heap.ledger().is_some() => {
-                let mut function = function;
-                let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
-                Compiled::Checked(self.device.clone(), heap.clone(), anywarp_cpu::compile(function)?, sites)
+        let (compiled, wanted) = match self.device.backend() {
+            Backend::Cpu(heap) => {
+                let mut function = self.program.specialized(&shape)?;
+                let wanted = wanted_addresses(&function);
+                let compiled = if heap.ledger().is_some() {
+                    let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
+                    Compiled::Checked(
+                        self.device.clone(),
+                        heap.clone(),
+                        anywarp_cpu::compile(function)?,
+                        sites,
+                    )
+                } else {
+                    Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?)
+                };
+                (compiled, wanted)
             }
-            Backend::Cpu(heap) => Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?),
             Backend::Vulkan(gpu, profile) => {
-                let kernel = GpuKernel::new(gpu, profile, function, launch.exact)?;
+                let (shader, wanted) = translate(&self.program, &shape, profile, launch.exact)?;
+                let kernel = GpuKernel::new(gpu, shader)?;
                 if let Some(wanted) = kernel.shader.unmet_denormals {
                     self.device.notify(denormal_notice(&gpu.adapter.name, wanted));
                 }
-                Compiled::Vulkan(kernel)
+                (Compiled::Vulkan(kernel), wanted)
             }
         };
         let variant = Arc::new(Variant { compiled, alignments: shape.alignments, wanted });

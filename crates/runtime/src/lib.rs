@@ -3,6 +3,7 @@
 //! **Internal:** only what the `anywarp` crate re-exports is stable.
 
 mod buffer;
+mod cache;
 mod capture;
 mod device;
 mod error;
@@ -17,13 +18,15 @@ mod probe;
 mod program;
 mod queue;
 mod supply;
+mod translation;
 mod variables;
 
 pub use buffer::Buffer;
+pub use cache::{CacheEntry, cache_folder};
 pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
 pub use device::{
-    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cache_folder, cpu_heap, gpu_memory_bytes,
-    profile, with_profile,
+    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cpu_heap, gpu_memory_bytes, profile,
+    with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use files::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, write_files};

@@ -6,6 +6,7 @@ mod emit;
 mod profile;
 mod shader;
 
+pub use emit::{MatrixType, SURVEYED_SLOTS, layout_survey};
 pub use profile::{FloatModes, Profile};
 pub use shader::{BoundShader, Precision, translate_bound};
 
@@ -13,6 +14,7 @@ use anywarp_ir::passes::*;
 use anywarp_ir::*;
 
 /// A compute shader whose entry point is `main`. It has no descriptors.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Shader {
     pub words: Vec<u32>,
     /// What its push constants hold, one word each.
@@ -30,7 +32,7 @@ pub struct Shader {
 /// `function` has been through [`specialize`].
 pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
     let function = &mut function;
-    let subgroup_size = lower_warps(function, profile)?;
+    let subgroup_size = lower_warps(function, profile, exact)?;
     let has_large_locals = function.local_bytes > profile.max_local_bytes;
     let reserved = if has_large_locals { LOCAL_PARAMETERS } else { 0 };
     let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
@@ -60,12 +62,14 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
 }
 
 /// Gives the size of the subgroups that the kernel then needs, if it matters.
-fn lower_warps(function: &mut Function, profile: &Profile) -> Result<Option<u32>> {
+fn lower_warps(function: &mut Function, profile: &Profile, exact: bool) -> Result<Option<u32>> {
     let has_stray_barriers = converge_barriers(function)?;
     checkpoint(function, "converge_barriers")?;
     let subgroup = choose_subgroup(function, profile, has_stray_barriers)?;
     if let Some(subgroup) = subgroup {
-        run_passes!(function; map_warps(subgroup)?);
+        // A unit sums floats in an order of its own.
+        let units = profile.matrix_units.iter().copied().filter(|unit| !(exact && unit.product.is_float()));
+        run_passes!(function; map_warps(subgroup, &units.collect::<Vec<_>>())?);
     } else if function
         .workgroup
         .is_some_and(|size| size.iter().zip(profile.max_workgroup_size).any(|(&size, most)| size > most))

@@ -31,6 +31,7 @@ pub struct Profile {
     pub f64: Option<FloatModes>,
     pub floats: FloatSupport,
     pub memory: MemorySupport,
+    pub matrix_units: Vec<MatrixUnit>,
     pub global_atomics_64: bool,
     pub shared_atomics_64: bool,
     pub clock: bool,
@@ -70,6 +71,7 @@ impl Profile {
                 typed_shared: true,
                 global_float_add: false,
             },
+            matrix_units: Vec::new(),
             global_atomics_64: true,
             shared_atomics_64: true,
             clock: true,
@@ -117,7 +119,7 @@ impl Profile {
     }
 
     /// The guest's width if possible. Otherwise sharing a subgroup costs less than stacking lanes.
-    pub(crate) fn subgroup_for(&self, warp_width: u32) -> Result<Subgroup> {
+    pub fn subgroup_for(&self, warp_width: u32) -> Result<Subgroup> {
         let size =
             self.subgroup_sizes.iter().find(|&&size| size >= warp_width).or(self.subgroup_sizes.last());
         let missing = || {

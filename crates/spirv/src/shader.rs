@@ -42,7 +42,7 @@ pub fn translate_bound(
     let function = &mut function;
     let (stage, exact) = (function.stage, precision == Precision::Exact);
     let Bindings { list: bindings, mut notes } = bind_resources(function, resources)?;
-    let subgroup_size = if stage == Stage::Compute { lower_warps(function, profile)? } else { None };
+    let subgroup_size = if stage == Stage::Compute { lower_warps(function, profile, exact)? } else { None };
     check_lanes(function, &mut notes)?;
 
     if !exact && function.instructions().any(|inst| Profile::leaves_loose(inst.op)) {

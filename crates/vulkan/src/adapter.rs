@@ -31,7 +31,7 @@ impl Drop for Instance {
 }
 
 /// Never unloaded: a driver's threads can outlive its instance.
-fn loader() -> Result<&'static ash::Entry> {
+pub(crate) fn loader() -> Result<&'static ash::Entry> {
     static LOADER: OnceLock<Result<ash::Entry>> = OnceLock::new();
     let load = || {
         // SAFETY: this runs the system's Vulkan loader's initialisers, as every Vulkan program does.

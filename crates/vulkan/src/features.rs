@@ -28,6 +28,7 @@ pub(crate) struct Features {
     float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
     placed_mappings: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
+    matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
 }
 
 // SAFETY: the only pointers are the structures' `p_next`, which are null here.
@@ -36,13 +37,14 @@ unsafe impl Send for Features {}
 unsafe impl Sync for Features {}
 
 /// All but the last have a structure of features.
-const OPTIONAL_EXTENSIONS: [&CStr; 7] = [
+const OPTIONAL_EXTENSIONS: [&CStr; 8] = [
     ext::subgroup_size_control::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
     ext::shader_atomic_float::NAME,
     khr::shader_clock::NAME,
     ext::map_memory_placed::NAME,
+    khr::cooperative_matrix::NAME,
     khr::map_memory2::NAME,
 ];
 
@@ -100,6 +102,7 @@ impl Features {
             &mut self.float_atomics,
             &mut self.clock,
             &mut self.placed_mappings,
+            &mut self.matrices,
         ];
         for (structure, _) in
             optional.into_iter().zip(OPTIONAL_EXTENSIONS).filter(|(_, name)| self.extensions.contains(name))
@@ -144,6 +147,7 @@ impl Features {
             core_1_1: storage_buffer16_bit_access;
             core_1_2: storage_buffer8_bit_access shader_int8 shader_float16 shader_buffer_int64_atomics shader_shared_int64_atomics
                 buffer_device_address vulkan_memory_model;
+            matrices: cooperative_matrix;
         }
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
@@ -164,6 +168,11 @@ impl Features {
 
     pub fn places_mappings(&self) -> bool {
         all(&[self.placed_mappings.memory_map_placed]) && self.extensions.contains(&khr::map_memory2::NAME)
+    }
+
+    pub fn has_matrices(&self) -> bool {
+        let types = [self.core_1_2.shader_float16, self.core_1_2.shader_int8];
+        all(&[self.matrices.cooperative_matrix]) && all(&types) && self.has_full_subgroups()
     }
 
     pub fn has_full_subgroups(&self) -> bool {
@@ -266,6 +275,7 @@ impl Features {
                 typed_shared,
                 global_float_add: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
             },
+            matrix_units: Vec::new(),
             global_atomics_64: all(&[f.shader_buffer_int64_atomics]),
             shared_atomics_64: typed_shared && all(&[f.shader_shared_int64_atomics]),
             clock: all(&[self.clock.shader_subgroup_clock]),

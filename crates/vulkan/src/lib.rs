@@ -8,6 +8,7 @@ mod block;
 mod buffer;
 mod features;
 mod gpu;
+mod matrices;
 mod pipeline;
 #[cfg(feature = "render")]
 pub mod render;

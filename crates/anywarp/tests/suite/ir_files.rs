@@ -2,6 +2,7 @@
 //!
 //! A file's kernel takes the address of one buffer. Its comments give the buffer's words before
 //! (`; memory:`) and after (`; expect:`), and operations that the optimised kernel `; has:` or `; lacks:`.
+//! `; counts: 2 warp_sync` says how many it has.
 
 use anywarp::{Launch, Module};
 use anywarp_ir::{Dispatch, eval, text};
@@ -48,6 +49,13 @@ fn each_file_gives_its_expected_words_everywhere() {
             .for_each(|part| assert!(optimised.contains(part), "{name} lacks `{part}`:\n{optimised}"));
         directive(&source, "lacks")
             .for_each(|part| assert!(!optimised.contains(part), "{name} has `{part}`:\n{optimised}"));
+        for (count, part) in directive(&source, "counts").map(|line| line.split_once(' ').unwrap()) {
+            assert_eq!(
+                optimised.matches(part).count().to_string(),
+                count,
+                "`{part}` in {name}:\n{optimised}"
+            );
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod hardware;
 mod images;
 mod ir_files;
 mod library;
+mod matrices;
 mod memory;
 mod opencl;
 mod operands;

@@ -1,6 +1,8 @@
 //! The executables, run as a user would.
 
 mod accidents;
+#[cfg(unix)]
+mod cache;
 mod case;
 mod check;
 mod code_objects;

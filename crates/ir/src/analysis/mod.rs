@@ -3,6 +3,7 @@
 mod bit_uses;
 mod breaks;
 mod cfg;
+mod footprints;
 mod known_bits;
 mod loops;
 mod polling;
@@ -12,6 +13,7 @@ mod uniformity;
 pub use bit_uses::bits_matter;
 pub use breaks::break_from;
 pub use cfg::{Cfg, Dominators};
+pub use footprints::Footprints;
 pub use known_bits::KnownBits;
 pub use loops::{Loop, Loops};
 pub use polling::{polled, polls};

@@ -8,6 +8,8 @@ pub struct Uniformity {
     varying: SecondaryMap<Value, bool>,
     /// Whether some threads may be in this block while others of the scope are not.
     divergent: SecondaryMap<Block, bool>,
+    /// The first value that was made after the analysis.
+    unseen: Value,
 }
 
 type Dependents = SecondaryMap<Value, SmallVec<[Value; 2]>>;
@@ -37,7 +39,11 @@ impl Uniformity {
         }
         add_control_dependents(function, body, &mut dependents);
 
-        let mut uniformity = Uniformity { varying: SecondaryMap::new(), divergent: SecondaryMap::new() };
+        let mut uniformity = Uniformity {
+            varying: SecondaryMap::new(),
+            divergent: SecondaryMap::new(),
+            unseen: function.values.next_key(),
+        };
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut uniformity.varying[value], true) {
                 pending.extend_from_slice(&dependents[value]);
@@ -49,6 +55,11 @@ impl Uniformity {
 
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.varying[value]
+    }
+
+    /// [`Uniformity::is_uniform`] for a value that may be newer than the analysis.
+    pub fn is_known_uniform(&self, function: &Function, value: Value) -> bool {
+        function.is_literal(value) || value < self.unseen && self.is_uniform(value)
     }
 
     /// Whether all threads of the scope reach `block` equally often.

@@ -162,34 +162,43 @@ fn across_lanes(op: Op, function: &Function, number: u32, own: &[u64], all: &[(u
 
 /// Float sums run in `f32` along K, with one rounding a term; integer sums are exact until the end.
 fn multiply(product: MatrixProduct, nans: Nans, number: u32, operand_in: impl Fn(u32, usize) -> u64) -> Bits {
-    let [a, b, c] = product.fragments();
-    let element = |fragment: Fragment, first_word: usize, row, column| {
-        let (lane, word, bit) = fragment.locate(row, column);
-        let spare = 64 - fragment.element.bits();
-        let top_aligned = operand_in(lane, first_word + word) >> bit << spare;
-        if fragment.element.is_signed() { top_aligned as i64 >> spare } else { (top_aligned >> spare) as i64 }
-    };
-    let sum_type = if c.element == MatrixElement::F16 { Type::F16 } else { Type::F32 };
-    let float = |ty: Type, bits: i64| ty.float_value(bits as u64 & ty.mask()) as f32;
-    let mut words: Bits = smallvec![0; c.words()];
-    for (row, column) in (0..c.rows).flat_map(|row| (0..c.columns).map(move |column| (row, column))) {
-        let (lane, word, bit) = c.locate(row, column);
-        if lane != number {
-            continue;
+    let ([a, b, c], [.., depth]) = (product.fragments(), product.size());
+    let reader = |fragment: Fragment, first_word: usize| {
+        let (layout, bits, operand_in) = (fragment.layout(), fragment.element.bits(), &operand_in);
+        move |cell| {
+            let (slot, lane) = layout.locate(cell, number);
+            let word = operand_in(lane, first_word + (slot * bits / 32) as usize);
+            let (top_aligned, spare) = (word >> (slot * bits % 32) << (64 - bits), 64 - bits);
+            if fragment.element.is_signed() {
+                top_aligned as i64 >> spare
+            } else {
+                (top_aligned >> spare) as i64
+            }
         }
-        let start = element(c, a.words() + b.words(), row, column);
-        let terms = (0..a.columns).map(|k| (element(a, 0, row, k), element(b, a.words(), column, k)));
+    };
+    let (left, right, starts) = (reader(a, 0), reader(b, a.words()), reader(c, a.words() + b.words()));
+    let float = |element, bits: i64| match element {
+        MatrixElement::F16 => Type::F16.float_value(bits as u16 as u64) as f32,
+        _ => f32::from_bits((bits as u32) << (32 - element.bits())),
+    };
+    let (sums, width) = (c.layout(), c.element.bits());
+    let mut words: Bits = smallvec![0; c.words()];
+    for slot in 0..1 << sums.slots.len() {
+        let [row, column] = sums.cell(slot, number);
+        let (start, terms) =
+            (starts([row, column]), (0..depth).map(|k| (left([row, k]), right([column, k]))));
         let bits = if product.is_float() {
-            let sum = terms.fold(float(sum_type, start), |sum, (x, y)| {
-                float(Type::F16, x).mul_add(float(Type::F16, y), sum)
+            let sum = terms.fold(float(c.element, start), |sum, (x, y)| {
+                float(a.element, x).mul_add(float(b.element, y), sum)
             });
-            super::float::settle_nan(sum_type, sum_type.float_bits(sum.into()), nans)
+            let ty = if c.element == MatrixElement::F16 { Type::F16 } else { Type::F32 };
+            super::float::settle_nan(ty, ty.float_bits(sum.into()), nans)
         } else {
             let sum = start + terms.map(|(x, y)| x * y).sum::<i64>();
             let saturates = c.element == MatrixElement::SaturatingS32;
             (if saturates { sum.clamp(i32::MIN.into(), i32::MAX.into()) } else { sum }) as u64
         };
-        words[word] |= bits << bit;
+        words[(slot * width / 32) as usize] |= bits << (slot * width % 32);
     }
     words
 }

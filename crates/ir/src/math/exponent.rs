@@ -29,7 +29,7 @@ pub fn power_of_two(b: &Builder, ty: Type, power: Value) -> Value {
 }
 
 /// `x` times two to any power, rounded once.
-pub fn scale(b: &Builder, mode: FloatMode, mut x: Value, mut power: Value) -> Value {
+pub fn scale(b: &Builder, mode: FloatMode, x: Value, power: Value) -> Value {
     let ty = b.type_of(x);
     if ty == Type::F16 {
         let factor = power_of_two(b, Type::F32, b.smax(b.smin(power, 64), -64));
@@ -39,16 +39,20 @@ pub fn scale(b: &Builder, mode: FloatMode, mut x: Value, mut power: Value) -> Va
         );
     }
     let (most, least) = (ty.exponent_bias(), 1 - ty.exponent_bias());
-    if b.known(power).possible > most as u64 {
+    let at_once = |x, power| Values::from_slice(&[b.fmul(mode, x, power_of_two(b, ty, power))]);
+    if b.known(power).possible <= most as u64 {
+        return at_once(x, power)[0];
+    }
+    let in_steps = || {
         // A step down leaves enough for the last one that only numbers too small to matter are rounded twice.
         let down = least + ty.fraction_bits() as i32 + 1;
-        for _ in 0..2 {
+        let (x, power) = (0..2).fold((x, power), |(x, power), _| {
             let step = b.select(b.slt(most, power), most, b.select(b.slt(power, least), down, 0));
-            (x, power) = (b.fmul(mode, x, power_of_two(b, ty, step)), b.sub(power, step));
-        }
-        power = b.smax(b.smin(power, most), least);
-    }
-    b.fmul(mode, x, power_of_two(b, ty, power))
+            (b.fmul(mode, x, power_of_two(b, ty, step)), b.sub(power, step))
+        });
+        at_once(x, b.smax(b.smin(power, most), least))
+    };
+    b.choose(b.ule(b.sub(power, least), most - least), || at_once(x, power), in_steps)[0]
 }
 
 /// A fraction from a half to below 1, and its power of two. A zero, an infinity or a NaN stays as it is, with 0.

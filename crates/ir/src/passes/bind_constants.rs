@@ -5,7 +5,7 @@ use crate::*;
 use smallvec::smallvec;
 
 /// What the host puts in one word of the parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Parameter {
     /// The word at this [`Space::Constant`] address.
     Constant(u64),

@@ -4,7 +4,7 @@
 //! Guest hardware keeps a converged warp's accesses in order, so compilers leave out the barrier of
 //! a one-warp group or a subgroup. What remains of it is a fence on its own, or nothing at all.
 
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Footprints};
 use crate::*;
 use rustc_hash::FxHashSet;
 
@@ -55,7 +55,7 @@ pub fn order_exchanges(function: &mut Function) {
         .filter(|inst| inst.op.writes(Space::Shared))
         .map(|inst| inst.operands[0])
         .collect();
-    let mut judge = Judge { function, written, is_strict: false };
+    let mut judge = Judge { function, footprints: Footprints::new(function), written, is_strict: false };
     let finds_exchange =
         cfg.order.iter().any(|&block| !judge.sync_points(block, &incoming[block]).is_empty());
     if !finds_exchange && !function.instructions().any(|inst| matches!(inst.op, Op::WarpSync(_))) {
@@ -159,6 +159,7 @@ fn touches_on_entry(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, Touch
 
 struct Judge<'f> {
     function: &'f Function,
+    footprints: Footprints<'f>,
     /// The addresses that some instruction writes.
     written: FxHashSet<Value>,
     /// Whether the kernel is known to rely on order within a warp. If it is not, two lanes that write
@@ -212,6 +213,8 @@ impl Judge<'_> {
             && b.start < a.end
             && !is_owned
             && !(is_same_place && self.differs_by_lane(now.address))
+            && !(self.is_strict
+                && self.footprints.are_apart([earlier, now].map(|touch| (touch.address, touch.bytes))))
     }
 
     /// The bytes that an access may reach.

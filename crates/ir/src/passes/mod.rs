@@ -18,6 +18,7 @@ mod interpolation;
 mod lane_reads;
 mod legalize_memory;
 mod locals;
+mod matrix;
 mod merge_blocks;
 mod ordering;
 mod params;
@@ -44,6 +45,7 @@ pub use byte_swaps::hide_byte_swaps;
 pub use compact::compact;
 pub use float::{FloatPlan, legalize_floats};
 pub use legalize_memory::legalize_memory;
+pub use matrix::lower_products;
 pub use place_locals::{LOCAL_PARAMETERS, move_locals_to_global, unguard_locals};
 pub use predicate::predicate;
 pub use structure::structure;
@@ -65,10 +67,14 @@ macro_rules! run_passes {
     )+}};
 }
 
+pub fn is_dumping() -> bool {
+    static DUMP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("ANYWARP_DUMP").is_some());
+    *DUMP
+}
+
 /// Prints the function if asked to, and verifies it in debug builds.
 pub fn checkpoint(function: &Function, pass: &str) -> Result<()> {
-    static DUMP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("ANYWARP_DUMP").is_some());
-    if *DUMP {
+    if is_dumping() {
         eprintln!("; after {pass}\n{function}");
     }
     if cfg!(debug_assertions) {
@@ -140,7 +146,7 @@ pub fn specialize(function: &mut Function, shape: &Shape) -> Result<()> {
     );
     // Kernels that use subgroups were often written for hardware that keeps one in order.
     if !function.convention.is_portable || function.needs_warp() {
-        run_passes!(function; exchange::order_exchanges());
+        run_passes!(function; exchange::order_exchanges(), warp::reread_shuffled()?);
     }
     run_passes!(function;
         ordering::relax_barriers(),

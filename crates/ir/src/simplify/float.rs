@@ -11,6 +11,12 @@ pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
     if op == Op::Bitcast(ty) {
         return Some(x);
     }
+    if let Op::Bitcast(to) = op
+        && ty != Type::F16
+        && b.function().definition(x) == Definition::Unspecified
+    {
+        return Some(b.unspecified(to));
+    }
     let (inner, sources) = b.producer(x)?;
     match (op, inner) {
         (Op::Bitcast(_), Op::Bitcast(Type::F16)) => Some(b.and(sources[0], Type::F16.mask())),

@@ -7,6 +7,7 @@ mod tools;
 pub use options::Options;
 pub use tools::Tools;
 
+use anywarp_runtime::CacheEntry;
 use std::fs;
 use std::path::{Component, Path};
 use std::process::Command;
@@ -52,6 +53,7 @@ const TRANSLATOR: [&str; 2] = [
     "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,+SPV_INTEL_arbitrary_precision_integers,+SPV_KHR_linkonce_odr",
 ];
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Compiled {
     pub code: Vec<u8>,
     /// The compiler's warnings.
@@ -87,10 +89,11 @@ impl Options {
             .chain(inlining)
             .chain(self.arguments.iter().map(String::as_str))
             .collect();
-        let entry = cache::Entry::of(source, &[&arguments[..], &TRANSLATOR, &[HEADER]].concat());
-        if let Some(compiled) = entry.as_ref().and_then(cache::Entry::read) {
-            return Ok(compiled);
-        }
+        let entry = cache::entry(source, &[&arguments[..], &TRANSLATOR, &[HEADER]].concat());
+        CacheEntry::get_or_make(entry, || self.compile_anew(source, &arguments))
+    }
+
+    fn compile_anew(&self, source: &[u8], arguments: &[&str]) -> Result<Compiled, String> {
         let (tools, folder) = (Tools::find()?, tempfile::tempdir().map_err(no_room)?);
         let [input, header, headers, bitcode, output] =
             ["source.cl", "intel.h", "headers", "source.bc", "source.spv"]
@@ -100,16 +103,12 @@ impl Options {
         let mut clang = Command::new(&tools.clang);
         clang.arg("-include").arg(header).arg("-I").arg(headers).args(arguments).arg("-o").arg(&bitcode);
         let log = run(clang.arg("-").stdin(fs::File::open(input).map_err(no_room)?))?;
-        let compiled =
-            match run(Command::new(&tools.translator).args(TRANSLATOR).arg(bitcode).arg("-o").arg(&output)) {
-                Ok(_) => Compiled { code: fs::read(output).map_err(no_room)?, log },
-                // The translator does not know all that the optimiser makes.
-                Err(_) if !self.is_unoptimised => self.unoptimised().compile(source)?,
-                Err(problem) => return Err(log + &problem),
-            };
-        // Without the cache, the next build is only slower.
-        _ = entry.map(|entry| entry.write(&compiled));
-        Ok(compiled)
+        match run(Command::new(&tools.translator).args(TRANSLATOR).arg(bitcode).arg("-o").arg(&output)) {
+            Ok(_) => Ok(Compiled { code: fs::read(output).map_err(no_room)?, log }),
+            // The translator does not know all that the optimiser makes.
+            Err(_) if !self.is_unoptimised => self.unoptimised().compile(source),
+            Err(problem) => Err(log + &problem),
+        }
     }
 
     fn write_headers(&self, folder: &Path) -> Result<(), String> {

@@ -3,11 +3,81 @@
 //! `div_scale` moves both numbers to where Newton's method loses nothing, `div_fmas` takes the last step
 //! and undoes the scaling, and `div_fixup` handles zeros, infinities and overflow. The guide's pseudocode
 //! contradicts itself on the factors, so these are the ones with which the sequence gives IEEE 754's quotient.
+//!
+//! Where they stand in the compilers' own sequence, the whole of it becomes one division.
 
 use super::Lifter;
 use crate::decode::VCC;
 use anywarp_ir::math::{exponent_field, flushed};
 use anywarp_ir::*;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+/// What the helpers were given, by their results.
+#[derive(Default)]
+pub struct Divisions {
+    /// With whether the quotient changes.
+    scales: RefCell<FxHashMap<Value, ([Value; 3], Value)>>,
+    /// With VCC.
+    steps: RefCell<FxHashMap<Value, ([Value; 3], Value)>>,
+    reciprocals: RefCell<FxHashMap<Value, Value>>,
+}
+
+/// Whether two values are sure to be equal. Each read of a register casts its bits anew.
+fn same(b: &Builder, x: Value, y: Value) -> bool {
+    let is_copy = |((op, xs), (other, ys)): ((Op, Values), (Op, Values))| {
+        op == other
+            && matches!(op, Op::Bitcast(_) | Op::FNeg | Op::FAbs | Op::Pack)
+            && xs.into_iter().zip(ys).all(|(x, y)| same(b, x, y))
+    };
+    x == y || b.producer(x).zip(b.producer(y)).is_some_and(is_copy)
+}
+
+impl Divisions {
+    /// Whether `quotient` ends LLVM's sequence for these two numbers, with denormals kept.
+    fn is_whole(&self, b: &Builder, quotient: Value, divisor: Value, dividend: Value) -> Option<()> {
+        const IEEE: FloatMode = FloatMode::IEEE;
+        let require = |holds: bool| holds.then_some(());
+        let scaled = |value: Value, original: Value| {
+            let (operands, changes) = *self.scales.borrow().get(&value)?;
+            let mut pairs = operands.into_iter().zip([original, divisor, dividend]);
+            pairs.all(|(found, wanted)| same(b, found, wanted)).then_some(changes)
+        };
+        // The factors of a product can come in either order.
+        let other = |[x, y]: [Value; 2], one: Value| if x == one { Some(y) } else { (y == one).then_some(x) };
+        // What `guess` leaves of the number that this gives.
+        let remainder = |value: Value, guess: Value| {
+            let [x, y, whole] = b.operands_of(Op::Fma(IEEE), value)?;
+            let [under] = b.operands_of(Op::FNeg, other([x, y], guess)?)?;
+            scaled(under, divisor).map(|_| whole)
+        };
+        // The estimate that one of Newton's steps made this reciprocal from.
+        let improved = |inverse: Value| {
+            let [x, y, guess] = b.operands_of(Op::Fma(IEEE), inverse)?;
+            let one = remainder(other([x, y], guess)?, guess)?;
+            (one == b.float(b.type_of(one), 1.0)).then_some(guess)
+        };
+
+        let ([x, y, mut guess], rescales) = *self.steps.borrow().get(&quotient)?;
+        let (inverse, over) =
+            remainder(x, guess).map(|over| (y, over)).or(remainder(y, guess).map(|over| (x, over)))?;
+        require(scaled(over, dividend)? == rescales)?;
+        let mut estimate = improved(inverse)?;
+        if b.type_of(quotient) == Type::F64 {
+            estimate = improved(estimate)?;
+        } else {
+            let [x, y, first] = b.operands_of(Op::Fma(IEEE), guess)?;
+            require(remainder(other([x, y], inverse)?, first)? == over)?;
+            guess = first;
+        }
+        require(other(b.operands_of(Op::FMul(IEEE), guess)?, inverse)? == over)?;
+        scaled(*self.reciprocals.borrow().get(&estimate)?, divisor).map(drop)
+    }
+
+    pub fn note_reciprocal(&self, estimate: Value, of: Value) {
+        self.reciprocals.borrow_mut().insert(estimate, of);
+    }
+}
 
 /// The factor of the scaling, and how far apart two exponents may be without it.
 fn scaling(ty: Type) -> (f64, i32) {
@@ -32,10 +102,13 @@ impl Lifter<'_, '_> {
         let for_dividend =
             b.select(is_large, one, b.select(is_small, b.select(has_tiny_inverse, one, up), both));
         let is_divisor = b.eq(b.bits_of(x), b.bits_of(divisor));
-        Ok((
-            b.fmul(self.mode.get().of(ty)?, x, b.select(is_divisor, for_divisor, for_dividend)),
-            b.or(is_large, is_small),
-        ))
+        let mode = self.mode.get().of(ty)?;
+        let scaled = b.fmul(mode, x, b.select(is_divisor, for_divisor, for_dividend));
+        let changes = b.or(is_large, is_small);
+        if mode == FloatMode::IEEE {
+            self.context.divisions.scales.borrow_mut().insert(scaled, ([x, divisor, dividend], changes));
+        }
+        Ok((scaled, changes))
     }
 
     /// `x * y + quotient`, scaled back where VCC says so, and rounded once.
@@ -59,11 +132,21 @@ impl Lifter<'_, '_> {
                 b.select(b.relation(Relation::Lt, b.fabs(quotient), 1.0), b.float(ty, 1.0 / factor), factor);
             Values::from_slice(&[b.fmul(mode, nearest, way)])
         };
-        b.choose(self.r.bit(VCC), rescale, || Values::from_slice(&[sum]))[0]
+        let result = b.choose(self.r.bit(VCC), rescale, || Values::from_slice(&[sum]))[0];
+        if mode == IEEE {
+            let rescales = self.r.where_active(self.r.bit(VCC));
+            self.context.divisions.steps.borrow_mut().insert(result, ([x, y, quotient], rescales));
+        }
+        result
     }
 
     pub fn division_fixup(self, mode: FloatMode, quotient: Value, divisor: Value, dividend: Value) -> Value {
         let (b, ty) = (self.b, self.b.type_of(quotient));
+        if mode == FloatMode::IEEE
+            && self.context.divisions.is_whole(b, quotient, divisor, dividend).is_some()
+        {
+            return b.fdiv(dividend, divisor);
+        }
         let [infinity, quiet] = [ty.infinity(), ty.least_normal() / 2];
         let [over, under] = [dividend, divisor].map(|x| b.bits_of(flushed(b, mode, x)));
         let [result, top, bottom] =

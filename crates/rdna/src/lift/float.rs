@@ -43,6 +43,11 @@ impl Lifter<'_, '_> {
             "div_fixup" => self.division_fixup(mode, x, y, z),
             "trig_preop" => self.two_over_pi(x, y),
             "cubeid" | "cubesc" | "cubetc" | "cubema" => cube(b, mode, stem, [x, y, z]),
+            "rcp" => {
+                let estimate = self.approximation(SpecialFunction::Reciprocal, mode, x);
+                self.context.divisions.note_reciprocal(estimate, x);
+                estimate
+            }
             _ => self.approximation(special_function(stem).map_or_else(unsupported, Ok)?, mode, x),
         })
     }

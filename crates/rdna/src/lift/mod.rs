@@ -44,6 +44,7 @@ struct Context<'a, 'f> {
     has_host_calls: bool,
     /// The spaces other than global memory that a flat address may lie in.
     apertures: Vec<Space>,
+    divisions: division::Divisions,
 }
 
 /// One instruction, or one half of a dual one.
@@ -104,6 +105,7 @@ impl Kernel<'_> {
                 .filter(|&(_, is_private, hidden)| makes_flat(is_private, hidden))
                 .map(|(space, ..)| space)
                 .collect(),
+            divisions: division::Divisions::default(),
         };
         context.start_wave(&descriptor);
         calls::lift_all(&context, &flow, descriptor.entry, Mode(descriptor.mode))?;

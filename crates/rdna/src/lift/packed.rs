@@ -94,7 +94,7 @@ impl Lifter<'_, '_> {
     }
 
     /// The two numbers in each word.
-    pub fn halves(self, data: Data, words: &[Value]) -> Values {
+    fn halves(self, data: Data, words: &[Value]) -> Values {
         words.iter().flat_map(|&word| [false, true].map(|is_high| self.number(data, word, is_high))).collect()
     }
 
@@ -115,7 +115,7 @@ impl Lifter<'_, '_> {
     }
 
     /// A factor is signed if the instruction sums signed numbers and its operand has the NEG bit.
-    pub fn integer_dot(self, start: Value, x: &[Value], y: &[Value]) -> Value {
+    fn integer_dot(self, start: Value, x: &[Value], y: &[Value]) -> Value {
         let (b, inst, bits) = (self.b, self.inst, self.inst.row.data.bits);
         let sign = if inst.row.name.contains("_i32_") { Signedness::Signed } else { Signedness::Unsigned };
         let fields = |words: &[Value], operand: Operand| -> Vec<Value> {
@@ -138,7 +138,7 @@ impl Lifter<'_, '_> {
 }
 
 /// Summed in `f32` and in order. The guide does not say how the hardware rounds its partial sums.
-pub fn float_products(b: &Builder, start: Value, x: &[Value], y: &[Value]) -> Value {
+fn float_products(b: &Builder, start: Value, x: &[Value], y: &[Value]) -> Value {
     let single = |x| b.resize(Type::F32, x);
     x.iter().zip(y).fold(single(start), |sum, (&x, &y)| b.fma(FloatMode::IEEE, single(x), single(y), sum))
 }

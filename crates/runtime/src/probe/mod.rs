@@ -1,29 +1,29 @@
 //! Tests what a Vulkan device claims, against the evaluator, and remembers the answer on disk.
 
 mod floats;
+mod matrices;
 
+use crate::cache::{BUILD, CacheEntry};
 use crate::gpu_kernel::GpuKernel;
 use anywarp_ir::*;
-use anywarp_spirv::Profile;
+use anywarp_spirv::{MatrixType, Profile, Shader};
 use anywarp_vulkan::{Buffer, Gpu};
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// Raise this when a probe, or the code emitted for it, changes.
-const REVISION: u32 = 4;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {
     let claimed = gpu.claimed_profile();
-    let path = cache_path(gpu, &claimed);
-    if let Some(cached) =
-        path.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
-    {
-        return Ok(cached);
-    }
+    let entry = CacheEntry::new(
+        "probes",
+        &[BUILD, &gpu.adapter.identity, &format!("{claimed:?}")].map(str::as_bytes),
+    );
+    CacheEntry::get_or_make(entry, || measure(gpu, claimed))
+}
+
+fn measure(gpu: &Arc<Gpu>, claimed: Profile) -> Result<Profile> {
     let mut profile = claimed.clone();
     profile.truncates_loops = !counts_far(gpu, &claimed)?;
     let [with_barriers, without] = [true, false]
@@ -35,13 +35,13 @@ pub fn profile(gpu: &Arc<Gpu>) -> Result<Profile> {
     let is_sound = !profile.subgroup_sizes.is_empty() || claimed.subgroup_sizes.is_empty();
     profile.floats =
         floats::measure(gpu, &claimed, |ty| is_sound || matches!(ty, Type::Bool | Type::I32 | Type::F32))?;
-    // Without a cache the probe just runs again next time.
-    let _ = path.and_then(|path| remember(path, &profile));
+    profile.matrix_units = matrices::working_units(gpu, &profile);
     Ok(profile)
 }
 
 /// What a user should know of the difference between a device's claims and its probe.
-pub fn remarks(claimed: &Profile, found: &Profile) -> Vec<String> {
+pub fn remarks(gpu: &Gpu, found: &Profile) -> Vec<String> {
+    let claimed = gpu.claimed_profile();
     let failed = claimed.subgroup_sizes.iter().filter(|size| !found.subgroup_sizes.contains(size));
     let mut remarks: Vec<String> = failed
         .map(|size| format!("subgroups of {size} lanes gave wrong results, and are not used"))
@@ -51,6 +51,19 @@ pub fn remarks(claimed: &Profile, found: &Profile) -> Vec<String> {
     }
     if found.truncates_loops {
         remarks.push("the driver ends long loops early, so kernels with loops are refused".to_owned());
+    }
+    let is_used = |[a, _, c]: &[MatrixType; 3]| {
+        let mut products = found.matrix_units.iter().map(|unit| unit.product);
+        products.any(|product| (product.a.element, product.c.element) == (a.element, c.element))
+    };
+    let unused = gpu.claimed_products().into_iter().filter(|types| !is_used(types));
+    let unused: BTreeSet<String> =
+        unused.map(|[a, _, c]| format!("{} into {}", a.element, c.element)).collect();
+    if !unused.is_empty() {
+        remarks.push(format!(
+            "matrix units that failed the probe, and are not used: {}",
+            Vec::from_iter(unused).join(", ")
+        ));
     }
     let is_emulated = |&form: &Form| found.floats.flaws(form).values && !claimed.floats.flaws(form).values;
     let family = |(op, t): Form| match op {
@@ -66,33 +79,22 @@ pub fn remarks(claimed: &Profile, found: &Profile) -> Vec<String> {
     remarks
 }
 
-fn cache_path(gpu: &Gpu, claimed: &Profile) -> Option<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    (env!("CARGO_PKG_VERSION"), REVISION, &gpu.adapter.identity, serde_json::to_string(claimed).ok()?)
-        .hash(&mut hasher);
-    Some(crate::cache_folder()?.join(format!("probe-{:016x}.json", hasher.finish())))
-}
-
-fn remember(path: PathBuf, profile: &Profile) -> Option<()> {
-    std::fs::create_dir_all(path.parent()?).ok()?;
-    let file = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
-    std::fs::write(&file, serde_json::to_vec(profile).ok()?).ok()?;
-    file.persist(path).ok().map(drop)
-}
-
 /// Runs a kernel whose one argument is the address of `memory`, and gives what it leaves there.
 fn run(
     gpu: &Arc<Gpu>,
     profile: &Profile,
     function: Function,
     groups: u32,
-    mut memory: Vec<u8>,
+    memory: Vec<u8>,
 ) -> Result<Vec<u8>> {
+    run_shader(gpu, anywarp_spirv::translate(function, profile, false)?, groups, memory)
+}
+
+fn run_shader(gpu: &Arc<Gpu>, shader: Shader, groups: u32, mut memory: Vec<u8>) -> Result<Vec<u8>> {
     let buffer = Buffer::new(gpu, memory.len() as u64)?;
     let whole = 0..memory.len() as u64;
     buffer.write(std::slice::from_ref(&whole), &memory)?;
-    let kernel = GpuKernel::new(gpu, profile, function, false)?;
-    kernel.run(&Dispatch {
+    GpuKernel::new(gpu, shader)?.run(&Dispatch {
         grid: [groups, 1, 1],
         banks: &[buffer.address().to_le_bytes().to_vec()],
         deadline: Some(Instant::now() + TIME_LIMIT),
@@ -120,10 +122,15 @@ fn lanes_work(gpu: &Arc<Gpu>, profile: &Profile, size: u32) -> Result<bool> {
     )?;
     let mut input = vec![0; 16 * function.threads() as usize];
     fastrand::Rng::with_seed(size.into()).fill(&mut input);
+    Ok(evaluate(&function, 1, input.clone())? == run(gpu, profile, function, 1, input)?)
+}
+
+/// What [`run`] should give.
+fn evaluate(function: &Function, groups: u32, input: Vec<u8>) -> Result<Vec<u8>> {
     let mut memory = eval::Memory::default();
-    let banks = [memory.allocate(input.clone()).to_le_bytes().to_vec()];
-    eval::run(&function, &Dispatch { grid: [1; 3], banks: &banks, deadline: None }, &mut memory)?;
-    Ok(memory.into_contents() == [run(gpu, profile, function, 1, input)?])
+    let banks = [memory.allocate(input).to_le_bytes().to_vec()];
+    eval::run(function, &Dispatch { grid: [groups, 1, 1], banks: &banks, deadline: None }, &mut memory)?;
+    Ok(memory.into_contents().concat())
 }
 
 fn counts_far(gpu: &Arc<Gpu>, profile: &Profile) -> Result<bool> {

@@ -5,10 +5,9 @@ use crate::decode::modifier::*;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    fn matrix_multiply(&self, product: MatrixProduct) -> Result<()> {
-        if !product.is_valid() {
-            return Err(Error::unsupported("this shape is not defined for these element types"));
-        }
+    fn matrix_multiply(&self, shape: MatrixShape, elements: [MatrixElement; 3]) -> Result<()> {
+        let product = MatrixProduct::of_ptx(shape, elements)
+            .ok_or_else(|| Error::unsupported("this shape is not defined for these element types"))?;
         let mut words = Values::new();
         for (index, fragment) in (1..).zip(product.fragments()) {
             words.extend(self.words(index, fragment.words())?);
@@ -17,12 +16,9 @@ impl Lifter<'_, '_> {
     }
 
     pub fn half_matrix_multiply(&self) -> Result<()> {
-        self.matrix_multiply(MatrixProduct {
-            shape: if self.inst.has(HMMA_K16) { MatrixShape::M16N8K16 } else { MatrixShape::M16N8K8 },
-            a: MatrixElement::F16,
-            b: MatrixElement::F16,
-            c: if self.inst.has(HMMA_F32) { MatrixElement::F32 } else { MatrixElement::F16 },
-        })
+        let shape = if self.inst.has(HMMA_K16) { MatrixShape::M16N8K16 } else { MatrixShape::M16N8K8 };
+        let sums = if self.inst.has(HMMA_F32) { MatrixElement::F32 } else { MatrixElement::F16 };
+        self.matrix_multiply(shape, [MatrixElement::F16, MatrixElement::F16, sums])
     }
 
     pub fn int_matrix_multiply(&self) -> Result<()> {
@@ -40,12 +36,10 @@ impl Lifter<'_, '_> {
             (true, true) => MatrixElement::S4,
         };
         let c = if self.inst.has(IMMA_SAT) { MatrixElement::SaturatingS32 } else { MatrixElement::S32 };
-        self.matrix_multiply(MatrixProduct {
+        self.matrix_multiply(
             shape,
-            a: element(IMMA_A_SIGNED, IMMA_A_NIBBLES),
-            b: element(IMMA_B_SIGNED, IMMA_B_NIBBLES),
-            c,
-        })
+            [element(IMMA_A_SIGNED, IMMA_A_NIBBLES), element(IMMA_B_SIGNED, IMMA_B_NIBBLES), c],
+        )
     }
 
     /// This lane's quad, and its place in the quad.
@@ -58,9 +52,15 @@ impl Lifter<'_, '_> {
     pub fn load_matrices(&self) -> Result<()> {
         let (b, rows, (quad, place)) = (self.b, self.address(1, Space::Shared)?, self.quad_position());
         let matrix = |index: u32| {
-            let row = b.shuffle(rows, b.or(quad, 8 * index));
-            let word = b.load(self.access(Space::Shared, Size::B4), b.add(row, b.mul(place, 4)))[0];
-            if self.inst.has(TRANSPOSED) { self.transposed(word) } else { word }
+            let load = |size: Size, row, column| {
+                let start = b.shuffle(rows, b.or(row, 8 * index));
+                b.load(self.access(Space::Shared, size), b.add(start, b.mul(column, size.bytes())))[0]
+            };
+            if !self.inst.has(TRANSPOSED) {
+                return load(Size::B4, quad, place);
+            }
+            let [low, high] = [0, 1].map(|half: u32| load(Size::B2, b.or(b.mul(place, 2), half), quad));
+            b.or(low, b.shl(high, 16))
         };
         self.write_words(
             0,

@@ -4,11 +4,14 @@ mod alu;
 mod buffer;
 mod control;
 mod image;
+mod matrix;
 mod memory;
 mod modes;
 mod stage;
 mod thread;
 mod writer;
+
+pub use matrix::{MatrixType, SURVEYED_SLOTS, layout_survey};
 
 use crate::Profile;
 use anywarp_ir::analysis::{Region, Uniformity};
@@ -103,6 +106,7 @@ impl Emitter<'_> {
         let ids: Vec<Word> = inst.operands.iter().map(|&operand| self.id(operand)).collect();
         let single = || self.alu(inst, &ids).or_else(|| self.thread(inst, &ids)).map(|result| vec![result]);
         let plain = single().or_else(|| self.memory(inst, &ids)).or_else(|| self.stage(inst, &ids));
+        let plain = plain.or_else(|| self.matrix(inst, &ids));
         let bound = || self.image(inst, &ids).or_else(|| self.buffer(inst, &ids).map(Ok));
         let refusal = || match inst.op {
             Op::Undocumented => "the shader uses bits of the result that no open source describes".to_owned(),

@@ -58,6 +58,7 @@ pub enum Key {
     Type(Shape),
     Pointer(StorageClass, Word),
     Constant(Shape, u64),
+    Null(Word),
     BuiltIn(spirv::BuiltIn),
     Array(StorageClass, Shape),
     Interface(Interface),
@@ -281,6 +282,10 @@ impl Writer {
         );
         let operands = vec![Operand::StorageClass(StorageClass::Private), Operand::IdRef(contents)];
         self.declare(Op::Variable, Some(self.pointer(StorageClass::Private, ty)), operands)
+    }
+
+    pub fn null(&self, ty: Word) -> Word {
+        self.once(Key::Null(ty), || self.declare(Op::ConstantNull, Some(ty), Vec::new()))
     }
 
     pub fn signed_constant(&self, numbers: &[u64]) -> Word {

@@ -293,10 +293,11 @@ impl Generator<'_> {
         b.barrier(Ordered::All);
         let mut results = b.load(word, self.shared_slot(b.sub(self.threads - 1, b.local_index())));
         b.barrier(Ordered::All);
-        if self.width == MatrixProduct::WARP_WIDTH && self.threads.is_multiple_of(self.width) {
+        if self.width == 32 && self.threads.is_multiple_of(self.width) {
             let shape = self.rng.choice([MatrixShape::M8N8K16, MatrixShape::M16N8K16]).unwrap();
             let product =
-                MatrixProduct { shape, a: MatrixElement::S8, b: MatrixElement::U8, c: MatrixElement::S32 };
+                MatrixProduct::of_ptx(shape, [MatrixElement::S8, MatrixElement::U8, MatrixElement::S32])
+                    .unwrap();
             results.extend(b.matrix_multiply(
                 product,
                 &words[..product.fragments().iter().map(|fragment| fragment.words()).sum()],

@@ -92,6 +92,7 @@ fn on_the_evaluator_as_a_host_of_each_size() {
                 reconverges: number % 2 == 0,
                 max_shared_bytes: if number % 3 == 0 { 0 } else { 32768 },
             },
+            &[],
         )
         .unwrap();
         passes::clean_up(&mut function);

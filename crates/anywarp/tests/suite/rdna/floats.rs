@@ -1,9 +1,7 @@
 //! Vector instructions on floats, against the host's arithmetic.
 
 use super::harness::*;
-use anywarp::{Launch, Module};
 use anywarp_ir::Type::{self, F16, F32, F64};
-use anywarp_testing::{devices, fixture};
 
 /// All NaNs are alike, and so are numbers within `tolerance`, relative to the larger of the expected one and 1.
 fn near(case: Case, ty: Type, tolerance: f64) -> Case {
@@ -171,56 +169,4 @@ fn approximations_are_as_good_as_the_guide_says() {
         // The first piece is one unit below the nearest `f64`, which is this much too large.
         relative(float("trig_preop_f64 v[16:17], 1.0, 1", [F64; 2], |_, _, _| two_to(-53) - 3.935735335036497e-17)),
     ]);
-}
-
-/// Also where the quotient overflows, is a denormal or lies halfway between two.
-#[test]
-fn division_and_square_roots_are_correctly_rounded() {
-    let (rng, path) = (&mut fastrand::Rng::with_seed(1), fixture("rdna/divide.hsaco"));
-    for ty in [F32, F64] {
-        let mut number = || {
-            let (fraction, top) = (rng.u64(..ty.least_normal()), ty.infinity() >> ty.fraction_bits());
-            let exponent = if rng.bool() {
-                rng.u64(..=top)
-            } else {
-                rng.choice([0, 0, 1, top / 2, top / 2 + 2, top - 2, top - 1, top]).unwrap()
-            };
-            let fraction =
-                rng.choice([fraction, fraction, fraction, 0, fraction & 7, ty.least_normal() - 1]).unwrap();
-            (rng.u64(..2) * ty.sign_bit()) | (exponent << ty.fraction_bits()) | fraction
-        };
-        let operands: Vec<u64> = (0..2 * 64 * 256).map(|_| number()).collect();
-        let size = ty.bits() as usize / 32;
-        let memory: Vec<u32> = operands
-            .iter()
-            .flat_map(|&bits| [bits as u32, (bits >> 32) as u32].into_iter().take(size))
-            .collect();
-        for device in devices() {
-            let found = run(
-                &device,
-                &(Module::load(&path).unwrap(), ty.to_string()),
-                Launch::new([256, 1, 1], [64, 1, 1]).exact(true),
-                &memory,
-            )
-            .unwrap();
-            let found: Vec<u64> = found
-                .chunks(size)
-                .map(|words| words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)))
-                .collect();
-            for (operands, found) in operands.chunks(2).zip(found.chunks(2)) {
-                let [x, y] = [0, 1].map(|index| ty.float_value(operands[index]));
-                let quotient = if ty == F32 { f64::from(x as f32 / y as f32) } else { x / y };
-                for (&found, expected) in
-                    found.iter().zip([quotient, x.sqrt()].map(|exact| ty.float_bits(exact)))
-                {
-                    let is_same = found == expected || ty.is_nan(found) && ty.is_nan(expected);
-                    assert!(
-                        is_same,
-                        "{operands:x?} gave {found:#x}, not {expected:#x}, on {}",
-                        device.info().name
-                    );
-                }
-            }
-        }
-    }
 }

@@ -55,6 +55,11 @@ fn what_a_wave_does_as_a_whole_stays_so() {
         case("v_and_b32 v3, 31, v11; v_cmp_eq_u32 VCC, 9, v3; s_cbranch_vccz 1f; v_mov_b32 v16, 4; 1:", |lane| {
             if active(lane).any(enters) { lane.low(4) } else { lane.own().d }
         }),
+        // A lane may skip the first arm, but still needs its old v10 in the second.
+        case("v_and_b32 v3, 31, v11; v_cmp_eq_u32 VCC, 9, v3; s_and_saveexec_BW SAVED, VCC; s_cbranch_scc0 1f; v_mov_b32 v10, 5;
+            1: s_mov_BW EXEC, SAVED; s_cbranch_scc0 2f; v_mov_b32 v16, v10; 2:", |lane| {
+            if active(lane).any(enters) { lane.low(if enters(lane.own()) { 5 } else { lane.own().a as u32 }) } else { lane.own().d }
+        }),
     ]);
 }
 
@@ -73,7 +78,8 @@ fn the_lanes_that_pad_a_wave_are_inactive_and_have_registers() {
 #[test]
 fn kernels_of_single_threads_need_no_wave() {
     let module = Module::load(fixture("corpus/hip/kernels.hsaco")).unwrap();
-    for name in ["bitonic", "blur", "histogram", "nbody", "saxpy", "scan", "sgemm", "transpose"] {
+    for name in ["bitonic", "blur", "histogram", "mandelbrot", "nbody", "saxpy", "scan", "sgemm", "transpose"]
+    {
         assert_eq!(module.inspect(name).unwrap().cross_lane, [""; 0], "{name}");
     }
     assert_eq!(

@@ -1,6 +1,7 @@
 //! AMD's RDNA3.
 
 mod decoder;
+mod division;
 mod floats;
 pub mod harness;
 mod integers;

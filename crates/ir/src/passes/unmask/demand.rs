@@ -8,6 +8,34 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Demands {
     /// What holds whenever the value has an effect on the lane; `None` if it never has.
     when: SecondaryMap<Value, Option<Facts>>,
+    /// The arguments that have no effect on a lane that takes their edge: its block, its side and their place.
+    idle_arguments: Vec<(Block, usize, usize)>,
+}
+
+/// What the facts `later` at the edge's target say where the edge starts. `repeated` has the conditions
+/// of the loop that the target heads, which are other values on its next trip.
+fn before_edge(
+    function: &Function,
+    conditions: &Conditions,
+    edge: &Edge,
+    later: &[Literal],
+    repeated: Option<&FxHashSet<Value>>,
+) -> Facts {
+    let (params, mut facts) = (&function.blocks[edge.target].params, Facts::new());
+    for fact in later {
+        if let Some(index) = params.iter().position(|&param| param == fact.atom) {
+            extend(&mut facts, &conditions.implied(function, edge.args[index], fact.holds));
+        } else if repeated.is_none_or(|own| !own.contains(&fact.atom)) {
+            extend(&mut facts, &[*fact]);
+        }
+    }
+    facts
+}
+
+fn can_hold(function: &Function, facts: &[Literal]) -> bool {
+    facts.iter().all(|&fact| {
+        function.as_constant(fact.atom) != Some(u64::from(!fact.holds)) && !facts.contains(&!fact)
+    })
 }
 
 impl Demands {
@@ -29,24 +57,35 @@ impl Demands {
                 );
             }
         }
-        let mut demands = Demands { when: SecondaryMap::new() };
+        let mut demands = Demands { when: SecondaryMap::new(), idle_arguments: Vec::new() };
         loop {
             let mut changed = false;
+            demands.idle_arguments.clear();
             for (block, path) in blocks.iter().rev() {
                 let terminator = &function.blocks[*block].terminator;
                 terminator
                     .condition()
                     .into_iter()
                     .for_each(|condition| changed |= demands.add(condition, path));
-                for edge in terminator.edges() {
-                    for (&argument, &param) in edge.args.iter().zip(&function.blocks[edge.target].params) {
-                        let Some(mut facts) = demands.when[param].clone() else { continue };
-                        // What a loop defines is another value on its next trip.
-                        facts.retain(|fact| {
-                            in_loop.get(&edge.target).is_none_or(|own| !own.contains(&fact.atom))
-                        });
-                        extend(&mut facts, path);
-                        changed |= demands.add(argument, &facts);
+                for (side, edge) in terminator.edges().iter().enumerate() {
+                    let mut taken = Facts::new();
+                    taken.extend(
+                        terminator
+                            .condition()
+                            .into_iter()
+                            .flat_map(|test| conditions.implied(function, test, side == 0)),
+                    );
+                    extend(&mut taken, path);
+                    for (index, &param) in function.blocks[edge.target].params.iter().enumerate() {
+                        let Some(later) = &demands.when[param] else { continue };
+                        let mut facts =
+                            before_edge(function, conditions, edge, later, in_loop.get(&edge.target));
+                        extend(&mut facts, &taken);
+                        if can_hold(function, &facts) {
+                            changed |= demands.add(edge.args[index], &facts);
+                        } else if !function.is_literal(edge.args[index]) {
+                            demands.idle_arguments.push((*block, side, index));
+                        }
                     }
                 }
                 for inst in function.block_instructions(*block).rev() {
@@ -137,5 +176,14 @@ impl Demands {
             function.map_uses(block, |_, value| kept[value].unwrap_or(value));
         }
         !pairs.is_empty()
+    }
+
+    /// Only right while each lane takes the edges that it took when the demands were found.
+    pub fn drop_idle_arguments(&self, function: &mut Function) -> bool {
+        for &(block, side, index) in &self.idle_arguments {
+            let ty = function.type_of(function.blocks[block].terminator.edges()[side].args[index]);
+            function.blocks[block].terminator.edges_mut()[side].args[index] = function.unspecified(ty);
+        }
+        !self.idle_arguments.is_empty()
     }
 }

@@ -15,8 +15,8 @@ use crate::*;
 use conditions::Conditions;
 use demand::Demands;
 
-/// One round unmasks every level of nesting. Later ones take up what it exposed.
-const MAX_ROUNDS: usize = 5;
+/// One round unmasks every level of nesting. Later ones take up what it exposed, and a loop with many exits needs seven.
+const MAX_ROUNDS: usize = 10;
 
 pub fn unmask(function: &mut Function) -> Result<()> {
     for _ in 0..MAX_ROUNDS {
@@ -26,7 +26,8 @@ pub fn unmask(function: &mut Function) -> Result<()> {
         changed |= fold_uniform_in(function, &body);
         let conditions = Conditions::new(function, &body);
         let demands = Demands::new(function, &body, &conditions);
-        changed |= idle::branch_by_lane(function, &body, &conditions, &demands);
+        changed |= idle::branch_by_lane(function, &body, &conditions, &demands)
+            || demands.drop_idle_arguments(function);
         changed |= demands.drop_masks(function, &conditions);
         assume::assume_branches(function, &body, &conditions);
         run_passes!(function; clean_up());

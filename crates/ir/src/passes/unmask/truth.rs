@@ -81,14 +81,22 @@ fn arguments(function: &Function) -> SecondaryMap<Value, Option<[Value; 2]>> {
 
 pub fn simplify_booleans(function: &mut Function) -> bool {
     let (conditions, arguments) = (Conditions::of_instructions(function), arguments(function));
-    rewrite_values(function, |b, inst| {
-        let (Op::And | Op::Or | Op::Xor, &[x, y], &[root]) = (inst.op, &inst.operands[..], &inst.results[..])
-        else {
-            return None;
-        };
+    let mut has_merged = false;
+    let changed = rewrite_values(function, |b, inst| {
+        let (Op::And | Op::Or | Op::Xor, &[root]) = (inst.op, &inst.results[..]) else { return None };
         if b.type_of(root) != Type::Bool {
             return None;
         }
+        // Once an inner mask is restored, both arms bring the same one, which restores the next.
+        let [x, y] = [0, 1].map(|index| {
+            let (operand, mut function) = (inst.operands[index], b.function_mut());
+            let brought = arguments[operand].map(|both| both.map(|argument| function.resolve(argument)));
+            if let Some([one, _]) = brought.filter(|[one, other]| one == other) {
+                function.replace(operand, one);
+                has_merged = true;
+            }
+            function.resolve(operand)
+        });
         let circuit = Circuit::behind(&b.function(), root);
         let table = |value| circuit.table(&b.function(), &conditions, value);
         let (whole, mut earlier) =
@@ -113,5 +121,7 @@ pub fn simplify_booleans(function: &mut Function) -> bool {
             }
             _ => None,
         })
-    })
+    });
+    function.resolve_aliases();
+    changed || has_merged
 }

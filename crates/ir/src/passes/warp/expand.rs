@@ -1,11 +1,18 @@
 //! Builds the richer cross-lane operations from ballots and shuffles.
 
+use crate::passes::matrix::expand_products;
 use crate::passes::rewrite::{rewrite, rewrite_values};
 use crate::*;
 use smallvec::smallvec;
 
 /// With `keep_whole_reductions`, a reduction over all active lanes stays as it is.
 pub fn expand_cross_lane(function: &mut Function, keep_whole_reductions: bool) {
+    expand_products(function);
+    expand_votes(function, keep_whole_reductions);
+}
+
+/// All but matrix products.
+pub fn expand_votes(function: &mut Function, keep_whole_reductions: bool) {
     let width = function.warp_width;
     let all_lanes = u64::MAX >> (64 - width);
     rewrite(function, |b, inst| match (inst.op, &inst.operands[..]) {
@@ -18,7 +25,6 @@ pub fn expand_cross_lane(function: &mut Function, keep_whole_reductions: bool) {
             (!is_whole || !keep_whole_reductions)
                 .then(|| smallvec![reduce(b, reduction, value, members, width)])
         }
-        (Op::MatrixMultiply(product), fragments) => Some(super::matrix::multiply(b, product, fragments)),
         _ => None,
     });
 }

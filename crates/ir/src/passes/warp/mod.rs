@@ -1,17 +1,19 @@
 //! Runs a guest's warps on a host's subgroups of any size. Nothing here knows an instruction set.
 
 mod expand;
-mod matrix;
 mod narrow;
+mod recompute;
+mod reread;
 
 pub use expand::expand_cross_lane;
+pub use reread::reread_shuffled;
 
 use super::rewrite::rewrite_values;
-use super::{clean_up, flatten_workgroup, predicate, structure};
+use super::{clean_up, flatten_workgroup, lower_products, predicate, structure};
 use crate::analysis::{Region, Uniformity};
 use crate::*;
 
-/// Removes cross-lane operations on values that all lanes share.
+/// Removes cross-lane operations on values that all lanes share, or can compute.
 pub fn fold_uniform(function: &mut Function) -> Result<()> {
     if function.needs_warp() {
         let body = structure(function)?;
@@ -23,12 +25,13 @@ pub fn fold_uniform(function: &mut Function) -> Result<()> {
 pub fn fold_uniform_in(function: &mut Function, body: &Region) -> bool {
     let uniformity = Uniformity::new(function, body, Scope::Warp);
     let mask = Type::lane_mask(function.warp_width);
+    let is_uniform = |b: &Builder, value| uniformity.is_known_uniform(&b.function(), value);
     rewrite_values(function, |b, inst| match inst.op {
-        Op::Agree if uniformity.is_uniform(inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
-        Op::Shuffle if uniformity.is_uniform(inst.operands[0]) => Some(inst.operands[0]),
+        Op::Agree if is_uniform(b, inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
+        Op::Shuffle => recompute::in_lane(b, &uniformity, inst.operands[0], inst.operands[1]),
         Op::Eq | Op::Ne => {
             let (mask, is_any) = b.function().as_vote(inst.results[0])?;
-            uniformity.is_uniform(mask).then(|| if is_any { mask } else { b.not(mask) })
+            is_uniform(b, mask).then(|| if is_any { mask } else { b.not(mask) })
         }
         _ => None,
     })
@@ -37,13 +40,17 @@ pub fn fold_uniform_in(function: &mut Function, body: &Region) -> bool {
 /// Rewrites a kernel so that its warps are the host's subgroups, and its workgroup a row of whole
 /// ones. Needs `converge_barriers` first.
 ///
-/// Only ballots, shuffles, `any_lane` and syncs remain. A host's own reductions are not used: NVIDIA's
-/// driver 580 gets some wrong inside loops.
-pub fn map_warps(function: &mut Function, host: Subgroup) -> Result<()> {
+/// Only ballots, shuffles, `any_lane`, syncs and the products of `units` remain. A host's own reductions are
+/// not used: NVIDIA's driver 580 gets some wrong inside loops.
+pub fn map_warps(function: &mut Function, host: Subgroup, units: &[MatrixUnit]) -> Result<()> {
     let (guest, threads) = (function.warp_width, function.threads());
     let multiple = guest.max(host.size);
     let needs_masks = host.size < guest || !threads.is_multiple_of(multiple) || !host.reconverges;
-    run_passes!(function; expand_cross_lane(needs_masks && host.size <= guest), flatten_workgroup(multiple));
+    run_passes!(function;
+        lower_products(if host.size == guest { units } else { &[] })?,
+        expand::expand_votes(needs_masks && host.size <= guest),
+        flatten_workgroup(multiple),
+    );
     if host.size > guest {
         run_passes!(function; share_subgroup(host.size));
     }

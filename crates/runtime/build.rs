@@ -1,0 +1,30 @@
+//! Fingerprints the code that decides what a kernel is translated to, so that two builds with one version
+//! number never share cached kernels.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+/// A published package lacks its neighbours, but then its version pins them.
+const SOURCES: [&str; 4] = ["src", "../ir/src", "../spirv/src", "../vulkan/src"];
+
+fn add(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
+    path.file_name().hash(hasher);
+    if !path.is_dir() {
+        // An editor's lock file can be a link to nothing.
+        std::fs::read(path).ok().hash(hasher);
+        return Ok(());
+    }
+    let mut paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.sort();
+    paths.iter().try_for_each(|path| add(path, hasher))
+}
+
+fn main() -> std::io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    for folder in SOURCES.map(Path::new).into_iter().filter(|folder| folder.exists()) {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        add(folder, &mut hasher)?;
+    }
+    println!("cargo::rustc-env=ANYWARP_FINGERPRINT={:016x}", hasher.finish());
+    Ok(())
+}
