@@ -47,6 +47,11 @@ fn files_as_editors_save_them_give_the_same_result() {
     case.edit("shader.json", "{", "\u{feff}\r\n{\"debug\": true, \"softfloat64\": false,");
     case.replay(&[&"0"]).succeeded();
     case.assert_replayed();
+
+    let case = Case::new("bits");
+    case.edit("manifest.txt", "\n", "\r");
+    case.replay(&[&"0"]).succeeded();
+    case.assert_replayed();
 }
 
 #[test]

@@ -96,7 +96,8 @@ impl Manifest {
     /// An error comes with its line.
     pub fn parse(text: &str) -> std::result::Result<Manifest, (usize, Error)> {
         let mut manifest = Manifest::default();
-        for (line, record) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        for (line, record) in (1..).zip(lines) {
             let mut fields = record.split_whitespace();
             if let Some(tag) = fields.next() {
                 manifest.record(line, Fields(tag, fields)).map_err(|error| (line, error))?;
