@@ -86,10 +86,15 @@ fn a_gpu_that_is_lost_at_any_point_leaves_the_old_results() {
     let loader = maps.split_whitespace().find(|word| word.contains("/libvulkan.so")).unwrap();
     let stand_in = Path::new(env!("CARGO_BIN_EXE_anywarp")).with_file_name("examples/liblosing_vulkan.so");
     std::os::unix::fs::symlink(stand_in, case.path("libvulkan.so.1")).unwrap();
-    let search = format!("{}:{}", case.path("").display(), std::env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    let search =
+        format!("{}:{}", case.path("").display(), std::env::var("LD_LIBRARY_PATH").unwrap_or_default());
     let replay = |waits: u32| {
         let mut command = command(&[]);
-        command.args(REPLAY).current_dir(case.path("")).env("LD_LIBRARY_PATH", &search).env("REAL_LOADER", loader);
+        command
+            .args(REPLAY)
+            .current_dir(case.path(""))
+            .env("LD_LIBRARY_PATH", &search)
+            .env("REAL_LOADER", loader);
         finish(command.env("ANYWARP_DEVICE", "vulkan").env("GOOD_WAITS", waits.to_string()))
     };
     for waits in 0..100 {

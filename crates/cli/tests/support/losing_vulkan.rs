@@ -22,12 +22,22 @@ unsafe extern "C" fn wait(device: Pointer, count: u32, fences: Pointer, all: u32
         let real = DEVICE_LOOKUP.wait()(device, c"vkWaitForFences".as_ptr());
         transmute::<Pointer, Wait>(real)(device, count, fences, all, timeout)
     };
-    if WAITS.fetch_add(1, Relaxed) < std::env::var("GOOD_WAITS").unwrap().parse().unwrap() { result } else { DEVICE_LOST }
+    if WAITS.fetch_add(1, Relaxed) < std::env::var("GOOD_WAITS").unwrap().parse().unwrap() {
+        result
+    } else {
+        DEVICE_LOST
+    }
 }
 
 unsafe extern "C" fn device_lookup(device: Pointer, name: *const c_char) -> Pointer {
     // SAFETY: the arguments are the caller's.
-    unsafe { if CStr::from_ptr(name) == c"vkWaitForFences" { wait as Wait as Pointer } else { DEVICE_LOOKUP.wait()(device, name) } }
+    unsafe {
+        if CStr::from_ptr(name) == c"vkWaitForFences" {
+            wait as Wait as Pointer
+        } else {
+            DEVICE_LOOKUP.wait()(device, name)
+        }
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -35,7 +45,8 @@ unsafe extern "C" fn vkGetInstanceProcAddr(instance: Pointer, name: *const c_cha
     let path = CString::new(std::env::var("REAL_LOADER").unwrap()).unwrap();
     // SAFETY: both lookups have this signature, and get the caller's arguments.
     unsafe {
-        let real = libc::dlsym(libc::dlopen(path.as_ptr(), libc::RTLD_NOW), c"vkGetInstanceProcAddr".as_ptr());
+        let real =
+            libc::dlsym(libc::dlopen(path.as_ptr(), libc::RTLD_NOW), c"vkGetInstanceProcAddr".as_ptr());
         let found = transmute::<Pointer, Lookup>(real)(instance, name);
         if CStr::from_ptr(name) != c"vkGetDeviceProcAddr" {
             return found;
