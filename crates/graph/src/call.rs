@@ -174,6 +174,12 @@ impl<'c> Call<'c> {
         let launches = plan.launches(&input_addresses, &output_addresses, &temporary_addresses)?;
         let memory =
             inputs.iter().chain(&outputs).map(|data| data.memory().0).chain(temporaries).cloned().collect();
+        // Nothing can fail from here on, so the hazards only learn of launches that are made.
+        let admit = |(mut launch, touches): (Prepared, _)| {
+            launch.overlaps = workspace.hazards.admit(touches);
+            launch
+        };
+        let launches = launches.into_iter().map(admit).collect();
         let named = ports.iter().map(|port| port.name.clone()).zip(outputs).collect();
         Ok((launches, Lease { _plan: plan, _memory: memory }, Outputs(named)))
     }

@@ -17,6 +17,7 @@ mod expand;
 mod files;
 mod fuse;
 mod graph;
+mod hazards;
 mod infer;
 mod node;
 mod operation;

@@ -6,6 +6,7 @@ use crate::emit::{Context, Emitted, emit};
 use crate::expand::{Expansion, Given, expand};
 use crate::fuse::{Form, Group, fuse};
 use crate::graph::Recording;
+use crate::hazards::Touch;
 use crate::node::{Layout, NodeId, Nodes, Primitive};
 use crate::operation::Kind;
 use crate::target::{THREADS, Target};
@@ -41,6 +42,8 @@ struct Step {
     groups: u32,
     word: u32,
     buffers: Vec<Home>,
+    /// What it may touch of each buffer, counted from its start.
+    touches: Vec<Touch>,
 }
 
 #[derive(Clone)]
@@ -231,11 +234,16 @@ impl Plan {
             plan.summaries.push(summarise(recording, nodes, group, emitted, &buffers));
             let too_large =
                 |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
+            let touch = |id: &NodeId| Touch {
+                bytes: 0..layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
+                writes: group.nodes.contains(id),
+            };
             plan.steps.push(Step {
                 kernel,
                 groups: emitted.groups.try_into().map_err(too_large)?,
                 word: emitted.word,
                 buffers,
+                touches: emitted.buffers.iter().map(touch).collect(),
             });
         }
         // A kernel is compiled when its first launch is prepared.
@@ -251,13 +259,25 @@ impl Plan {
     }
 
     /// Each list has the addresses of those buffers.
-    pub fn launches(&self, inputs: &[u64], outputs: &[u64], temporaries: &[u64]) -> Result<Vec<Prepared>> {
+    pub fn launches(
+        &self,
+        inputs: &[u64],
+        outputs: &[u64],
+        temporaries: &[u64],
+    ) -> Result<Vec<(Prepared, Vec<Touch>)>> {
         let address = |home: &Home| match home {
             Home::Input(number) => inputs[*number],
             Home::Output(number) => outputs[*number],
             Home::Temporary(number) => temporaries[*number],
             Home::Constant(buffer) => buffer.address(),
         };
-        self.steps.iter().map(|step| self.prepare(step, address)).collect()
+        let placed = |(home, &Touch { ref bytes, writes }): (&Home, &Touch)| Touch {
+            bytes: address(home)..address(home) + bytes.end,
+            writes,
+        };
+        let launch = |step: &Step| {
+            Ok((self.prepare(step, address)?, step.buffers.iter().zip(&step.touches).map(placed).collect()))
+        };
+        self.steps.iter().map(launch).collect()
     }
 }

@@ -2,25 +2,29 @@
 
 use crate::call::Lease;
 use crate::compiled::lock;
+use crate::hazards::Hazards;
 use crate::{Outputs, malformed};
 use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Prepared, Result};
 use std::sync::{Arc, Mutex, mpsc};
 
-/// Temporary buffers for calls that run one after another.
+/// What calls that run one after another share.
 #[derive(Default)]
-pub struct Workspace(Vec<Arc<Buffer>>);
+pub struct Workspace {
+    temporaries: Vec<Arc<Buffer>>,
+    pub hazards: Hazards,
+}
 
 impl Workspace {
     /// Each is at least as large as asked.
     pub fn buffers(&mut self, device: &Device, sizes: &[u64]) -> Result<&[Arc<Buffer>]> {
         for (slot, &size) in sizes.iter().enumerate() {
-            match self.0.get_mut(slot) {
+            match self.temporaries.get_mut(slot) {
                 Some(buffer) if buffer.size() >= size => {}
                 Some(buffer) => *buffer = device.alloc(size)?.into(),
-                None => self.0.push(device.alloc(size)?.into()),
+                None => self.temporaries.push(device.alloc(size)?.into()),
             }
         }
-        Ok(&self.0[..sizes.len()])
+        Ok(&self.temporaries[..sizes.len()])
     }
 }
 

@@ -3,7 +3,7 @@
 use anywarp_ir::passes::{Parameter, bank_table};
 use anywarp_ir::{Dispatch, Error, Result, position};
 use anywarp_spirv::Shader;
-use anywarp_vulkan::{Buffer, Gpu, Pipeline, Scratch, Slice};
+use anywarp_vulkan::{Buffer, Gpu, Pipeline, Scratch, Slice, Work};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,18 +31,20 @@ impl GpuKernel {
     }
 
     pub fn run(&self, dispatch: &Dispatch) -> Result<()> {
-        Self::run_together(&[(self, *dispatch)])
+        Self::run_together(&[(self, *dispatch, false)])
     }
 
-    /// In one submission to one device, with the deadline of the first.
-    pub fn run_together(launches: &[(&GpuKernel, Dispatch)]) -> Result<()> {
-        let Some((first, Dispatch { deadline, .. })) = launches.first() else { return Ok(()) };
-        let all =
-            launches.iter().map(|(kernel, dispatch)| kernel.slices(dispatch)).collect::<Result<Vec<_>>>()?;
-        first.gpu.run(
-            launches.iter().zip(&all).map(|((kernel, _), own)| (&kernel.pipeline, &own.slices[..])),
-            *deadline,
-        )
+    /// On one device with one wait, and the deadline of the first. Each comes with [`Work::overlaps`].
+    pub fn run_together(launches: &[(&GpuKernel, Dispatch, bool)]) -> Result<()> {
+        let Some((first, Dispatch { deadline, .. }, _)) = launches.first() else { return Ok(()) };
+        let all = launches.iter().map(|(kernel, dispatch, _)| kernel.slices(dispatch));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let work = launches.iter().zip(&all).map(|(&(kernel, _, overlaps), own)| Work {
+            pipeline: &kernel.pipeline,
+            slices: &own.slices,
+            overlaps,
+        });
+        first.gpu.run(&work.collect::<Vec<_>>(), *deadline)
     }
 
     pub fn time(&self, dispatch: &Dispatch, count: u32, limit: Option<Duration>) -> Result<Vec<Duration>> {

@@ -46,6 +46,8 @@ pub struct Prepared {
     supplies: Supplies,
     grid: [u32; 3],
     timeout: Option<Duration>,
+    /// Whether it may run beside all launches back to the last that may not, that one included.
+    pub overlaps: bool,
 }
 
 pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
@@ -83,6 +85,7 @@ impl Kernel {
             supplies,
             grid: launch.grid,
             timeout: launch.timeout,
+            overlaps: false,
         })
     }
 
@@ -218,7 +221,7 @@ impl Prepared {
             let together: Vec<_> = rest
                 .as_slice()
                 .iter()
-                .map_while(|next| Some((next.sharing_a_submission()?, next.dispatch())))
+                .map_while(|next| Some((next.sharing_a_submission()?, next.dispatch(), next.overlaps)))
                 .collect();
             let (count, outcome) =
                 (together.len(), GpuKernel::run_together(&together).map_err(crate::Error::from));

@@ -10,6 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
+/// The most command buffers in flight.
+pub(crate) const MAX_PARTS: usize = 4;
+
 pub struct Gpu {
     pub adapter: Adapter,
     pub(crate) device: ash::Device,
@@ -28,7 +31,7 @@ pub struct Gpu {
 struct Queue {
     raw: vk::Queue,
     pool: vk::CommandPool,
-    commands: vk::CommandBuffer,
+    parts: Vec<vk::CommandBuffer>,
     fence: vk::Fence,
 }
 
@@ -59,10 +62,10 @@ impl Gpu {
             queue.raw = device.get_device_queue(family, 0);
             let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
             queue.pool = device.create_command_pool(&pool, None).map_err(failed("make a command pool"))?;
-            let commands =
-                vk::CommandBufferAllocateInfo::default().command_pool(queue.pool).command_buffer_count(1);
-            queue.commands =
-                device.allocate_command_buffers(&commands).map_err(failed("make a command buffer"))?[0];
+            let parts = vk::CommandBufferAllocateInfo::default()
+                .command_pool(queue.pool)
+                .command_buffer_count(MAX_PARTS as u32);
+            queue.parts = device.allocate_command_buffers(&parts).map_err(failed("make command buffers"))?;
             queue.fence = device.create_fence(&Default::default(), None).map_err(failed("make a fence"))?;
             Ok(Arc::new(gpu))
         }
@@ -107,13 +110,22 @@ impl Gpu {
     pub(crate) fn submit(
         &self,
         deadline: Option<Instant>,
-        record: impl FnOnce(vk::CommandBuffer),
+        mut record: impl FnMut(vk::CommandBuffer),
+    ) -> Result<()> {
+        self.submit_in_parts(deadline, 1, |_, commands| record(commands))
+    }
+
+    /// The device starts on each of these 1 to [`MAX_PARTS`] parts while the next is recorded.
+    pub(crate) fn submit_in_parts(
+        &self,
+        deadline: Option<Instant>,
+        parts: usize,
+        mut record: impl FnMut(usize, vk::CommandBuffer),
     ) -> Result<()> {
         let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         let device = self.idle_device().ok_or_else(|| {
             Error::new(ErrorKind::Device, "the device may still be running a kernel that timed out")
         })?;
-        let commands = [queue.commands];
         // SAFETY: the lock guards the queue and the pool, and the previous submission has completed.
         unsafe {
             device
@@ -122,13 +134,21 @@ impl Gpu {
             device.reset_fences(&[queue.fence]).map_err(failed("reset a fence"))?;
             let begin =
                 vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            device.begin_command_buffer(queue.commands, &begin).map_err(failed("record commands"))?;
-            record(queue.commands);
-            self.barrier(queue.commands);
-            device.end_command_buffer(queue.commands).map_err(failed("record commands"))?;
-            device
-                .queue_submit(queue.raw, &[vk::SubmitInfo::default().command_buffers(&commands)], queue.fence)
-                .map_err(failed("submit work"))?;
+            let send = |(part, &commands): (usize, &vk::CommandBuffer)| {
+                let is_last = part + 1 == parts;
+                device.begin_command_buffer(commands, &begin).map_err(failed("record commands"))?;
+                record(part, commands);
+                if is_last {
+                    self.barrier(commands);
+                }
+                device.end_command_buffer(commands).map_err(failed("record commands"))?;
+                let (commands, fence) = ([commands], if is_last { queue.fence } else { vk::Fence::null() });
+                device
+                    .queue_submit(queue.raw, &[vk::SubmitInfo::default().command_buffers(&commands)], fence)
+                    .map_err(failed("submit work"))
+            };
+            let sent = queue.parts[..parts].iter().enumerate().try_for_each(send);
+            sent.inspect_err(|_| _ = device.queue_wait_idle(queue.raw))?;
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_nanos());
             match device.wait_for_fences(
                 &[queue.fence],

@@ -17,7 +17,7 @@ mod scratch;
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;
 pub use gpu::Gpu;
-pub use pipeline::{Pipeline, Slice};
+pub use pipeline::{Pipeline, Slice, Work};
 pub use scratch::Scratch;
 
 use anywarp_ir::{Error, ErrorKind};

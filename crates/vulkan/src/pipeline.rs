@@ -1,5 +1,6 @@
 //! Compute pipelines, dispatches and their timing.
 
+use crate::gpu::MAX_PARTS;
 use crate::{Gpu, failed};
 use anywarp_ir::{Error, Result};
 use anywarp_spirv::Shader;
@@ -20,6 +21,14 @@ pub struct Pipeline {
 pub struct Slice {
     pub grid: [u32; 3],
     pub push_constants: Vec<u8>,
+}
+
+/// A launch among others.
+pub struct Work<'a> {
+    pub pipeline: &'a Pipeline,
+    pub slices: &'a [Slice],
+    /// Whether it needs no barrier before it.
+    pub overlaps: bool,
 }
 
 impl Pipeline {
@@ -159,17 +168,20 @@ impl Pipeline {
 
 impl Gpu {
     /// Runs launches one after another, and waits for the last.
-    pub fn run<'a>(
-        &self,
-        launches: impl Iterator<Item = (&'a Pipeline, &'a [Slice])>,
-        deadline: Option<Instant>,
-    ) -> Result<()> {
-        self.submit(deadline, |commands| {
-            for (index, (pipeline, slices)) in launches.enumerate() {
-                if index > 0 {
+    pub fn run(&self, launches: &[Work], deadline: Option<Instant>) -> Result<()> {
+        // Each part keeps the device busy while a larger one is recorded.
+        let start = |part: usize| match part {
+            0 => 0,
+            1..MAX_PARTS => launches.len().min(2 << (2 * part)),
+            _ => launches.len(),
+        };
+        let parts = 1 + (1..MAX_PARTS).filter(|&part| start(part) < launches.len()).count();
+        self.submit_in_parts(deadline, parts, |part, commands| {
+            for (index, work) in launches.iter().enumerate().take(start(part + 1)).skip(start(part)) {
+                if index > 0 && !work.overlaps {
                     self.between_kernels(commands);
                 }
-                pipeline.record(commands, slices);
+                work.pipeline.record(commands, work.slices);
             }
         })
     }
