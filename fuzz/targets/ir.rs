@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = anywarp_testing::readers::Reader::named("ir").survives(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    anywarp_testing::readers::Reader::named("ir").survives(bytes);
+});
