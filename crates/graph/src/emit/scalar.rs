@@ -41,11 +41,9 @@ impl Emitter<'_> {
             Scalar::Binary(binary) => binary_of(b, binary, from, x, operands[1]),
             Scalar::Select => b.select(b.ne(x, 0), operands[1], operands[2]),
             Scalar::Cast => cast(b, from, ty, x),
-            // With the inverse in two parts, this is the correctly rounded quotient of every such integer.
             Scalar::FromUnorm => {
-                let (whole, inverse) = (Real::new(b, cast(b, from, ty, x)), from.range()[1].recip());
-                let high = f64::from(inverse as f32);
-                whole.fma(high, whole * (inverse - high)).value
+                let whole = Real::new(b, cast(b, from, ty, x));
+                whole.moderate_quotient(whole.number(from.range()[1])).value
             }
             // Adding 2^23 rounds to a whole number, and leaves it in the low bits.
             Scalar::ToUnorm => {

@@ -26,8 +26,21 @@ impl Real<'_, '_> {
     pub fn moderate_quotient(self, divisor: Self) -> Self {
         // With a positive divisor, these steps keep the sign of a zero.
         let (x, y) = (self.times_sign_of(divisor), divisor.abs());
+        if let Some([high, low]) = y.short_inverse() {
+            return x.fma(high, x * low);
+        }
         let (inverse, steps) = y.constant_inverse().unwrap_or_else(|| (y.moderate_inverse(), 2));
         (0..steps).fold(x * inverse, |guess, _| y.fma(guess, -x).fma(-inverse, guess))
+    }
+
+    /// The inverse in two parts, of an `f32` constant with few bits. No quotient by that comes within 2^-42 of a
+    /// tie, and these give it to 2^-46. Neither is negative, so that a zero keeps its sign.
+    fn short_inverse(self) -> Option<[f64; 2]> {
+        let bits = self.b.as_constant(self.value).filter(|_| self.ty() == Type::F32)?;
+        let inverse = self.ty().float_value(bits).recip();
+        let near = inverse as f32;
+        let high = f64::from(if f64::from(near) > inverse { near.next_down() } else { near });
+        (bits.trailing_zeros() >= 7 && inverse.log2().abs() <= 20.0).then_some([high, inverse - high])
     }
 
     /// With the steps that a quotient then needs: one, if the product is already within a unit.

@@ -54,6 +54,21 @@ fn quotients_are_correctly_rounded_at_any_magnitude() {
 }
 
 #[test]
+fn quotients_by_constants_are_correctly_rounded() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let count = anywarp_testing::count_from("ANYWARP_TEST_SAMPLES", 1 << 14) as usize;
+    let mut values: Vec<f32> =
+        (0..count).map(|_| f32::from_bits(rng.u32(0x2180_0000..0x5d80_0000))).collect();
+    values[..3].copy_from_slice(&[0.0, -0.0, -1.0]);
+    for divisor in [3f32, -7.0, 255.0, 131071.0, 131073.0, 0.1, 1.5e-6, 3.0 / 1048576.0] {
+        let wanted: Vec<u32> = values.iter().map(|x| (x / divisor).to_bits()).collect();
+        for found in floats(&values, |x| x / f64::from(divisor)) {
+            assert_same(&Vec::from_iter(found.iter().map(|x| x.to_bits())), &wanted, &divisor.to_string());
+        }
+    }
+}
+
+#[test]
 fn functions_agree_with_the_hosts() {
     type Pair = (for<'g> fn(Tensor<'g>) -> Tensor<'g>, fn(f64) -> f64);
     let values: Vec<f32> = (1..400u16).map(|step| f32::from(step) * 0.037).collect();
