@@ -6,9 +6,9 @@
 
 use super::index::{Index, Place};
 use super::{Context, Emitter, ceil_div};
-use crate::fuse::Group;
+use crate::fuse::{Form, Group};
 use crate::node::{AxisMap, NodeId};
-use crate::target::MOST_CHANNELS;
+use crate::target::{MOST_CHANNELS, THREADS};
 use anywarp_ir::{Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -63,6 +63,17 @@ impl Tiling {
             long.find(|axis| tileable.contains(axis)),
             lanes.filter(|&axis| tileable.contains(&axis) && is_aligned(axis)),
         ];
+        // A reduction's thread loops over its tiles, so they leave fewer threads only if they exceed its share.
+        let (share, columns) = match group.form {
+            Form::Reduce { .. } => {
+                let is_list = columns > 1 && shape.iter().filter(|&&size| size > 1).count() == 1;
+                let share = context.nodes.reduced_count(group.nodes[0])
+                    / context.nodes[group.nodes[0]].shape[tileable[0]]
+                    / THREADS;
+                (share + 1, if is_list { rows * columns } else { columns })
+            }
+            _ => (1, columns),
+        };
         let side =
             |axis: Option<usize>, most: i64| axis.map(|axis| (axis, 1 << most.min(shape[axis]).ilog2()));
         let mut tiling = Tiling {
@@ -75,7 +86,8 @@ impl Tiling {
         let is_too_large = |tiling: &Tiling| {
             let elements: i64 = (0..shape.len()).map(|axis| tiling.extent(axis)).product();
             let threads = crate::operation::element_count(&tiling.counts());
-            threads < context.target.least_threads || elements as f64 * group.operations > MAX_UNSHARED
+            threads < context.target.least_threads && elements > share
+                || elements as f64 * group.operations > MAX_UNSHARED
         };
         while is_too_large(&tiling) && tiling.shrink() {}
         tiling
