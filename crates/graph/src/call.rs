@@ -85,7 +85,9 @@ impl<'c> Call<'c> {
         let mut workspace = std::mem::take(&mut *lock(&self.graph.workspace));
         let (launches, _lease, outputs) = self.prepare(bound, &mut workspace)?;
         let mut failure = None;
-        Prepared::run_all(launches, |outcome| failure = failure.take().or(outcome.err()));
+        Prepared::run_all(launches, |outcomes| {
+            failure = failure.take().or(outcomes.into_iter().find_map(Result::err))
+        });
         *lock(&self.graph.workspace) = workspace;
         failure.map_or(Ok(outputs), Err)
     }

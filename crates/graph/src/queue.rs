@@ -4,8 +4,8 @@ use crate::call::Lease;
 use crate::compiled::lock;
 use crate::hazards::Hazards;
 use crate::{Outputs, malformed};
-use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Prepared, Result};
-use std::sync::{Arc, Mutex, mpsc};
+use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Prepared, Result, Ticket};
+use std::sync::{Arc, Mutex};
 
 /// What calls that run one after another share.
 #[derive(Default)]
@@ -36,12 +36,17 @@ pub struct Queue {
 }
 
 /// A call in a [`Queue`]. If this is dropped, the call still runs.
-#[derive(Debug)]
 #[must_use = "only waiting tells whether the call failed"]
 pub struct Pending {
-    outcomes: mpsc::Receiver<Result<()>>,
-    launches: usize,
+    ticket: Ticket,
+    status: Arc<Mutex<Status>>,
     outputs: Outputs,
+}
+
+struct Status {
+    launches_left: usize,
+    failure: Option<Error>,
+    lease: Option<Lease>,
 }
 
 impl Queue {
@@ -65,22 +70,31 @@ impl Queue {
         }
         // The lock also keeps another call's launches from coming between these.
         let mut workspace = lock(&self.workspace);
-        let ((launches, lease, outputs), (sender, outcomes)) = (prepare(&mut workspace)?, mpsc::channel());
-        let (count, lease) = (launches.len(), Arc::new(lease));
-        for (launch, lease) in launches.into_iter().zip(std::iter::repeat_n(lease, count)) {
-            let sender = sender.clone();
+        let (launches, lease, outputs) = prepare(&mut workspace)?;
+        let status =
+            Arc::new(Mutex::new(Status { launches_left: launches.len(), failure: None, lease: Some(lease) }));
+        for launch in launches {
+            let status = status.clone();
             self.launches.submit(launch, move |outcome| {
-                drop(lease);
-                _ = sender.send(outcome);
+                let status = &mut *lock(&status);
+                status.launches_left -= 1;
+                status.failure = status.failure.take().or(outcome.err());
+                status.lease.take_if(|_| status.launches_left == 0);
             });
         }
-        Ok(Pending { outcomes, launches: count, outputs })
+        Ok(Pending { ticket: self.launches.ticket(), status, outputs })
     }
 }
 
 impl std::fmt::Debug for Queue {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "Queue(on {})", self.device.info().name)
+    }
+}
+
+impl std::fmt::Debug for Pending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Pending({:?})", self.outputs)
     }
 }
 
@@ -92,9 +106,9 @@ impl Pending {
 
     /// Waits until the call has run, and with it all that were submitted before it.
     pub fn wait(self) -> Result<Outputs> {
-        let lost = |_| Error::new(ErrorKind::Bug, "queued work panicked");
-        let outcomes: Vec<Result<()>> =
-            (0..self.launches).map(|_| self.outcomes.recv().map_err(lost)?).collect();
-        outcomes.into_iter().try_for_each(|outcome| outcome).map(|()| self.outputs)
+        self.ticket.wait();
+        let mut status = lock(&self.status);
+        let lost = (status.launches_left > 0).then(|| Error::new(ErrorKind::Bug, "queued work panicked"));
+        status.failure.take().or(lost).map_or(Ok(self.outputs), Err)
     }
 }

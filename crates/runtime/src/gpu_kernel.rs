@@ -4,6 +4,7 @@ use anywarp_ir::passes::{Parameter, bank_table};
 use anywarp_ir::{Dispatch, Error, Result, position};
 use anywarp_spirv::Shader;
 use anywarp_vulkan::{Buffer, Gpu, Pipeline, Scratch, Slice, Work};
+use smallvec::SmallVec;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ pub struct GpuKernel {
 
 /// The dispatches of a launch, and the memory that they point to.
 struct Slices {
-    slices: Vec<Slice>,
+    slices: SmallVec<[Slice; 1]>,
     _table: Option<Scratch>,
     _locals: Option<Buffer>,
 }
@@ -93,7 +94,7 @@ impl GpuKernel {
                 Parameter::LocalMemory { is_high } => half(locals.as_ref().map(Buffer::address), is_high),
                 Parameter::Groups(axis) => grid[axis as usize].to_le_bytes(),
             };
-            Slice { grid, push_constants: self.shader.parameters.iter().flat_map(word).collect() }
+            Slice { grid, push_constants: self.shader.parameters.iter().map(word).collect() }
         };
         Ok(Slices { slices: (0..count).map(slice).collect(), _table: table, _locals: locals })
     }

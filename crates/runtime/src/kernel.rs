@@ -214,8 +214,8 @@ impl Prepared {
             .then_some(kernel)
     }
 
-    /// Runs launches for one device in order, and gives the outcome of each to `report`.
-    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(crate::Result<()>)) {
+    /// Runs launches for one device in order, and gives `report` the outcomes of each submission.
+    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(Vec<crate::Result<()>>)) {
         let mut rest = launches.into_iter();
         loop {
             let together: Vec<_> = rest
@@ -225,11 +225,10 @@ impl Prepared {
                 .collect();
             let (count, outcome) =
                 (together.len(), GpuKernel::run_together(&together).map_err(crate::Error::from));
-            rest.by_ref()
-                .take(count)
-                .for_each(|done| report(outcome.clone().and_then(|()| done.finish(|_| Ok(())))));
+            let finish = |done: Prepared| outcome.clone().and_then(|()| done.finish(|_| Ok(())));
+            report(rest.by_ref().take(count).map(finish).collect());
             let Some(alone) = rest.next() else { return };
-            report(alone.run());
+            report(vec![alone.run()]);
         }
     }
 }

@@ -39,5 +39,5 @@ pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
 pub use printf::format::message as format_message;
 pub use program::{Program, denormal_notice};
-pub use queue::{Mark, Queue};
+pub use queue::{Mark, Queue, Ticket};
 pub use variables::Variables;

@@ -3,11 +3,11 @@
 use crate::kernel::Prepared;
 use crate::{Error, ErrorKind, Kernel, Launch, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use std::time::Instant;
 
 /// So many launches can share a submission.
-const MAX_BATCH: usize = 512;
+const MAX_BATCH: usize = 2048;
 
 /// Takes the outcome of a launch, in place of the queue's own report.
 type Afterwards = Box<dyn FnOnce(Result<()>) + Send>;
@@ -21,16 +21,39 @@ enum Work {
 /// All its kernels are on one device. Its thread ends once it is dropped and has nothing left.
 pub struct Queue {
     sender: mpsc::Sender<Work>,
-    unfinished: Arc<Unfinished>,
+    progress: Arc<Progress>,
 }
 
-/// How much work is left. A mark is passed under its lock, so whoever waited for the last finds the queue idle.
+/// A mark is passed under its lock, so whoever waited for the last finds the queue idle.
 #[derive(Default)]
-struct Unfinished(Mutex<usize>);
+struct Progress {
+    counts: Mutex<Counts>,
+    advanced: Condvar,
+}
 
-impl Unfinished {
-    fn count(&self) -> MutexGuard<'_, usize> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Default)]
+struct Counts {
+    queued: u64,
+    finished: u64,
+}
+
+impl Progress {
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn advance(&self, change: impl FnOnce(&mut u64)) {
+        change(&mut self.counts().finished);
+        self.advanced.notify_all();
+    }
+}
+
+/// A point in a queue. Unlike a [`Mark`], it lets the launches around it share a submission.
+pub struct Ticket(Arc<Progress>, u64);
+
+impl Ticket {
+    pub fn wait(&self) {
+        drop(self.0.advanced.wait_while(self.0.counts(), |counts| counts.finished < self.1));
     }
 }
 
@@ -51,18 +74,18 @@ impl Mark {
 impl Queue {
     /// `report` is given each failure, on the queue's thread. Later work still runs.
     pub fn new(report: impl Fn(Error) + Send + 'static) -> Result<Queue> {
-        let ((sender, receiver), unfinished) = (mpsc::channel(), Arc::new(Unfinished::default()));
-        let left = unfinished.clone();
+        let ((sender, receiver), progress) = (mpsc::channel(), Arc::new(Progress::default()));
+        let own = progress.clone();
         let thread = std::thread::Builder::new().name("anywarp queue".to_owned());
-        let started = thread.spawn(move || serve(&receiver, &left, &report));
+        let started = thread.spawn(move || serve(&receiver, &own, &report));
         started.map_err(|error| {
             Error::new(ErrorKind::Limit, format!("cannot start a queue's thread: {error}"))
         })?;
-        Ok(Queue { sender, unfinished })
+        Ok(Queue { sender, progress })
     }
 
     fn push(&self, work: Work) {
-        *self.unfinished.count() += 1;
+        self.progress.counts().queued += 1;
         // The thread outlives the sender.
         _ = self.sender.send(work);
     }
@@ -81,10 +104,16 @@ impl Queue {
     }
 
     pub fn is_idle(&self) -> bool {
-        *self.unfinished.count() == 0
+        let counts = self.progress.counts();
+        counts.finished == counts.queued
     }
 
     /// The point after all that is queued now.
+    pub fn ticket(&self) -> Ticket {
+        Ticket(self.progress.clone(), self.progress.counts().queued)
+    }
+
+    /// The same point, with its time.
     pub fn mark(&self) -> Mark {
         let mark = Mark::default();
         if self.is_idle() {
@@ -106,12 +135,13 @@ impl Queue {
     }
 }
 
-fn serve(receiver: &mpsc::Receiver<Work>, unfinished: &Unfinished, report: &dyn Fn(Error)) {
+fn serve(receiver: &mpsc::Receiver<Work>, progress: &Progress, report: &dyn Fn(Error)) {
     let guarded = |count: usize, run: Box<dyn FnOnce() + '_>| {
+        let end = progress.counts().finished + count as u64;
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             report(Error::new(ErrorKind::Bug, "queued work panicked"));
         }
-        *unfinished.count() -= count;
+        progress.advance(|finished| *finished = end);
     };
     while let Ok(first) = receiver.recv() {
         let (mut launches, mut followers, mut call) = (Vec::new(), Vec::new(), None);
@@ -128,18 +158,24 @@ fn serve(receiver: &mpsc::Receiver<Work>, unfinished: &Unfinished, report: &dyn 
             }
         }
         let mut followers = followers.into_iter();
-        let finish = move |outcome: Result<()>| match followers.next().flatten() {
-            Some(afterwards) => afterwards(outcome),
-            None => outcome.unwrap_or_else(report),
+        // Waking a waiter takes longer than a small launch, so it is done once for a submission.
+        let finish = move |outcomes: Vec<Result<()>>| {
+            let count = outcomes.len() as u64;
+            for outcome in outcomes {
+                match followers.next().flatten() {
+                    Some(afterwards) => afterwards(outcome),
+                    None => outcome.unwrap_or_else(report),
+                }
+            }
+            progress.advance(|finished| *finished += count);
         };
         guarded(launches.len(), Box::new(|| Prepared::run_all(launches, finish)));
         match call {
             Some(Work::Call(call)) => guarded(1, Box::new(|| call().unwrap_or_else(report))),
-            Some(Work::Mark(mark)) => {
-                let mut count = unfinished.count();
+            Some(Work::Mark(mark)) => progress.advance(|finished| {
                 mark.0.get_or_init(Instant::now);
-                *count -= 1;
-            }
+                *finished += 1;
+            }),
             _ => {}
         }
     }

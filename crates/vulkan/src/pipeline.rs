@@ -5,6 +5,7 @@ use crate::{Gpu, failed};
 use anywarp_ir::{Error, Result};
 use anywarp_spirv::Shader;
 use ash::vk;
+use smallvec::SmallVec;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,7 +21,7 @@ pub struct Pipeline {
 /// A part of a launch that fits in one dispatch.
 pub struct Slice {
     pub grid: [u32; 3],
-    pub push_constants: Vec<u8>,
+    pub push_constants: SmallVec<[[u8; 4]; 16]>,
 }
 
 /// A launch among others.
@@ -97,7 +98,7 @@ impl Pipeline {
                         self.layout,
                         vk::ShaderStageFlags::COMPUTE,
                         0,
-                        push_constants,
+                        push_constants.as_flattened(),
                     );
                 }
                 device.cmd_dispatch(commands, *x, *y, *z);
