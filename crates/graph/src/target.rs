@@ -55,7 +55,7 @@ impl Target {
             warp: info.subgroup_sizes.iter().max().map_or(1, |&size| size.min(32).into()),
             tile: [4, 4],
             least_threads: 1 << 15,
-            reducing_threads: 1 << 19,
+            reducing_threads: 1 << 20,
             least_serial: 32,
             rarities: [32, 256],
             load_bytes: 16,

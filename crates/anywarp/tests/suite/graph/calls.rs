@@ -94,6 +94,29 @@ fn queued_calls_feed_each_other_without_a_wait() {
 }
 
 #[test]
+fn queued_calls_that_reuse_each_others_memory_keep_their_order() {
+    const COUNT: usize = 1 << 20;
+    let graph = Graph::new();
+    graph.output("y", graph.input("x", DataType::I32, [OPEN]).reverse(0) + 1);
+    for device in devices() {
+        let (compiled, queue) = (graph.compile(&device).unwrap(), Queue::new(&device).unwrap());
+        let arrays = [(); 5].map(|()| Array::zeros(&device, DataType::I32, [COUNT as i64]).unwrap());
+        let (mut rng, mut wanted) = (fastrand::Rng::with_seed(1), [0; 5]);
+        let submit = |_| {
+            let from = rng.usize(..5);
+            let to = (from + rng.usize(1..5)) % 5;
+            wanted[to] = wanted[from] + 1;
+            compiled.call().input("x", &arrays[from]).output("y", &arrays[to]).submit(&queue).unwrap()
+        };
+        let mut pending: Vec<_> = (0..150).map(submit).collect();
+        pending.pop().unwrap().wait().unwrap();
+        for (array, wanted) in arrays.iter().zip(wanted) {
+            assert!(array.to_vec::<i32>().unwrap() == vec![wanted; COUNT], "{}", device.info().name);
+        }
+    }
+}
+
+#[test]
 fn threads_share_a_compiled_graph() {
     for device in devices() {
         let compiled = &contraction().compile(&device).unwrap();
