@@ -6,6 +6,8 @@ use crate::sites::Class;
 
 /// No access is larger.
 const COARSEST: u32 = 4;
+/// Each is compared with all before it.
+const MAX_FIRSTS: usize = 128;
 
 /// A *cell* is a power of two of bytes, which every access so far has covered wholly or not at all. A *plane*
 /// has a stamp for each cell, and is empty until it is needed.
@@ -18,6 +20,8 @@ pub struct Shadow {
     writes: Vec<Stamp>,
     reads: [Vec<Stamp>; 2],
     atomics: [Vec<Stamp>; 2],
+    /// Most memory is accessed once. So until two accesses meet, they are only listed, and there are no planes.
+    firsts: Option<Vec<(Part, Class, Stamp)>>,
 }
 
 /// The part of a run that lies in a shadow, which begins at the address `base`.
@@ -69,7 +73,31 @@ impl Shadow {
             writes: Vec::new(),
             reads: Default::default(),
             atomics: Default::default(),
+            firsts: Some(Vec::new()),
         }
+    }
+
+    /// Lists an access and says so, or else moves the list to the planes.
+    #[inline]
+    fn lists(&mut self, part: Part, class: Class, now: Stamp) -> bool {
+        let (Some(firsts), run) = (&mut self.firsts, part.run) else { return false };
+        let is_apart = |(Part { run: other, .. }, ..): &(Part, _, _)| {
+            other.end() <= run.address || run.end() <= other.address
+        };
+        if firsts.len() < MAX_FIRSTS && firsts.iter().rev().all(is_apart) {
+            firsts.push((part, class, now));
+            return true;
+        }
+        for (part, class, stamp) in self.firsts.take().into_iter().flatten() {
+            let cells = self.cells(part);
+            let plane = match class {
+                Class::Read => &mut self.reads[0],
+                Class::Atomic => &mut self.atomics[0],
+                Class::Write | Class::Signal => &mut self.writes,
+            };
+            overwrite(filled(plane, self.bytes >> self.cell_shift), &cells, stamp);
+        }
+        false
     }
 
     #[inline]
@@ -94,8 +122,10 @@ impl Shadow {
 
     /// Records accesses that are known to race with nothing so far.
     pub fn record_reads(&mut self, part: Part, now: Stamp, clock: &Clock) {
-        let cells = self.cells(part);
-        keep_furthest(&mut self.reads, self.bytes >> self.cell_shift, &cells, now, clock);
+        if !self.lists(part, Class::Read, now) {
+            let cells = self.cells(part);
+            keep_furthest(&mut self.reads, self.bytes >> self.cell_shift, &cells, now, clock);
+        }
     }
 
     /// Records accesses, and gives `clash` each earlier one that is not before them, with the thread and the address.
@@ -108,6 +138,9 @@ impl Shadow {
         clock: &Clock,
         clash: &mut impl FnMut(Stamp, u32, u64),
     ) {
+        if self.lists(part, class, now) {
+            return;
+        }
         let cells = self.cells(part);
         let mut compare = |plane: &[Stamp]| {
             for (cell, thread) in cells.threads() {
@@ -125,12 +158,14 @@ impl Shadow {
         match class {
             Class::Read => keep_furthest(&mut self.reads, length, &cells, now, clock),
             Class::Atomic => keep_furthest(&mut self.atomics, length, &cells, now, clock),
-            Class::Write | Class::Signal => {
-                let writes = filled(&mut self.writes, length);
-                cells.threads().for_each(|(cell, thread)| writes[cell] = now.by(thread));
-            }
+            Class::Write | Class::Signal => overwrite(filled(&mut self.writes, length), &cells, now),
         }
     }
+}
+
+#[inline]
+fn overwrite(plane: &mut [Stamp], cells: &Cells, now: Stamp) {
+    cells.threads().for_each(|(cell, thread)| plane[cell] = now.by(thread));
 }
 
 #[inline]
