@@ -3,7 +3,7 @@
 use crate::lanes::Lanes;
 use crate::order::{Clock, Stamp};
 use crate::shadow::{Part, Shadow};
-use crate::sites::{Class, Touch};
+use crate::sites::Touch;
 use crate::watch::Reporter;
 use crate::written::Written;
 use crate::{Ledger, lock};
@@ -49,7 +49,7 @@ impl<'a> GlobalShadow<'a> {
     pub fn access(&self, touch: Touch, now: Stamp, lanes: &Lanes, clock: &Clock, reporter: &mut Reporter) {
         let mut last: Option<(&Allocation, &Pages)> = None;
         let mut held: Option<(u64, MutexGuard<Shadow>)> = None;
-        lanes.runs(touch.bytes, !matches!(touch.class, Class::Write | Class::Signal), |run| {
+        lanes.runs(touch.bytes, touch.class, |run| {
             last = last
                 .filter(|(last, _)| last.offset_of(run.address, 1).is_some())
                 .or_else(|| self.pages(run.address));

@@ -1,5 +1,7 @@
 //! What an engine tells of a note.
 
+use crate::sites::Class;
+
 /// A multiple of every warp's width.
 pub const LANES: usize = 64;
 
@@ -43,9 +45,10 @@ impl Lanes {
     }
 
     /// The active lanes' accesses of `each` bytes. Of a row of lanes with one address, the first and the last stand
-    /// for all if `is_row_alike`.
+    /// for all, unless they race with each other.
     #[inline]
-    pub(crate) fn runs(&self, each: u32, is_row_alike: bool, mut visit: impl FnMut(Run)) {
+    pub(crate) fn runs(&self, each: u32, class: Class, mut visit: impl FnMut(Run)) {
+        let is_row_alike = matches!(class, Class::Read | Class::Atomic);
         let mut left = self.active;
         while left != 0 {
             let first = left.trailing_zeros() as usize;

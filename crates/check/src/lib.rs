@@ -12,6 +12,7 @@ mod group;
 mod lanes;
 mod ledger;
 mod order;
+mod screen;
 mod shadow;
 mod shared;
 mod sites;

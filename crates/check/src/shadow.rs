@@ -121,10 +121,10 @@ impl Shadow {
     }
 
     /// Records accesses that are known to race with nothing so far.
-    pub fn record_reads(&mut self, part: Part, now: Stamp, clock: &Clock) {
-        if !self.lists(part, Class::Read, now) {
+    pub fn record(&mut self, part: Part, class: Class, now: Stamp, clock: &Clock) {
+        if !self.lists(part, class, now) {
             let cells = self.cells(part);
-            keep_furthest(&mut self.reads, self.bytes >> self.cell_shift, &cells, now, clock);
+            self.keep(&cells, class, now, clock);
         }
     }
 
@@ -154,11 +154,16 @@ impl Shadow {
         for planes in [std::slice::from_ref(&self.writes), reads, atomics] {
             planes.iter().take_while(|plane| !plane.is_empty()).for_each(|plane| compare(plane));
         }
+        self.keep(&cells, class, now, clock);
+    }
+
+    #[inline]
+    fn keep(&mut self, cells: &Cells, class: Class, now: Stamp, clock: &Clock) {
         let length = self.bytes >> self.cell_shift;
         match class {
-            Class::Read => keep_furthest(&mut self.reads, length, &cells, now, clock),
-            Class::Atomic => keep_furthest(&mut self.atomics, length, &cells, now, clock),
-            Class::Write | Class::Signal => overwrite(filled(&mut self.writes, length), &cells, now),
+            Class::Read => keep_furthest(&mut self.reads, length, cells, now, clock),
+            Class::Atomic => keep_furthest(&mut self.atomics, length, cells, now, clock),
+            Class::Write | Class::Signal => overwrite(filled(&mut self.writes, length), cells, now),
         }
     }
 }
@@ -184,16 +189,20 @@ fn keep_furthest(
     now: Stamp,
     clock: &Clock,
 ) {
-    let first = filled(first, length);
-    for (cell, thread) in cells.threads() {
-        let (kept, new) = (first[cell], now.by(thread));
-        if clock.is_settled(kept, thread) {
-            first[cell] = new;
-        } else {
-            let other = &mut filled(second, length)[cell];
-            if clock.is_settled(*other, thread) || clock.distance(kept, new) > clock.distance(kept, *other) {
-                *other = new;
-            }
+    let first = &mut filled(first, length)[cells.range.clone()];
+    let mut others = second.get_mut(cells.range.clone()).unwrap_or_default();
+    for (index, (kept, (_, thread))) in first.iter_mut().zip(cells.threads()).enumerate() {
+        let new = now.by(thread);
+        if clock.is_settled(*kept, thread) {
+            *kept = new;
+            continue;
         }
+        if others.is_empty() {
+            others = &mut filled(second, length)[cells.range.clone()];
+        }
+        let other = &mut others[index];
+        let is_further =
+            clock.is_settled(*other, thread) | (clock.distance(*kept, new) > clock.distance(*kept, *other));
+        *other = std::hint::select_unpredictable(is_further, new, *other);
     }
 }

@@ -1,33 +1,43 @@
 //! Accesses to a workgroup's shared memory.
 //!
-//! Between two barriers, most kernels only read what they do not write. Such reads are put aside whole, and the
-//! next barrier drops them unseen.
+//! Between two barriers, most kernels only read what they do not write, or keep each written word to one thread. While
+//! that is seen to hold, accesses are put aside whole, and the next barrier drops them unrecorded.
 
 use crate::lanes::Lanes;
 use crate::order::{Clock, Stamp};
+use crate::screen::Screen;
 use crate::shadow::{Part, Shadow};
 use crate::sites::{Class, Touch};
 use crate::watch::Reporter;
 use crate::written::Written;
 use std::ops::Range;
 
-/// Past this many, reads are recorded to make room.
+/// Past this many, accesses are recorded to make room.
 const MAX_DEFERRED: usize = 16384;
 
 struct Deferred {
     lanes: Lanes,
     each: u32,
+    class: Class,
     stamp: Stamp,
+    is_screened: bool,
 }
 
 pub struct SharedShadow {
     bytes: u64,
     shadow: Shadow,
     written: Written,
-    /// Since the last barrier: the hull of all writes, and the reads outside it with their own.
+    screen: Screen,
+    // The rest is since the last barrier.
+    /// Whether the shadow has any access. From then on the screen is of no use.
+    is_recording: bool,
+    /// The hull of all writes.
     changed: Range<u64>,
     deferred: Vec<Deferred>,
-    deferred_hull: Range<u64>,
+    /// The hull of the deferred reads that lay outside `changed`, and so have not been screened.
+    unscreened: Range<u64>,
+    /// No access before this one in `deferred` is among them.
+    first_unscreened: usize,
 }
 
 fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
@@ -45,9 +55,12 @@ impl SharedShadow {
             bytes: bytes.into(),
             shadow,
             written,
+            screen: Screen::new(bytes),
+            is_recording: false,
             changed: 0..0,
             deferred: Vec::new(),
-            deferred_hull: 0..0,
+            unscreened: 0..0,
+            first_unscreened: 0,
         }
     }
 
@@ -58,15 +71,23 @@ impl SharedShadow {
     }
 
     pub fn barrier(&mut self) {
-        (self.changed, self.deferred_hull) = (0..0, 0..0);
+        (self.is_recording, self.changed, self.unscreened, self.first_unscreened) = (false, 0..0, 0..0, 0);
         self.deferred.clear();
+        self.screen.barrier();
     }
 
     fn record_deferred(&mut self, clock: &Clock) {
-        for Deferred { lanes, each, stamp } in self.deferred.drain(..) {
-            lanes.runs(each, true, |run| self.shadow.record_reads(Part { run, base: 0 }, stamp, clock));
+        for Deferred { lanes, each, class, stamp, .. } in self.deferred.drain(..) {
+            lanes.runs(each, class, |run| self.shadow.record(Part { run, base: 0 }, class, stamp, clock));
         }
-        self.deferred_hull = 0..0;
+        (self.is_recording, self.unscreened, self.first_unscreened) = (true, 0..0, 0);
+    }
+
+    fn screen_deferred(&mut self) {
+        for read in self.deferred[self.first_unscreened..].iter().filter(|access| !access.is_screened) {
+            self.screen.passes(&read.lanes, read.each, read.class);
+        }
+        (self.unscreened, self.first_unscreened) = (0..0, self.deferred.len());
     }
 
     pub fn access(
@@ -82,9 +103,8 @@ impl SharedShadow {
         if hull.end > self.bytes {
             return;
         }
-        let is_row_alike = !matches!(touch.class, Class::Write | Class::Signal);
         if self.written.first_gap(hull.clone()).is_some() {
-            lanes.runs(touch.bytes, true, |run| {
+            lanes.runs(touch.bytes, Class::Read, |run| {
                 if touch.reads
                     && let Some(gap) = self.written.first_gap(run.address..run.end())
                 {
@@ -95,19 +115,30 @@ impl SharedShadow {
                 }
             });
         }
-        if touch.writes && overlap(&hull, &self.deferred_hull) || self.deferred.len() == MAX_DEFERRED {
+        let meets_reads = touch.writes && overlap(&hull, &self.unscreened);
+        if meets_reads && self.is_recording || self.deferred.len() == MAX_DEFERRED {
             self.record_deferred(clock);
+        } else if meets_reads {
+            self.screen_deferred();
         }
-        if touch.class == Class::Read && !overlap(&hull, &self.changed) {
-            widen(&mut self.deferred_hull, &hull);
-            return self.deferred.push(Deferred { lanes: lanes.clone(), each: touch.bytes, stamp: now });
+        let (each, class) = (touch.bytes, touch.class);
+        let deferred = |is_screened| Deferred { lanes: lanes.clone(), each, class, stamp: now, is_screened };
+        if class == Class::Read && !overlap(&hull, &self.changed) {
+            widen(&mut self.unscreened, &hull);
+            return self.deferred.push(deferred(false));
         }
         if touch.writes {
             widen(&mut self.changed, &hull);
         }
+        if !self.is_recording {
+            if self.screen.passes(lanes, each, class) {
+                return self.deferred.push(deferred(true));
+            }
+            self.record_deferred(clock);
+        }
         let mut clash = |earlier, thread, address| reporter.clash(earlier, now.by(thread), address);
-        lanes.runs(touch.bytes, is_row_alike, |run| {
-            self.shadow.access(Part { run, base: 0 }, touch.class, now, clock, &mut clash);
+        lanes.runs(each, class, |run| {
+            self.shadow.access(Part { run, base: 0 }, class, now, clock, &mut clash);
         });
     }
 }
