@@ -37,6 +37,11 @@ impl Stamp {
         self.site_and_thread % MAX_THREADS
     }
 
+    /// Greater for two warps than for two lanes, and greater again for two workgroups.
+    pub fn distance(self, other: Stamp) -> u64 {
+        u64::from(self.group ^ other.group) << THREAD_BITS | u64::from(self.thread() ^ other.thread())
+    }
+
     pub fn by(self, thread: u32) -> Stamp {
         Stamp { site_and_thread: self.site() << THREAD_BITS | thread, ..self }
     }
@@ -141,15 +146,7 @@ impl<'a> Clock<'a> {
     #[inline]
     pub fn is_settled(&self, earlier: Stamp, thread: u32) -> bool {
         earlier.is_none()
-            | (earlier.group == self.group)
-                & ((earlier.time < self.last_barrier) | (earlier.thread() == thread))
-    }
-
-    /// How many threads are likely to be ordered with neither of two accesses: the more, the lower.
-    #[inline]
-    pub fn distance(&self, a: Stamp, b: Stamp) -> u8 {
-        let differing = a.thread() ^ b.thread();
-        if a.group != b.group { 3 } else { u8::from(differing != 0) + u8::from(differing >= self.warp_width) }
+            || earlier.group == self.group && (earlier.time < self.last_barrier || earlier.thread() == thread)
     }
 
     /// Whether `earlier` comes before what `thread` does now.

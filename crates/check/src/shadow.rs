@@ -201,8 +201,8 @@ fn keep_furthest(
             others = &mut filled(second, length)[cells.range.clone()];
         }
         let other = &mut others[index];
-        let is_further =
-            clock.is_settled(*other, thread) | (clock.distance(*kept, new) > clock.distance(*kept, *other));
-        *other = std::hint::select_unpredictable(is_further, new, *other);
+        if kept.distance(new) > kept.distance(*other) || clock.is_settled(*other, thread) {
+            *other = new;
+        }
     }
 }
