@@ -19,12 +19,17 @@ impl Field {
         Field(self.0 | more.0)
     }
 
+    /// For a field of at most 64 bits.
     pub fn read(self, word: u128) -> u64 {
+        self.read_wide(word) as u64
+    }
+
+    pub fn read_wide(self, word: u128) -> u128 {
         let (mut rest, mut value, mut filled) = (self.0, 0, 0);
         while rest != 0 {
             let start = rest.trailing_zeros();
             let run = bits(start..start + (rest >> start).trailing_ones()).0;
-            value |= (((word & run) >> start) as u64) << filled;
+            value |= (word & run) >> start << filled;
             filled += run.count_ones();
             rest &= !run;
         }

@@ -181,7 +181,7 @@ pub fn decode(raw: u128, offset: u32, family: Family) -> Result<Instruction> {
         let noun = if unknown.0.count_ones() == 1 { "bit" } else { "bits" };
         let what = format!("unknown modifier in this {} form (opcode {opcode:#05x})", row.mnemonic);
         let message =
-            format!("{what} at {offset:#x}: {noun} {unknown} = {:#x} ({raw:032x})", unknown.read(word));
+            format!("{what} at {offset:#x}: {noun} {unknown} = {:#x} ({raw:032x})", unknown.read_wide(word));
         return Err(Error::unsupported(message).with_cause(format!("{what}: {noun} {unknown}")));
     }
     Ok(Instruction { offset, raw, word, row, is_uniform, guard, operands })
