@@ -28,7 +28,11 @@ pub fn fold_uniform_in(function: &mut Function, body: &Region) -> bool {
     let is_uniform = |b: &Builder, value| uniformity.is_known_uniform(&b.function(), value);
     rewrite_values(function, |b, inst| match inst.op {
         Op::Agree if is_uniform(b, inst.operands[0]) => Some(b.constant(mask, u64::MAX)),
-        Op::Shuffle => recompute::in_lane(b, &uniformity, inst.operands[0], inst.operands[1]),
+        Op::Shuffle if is_uniform(b, inst.operands[0]) => Some(inst.operands[0]),
+        // In a graphics stage, the shuffle may be all that shows a quad.
+        Op::Shuffle if b.function().stage == Stage::Compute => {
+            recompute::in_lane(b, &uniformity, inst.operands[0], inst.operands[1])
+        }
         Op::Eq | Op::Ne => {
             let (mask, is_any) = b.function().as_vote(inst.results[0])?;
             is_uniform(b, mask).then(|| if is_any { mask } else { b.not(mask) })
