@@ -41,7 +41,7 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let floats = legalize_floats(function, &profile.floats, exact);
-    run_passes!(function; clean_up(), hide_byte_swaps());
+    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
     profile.check(function)?;
     let body = structure(function)?;
     let interface = emit::Interface {

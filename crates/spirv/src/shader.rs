@@ -54,7 +54,7 @@ pub fn translate_bound(
             "f32 denormals are kept or flushed as the device does; `exact` emulates the guest's".to_owned(),
         );
     }
-    run_passes!(function; clean_up());
+    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
     profile.check(function)?;
     let body = structure(function)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
