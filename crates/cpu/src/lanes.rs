@@ -98,8 +98,8 @@ pub fn next_operand<L: Lane>(file: File, inputs: &mut &[Register], row: Row) -> 
 }
 
 #[inline(always)]
-pub fn next_bit(bit: &mut u32) -> u32 {
-    std::mem::replace(bit, *bit << 1)
+pub fn take_bit(bits: &mut u32) -> bool {
+    std::mem::replace(bits, *bits >> 1) & 1 == 1
 }
 
 /// Writes one row of a step's result. A uniform truth is a word, and not a bit.
@@ -139,10 +139,10 @@ macro_rules! per_lane {
             step.rows.for_each::<UNROLL>(
                 #[inline(always)]
                 |row, is_wide| {
-                    let (mut inputs, mut bit) = (&step.inputs[..], 1u32);
+                    let (mut inputs, mut uniform) = (&step.inputs[..], $uniform);
                     $(
                         let own = $crate::lanes::next_operand::<$ty>(file, &mut inputs, row);
-                        let $name = if $uniform & $crate::lanes::next_bit(&mut bit) == 0 { own } else { $name };
+                        let $name = if $crate::lanes::take_bit(&mut uniform) { $name } else { own };
                     )*
                     $crate::lanes::put_result::<V, _>(file, step, row, is_wide, #[inline(always)] |lane| {
                         $(let $name = <$ty as $crate::lanes::Lane>::from_words($name[0][lane], $name[1][lane]);)*

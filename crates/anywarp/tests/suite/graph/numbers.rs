@@ -63,7 +63,7 @@ fn quotients_by_constants_are_correctly_rounded() {
     for divisor in [3f32, -7.0, 255.0, 131071.0, 131073.0, 0.1, 1.5e-6, 3.0 / 1048576.0] {
         let wanted: Vec<u32> = values.iter().map(|x| (x / divisor).to_bits()).collect();
         for found in floats(&values, |x| x / f64::from(divisor)) {
-            assert_same(&Vec::from_iter(found.iter().map(|x| x.to_bits())), &wanted, &divisor.to_string());
+            assert_same(&Vec::from_iter(found.iter().map(|x| x.to_bits())), &wanted, divisor);
         }
     }
 }

@@ -66,7 +66,7 @@ impl<'g> Pair<'g> {
             DataType::Bool => self.cast(DataType::I8),
             ty if is_float(ty) => Pair(
                 (self.0.clamp(-4, 4) * 4).rint() / 4,
-                self.1.map(ty, |x| (x.max(-4.0).min(4.0) * 4.0).round_ties_even() / 4.0),
+                self.1.map(ty, |x| (clamped(x, -4.0, 4.0) * 4.0).round_ties_even() / 4.0),
             ),
             _ => self.clone(),
         }
@@ -179,7 +179,7 @@ impl<'g> Maker<'g> {
             1 => return unary(t.ceil(), &f64::ceil),
             2 => return unary(t.round(), &f64::round),
             3 => return unary(t.rint(), &f64::round_ties_even),
-            4 => return unary(t.saturate(), &|x| x.max(0.0).min(1.0)),
+            4 => return unary(t.saturate(), &|x| clamped(x, 0.0, 1.0)),
             5 if is_float(ty) => return unary(t.abs().sqrt(), &|x| x.abs().sqrt()),
             5 | 6 => return unary(number - *t, &|x| arithmetic(ty, '-', number, x)),
             7 => return unary(*t / number, &|x| arithmetic(ty, '/', x, number)),
@@ -358,6 +358,10 @@ impl<'g> Maker<'g> {
             self.made.push(next);
         }
     }
+}
+
+fn clamped(x: f64, least: f64, most: f64) -> f64 {
+    if x.is_nan() { least } else { x.clamp(least, most) }
 }
 
 /// With a model, small tensors get the tiles and split reductions that large ones get on that device.
