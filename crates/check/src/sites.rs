@@ -66,6 +66,8 @@ struct Instrumenter {
     sites: Sites,
     uses: SecondaryMap<Value, u32>,
     atomic_origins: FxHashSet<u32>,
+    /// A narrow store to local memory may have become a load and a store of its word.
+    local_store_origins: FxHashSet<u32>,
 }
 
 /// `function` has been specialised for `workgroup`.
@@ -76,7 +78,9 @@ pub fn instrument(function: &mut Function, workgroup: [u32; 3]) -> Result<Sites>
     // One guest instruction may have become a load and a loop around a compare-and-swap.
     let atomics = function.instructions().filter(|inst| inst.op.is_atomic()).chain(polled(function)?);
     let declared = function.convention.atomic_origins.iter().copied();
+    let local_stores = function.instructions().filter(|inst| inst.op.writes(Space::Local));
     let mut instrumenter = Instrumenter {
+        local_store_origins: local_stores.filter_map(|inst| inst.origin).collect(),
         atomic_origins: atomics.filter_map(|inst| inst.origin).chain(declared).collect(),
         uses: function.use_counts(),
         sites: Sites {
@@ -151,6 +155,9 @@ impl Instrumenter {
     fn access(&mut self, b: &Builder, inst: &Instruction, space: Space, is_fenced: bool) -> Option<Event> {
         let is_used = |result: &Value| self.uses[*result] > 0;
         let (start, end) = match inst.op {
+            Op::Load(_) if space == Space::Local && self.local_store_origins.contains(&inst.origin?) => {
+                return None;
+            }
             // Compilers widen loads, and the words that go unused may be anything.
             Op::Load(access) => {
                 let (first, last) =

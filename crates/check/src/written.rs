@@ -32,6 +32,10 @@ impl Written {
         words(bytes).for_each(|(word, bits)| *self.0[word].get_mut() |= bits);
     }
 
+    pub fn has_any(&self, bytes: Range<u64>) -> bool {
+        words(bytes).any(|(word, bits)| bits & self.0[word].load(Relaxed) != 0)
+    }
+
     #[inline]
     pub fn first_gap(&self, bytes: Range<u64>) -> Option<u64> {
         words(bytes).find_map(|(word, bits)| {

@@ -4,7 +4,8 @@ use anywarp::FindingKind::{self, *};
 use anywarp::{Buffer, Capture, Device, ErrorKind, Finding, Launch, Module, Result};
 use anywarp_testing::asm::width::*;
 use anywarp_testing::asm::*;
-use anywarp_testing::{fixture, fixtures};
+use anywarp_testing::{count_from, fixture, fixtures};
+use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, channel};
 
 fn checking() -> (Device, Receiver<Finding>) {
@@ -158,6 +159,70 @@ fn threads_at_different_barriers_are_found() {
     let findings = findings_in_sass(&[isetp(0, 1, THREAD, 32), bra(3).when(0), bar(), bra(2), bar()], 96);
     assert_eq!(kinds(&findings), [Barrier]);
     assert!(findings[0].witnesses.iter().all(|one| one.instruction.as_ref().unwrap().starts_with("BAR")));
+}
+
+#[test]
+fn unoptimised_code_with_narrow_locals_is_sound() {
+    let (case, (device, findings)) = (fixture("random/rdna3/seed-0003"), checking());
+    let module = Module::load(case.join("O0-wave32.hsaco")).unwrap();
+    module.replay(&device, "program", &Capture::open(&case).unwrap(), 0).unwrap();
+    assert_eq!(kinds(&findings.try_iter().collect::<Vec<_>>()), []);
+}
+
+/// In straight code, two threads' accesses to a byte race if one writes and no barrier lies between them,
+/// unless they are two instructions of one warp.
+#[test]
+fn random_accesses_race_exactly_if_the_definition_says_so() {
+    const THREADS: u32 = 64;
+    let mut verdicts = [0; 2];
+    for seed in 0..count_from("ANYWARP_TEST_SEEDS", 400) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (is_shared, stride) = (rng.bool(), 4 << rng.u32(..2));
+        // The record's inputs are not used, so they are not loaded.
+        let (mut body, mut has_race) = (vec![mov(RESULT, 0)], false);
+        // For each byte since the last barrier: the instruction, the thread, and whether it writes.
+        let mut accesses = HashMap::<u32, Vec<(u32, u32, bool)>>::new();
+        for step in 0..rng.u32(2..7) {
+            if rng.u32(..4) == 0 {
+                body.push(bar());
+                accesses.clear();
+            }
+            let ((width, bytes), writes) =
+                (rng.choice([(U8, 1), (U16, 2), (B32, 4)]).unwrap(), rng.u32(..3) == 0);
+            let (partner, kept) =
+                (rng.choice([0, 0, 0, 5, 32]).unwrap(), rng.choice([63, 63, 63, 63, 63, 62, 31]).unwrap());
+            let start = 256 * rng.u32(..2) + bytes * rng.u32(..4 / bytes);
+            // In global memory, it is a word of a thread's record.
+            let (stride, start) = if is_shared { (stride, start) } else { (64, 8 + start % 256) };
+            body.extend([
+                xor(0, THREAD, partner),
+                and(0, 0, kept),
+                mad(0, 0, stride, RZ),
+                add_immediate(0, 0, start as i32),
+            ]);
+            body.extend(match (is_shared, writes) {
+                (true, true) => vec![sts(width, 0, THREAD)],
+                (true, false) => vec![lds(width, 4, 0)],
+                (false, _) => {
+                    let access = if writes { stg(width, 0, THREAD) } else { ldg(width, 4, 0) };
+                    vec![mov_constant(2, 0, 0), add(0, 0, 2), mov_constant(1, 0, 4), access]
+                }
+            });
+            body.extend((!writes).then(|| add(RESULT, RESULT, 4)));
+            for (thread, byte) in (0..THREADS).flat_map(|thread| (0..bytes).map(move |byte| (thread, byte))) {
+                let earlier =
+                    accesses.entry(((thread ^ partner) & kept) * stride + start + byte).or_default();
+                has_race |= earlier.iter().any(|&(other_step, other, wrote)| {
+                    other != thread && (writes || wrote) && (other / 32 != thread / 32 || other_step == step)
+                });
+                earlier.push((step, thread, writes));
+            }
+        }
+        let findings = findings_in_sass(&body, THREADS as usize);
+        assert_eq!(kinds(&findings).contains(&Race), has_race, "seed {seed}: {findings:#?}");
+        verdicts[usize::from(has_race)] += 1;
+    }
+    assert!(!verdicts.contains(&0));
 }
 
 #[test]
