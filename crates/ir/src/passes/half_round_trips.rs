@@ -4,8 +4,8 @@
 use super::rewrite::rewrite_values;
 use crate::*;
 
-/// Passes each narrowed value through a multiplication that leaves its 16 bits as they are. A driver can see
-/// a round trip through choices, loops and memory, so none is spared for where it seems to go.
+/// Changes one NaN into another in each narrowed value. The driver sees through steps that change nothing, and
+/// could follow a value through choices, loops and memory, so none is spared for where it seems to go.
 pub fn hide_half_round_trips(function: &mut Function) {
     let widens = |inst: &Instruction| {
         matches!(inst.op, Op::Convert(_)) && function.type_of(inst.operands[0]) == Type::F16
@@ -13,7 +13,7 @@ pub fn hide_half_round_trips(function: &mut Function) {
     if function.instructions().any(widens) {
         rewrite_values(function, |b, inst| {
             matches!(inst.op, Op::Convert(Conversion { to: Type::F16, .. }))
-                .then(|| b.bitcast(Type::F16, b.mul(b.bits_of(b.apply(inst.op, &inst.operands)), 0x1_0001)))
+                .then(|| b.bitcast(Type::F16, b.umin(b.bits_of(b.apply(inst.op, &inst.operands)), 0xfffe)))
         });
     }
 }
