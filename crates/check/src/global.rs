@@ -21,8 +21,8 @@ struct Pages {
 pub struct GlobalShadow<'a> {
     ledger: Option<&'a Ledger>,
     allocations: &'a [Allocation],
-    /// Made for each allocation when it is first accessed.
-    shadows: Vec<OnceLock<Pages>>,
+    /// Made for each allocation when it is first accessed, if it is watched.
+    shadows: Vec<OnceLock<Option<Pages>>>,
 }
 
 impl<'a> GlobalShadow<'a> {
@@ -42,7 +42,8 @@ impl<'a> GlobalShadow<'a> {
             pages: (0..allocation.size.div_ceil(PAGE)).map(|_| OnceLock::new()).collect(),
             written: self.ledger.and_then(|ledger| ledger.written(allocation.address)),
         };
-        Some((allocation, self.shadows[index].get_or_init(new)))
+        let is_watched = || !self.ledger.is_some_and(|ledger| ledger.is_unwatched(allocation.address));
+        Some((allocation, self.shadows[index].get_or_init(|| is_watched().then(new)).as_ref()?))
     }
 
     /// What lies outside every allocation is left for the engine to refuse.

@@ -3,7 +3,7 @@
 use crate::lock;
 use crate::written::Written;
 use anywarp_ir::Allocation;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +15,8 @@ const MAX_FREED_ALLOCATIONS: usize = 4096;
 pub struct Ledger {
     /// The allocations that began with no defined contents, by address.
     written: Mutex<BTreeMap<u64, Arc<Written>>>,
+    /// The addresses of the allocations that are not the user's to mend.
+    unwatched: Mutex<BTreeSet<u64>>,
     /// Oldest first, each with what keeps its addresses from being used again.
     freed: Mutex<VecDeque<(Allocation, Box<dyn Send>)>>,
 }
@@ -22,6 +24,11 @@ pub struct Ledger {
 impl Ledger {
     pub fn leave_unwritten(&self, address: u64, size: u64) {
         lock(&self.written).insert(address, Arc::new(Written::none_of(size)));
+    }
+
+    /// Accesses within the allocation at `address` are not checked.
+    pub fn leave_unwatched(&self, address: u64) {
+        lock(&self.unwatched).insert(address);
     }
 
     /// The host has written these offsets of the allocation at `address`.
@@ -33,6 +40,7 @@ impl Ledger {
 
     pub fn free(&self, allocation: Allocation, memory: Box<dyn Send>) {
         lock(&self.written).remove(&allocation.address);
+        lock(&self.unwatched).remove(&allocation.address);
         let mut freed = lock(&self.freed);
         freed.push_back((allocation, memory));
         let mut bytes: u64 = freed.iter().map(|(allocation, _)| allocation.size).sum();
@@ -43,6 +51,10 @@ impl Ledger {
 
     pub(crate) fn written(&self, address: u64) -> Option<Arc<Written>> {
         lock(&self.written).get(&address).cloned()
+    }
+
+    pub(crate) fn is_unwatched(&self, address: u64) -> bool {
+        lock(&self.unwatched).contains(&address)
     }
 
     pub(crate) fn freed_at(&self, address: u64) -> Option<Allocation> {

@@ -33,10 +33,15 @@ impl Device {
     #[doc(hidden)]
     pub fn alloc_unwritten(&self, size: u64) -> Result<Buffer> {
         let buffer = self.alloc(size)?;
-        if let Some(ledger) = crate::cpu_heap(self).and_then(|heap| heap.ledger()) {
+        if let Some(ledger) = self.ledger() {
             ledger.leave_unwritten(buffer.address(), size);
         }
         Ok(buffer)
+    }
+
+    /// Only the `check` device has one.
+    pub(crate) fn ledger(&self) -> Option<&anywarp_check::Ledger> {
+        crate::cpu_heap(self)?.ledger()
     }
 
     /// Allocates a copy of `data`.
@@ -183,7 +188,7 @@ impl Buffer {
     pub fn copy_from(&self, rows: &[Range<u64>], source: &Buffer, source_rows: &[Range<u64>]) -> Result<()> {
         let (size, [to, from]) = (source.total(source_rows)?, [rows, source_rows].map(extent));
         self.check(rows, size)?;
-        let may_overlap = std::ptr::eq(self, source) && to.start < from.end && from.start < to.end;
+        let may_overlap = std::ptr::eq(self, source) && anywarp_ir::overlap(&to, &from);
         let match_up =
             rows.iter().map(|row| indices(row).len()).eq(source_rows.iter().map(|row| indices(row).len()));
         match (&self.memory, &source.memory) {

@@ -169,7 +169,8 @@ fn captures_replay_on_every_device() {
 
 #[test]
 fn a_check_passes_sound_programs_and_finds_unwritten_and_freed_memory() {
-    for part in ["memory", "textures", "print", "module"] {
+    // Waves only meet in the printf buffer in about every second run.
+    for part in ["memory", "textures", "module"].into_iter().chain(["print"; 16]) {
         let outcome = finish(&mut program(&[&"--check"], part));
         assert!(
             outcome.status == Some(0) && outcome.err.ends_with("no findings\n"),

@@ -27,6 +27,11 @@ pub fn print_to_standard_streams(is_error: bool, text: &[u8]) {
 impl Printer {
     pub fn new(device: &Device) -> Result<Printer> {
         let buffer = device.alloc_labelled(BUFFER_BYTES.into(), "the printf buffer")?;
+        // AMD's library races here by design: a wave may read the link of a packet that another has just taken, and
+        // then its compare-and-swap fails.
+        if let Some(ledger) = device.ledger() {
+            ledger.leave_unwatched(buffer.address());
+        }
         let printer = Printer { buffer, turn: Mutex::default() };
         printer.reset()?;
         Ok(printer)
