@@ -1,6 +1,7 @@
 //! What an engine tells of a note.
 
 use crate::sites::Class;
+use std::ops::Range;
 
 /// A multiple of every warp's width.
 pub const LANES: usize = 64;
@@ -36,6 +37,10 @@ impl Run {
 
     pub fn end(self) -> u64 {
         self.address.saturating_add(self.bytes.into())
+    }
+
+    pub fn range(self) -> Range<u64> {
+        self.address..self.end()
     }
 }
 
@@ -73,7 +78,7 @@ impl Lanes {
     }
 
     /// From the least address to past the greatest, where addresses have 32 bits.
-    pub(crate) fn hull(&self, each: u32) -> std::ops::Range<u64> {
+    pub(crate) fn hull(&self, each: u32) -> Range<u64> {
         let widen = |(least, most): (u32, u32), address: u32| (least.min(address), most.max(address));
         let (least, most) = if self.active == u64::MAX {
             self.low.into_iter().fold((u32::MAX, 0), widen)

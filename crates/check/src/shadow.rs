@@ -3,6 +3,7 @@
 use crate::lanes::Run;
 use crate::order::{Clock, Stamp};
 use crate::sites::Class;
+use anywarp_ir::overlap;
 
 /// No access is larger.
 const COARSEST: u32 = 4;
@@ -81,9 +82,7 @@ impl Shadow {
     #[inline]
     fn lists(&mut self, part: Part, class: Class, now: Stamp) -> bool {
         let (Some(firsts), run) = (&mut self.firsts, part.run) else { return false };
-        let is_apart = |(Part { run: other, .. }, ..): &(Part, _, _)| {
-            other.end() <= run.address || run.end() <= other.address
-        };
+        let is_apart = |(other, ..): &(Part, _, _)| !overlap(&other.run.range(), &run.range());
         if firsts.len() < MAX_FIRSTS && firsts.iter().rev().all(is_apart) {
             firsts.push((part, class, now));
             return true;

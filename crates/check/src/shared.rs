@@ -10,6 +10,7 @@ use crate::shadow::{Part, Shadow};
 use crate::sites::{Class, Touch};
 use crate::watch::Reporter;
 use crate::written::Written;
+use anywarp_ir::overlap;
 use std::ops::Range;
 
 /// Past this many, accesses are recorded to make room.
@@ -38,10 +39,6 @@ pub struct SharedShadow {
     unscreened: Range<u64>,
     /// No access before this one in `deferred` is among them.
     first_unscreened: usize,
-}
-
-fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start < b.end && b.start < a.end
 }
 
 fn widen(hull: &mut Range<u64>, by: &Range<u64>) {
@@ -106,12 +103,12 @@ impl SharedShadow {
         if self.written.first_gap(hull.clone()).is_some() {
             lanes.runs(touch.bytes, Class::Read, |run| {
                 if touch.reads
-                    && let Some(gap) = self.written.first_gap(run.address..run.end())
+                    && let Some(gap) = self.written.first_gap(run.range())
                 {
                     reporter.unwritten(now.by(run.thread_at(gap)), gap);
                 }
                 if touch.writes {
-                    self.written.mark_alone(run.address..run.end());
+                    self.written.mark_alone(run.range());
                 }
             });
         }

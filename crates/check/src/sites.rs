@@ -66,7 +66,7 @@ struct Instrumenter {
     sites: Sites,
     uses: SecondaryMap<Value, u32>,
     atomic_origins: FxHashSet<u32>,
-    /// A narrow store to local memory may have become a load and a store of its word.
+    /// What these load need not have been written: a copy moves padding, and a narrow store may load the rest of its word.
     local_store_origins: FxHashSet<u32>,
 }
 

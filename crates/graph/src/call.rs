@@ -9,7 +9,9 @@ use crate::queue::Workspace;
 use crate::{
     Array, CompiledGraph, Data, Input, KernelSummary, OPEN, Outputs, Pending, Queue, listed, malformed,
 };
+use anywarp_ir::overlap;
 use anywarp_runtime::{Buffer, Error, Prepared, Result};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The inputs of one run, and perhaps the places for its outputs.
@@ -51,9 +53,8 @@ fn in_order<'a, T>(role: &str, names: &[&str], given: &'a [(String, T)]) -> Resu
     Ok(found)
 }
 
-fn overlap((first, first_given): (&Data, &Given), (second, second_given): (&Data, &Given)) -> bool {
-    let end = |data: &Data, given: &Given| data.address() + given.layout.length as u64;
-    first.address() < end(second, second_given) && second.address() < end(first, first_given)
+fn extent(data: &Data, given: &Given) -> Range<u64> {
+    data.address()..data.address() + given.layout.length as u64
 }
 
 impl<'c> Call<'c> {
@@ -128,16 +129,17 @@ impl<'c> Call<'c> {
             key.inputs.push(inputs[number].describe(device).map_err(of_input(number))?);
         }
         let places = in_order("output", &output_names, &self.outputs)?;
-        let mut taken: Vec<(&Data, Given)> = inputs.iter().zip(key.inputs.clone()).collect();
+        let mut taken: Vec<_> =
+            inputs.iter().zip(&key.inputs).map(|(data, given)| extent(data, given)).collect();
         let mut described = Vec::new();
         for (&place, name) in places.iter().zip(&output_names) {
             let given = place.map(|data| data.describe(device)).transpose();
             let given = given.map_err(|error| error.within(format_args!("output `{name}`")))?;
-            if let Some(own) = place.zip(given.as_ref()) {
-                if taken.iter().any(|(data, given)| overlap(own, (data, given))) {
+            if let Some(own) = place.zip(given.as_ref()).map(|(data, given)| extent(data, given)) {
+                if taken.iter().any(|other| overlap(&own, other)) {
                     return Err(malformed(format!("output `{name}` overlaps an input or another output")));
                 }
-                taken.push((own.0, own.1.clone()));
+                taken.push(own);
             }
             key.outputs
                 .push(given.clone().filter(|given| given.layout != usual_layout(&given.kind, given.format)));

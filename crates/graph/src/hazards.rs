@@ -1,5 +1,6 @@
 //! Finds the launches that may overlap, so that one fills the device while another drains.
 
+use anywarp_ir::overlap;
 use std::ops::Range;
 
 /// Longer runs would gain little, and each touch is compared with all before it.
@@ -20,11 +21,7 @@ impl Hazards {
     /// Whether the next launch may join them. If not, it must wait for them all.
     pub fn admit(&mut self, touches: Vec<Touch>) -> bool {
         let clashes = |own: &Touch| {
-            self.0.iter().any(|other| {
-                (own.writes || other.writes)
-                    && own.bytes.start < other.bytes.end
-                    && other.bytes.start < own.bytes.end
-            })
+            self.0.iter().any(|other| (own.writes || other.writes) && overlap(&own.bytes, &other.bytes))
         };
         let joins = (1..MAX_TOUCHES).contains(&self.0.len()) && !touches.iter().any(clashes);
         if !joins {

@@ -166,6 +166,12 @@ impl Nodes {
         let source = &self[self[id].operands[0]].shape;
         element_count(&axes.iter().map(|&axis| source[axis]).collect::<Vec<_>>())
     }
+
+    /// How many go into each of its parts, which lie along its first reduced axis.
+    pub fn reduced_per_part(&self, id: NodeId) -> i64 {
+        let Primitive::Reduce(_, axes) = &self[id].primitive else { return 1 };
+        self.reduced_count(id) / self[id].shape[axes[0]]
+    }
 }
 
 impl std::ops::Deref for Nodes {

@@ -41,9 +41,14 @@ struct Step {
     kernel: Arc<Kernel>,
     groups: u32,
     word: u32,
-    buffers: Vec<Home>,
-    /// What it may touch of each buffer, counted from its start.
-    touches: Vec<Touch>,
+    buffers: Vec<Argument>,
+}
+
+/// A buffer that a step is given.
+struct Argument {
+    home: Home,
+    length: u64,
+    is_written: bool,
 }
 
 #[derive(Clone)]
@@ -234,16 +239,16 @@ impl Plan {
             plan.summaries.push(summarise(recording, nodes, group, emitted, &buffers));
             let too_large =
                 |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
-            let touch = |id: &NodeId| Touch {
-                bytes: 0..layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
-                writes: group.nodes.contains(id),
+            let argument = |(id, home): (&NodeId, Home)| Argument {
+                home,
+                length: layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
+                is_written: group.nodes.contains(id),
             };
             plan.steps.push(Step {
                 kernel,
                 groups: emitted.groups.try_into().map_err(too_large)?,
                 word: emitted.word,
-                buffers,
-                touches: emitted.buffers.iter().map(touch).collect(),
+                buffers: emitted.buffers.iter().zip(buffers).map(argument).collect(),
             });
         }
         // A kernel is compiled when its first launch is prepared.
@@ -252,8 +257,8 @@ impl Plan {
     }
 
     fn prepare(&self, step: &Step, address: impl Fn(&Home) -> u64) -> Result<Prepared> {
-        let arguments =
-            [step.word.into()].into_iter().chain(step.buffers.iter().map(address)).flat_map(u64::to_le_bytes);
+        let addresses = step.buffers.iter().map(|buffer| address(&buffer.home));
+        let arguments = [step.word.into()].into_iter().chain(addresses).flat_map(u64::to_le_bytes);
         let launch = Launch::new([step.groups, 1, 1], [THREADS as u32, 1, 1]).exact(self.exact);
         step.kernel.prepare(&launch.args(arguments.collect::<Vec<_>>()))
     }
@@ -271,13 +276,12 @@ impl Plan {
             Home::Temporary(number) => temporaries[*number],
             Home::Constant(buffer) => buffer.address(),
         };
-        let placed = |(home, &Touch { ref bytes, writes }): (&Home, &Touch)| Touch {
-            bytes: address(home)..address(home) + bytes.end,
-            writes,
+        let touch = |buffer: &Argument| {
+            let start = address(&buffer.home);
+            Touch { bytes: start..start + buffer.length, writes: buffer.is_written }
         };
-        let launch = |step: &Step| {
-            Ok((self.prepare(step, address)?, step.buffers.iter().zip(&step.touches).map(placed).collect()))
-        };
+        let launch =
+            |step: &Step| Ok((self.prepare(step, address)?, step.buffers.iter().map(touch).collect()));
         self.steps.iter().map(launch).collect()
     }
 }

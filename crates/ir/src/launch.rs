@@ -1,6 +1,7 @@
 //! What a launch gives a kernel, and how a bad access is reported. The evaluator and the CPU engine share both.
 
 use crate::{Error, ErrorKind, Result, Space};
+use std::ops::Range;
 use std::time::Instant;
 
 /// The most threads in a workgroup.
@@ -47,6 +48,12 @@ impl Dispatch<'_> {
 pub fn position(index: u64, size: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = size.map(u64::from);
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+/// Whether each begins before the other ends.
+#[inline]
+pub fn overlap<T: Ord>(a: &Range<T>, b: &Range<T>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// A range of global memory that kernels may access.

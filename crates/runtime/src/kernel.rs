@@ -226,7 +226,9 @@ impl Prepared {
             let (count, outcome) =
                 (together.len(), GpuKernel::run_together(&together).map_err(crate::Error::from));
             let finish = |done: Prepared| outcome.clone().and_then(|()| done.finish(|_| Ok(())));
-            report(rest.by_ref().take(count).map(finish).collect());
+            if count > 0 {
+                report(rest.by_ref().take(count).map(finish).collect());
+            }
             let Some(alone) = rest.next() else { return };
             report(vec![alone.run()]);
         }

@@ -41,9 +41,7 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let floats = legalize_floats(function, &profile.floats, exact);
-    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
-    profile.check(function)?;
-    let body = structure(function)?;
+    let body = finish_lowering(function, profile)?;
     let interface = emit::Interface {
         parameter_words: parameters.len(),
         subgroup_size,
@@ -59,6 +57,13 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
         local_bytes,
         unmet_denormals: floats.unmet,
     })
+}
+
+/// Hides what drivers get wrong. That comes last, since a clean-up could undo it.
+fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysis::Region> {
+    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
+    profile.check(function)?;
+    structure(function)
 }
 
 /// Gives the size of the subgroups that the kernel then needs, if it matters.

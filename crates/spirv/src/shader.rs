@@ -1,6 +1,6 @@
 //! Translation for another renderer, which binds the resources itself.
 
-use crate::{Profile, emit, lower_warps};
+use crate::{Profile, emit, finish_lowering, lower_warps};
 use anywarp_ir::passes::*;
 use anywarp_ir::*;
 
@@ -54,9 +54,7 @@ pub fn translate_bound(
             "f32 denormals are kept or flushed as the device does; `exact` emulates the guest's".to_owned(),
         );
     }
-    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
-    profile.check(function)?;
-    let body = structure(function)?;
+    let body = finish_lowering(function, profile)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
     let interface = emit::Interface {
         parameter_words: 0,

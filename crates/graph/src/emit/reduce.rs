@@ -32,8 +32,7 @@ impl Emitter<'_> {
 
         let reduced: Vec<i64> = axes.iter().map(|&axis| counts[axis]).collect();
         let (tiles, parts) = (element_count(&reduced), results[axes[0]]);
-        let (in_part, share) =
-            (ceil_div(tiles, parts), nodes.reduced_count(self.own[0]) / parts / LEAST_SHARE);
+        let (in_part, share) = (ceil_div(tiles, parts), nodes.reduced_per_part(self.own[0]) / LEAST_SHARE);
         let is_along_lanes = tiling.lanes.is_none_or(|axis| axes.contains(&axis));
         let team = if is_along_lanes { 1 << share.min(in_part * 3 / 2).clamp(1, THREADS).ilog2() } else { 1 };
         let trips = ceil_div(in_part, team);

@@ -67,9 +67,7 @@ impl Tiling {
         let (share, columns) = match group.form {
             Form::Reduce { .. } => {
                 let is_list = columns > 1 && shape.iter().filter(|&&size| size > 1).count() == 1;
-                let share = context.nodes.reduced_count(group.nodes[0])
-                    / context.nodes[group.nodes[0]].shape[tileable[0]]
-                    / THREADS;
+                let share = context.nodes.reduced_per_part(group.nodes[0]) / THREADS;
                 (share + 1, if is_list { rows * columns } else { columns })
             }
             _ => (1, columns),

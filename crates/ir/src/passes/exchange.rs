@@ -207,10 +207,8 @@ impl Judge<'_> {
         let is_same_place = !earlier.is_stale && (earlier.address, earlier.bytes) == (now.address, now.bytes);
         let is_owned =
             !self.is_strict && earlier.kind == Kind::Read && self.written.contains(&earlier.address);
-        let (a, b) = (self.extent(earlier), self.extent(now));
         self.kinds_conflict(earlier.kind, now.kind)
-            && a.start < b.end
-            && b.start < a.end
+            && overlap(&self.extent(earlier), &self.extent(now))
             && !is_owned
             && !(is_same_place && self.differs_by_lane(now.address))
             && !(self.is_strict
