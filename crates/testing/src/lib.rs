@@ -7,6 +7,7 @@ pub mod readers;
 pub mod scene;
 
 pub use anywarp_vulkan::render;
+pub use insta::assert_snapshot;
 
 use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Type};
 use anywarp_runtime::{Device, with_profile};

@@ -4,7 +4,7 @@
 use anywarp::{Capture, Device, Launch, Module, TranslateOptions};
 use anywarp_ir::Type;
 use anywarp_testing::coverage::note_run;
-use anywarp_testing::{Validator, cpu, fixture, fixtures, plain_vulkan, vulkan};
+use anywarp_testing::{Validator, assert_snapshot, cpu, fixture, fixtures, plain_vulkan, vulkan};
 use std::path::{Path, PathBuf};
 
 fn all_cases() -> Vec<PathBuf> {
@@ -172,5 +172,5 @@ fn disassembly_names_the_registers_that_nak_lists() {
 #[test]
 fn saxpy_as_people_read_it() {
     let module = module(&anywarp_testing::fixture("corpus/sm86/saxpy"));
-    insta::assert_snapshot!(format!("{}\n{}", module.disassemble().unwrap(), module.to_ir("main").unwrap()));
+    assert_snapshot!(format!("{}\n{}", module.disassemble().unwrap(), module.to_ir("main").unwrap()));
 }
