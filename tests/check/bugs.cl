@@ -19,3 +19,15 @@ KERNEL(relaxed_sound) {
   atomic_store_explicit(place, THREAD, memory_order_relaxed);
   data[1 + 128 * GROUP + THREAD] = atomic_load_explicit(place + (THREAD > 200), memory_order_relaxed);
 }
+
+// A copy of a structure reads its padding, which is a part of a word here and a whole word there.
+typedef struct { char small; long large; short last; } Padded;
+#define COPY(sets_last) \
+  local Padded items[32]; \
+  if (THREAD < 32) items[THREAD].small = 1, items[THREAD].large = 2; \
+  if (THREAD < 32 && sets_last) items[THREAD].last = 3; \
+  BARRIER; \
+  if (THREAD < 32) ((global Padded *)data)[32 * GROUP + THREAD] = items[31 - THREAD]
+
+KERNEL(copy_sound) { COPY(true); }
+KERNEL(copy_uninitialised) { COPY(THREAD != 7); }

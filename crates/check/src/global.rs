@@ -5,7 +5,7 @@ use crate::order::{Clock, Stamp};
 use crate::shadow::{Part, Shadow};
 use crate::sites::Touch;
 use crate::watch::Reporter;
-use crate::written::Written;
+use crate::written::{Lack, Written};
 use crate::{Ledger, lock};
 use anywarp_ir::Allocation;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -63,8 +63,8 @@ impl<'a> GlobalShadow<'a> {
             let start = allocation.address;
             let offsets = run.address - start..allocation.size.min(run.end() - start);
             if let Some(written) = written {
-                if let Some(gap) = written.first_gap(offsets.clone()).filter(|_| touch.reads) {
-                    reporter.unwritten(now.by(run.thread_at(start + gap)), start + gap);
+                if let Some(Lack { offset, is_partial }) = written.lack(offsets.clone(), touch) {
+                    reporter.unwritten(now.by(run.thread_at(start + offset)), start + offset, is_partial);
                 }
                 if touch.writes {
                     written.mark(offsets.clone());

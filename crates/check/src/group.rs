@@ -88,12 +88,8 @@ impl<'a> GroupWatch<'a> {
             let range = base + address..base + room.min(address + bytes);
             if touch.writes {
                 self.local.mark_alone(range);
-                continue;
-            }
-            // Part of a word will do: narrow loads get widened, and structures are copied with their padding.
-            let is_unwritten = |&word: &u64| !self.local.has_any(word..range.end.min(word + 4));
-            if let Some(gap) = range.clone().step_by(4).find(is_unwritten) {
-                self.reporter.unwritten(now.by(thread), gap - base);
+            } else if let Some(lack) = self.local.lack(range, touch) {
+                self.reporter.unwritten(now.by(thread), lack.offset - base, lack.is_partial);
             }
         }
     }

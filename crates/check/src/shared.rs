@@ -9,7 +9,7 @@ use crate::screen::Screen;
 use crate::shadow::{Part, Shadow};
 use crate::sites::{Class, Touch};
 use crate::watch::Reporter;
-use crate::written::Written;
+use crate::written::{Lack, Written};
 use anywarp_ir::overlap;
 use std::ops::Range;
 
@@ -102,10 +102,8 @@ impl SharedShadow {
         }
         if self.written.first_gap(hull.clone()).is_some() {
             lanes.runs(touch.bytes, Class::Read, |run| {
-                if touch.reads
-                    && let Some(gap) = self.written.first_gap(run.range())
-                {
-                    reporter.unwritten(now.by(run.thread_at(gap)), gap);
+                if let Some(Lack { offset, is_partial }) = self.written.lack(run.range(), touch) {
+                    reporter.unwritten(now.by(run.thread_at(offset)), offset, is_partial);
                 }
                 if touch.writes {
                     self.written.mark_alone(run.range());

@@ -24,6 +24,8 @@ pub(crate) struct Touch {
     /// Whether what it finds there matters.
     pub reads: bool,
     pub writes: bool,
+    /// So many bytes count as written if any of them is.
+    pub grain: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +68,8 @@ struct Instrumenter {
     sites: Sites,
     uses: SecondaryMap<Value, u32>,
     atomic_origins: FxHashSet<u32>,
+    /// Those that also load are copies.
+    store_origins: FxHashSet<u32>,
     /// What these load need not have been written: a copy moves padding, and a narrow store may load the rest of its word.
     local_store_origins: FxHashSet<u32>,
 }
@@ -78,8 +82,10 @@ pub fn instrument(function: &mut Function, workgroup: [u32; 3]) -> Result<Sites>
     // One guest instruction may have become a load and a loop around a compare-and-swap.
     let atomics = function.instructions().filter(|inst| inst.op.is_atomic()).chain(polled(function)?);
     let declared = function.convention.atomic_origins.iter().copied();
-    let local_stores = function.instructions().filter(|inst| inst.op.writes(Space::Local));
+    let stores = || function.instructions().filter(|inst| matches!(inst.op, Op::Store(_)));
+    let local_stores = stores().filter(|inst| inst.op.writes(Space::Local));
     let mut instrumenter = Instrumenter {
+        store_origins: stores().filter_map(|inst| inst.origin).collect(),
         local_store_origins: local_stores.filter_map(|inst| inst.origin).collect(),
         atomic_origins: atomics.filter_map(|inst| inst.origin).chain(declared).collect(),
         uses: function.use_counts(),
@@ -178,8 +184,15 @@ impl Instrumenter {
         };
         let is_read = inst.results.iter().any(is_used);
         let reads = is_read || !matches!(inst.op, Op::Store(_) | Op::Exchange(_));
-        let touch =
-            Touch { op: inst.op, space, class, bytes: end - start, reads, writes: inst.op.writes(space) };
+        let bytes = end - start;
+        let grain = match space {
+            // A structure's padding is shorter than its alignment, which is the size of a copy's pieces.
+            _ if self.store_origins.contains(&inst.origin?) => bytes,
+            // Narrow loads get widened.
+            Space::Local => bytes.min(4),
+            _ => 1,
+        };
+        let touch = Touch { op: inst.op, space, class, bytes, reads, writes: inst.op.writes(space), grain };
         let address = b.add(inst.operands[0], start);
         let address = if space == Space::Global { address } else { b.pack(address, 0) };
         self.note(b, Event::Touch(touch), Some(inst), Some(address));

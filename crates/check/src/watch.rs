@@ -121,9 +121,10 @@ impl<'a> Reporter<'a> {
     }
 
     #[cold]
-    pub fn unwritten(&mut self, now: Stamp, address: u64) {
+    pub fn unwritten(&mut self, now: Stamp, address: u64, is_partial: bool) {
         self.report(FindingKind::Uninitialised, [now; 2], |this| {
-            (format!("read of uninitialised {}", this.place(now, address)), vec![this.party(now)])
+            let remark = if is_partial { ", harmless if that is a structure's padding" } else { "" };
+            (format!("read of uninitialised {}{remark}", this.place(now, address)), vec![this.party(now)])
         });
     }
 

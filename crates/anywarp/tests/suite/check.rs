@@ -84,6 +84,8 @@ fn a_report_has_the_instructions_and_the_threads() {
         assert_eq!(barrier.summary, "barrier that only 64 of 128 threads reach");
         assert_eq!((barrier.witnesses[1].thread, &*barrier.witnesses[1].action), ([64, 0, 0], "has exited"));
         assert_eq!(findings_in(module, "local_uninitialised")[0].witnesses[0].thread, [5, 0, 0]);
+        let unwritten = findings_in(module, "shared_uninitialised").remove(0);
+        assert_eq!(unwritten.summary, "read of uninitialised shared memory at 0x1fc");
     }
 }
 
@@ -107,7 +109,9 @@ fn follow(module: &Module, run: impl Fn(&Device, &Buffer) -> Result<()>) {
     unwritten.write(1, &[1; 511]).unwrap();
     data.write(0, &unwritten.address().to_le_bytes()).unwrap();
     run(&device, &data).unwrap();
-    assert_eq!(kinds(&findings.try_iter().collect::<Vec<_>>()), [Uninitialised], "{module:?}");
+    let partial: Vec<Finding> = findings.try_iter().collect();
+    assert_eq!(kinds(&partial), [Uninitialised], "{module:?}");
+    assert!(partial[0].summary.ends_with("a structure's padding"), "{}", partial[0]);
 
     data.write(0, &target.address().to_le_bytes()).unwrap();
     drop(target);
