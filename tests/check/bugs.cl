@@ -8,6 +8,7 @@
 #define ATOMIC_ADD atomic_add
 #define RELEASE(place, value) atomic_store((global atomic_int *)(place), value)
 #define ACQUIRE(place) atomic_load((global atomic_int *)(place))
+#define PEEK(place) atomic_load_explicit((global atomic_int *)(place), memory_order_relaxed)
 
 #include "bugs.h"
 

@@ -57,6 +57,10 @@ KERNEL(flag_sound) {
   }
 }
 
+// Nothing waits on these reads, and no fence follows them.
+KERNEL(peek_sound) { ATOMIC_ADD(data, 1); data[1 + 128 * GROUP + THREAD] = PEEK(data); }
+KERNEL(peek_race) { ATOMIC_ADD(data, 1); data[1 + 128 * GROUP + THREAD] = *(volatile GLOBAL int *)data; }
+
 KERNEL(shared_uninitialised) { TILE; if (thread < 127) tile[thread] = thread; BARRIER; data[index] = tile[127 - thread]; }
 
 KERNEL(local_uninitialised) {

@@ -50,6 +50,8 @@ pub struct Sites {
     pub(crate) warp_width: u32,
     /// Whether the accesses of lanes that run together take effect in program order.
     pub(crate) orders_warps: bool,
+    /// Whether the guest tells an atomic store from a plain one.
+    pub(crate) marks_atomic_stores: bool,
     pub(crate) shared_bytes: u32,
     pub(crate) local_bytes: u32,
 }
@@ -95,6 +97,7 @@ pub fn instrument(function: &mut Function, workgroup: [u32; 3]) -> Result<Sites>
             workgroup,
             warp_width: function.warp_width,
             orders_warps: !function.convention.is_portable || function.needs_warp(),
+            marks_atomic_stores: function.convention.is_portable,
             shared_bytes: function.shared_bytes,
             local_bytes: function.local_bytes,
         },

@@ -3,7 +3,7 @@
 use crate::finding::{Finding, FindingKind, Party};
 use crate::global::GlobalShadow;
 use crate::order::{Releases, Stamp};
-use crate::sites::{Class, Sites};
+use crate::sites::{Class, Sites, Touch};
 use crate::{Ledger, lock};
 use anywarp_ir::*;
 use rustc_hash::FxHashSet;
@@ -99,6 +99,21 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    /// When a race between an atomic access and another is no bug.
+    fn excuse(&self, atomic: Touch, other: Touch) -> Option<&'static str> {
+        match (atomic.op, other.op) {
+            (Op::CompareExchange(_), Op::Load(_)) => {
+                Some(", harmless if the read only starts a compare-and-swap loop")
+            }
+            (Op::Load(_), Op::Store(_))
+                if atomic.class == Class::Atomic && !self.watch.sites.marks_atomic_stores =>
+            {
+                Some(", harmless if the write is atomic in the source")
+            }
+            _ => None,
+        }
+    }
+
     /// Reports two accesses with no order between them, if their kinds conflict.
     #[cold]
     pub fn clash(&mut self, earlier: Stamp, now: Stamp, address: u64) {
@@ -109,10 +124,7 @@ impl<'a> Reporter<'a> {
             return;
         }
         self.report(FindingKind::Race, [earlier, now], |this| {
-            let may_seed = !(a.writes && b.writes)
-                && [a, b].iter().any(|touch| matches!(touch.op, Op::CompareExchange(_)));
-            let remark =
-                if may_seed { ", harmless if the read only starts a compare-and-swap loop" } else { "" };
+            let remark = this.excuse(a, b).or(this.excuse(b, a)).unwrap_or_default();
             (
                 format!("race in {}{remark}", this.place(now, address)),
                 vec![this.party(earlier), this.party(now)],

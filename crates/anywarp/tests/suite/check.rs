@@ -90,6 +90,13 @@ fn a_report_has_the_instructions_and_the_threads() {
 }
 
 #[test]
+fn a_store_that_may_be_atomic_is_said_to_be() {
+    let ([module, _], remark) = (compiled(), "atomic in the source");
+    assert!(findings_in(&module, "store_race")[0].summary.ends_with(remark));
+    assert!(!findings_in(&module, "global_race")[0].summary.ends_with(remark));
+}
+
+#[test]
 fn a_site_is_reported_once() {
     let ((device, findings), [module, _]) = (checking(), compiled());
     (0..3).for_each(|_| launch(&device, &module, "bytes_race", &device.alloc(4096).unwrap()).unwrap());

@@ -67,6 +67,12 @@ fn unsupported<T>() -> Result<T> {
     refuse("this instruction is not supported")
 }
 
+/// By LLVM's memory model for GFX11. A volatile load has `dlc` too, and a non-temporal one `slc`.
+fn is_atomic_load(inst: &Instruction) -> bool {
+    let is_vector = matches!(inst.row.format, Format::Flat | Format::Global | Format::Buffer);
+    is_vector && inst.stem().starts_with("load") && inst.flags.glc && !inst.flags.dlc && !inst.flags.slc
+}
+
 impl Kernel<'_> {
     pub fn lift(self) -> Result<Function> {
         let descriptor = self.descriptor()?;
@@ -75,7 +81,11 @@ impl Kernel<'_> {
         (function.shared_bytes, function.local_bytes) = (descriptor.shared_bytes, local_bytes(&descriptor));
         let has_images =
             flow.decoded().any(|inst| inst.row.format == Format::Image || inst.stem().contains("format"));
-        function.convention = Convention { has_images, ..convention(self.note, &descriptor) };
+        let is_atomic = |(&address, inst): (&u32, &Result<Instruction>)| {
+            inst.as_ref().is_ok_and(is_atomic_load).then_some(address)
+        };
+        let atomic_origins = flow.instructions.iter().filter_map(is_atomic).collect();
+        function.convention = Convention { has_images, atomic_origins, ..convention(self.note, &descriptor) };
 
         let makes_flat = |is_private, hidden| {
             let is_aperture =
