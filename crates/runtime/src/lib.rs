@@ -13,6 +13,7 @@ mod gpu_kernel;
 mod image;
 mod kernel;
 mod launch;
+mod near_miss;
 mod printf;
 mod probe;
 mod program;
@@ -37,6 +38,7 @@ pub use image::{
 };
 pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
+pub use near_miss::near_miss;
 pub use printf::format::message as format_message;
 pub use program::{Program, denormal_notice};
 pub use queue::{Mark, Queue, Ticket};
