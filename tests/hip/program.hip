@@ -1,14 +1,9 @@
 // A HIP program for the tests of `anywarp exec`. Its first argument names what it does, and it checks its own results.
 #include "printf.h"
 #include "runtime.h"
+#include "check.h"
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define CHECK(claim) ((claim) ? (void)0 : (fprintf(stderr, "line %d: not so: %s\n", __LINE__, #claim), exit(1)))
-#define OK(call) CHECK((call) == 0)
 
 constexpr int COUNT = 256;
 
@@ -228,7 +223,6 @@ static void careless(char **) {
 }
 
 int main(int, char **arguments) {
-#define PART(name) if (strcmp(arguments[1], #name) == 0) return name(arguments + 2), 0;
   PART(memory) PART(streams) PART(threads) PART(textures) PART(print) PART(module) PART(errors) PART(fault)
   PART(careless)
   return 77;

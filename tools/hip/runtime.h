@@ -5,7 +5,7 @@
 
 using Handle = void *;
 
-enum { hipMemcpyHostToDevice = 1, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice, hipMemcpyDefault };
+enum { hipMemcpyHostToHost, hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice, hipMemcpyDefault };
 enum {
   hipErrorInvalidValue = 1,
   hipErrorOutOfMemory = 2,
@@ -21,7 +21,7 @@ enum {
   hipErrorNotSupported = 801,
 };
 enum { hipStreamNonBlocking = 1, hipMemAttachGlobal = 1, hipChannelFormatKindFloat = 2 };
-enum { hipResourceTypeArray, hipResourceTypeMipmappedArray };
+enum { hipResourceTypeArray, hipResourceTypeMipmappedArray, hipResourceTypeLinear, hipResourceTypePitch2D };
 enum { hipAddressModeWrap, hipAddressModeClamp };
 enum { hipFilterModePoint, hipFilterModeLinear };
 
@@ -33,8 +33,9 @@ struct hipChannelFormatDesc {
 };
 struct hipResourceDesc {
   int type;
-  Handle array;
-  char other[48];
+  Handle array;  // Or linear memory, which the rest describes.
+  hipChannelFormatDesc format;
+  size_t width, height, pitch;
 };
 struct hipTextureDesc {
   int addressMode[3], filterMode, readMode, sRGB;

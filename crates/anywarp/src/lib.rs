@@ -65,6 +65,7 @@ pub use anywarp_runtime::{
     Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent, Filter,
     Finding, FindingKind, Format, Image, Kernel, Launch, Replay, Result, Sampler, Texture, Witness,
 };
+pub use anywarp_spirv::Requirements;
 pub use inspect::KernelInfo;
 pub use job::Job;
 pub use module::{Module, SassOptions};

@@ -1,12 +1,12 @@
 //! Loading a file of GPU code.
 
 use crate::job::Job;
-use crate::recognise::{Format, recognise, refuse_foreign};
+use crate::recognise::{Format, read_module, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_ir::{Function, Resources, Stage};
 use anywarp_rdna::CodeObject;
-use anywarp_runtime::{MAX_MODULE_FILE_BYTES, Program, Variables, read_file};
-use anywarp_sass::{Binary, Family, Lifted, Setup};
+use anywarp_runtime::{Program, Variables};
+use anywarp_sass::{Binary, Family, Setup};
 use anywarp_spirv::Precision;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -46,7 +46,8 @@ pub struct SassOptions {
     pub(crate) setup: Setup,
     pub(crate) resources: Resources,
     pub(crate) emulates_f64: bool,
-    pub(crate) precision: Precision,
+    pub(crate) precision: Option<Precision>,
+    pub(crate) notes: Vec<String>,
 }
 
 impl SassOptions {
@@ -62,7 +63,8 @@ impl SassOptions {
             setup: Setup::default(),
             resources: Resources::default(),
             emulates_f64: false,
-            precision: Precision::Native,
+            precision: None,
+            notes: Vec::new(),
         }
     }
 
@@ -94,7 +96,7 @@ impl Module {
     /// SPIR-V, a JSON job that describes raw SASS, or IR text.
     pub fn load(path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
-        let bytes = read_file(path, MAX_MODULE_FILE_BYTES)?;
+        let bytes = read_module(path)?;
         let module = recognise(&bytes).and_then(|format| match format {
             Format::CodeObject => Module::from_code_object(&bytes),
             Format::Spirv => Module::from_opencl_spirv(&bytes),
@@ -285,14 +287,14 @@ impl Module {
     fn lift(&self, index: usize) -> anywarp_ir::Result<Program> {
         match &self.code {
             Code::Sass(binary, options) => {
-                let Lifted { mut function, notes } = binary.lift(self.kernel_names()[index])?;
+                let mut function = binary.lift(self.kernel_names()[index])?;
                 if function.stage == Stage::Compute {
                     (function.workgroup, function.shared_bytes) = (options.workgroup, options.shared_bytes);
                 }
                 function.local_bytes = function.local_bytes.max(options.local_bytes);
                 let binary = binary.clone();
                 let mut program = Program::new(function, Box::new(move |offset| binary.describe(offset)))?;
-                program.notes = notes;
+                program.notes = options.notes.clone();
                 Ok(program)
             }
             Code::Rdna(object, variables) => {

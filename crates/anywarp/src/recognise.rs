@@ -3,7 +3,8 @@
 use crate::{Error, ErrorKind, Result};
 use anywarp_clspirv::is_spirv;
 use anywarp_rdna::is_code_object;
-use anywarp_runtime::MAX_TEXT_FILE_BYTES;
+use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, read_file_by_start};
+use std::path::Path;
 
 pub enum Format<'a> {
     CodeObject,
@@ -15,6 +16,19 @@ pub enum Format<'a> {
 const ELF_MACHINE_OFFSET: usize = 18;
 const ELF_MACHINE_CUDA: u16 = 190;
 const FAT_BINARY_MAGICS: [u32; 2] = [0xba55_ed50, 0x4662_43b1];
+
+/// A file that is too large for its format is refused unread.
+pub fn read_module(path: &Path) -> Result<Vec<u8>> {
+    read_file_by_start(path, |start| {
+        if is_code_object(start) {
+            Ok(MAX_MODULE_FILE_BYTES)
+        } else if is_spirv(start) {
+            Ok(anywarp_clspirv::MAX_BYTES as u64)
+        } else {
+            refuse_foreign(start).map(|()| MAX_TEXT_FILE_BYTES)
+        }
+    })
+}
 
 pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
     if is_code_object(bytes) {
@@ -30,12 +44,6 @@ pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
         .map(str::trim)
         .find(|line| !line.is_empty() && !line.starts_with(';'))
         .unwrap_or_default();
-    if text.len() as u64 > MAX_TEXT_FILE_BYTES {
-        return Err(Error::new(
-            ErrorKind::Limit,
-            format!("a job or IR text has at most {MAX_TEXT_FILE_BYTES} bytes"),
-        ));
-    }
     if first_line.starts_with(['{', '[']) {
         return Ok(Format::Job(text));
     }

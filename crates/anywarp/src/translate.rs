@@ -1,10 +1,10 @@
 //! Writing a kernel out for use elsewhere.
 
 use crate::{Device, Error, ErrorKind, Module, Result};
-use anywarp_ir::Shape;
 use anywarp_ir::passes::Parameter;
+use anywarp_ir::{Exactness, Function, Shape, Stage};
 use anywarp_runtime::Program;
-use anywarp_spirv::Profile;
+use anywarp_spirv::{Precision, Profile, Requirements};
 
 /// What a kernel is translated for.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +13,8 @@ pub struct TranslateOptions {
     pub(crate) device: Option<Device>,
     subgroup_size: Option<u32>,
     workgroup: Option<[u32; 3]>,
-    pub(crate) exact: bool,
+    exact: bool,
+    fast_denormals: bool,
 }
 
 /// A Vulkan compute shader. Its entry point is `main`, and it has no descriptors: its pointers are
@@ -32,7 +33,9 @@ pub struct Spirv {
     pub subgroup_size: Option<u32>,
     /// How many bytes each workgroup of a dispatch needs at [`PushConstant::LocalMemoryLow`]; usually 0.
     pub local_bytes: u64,
-    /// Where its results may differ from the guest's.
+    /// What it needs of a device.
+    pub requires: Requirements,
+    /// What was assumed, and where its results may differ from the guest's.
     pub notices: Vec<String>,
 }
 
@@ -41,7 +44,7 @@ pub struct Spirv {
 #[serde(tag = "holds", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum PushConstant {
-    /// A word of a constant bank.
+    /// A word of a constant bank. A word past the end of the bank is 0.
     Constant {
         /// The bank; 0 is the arguments.
         bank: u32,
@@ -90,20 +93,33 @@ impl TranslateOptions {
         TranslateOptions { workgroup: Some(size), ..self }
     }
 
-    /// See [`Launch::exact`](crate::Launch::exact). A shader with bindings then also emulates the
-    /// guest's special functions, minima and maxima.
+    /// Gives the guest's float values, whatever a job or [`fast_denormals`](Self::fast_denormals) asks. For one
+    /// device, see [`Launch::exact`](crate::Launch::exact).
     pub fn exact(self, exact: bool) -> Self {
         TranslateOptions { exact, ..self }
     }
 
-    fn profile(&self, warp_width: u32) -> Result<Profile> {
-        let refuse = |problem: String| Error::new(ErrorKind::Unsupported, problem);
-        let mut profile = match &self.device {
-            Some(device) => anywarp_runtime::profile(device)
-                .ok_or_else(|| refuse("the CPU engine does not run SPIR-V".to_owned()))?
-                .clone(),
-            None => Profile::portable(warp_width),
-        };
+    /// Uses the device's own float instructions, which are much faster than the default's emulation. Denormals and the
+    /// rounding of fused multiply-adds then follow the device. In a shader with bindings, so do special functions and
+    /// the sign of a zero minimum or maximum.
+    pub fn fast_denormals(self, fast_denormals: bool) -> Self {
+        TranslateOptions { fast_denormals, ..self }
+    }
+
+    /// For a shader that is for one device.
+    fn exactness(&self) -> Exactness {
+        match (self.exact, self.fast_denormals) {
+            (true, _) => Exactness::Exact,
+            (false, true) => Exactness::FastDenormals,
+            (false, false) => Exactness::Guest,
+        }
+    }
+
+    fn device_profile(&self, device: &Device) -> Result<Profile> {
+        let no_spirv = || Error::new(ErrorKind::Unsupported, "the CPU engine does not run SPIR-V");
+        let mut profile = anywarp_runtime::profile(device).ok_or_else(no_spirv)?.clone();
+        // Whoever runs the shader gives it the driver's own addresses.
+        profile.address_bias = 0;
         self.checked_subgroup_size()?.into_iter().for_each(|size| profile.subgroup_sizes = vec![size]);
         Ok(profile)
     }
@@ -118,23 +134,53 @@ impl TranslateOptions {
         }
     }
 
-    pub(crate) fn shape_for(&self, program: &Program) -> Shape {
+    /// The function to translate, with notes on what had to be assumed.
+    pub(crate) fn specialize(&self, program: &Program) -> Result<(Function, Vec<String>)> {
+        let workgroup = self.workgroup_for(program);
+        let (function, mut notes) = program.explain(program.exported(&Shape::new(workgroup)))?;
+        if self.workgroup.or(program.workgroup()).is_none() && function.stage == Stage::Compute {
+            notes.push(format!("the workgroup size is not given, and is assumed to be {workgroup:?}"));
+        }
+        notes.extend_from_slice(&program.notes);
+        Ok((function, notes))
+    }
+
+    fn workgroup_for(&self, program: &Program) -> [u32; 3] {
         let largest = program.function().convention.max_threads.unwrap_or(1);
-        Shape::new(self.workgroup.or(program.workgroup()).unwrap_or([largest, 1, 1]))
+        self.workgroup.or(program.workgroup()).unwrap_or([largest, 1, 1])
     }
 }
 
 impl Module {
+    /// What the options and the module's job ask of floats.
+    pub(crate) fn precision(&self, options: &TranslateOptions) -> Precision {
+        match self.sass_options().and_then(|sass| sass.precision) {
+            _ if options.exact => Precision::Exact,
+            Some(of_job) => of_job,
+            None if options.fast_denormals => Precision::Native,
+            None => Precision::Exact,
+        }
+    }
+
+    pub(crate) fn emulates_f64(&self) -> bool {
+        self.sass_options().is_some_and(|sass| sass.emulates_f64)
+    }
+
     /// Translates a kernel that needs no bindings to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
         let program = self.without_bindings(kernel)?;
-        let profile = options.profile(program.function().warp_width)?;
-        let shape = options.shape_for(&program);
-        let shader = program.explain(
-            program
-                .specialized(&shape)
-                .and_then(|function| anywarp_spirv::translate(function, &profile, options.exact)),
-        )?;
+        let (function, mut notices) = options.specialize(&program)?;
+        let (profile, exactness) = match &options.device {
+            Some(device) => (options.device_profile(device)?, options.exactness()),
+            None => {
+                let precision = self.precision(options);
+                let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);
+                notices.extend(precision.note(&function));
+                let profile = Profile::exported(&function, subgroup_size, precision, !self.emulates_f64());
+                (profile, precision.exactness())
+            }
+        };
+        let shader = program.explain(anywarp_spirv::translate(function, &profile, exactness))?;
         let push_constant = |parameter| match parameter {
             Parameter::Constant(address) => {
                 PushConstant::Constant { bank: (address >> 32) as u32, offset: address as u32 }
@@ -147,16 +193,13 @@ impl Module {
             Parameter::Groups(axis) => PushConstant::Groups { axis: axis as u32 },
         };
         Ok(Spirv {
+            requires: Requirements::of(&shader.words, shader.subgroup_size)?,
             words: shader.words,
             push_constants: shader.parameters.into_iter().map(push_constant).collect(),
-            workgroup: shape.workgroup,
+            workgroup: options.workgroup_for(&program),
             subgroup_size: shader.subgroup_size,
             local_bytes: shader.local_bytes,
-            notices: shader
-                .unmet_denormals
-                .map(|wanted| anywarp_runtime::denormal_notice("the device", wanted))
-                .into_iter()
-                .collect(),
+            notices,
         })
     }
 

@@ -55,7 +55,7 @@ impl<'a> GlobalShadow<'a> {
                 .filter(|(last, _)| last.offset_of(run.address, 1).is_some())
                 .or_else(|| self.pages(run.address));
             let Some((allocation, Pages { pages, written })) = last else {
-                if let Some(freed) = self.ledger.and_then(|ledger| ledger.freed_at(run.address)) {
+                if let Some(freed) = self.ledger.and_then(|ledger| ledger.freed.freed_at(run.address)) {
                     reporter.freed(now.by(run.thread), run.address, &freed);
                 }
                 return;

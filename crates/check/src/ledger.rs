@@ -1,24 +1,28 @@
 //! What is known of a device's memory from launch to launch.
 
-use crate::lock;
 use crate::written::Written;
+use crate::{Quarantine, lock};
 use anywarp_ir::Allocation;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-/// Freed memory is held back until there is more of it than this, in more than one allocation.
 const MAX_FREED_BYTES: u64 = 1 << 30;
 const MAX_FREED_ALLOCATIONS: usize = 4096;
 
-#[derive(Default)]
 pub struct Ledger {
     /// The allocations that began with no defined contents, by address.
     written: Mutex<BTreeMap<u64, Arc<Written>>>,
     /// The addresses of the allocations that are not the user's to mend.
     unwatched: Mutex<BTreeSet<u64>>,
-    /// Oldest first, each with what keeps its addresses from being used again.
-    freed: Mutex<VecDeque<(Allocation, Box<dyn Send>)>>,
+    pub(crate) freed: Quarantine,
+}
+
+impl Default for Ledger {
+    fn default() -> Self {
+        let freed = Quarantine::new(MAX_FREED_ALLOCATIONS, MAX_FREED_BYTES);
+        Ledger { written: Mutex::default(), unwatched: Mutex::default(), freed }
+    }
 }
 
 impl Ledger {
@@ -41,12 +45,7 @@ impl Ledger {
     pub fn free(&self, allocation: Allocation, memory: Box<dyn Send>) {
         lock(&self.written).remove(&allocation.address);
         lock(&self.unwatched).remove(&allocation.address);
-        let mut freed = lock(&self.freed);
-        freed.push_back((allocation, memory));
-        let mut bytes: u64 = freed.iter().map(|(allocation, _)| allocation.size).sum();
-        while freed.len() > MAX_FREED_ALLOCATIONS || bytes > MAX_FREED_BYTES && freed.len() > 1 {
-            bytes -= freed.pop_front().map_or(0, |(allocation, _)| allocation.size);
-        }
+        self.freed.hold(allocation, memory);
     }
 
     pub(crate) fn written(&self, address: u64) -> Option<Arc<Written>> {
@@ -55,14 +54,5 @@ impl Ledger {
 
     pub(crate) fn is_unwatched(&self, address: u64) -> bool {
         lock(&self.unwatched).contains(&address)
-    }
-
-    pub(crate) fn freed_at(&self, address: u64) -> Option<Allocation> {
-        let freed = lock(&self.freed);
-        freed
-            .iter()
-            .map(|(allocation, _)| allocation)
-            .find(|freed| freed.offset_of(address, 1).is_some())
-            .cloned()
     }
 }

@@ -12,6 +12,7 @@ mod group;
 mod lanes;
 mod ledger;
 mod order;
+mod quarantine;
 mod screen;
 mod shadow;
 mod shared;
@@ -23,6 +24,7 @@ pub use finding::{Finding, FindingKind, Party};
 pub use group::GroupWatch;
 pub use lanes::{LANES, Lanes};
 pub use ledger::Ledger;
+pub use quarantine::Quarantine;
 pub use sites::{Sites, instrument};
 pub use watch::Watch;
 

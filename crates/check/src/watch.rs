@@ -143,7 +143,8 @@ impl<'a> Reporter<'a> {
     #[cold]
     pub fn freed(&mut self, now: Stamp, address: u64, allocation: &Allocation) {
         self.report(FindingKind::UseAfterFree, [now; 2], |this| {
-            (format!("use after free of {}", within(allocation, address)), vec![this.party(now)])
+            let finding = Finding::use_after_free(allocation, address, this.party(now));
+            (finding.summary, finding.parties)
         });
     }
 
@@ -160,7 +161,7 @@ impl<'a> Reporter<'a> {
     }
 }
 
-fn within(allocation: &Allocation, address: u64) -> String {
+pub(crate) fn within(allocation: &Allocation, address: u64) -> String {
     let Allocation { address: start, size, label } = allocation;
     format!("global memory at offset {} of {label} ({size} bytes)", address - start)
 }

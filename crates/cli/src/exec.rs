@@ -1,7 +1,8 @@
 //! `anywarp exec`.
 
-use anywarp::{Device, Error, ErrorKind, Result};
-use anywarp_runtime::{CAPTURE_VARIABLE, CHECK_DEVICE, DEVICE_VARIABLE, cache_folder};
+use crate::floats::Floats;
+use anywarp::{Error, ErrorKind, Result};
+use anywarp_runtime::{CAPTURE_VARIABLE, DEVICE_VARIABLE, FLOATS_VARIABLE, cache_folder};
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind::AlreadyExists;
@@ -29,9 +30,11 @@ pub struct Exec {
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// Run on the CPU, and report races, reads of uninitialised memory, partial barriers and use after free
+    /// Report bad accesses and use after free. Unless --device names a Vulkan device, run on the CPU, and also report races, reads of uninitialised memory and partial barriers
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    floats: Floats,
     /// Record each launch in a folder under DIR, which must be new or empty
     #[arg(long, value_name = "DIR")]
     capture: Option<PathBuf>,
@@ -129,11 +132,12 @@ fn empty_folder(folder: &Path) -> Result<PathBuf> {
 impl Exec {
     /// Without a check, this returns only if the program cannot be started.
     pub fn run(mut self) -> Result<std::process::ExitCode> {
-        self.device = crate::device_for(self.device, self.check)?;
+        self.device = crate::device_for(self.device, self.check);
         let mut program = std::process::Command::new(&self.command[0]);
         program.args(&self.command[1..]);
         // A program would only say that it found no device.
-        let device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
+        let device = self.floats.open_device(self.device.as_deref())?;
+        program.envs(self.floats.variable().map(|value| (FLOATS_VARIABLE, value)));
         program.envs(self.device.map(|name| (DEVICE_VARIABLE, name)));
         let [hip, opencl] = find_libraries()?;
         if let Some(library) = hip {
@@ -155,7 +159,7 @@ impl Exec {
         if let Some(folder) = self.capture {
             program.env(CAPTURE_VARIABLE, empty_folder(&folder)?);
         }
-        if device.info().name == CHECK_DEVICE {
+        if device.is_checking() {
             return crate::checked::run(program);
         }
         Err(Error::io("start", Path::new(&self.command[0]))(program.exec()))

@@ -1,8 +1,9 @@
 //! `anywarp graph`.
 
+use crate::floats::Floats;
 use crate::output::{print, print_json, write_files};
 use anywarp::graph::{Data, Graph};
-use anywarp::{Device, Error, ErrorKind, Result};
+use anywarp::{Error, ErrorKind, Result};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -24,9 +25,8 @@ pub struct RunGraph {
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// Keep f32 denormals on a GPU that would not
-    #[arg(long)]
-    exact: bool,
+    #[command(flatten)]
+    floats: Floats,
     /// List the kernels that the graph becomes
     #[arg(long)]
     kernels: bool,
@@ -46,11 +46,11 @@ impl RunGraph {
     pub fn run(self) -> Result<()> {
         crate::prepare_to_write();
         let graph = Graph::load(&self.graph_file)?;
-        let device = self.device.as_deref().map_or_else(Device::open_default, Device::open)?;
+        let device = self.floats.open_device(self.device.as_deref())?;
         let compiled = graph
             .compile(&device)
             .map_err(|error| error.within(self.graph_file.display()))?
-            .exact(self.exact);
+            .exact(self.floats.exact);
         for (number, (_, file)) in self.output.iter().enumerate() {
             if self.output[..number].iter().any(|(_, other)| other == file) {
                 return Err(Error::new(

@@ -1,10 +1,10 @@
 //! `anywarp jobs`.
 
-use crate::output::{print, print_json, spirv_bytes, write_files};
+use crate::output::{note, print, print_json, spirv_bytes, write_files};
 use anywarp::{Error, ErrorKind, Job, Result, TranslateOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -26,9 +26,12 @@ pub struct Jobs {
     /// Also write KEY.metal, and refuse a shader that has no Metal form
     #[arg(long)]
     msl: bool,
-    /// Emulate the guest's special functions and f32 denormals instead of following the device
+    /// Give the guest's float values even if a job asks for less
     #[arg(long)]
     exact: bool,
+    /// Use the device's own float instructions, for speed: denormals, fused multiply-adds and special functions follow the device
+    #[arg(long, conflicts_with = "exact")]
+    fast_denormals: bool,
     /// Write compute shaders for subgroups of this many lanes: 4, 8, 16, 32 or 64 [default: 32]
     #[arg(long, value_name = "N", value_parser = ["4", "8", "16", "32", "64"])]
     subgroup_size: Option<String>,
@@ -79,6 +82,10 @@ impl Jobs {
         let refusals: Vec<Refusal> =
             pool.install(|| jobs.par_iter().enumerate().filter_map(attempt).collect());
         progress.finish_and_clear();
+        // A list is usually generated, so its jobs share their unknown fields.
+        let notices: BTreeSet<String> =
+            jobs.iter().flat_map(|job| job.notices().unwrap_or_default()).collect();
+        notices.iter().for_each(note);
         self.report(jobs.len(), &refusals)?;
         Ok(if refusals.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
@@ -113,7 +120,8 @@ impl Jobs {
     /// In the order of [`EXTENSIONS`].
     fn translate(&self, job: &Job, key: &str) -> Result<Vec<Vec<u8>>> {
         let size = self.subgroup_size.iter().filter_map(|size| size.parse().ok());
-        let options = size.fold(TranslateOptions::new().exact(self.exact), TranslateOptions::subgroup_size);
+        let options = TranslateOptions::new().exact(self.exact).fast_denormals(self.fast_denormals);
+        let options = size.fold(options, TranslateOptions::subgroup_size);
         let module = job.load()?;
         let shader = module.to_shader(key, &options)?;
         let metal = self.msl.then(|| crate::translate::metal(&module, key, &options)).transpose()?;

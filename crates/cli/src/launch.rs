@@ -1,5 +1,6 @@
 //! The arguments that name a recorded launch, and say how to run it.
 
+use crate::floats::Floats;
 use crate::source::Source;
 use anywarp::{Capture, Device, Module, Result};
 use std::path::PathBuf;
@@ -21,9 +22,8 @@ pub struct RecordedLaunch {
     /// Fail if a launch runs for longer than this
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
-    /// Emulate f32 denormals on a GPU that treats them otherwise than the kernel asks
-    #[arg(long)]
-    exact: bool,
+    #[command(flatten)]
+    floats: Floats,
 }
 
 fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
@@ -35,11 +35,12 @@ fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
 
 impl RecordedLaunch {
     pub fn load(&self) -> Result<(Module, Capture)> {
-        let (module, capture) = (self.source.load()?, Capture::open(&self.capture_dir)?.exact(self.exact));
+        let (module, capture) =
+            (self.source.load()?, Capture::open(&self.capture_dir)?.exact(self.floats.exact));
         Ok((module, self.timeout.into_iter().fold(capture, Capture::timeout)))
     }
 
     pub fn open_device(&self) -> Result<Device> {
-        self.device.as_deref().map_or_else(Device::open_default, Device::open)
+        self.floats.open_device(self.device.as_deref())
     }
 }

@@ -8,6 +8,7 @@ mod completions;
 mod diff;
 #[cfg(target_os = "linux")]
 mod exec;
+mod floats;
 mod graph;
 mod jobs;
 mod launch;
@@ -89,13 +90,12 @@ fn complain(error: &Error) {
 }
 
 /// The name of the device for the flags `--device` and `--check`.
-fn device_for(name: Option<String>, check: bool) -> Result<Option<String>> {
+fn device_for(name: Option<String>, check: bool) -> Option<String> {
     match name.as_deref() {
-        _ if !check => Ok(name),
-        None | Some("cpu" | "auto" | CHECK_DEVICE) => Ok(Some(CHECK_DEVICE.to_owned())),
-        Some(other) => {
-            Err(Error::new(ErrorKind::Unsupported, format!("--check runs on the CPU, and not on `{other}`")))
-        }
+        _ if !check => name,
+        None | Some("cpu" | "auto" | CHECK_DEVICE) => Some(CHECK_DEVICE.to_owned()),
+        Some(other) if other.starts_with("vulkan") => Some(format!("{CHECK_DEVICE}:{other}")),
+        Some(_) => name,
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::launch::{RecordedLaunch, allocation_file};
 use crate::output::{note, print, print_json, sum_up_findings, write_files};
 use anywarp::{Device, DeviceKind, Error, ErrorKind, Finding, Result};
-use anywarp_runtime::{CHECK_DEVICE, announce};
+use anywarp_runtime::announce;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -19,7 +19,7 @@ pub struct Replay {
     out_dir: PathBuf,
     /// Further launches to time; 0 for none [default: 20, or 0 with --check]
     iterations: Option<u32>,
-    /// Run on the CPU, and report races, reads of uninitialised memory and partial barriers
+    /// Report bad accesses. Unless --device names a Vulkan device, run on the CPU, and also report races, reads of uninitialised memory and partial barriers
     #[arg(long)]
     check: bool,
     /// Report as JSON
@@ -35,7 +35,7 @@ fn describe(finding: &Finding) -> serde_json::Value {
 impl Replay {
     pub fn run(mut self) -> Result<ExitCode> {
         crate::prepare_to_write();
-        self.launch.device = crate::device_for(self.launch.device, self.check)?;
+        self.launch.device = crate::device_for(self.launch.device, self.check);
         let ((module, capture), kernel) = (self.launch.load()?, &self.launch.kernel);
         if self
             .out_dir
@@ -48,8 +48,8 @@ impl Replay {
             ));
         }
         let mut device = self.launch.open_device()?;
-        let (is_checked, (sender, findings)) =
-            (device.info().name == CHECK_DEVICE, std::sync::mpsc::channel());
+        let is_checked = device.is_checking();
+        let (sender, findings) = std::sync::mpsc::channel();
         device.on_finding(move |finding| {
             announce(finding);
             _ = sender.send(describe(finding));
@@ -66,6 +66,11 @@ impl Replay {
                 note(format_args!("{error}; running on the CPU instead of {}", device.info().description));
                 device = Device::open("cpu")?;
                 replay_on(&device)?
+            }
+            Err(error) if is_checked && error.kind() == ErrorKind::Fault => {
+                crate::complain(&error);
+                sum_up_findings(findings.try_iter().count() + 1);
+                return Ok(crate::verdict(false));
             }
             result => result?,
         };

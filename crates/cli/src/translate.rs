@@ -34,9 +34,12 @@ pub struct Translate {
     /// Give a compute kernel descriptors, as `jobs` does. Other stages, kernels with images and Metal source always have them
     #[arg(long)]
     bindings: bool,
-    /// Emulate f32 denormals instead of following the device, and with bindings the special functions too
+    /// Give the guest's float values even if the job asks for less. With --device, as for `replay`
     #[arg(long)]
     exact: bool,
+    /// Use the device's own float instructions, for speed: denormals, fused multiply-adds and with bindings the special functions follow the device
+    #[arg(long, conflicts_with = "exact")]
+    fast_denormals: bool,
     /// Print what a pipeline needs to know of the shader, as JSON
     #[arg(long)]
     json: bool,
@@ -66,10 +69,8 @@ impl Translate {
         if let Format::Ir = self.to {
             return write_files([(self.output, module.to_ir(kernel)?.as_bytes())]);
         }
-        let mut options = self
-            .subgroup_size
-            .into_iter()
-            .fold(TranslateOptions::new().exact(self.exact), TranslateOptions::subgroup_size);
+        let mut options = TranslateOptions::new().exact(self.exact).fast_denormals(self.fast_denormals);
+        options = self.subgroup_size.into_iter().fold(options, TranslateOptions::subgroup_size);
         options = self.workgroup.into_iter().fold(options, TranslateOptions::workgroup);
         if let Some(name) = &self.device {
             options = options.device(&Device::open(name)?);

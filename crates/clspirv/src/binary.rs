@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 const HEADER_WORDS: usize = 5;
-const MAX_BYTES: usize = 256 << 20;
+pub const MAX_BYTES: usize = 256 << 20;
 
 /// An id, and the number of the module that it counts in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

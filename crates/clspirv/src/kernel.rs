@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub use rspirv::spirv::AccessQualifier;
 
-/// The first is the default.
+/// The first is the usual one.
 pub const SUBGROUP_SIZES: [u32; 3] = [16, 8, 32];
 /// Holds the global offset as three 8-byte numbers, and then the number of dimensions. Without that number, the
 /// last axis with more than one thread decides.
@@ -56,8 +56,21 @@ pub enum ArgumentKind {
 }
 
 impl Kernel {
+    /// Intel's compiler gives a kernel that uses subgroups 16 lanes, or 8 if its workgroup has no more threads than
+    /// that or it is short of registers. A kernel that counts on 8, as OpenCV's `gemm` does, only shows it by the rows
+    /// of its workgroup, each of which it takes for a subgroup. So rows that 8 divides and 16 does not get 8 lanes.
     pub fn subgroup_size(&self) -> u32 {
-        self.required_subgroup_size.unwrap_or(SUBGROUP_SIZES[0])
+        let [usual, narrow, _] = SUBGROUP_SIZES;
+        let is_narrow = |size: [u32; 3]| {
+            let threads = size.into_iter().fold(1, u32::saturating_mul);
+            let row = size.into_iter().find(|&side| side > 1).unwrap_or(1);
+            threads <= narrow || row % usual == narrow
+        };
+        match (self.required_subgroup_size, self.workgroup.or(self.workgroup_hint)) {
+            (Some(required), _) => required,
+            (None, Some(size)) if is_narrow(size) => narrow,
+            (None, _) => usual,
+        }
     }
 }
 
@@ -133,12 +146,6 @@ impl Module {
             arguments,
             argument_bytes: end as u32,
         })
-    }
-
-    fn mode(&self, function: Id, mode: ExecutionMode) -> Option<Instruction<'_>> {
-        let mut modes =
-            self.notes(function).filter(|note| matches!(note.op, Op::ExecutionMode | Op::ExecutionModeId));
-        modes.find(|note| note.operands.first() == Some(&(mode as u32))).map(|note| note.without_first(1))
     }
 
     pub(crate) fn has_attribute(&self, parameter: Id, attribute: FunctionParameterAttribute) -> bool {

@@ -7,11 +7,12 @@
 mod binary;
 mod kernel;
 mod lift;
+mod modes;
 mod module;
 mod print;
 mod types;
 mod variables;
 
-pub use binary::{SpecializationError, is_spirv, set_specialization};
+pub use binary::{MAX_BYTES, SpecializationError, is_spirv, set_specialization};
 pub use kernel::*;
 pub use module::Module;

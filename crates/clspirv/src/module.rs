@@ -44,6 +44,7 @@ pub(crate) fn located(inst: Instruction) -> impl Fn(Error) -> Error {
 impl Module {
     pub fn load(bytes: &[u8]) -> Result<Module> {
         let mut module = Module::declared(bytes)?;
+        module.refuse_constructors()?;
         module.link()?;
         module.place_variables()?;
         module.kernels = module.find_kernels()?;
@@ -238,10 +239,12 @@ impl Module {
 
     /// Fails for an import that nothing defines.
     pub(crate) fn check_defined(&self, id: Id) -> Result<()> {
-        match self.linkage(id) {
-            Some((name, LinkageType::Import)) => Err(Error::malformed(format!("`{name}` is not defined"))),
-            _ => Ok(()),
-        }
+        self.import_name(id).map_or(Ok(()), |name| Err(Error::malformed(format!("`{name}` is not defined"))))
+    }
+
+    pub(crate) fn import_name(&self, id: Id) -> Option<String> {
+        let (name, linkage) = self.linkage(id)?;
+        (linkage == LinkageType::Import).then_some(name)
     }
 
     pub(crate) fn body(&self, function: Id) -> Result<&Body> {

@@ -37,13 +37,15 @@ const MAX_BATCH: u32 = (MAX_ROWS * ROW) as u32;
 
 static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     let mut support = FloatSupport::default();
-    support.can_request_keep = true;
+    support.fixed_request = Some(Denormals::Keep);
     let divisions = [Type::F32, Type::F64].into_iter().flat_map(|t| [(Op::FDiv, t), (Op::Sqrt, t)]);
     let forms = FloatSupport::candidates().into_iter().chain(divisions);
     for form @ (op, _) in forms.filter(|&(op, t)| alu::kernel(op, t).is_some()) {
         let denormal_operands = op != op.keeping_denormals();
-        support
-            .insert(form, Flaws { values: false, f32_denormals: false, denormal_operands, nan_bits: true });
+        support.insert(
+            form,
+            Flaws { values: false, f32_denormals: [false; 2], denormal_operands, nan_bits: true },
+        );
     }
     support
 });
@@ -71,7 +73,7 @@ pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Progra
         flatten_workgroup(width),
         clean_up(),
     );
-    legalize_floats(function, &FLOATS, true);
+    legalize_floats(function, &FLOATS, Exactness::Exact.into())?;
     run_passes!(function; clean_up(), predicate(Scope::Workgroup, threads)?, clean_up());
     let body = structure(function)?;
     let (steps, start, storage) = lower::lower(function, &body, Rows::of_width(width), set)?;

@@ -51,7 +51,7 @@ impl Recorder {
         anywarp_runtime::write_files([(path, module.1)])?;
         let run = || {
             outcome = kernel.launch(launch);
-            Ok(())
+            outcome.is_ok()
         };
         anywarp_runtime::record(&folder, kernel, launch, memory, run).map(|()| outcome)
     }

@@ -92,6 +92,23 @@ impl Region {
         Ok(())
     }
 
+    /// Like [`Region::write`], but in the program's memory it leaves alone the bytes that are the same in `old`.
+    pub fn write_changes(&self, old: &[u8], new: &[u8]) -> Result<()> {
+        let Memory::Host(memory) = &self.memory else { return self.write(new) };
+        let rows = self.rows();
+        let length = indices(&rows[0]).len();
+        memory.write(|all| {
+            for (row, (old, new)) in rows.iter().zip(old.chunks(length).zip(new.chunks(length))) {
+                for (place, (old, new)) in all[indices(row)].iter_mut().zip(old.iter().zip(new)) {
+                    if old != new {
+                        *place = *new;
+                    }
+                }
+            }
+        });
+        Ok(())
+    }
+
     /// A row's size is a multiple of the pattern's own period.
     pub fn fill(&self, pattern: &[u8]) -> Result<()> {
         let bytes = self.bytes() as usize;

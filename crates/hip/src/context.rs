@@ -6,6 +6,7 @@ use crate::handles::Handles;
 use crate::memory::{Allocation, Kind};
 use crate::program::{Function, Loaded};
 use crate::stream::{Event, Streams};
+use crate::target::Target;
 use crate::texture::TextureObject;
 use anywarp::Device;
 use anywarp_ffi::capture::Recorder;
@@ -14,6 +15,7 @@ use std::sync::atomic::AtomicU32;
 
 pub struct Context {
     pub device: Device,
+    pub target: Target,
     pub streams: Streams,
     pub events: Handles<Event>,
     /// By their first address.
@@ -39,11 +41,11 @@ pub fn context_if_open() -> Option<&'static Context> {
     CONTEXT.get()?.as_ref().ok()
 }
 
-/// Runs before the exit handlers of the Vulkan driver, which was loaded earlier.
+/// Runs before those exit handlers of the Vulkan driver that [`exit_handlers`](crate::exit_handlers) could not stop.
 extern "C" fn before_exit() {
     if let Some(context) = context_if_open().filter(|context| context.streams.are_this_process()) {
         _ = context.streams.synchronize_all();
-        // Later destructors of the program may free things, and by then the driver is gone.
+        // Later destructors of the program may free things, and by then the driver may be gone.
         let Context { allocations, arrays, textures, modules, .. } = context;
         std::mem::forget((allocations.all(), arrays.all(), textures.all(), modules.all()));
     }
@@ -51,12 +53,15 @@ extern "C" fn before_exit() {
 
 impl Context {
     fn open() -> Result<Self> {
-        let device = Device::open_default().map_err(|error| Status::NoDevice.because(error))?;
+        let target = Target::from_environment()?;
+        let device = crate::exit_handlers::loading_driver(Device::open_default)
+            .map_err(|error| Status::NoDevice.because(error))?;
         device.on_print(crate::host::print);
         // SAFETY: the handler takes nothing and does not unwind.
         unsafe { libc::atexit(before_exit) };
         Ok(Context {
             device,
+            target,
             streams: Streams::new()?,
             events: Handles::new(),
             allocations: Handles::new(),

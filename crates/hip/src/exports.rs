@@ -3,12 +3,7 @@
 
 use crate::abi::*;
 use crate::host::say_once;
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-thread_local! {
-    pub static LAST_ERROR: Cell<Status> = const { Cell::new(Status::Success) };
-}
 
 fn without_panic<T: Default>(name: &str, call: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
@@ -17,18 +12,20 @@ fn without_panic<T: Default>(name: &str, call: impl FnOnce() -> T) -> T {
     })
 }
 
-/// Turns a failure into its code, the thread's last error and, if it has one, a message.
-pub fn reporting(name: &str, call: impl FnOnce() -> Result) -> Status {
-    let status = without_panic(name, || match call() {
+/// Turns a failure into its code and, if it has one, a message.
+pub fn status_of(name: &str, call: impl FnOnce() -> Result) -> Status {
+    without_panic(name, || match call() {
         Ok(()) => Status::Success,
         Err(Failure { status, reason }) => {
             reason.into_iter().for_each(|reason| say_once(format!("{name}: {reason}")));
             status
         }
-    });
-    if ![Status::Success, Status::NotReady].contains(&status) {
-        LAST_ERROR.set(status);
-    }
+    })
+}
+
+fn reporting(name: &str, call: impl FnOnce() -> Result) -> Status {
+    let status = status_of(name, call);
+    crate::last_error::record(status);
     status
 }
 

@@ -1,17 +1,32 @@
 //! The process that loaded the library, and what it was built for.
 
-use crate::abi::Rocm;
+use crate::abi::{Address, Rocm};
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
 pub use anywarp_ffi::host::*;
 
+/// What the dynamic linker knows of the executable or library that an address lies in.
+fn file_at(address: Address) -> Option<libc::Dl_info> {
+    // SAFETY: zeros are a valid `Dl_info`, and the address is not followed.
+    unsafe {
+        let mut info = std::mem::zeroed();
+        (libc::dladdr(address as *const _, &mut info) != 0).then_some(info)
+    }
+}
+
+/// Where that file starts.
+pub fn file_base(address: Address) -> Option<usize> {
+    file_at(address).map(|file| file.dli_fbase.addr())
+}
+
 /// Told by the name under which the library was loaded.
 pub static ROCM: LazyLock<Rocm> = LazyLock::new(|| {
-    // SAFETY: zeros are a valid `Dl_info`, and the name lives as long as the library.
-    let path = unsafe {
-        let mut info = std::mem::zeroed();
-        (libc::dladdr(print as *const _, &mut info) != 0).then(|| CStr::from_ptr(info.dli_fname))
-    };
-    if path.is_some_and(|path| path.to_bytes().ends_with(b".so.5")) { Rocm::Five } else { Rocm::Six }
+    // SAFETY: the name lives as long as the library.
+    let path = file_at(print as *const () as Address).map(|file| unsafe { CStr::from_ptr(file.dli_fname) });
+    match path.map(CStr::to_bytes) {
+        Some(path) if path.ends_with(b".so.5") => Rocm::Five,
+        Some(path) if path.ends_with(b".so.7") => Rocm::Seven,
+        _ => Rocm::Six,
+    }
 });

@@ -43,18 +43,30 @@ pub struct Function {
     pub name: CString,
     /// Where each argument lies in the block.
     pub arguments: Vec<Range<usize>>,
-    /// The code object or bundle that it is from.
+    /// The code object that it is from, and the processor that that is for.
     pub file: Arc<[u8]>,
+    processor: &'static str,
+}
+
+fn stored_length(start: Address) -> Result<u64> {
+    let read = |offset: u64, data: &mut [u8]| host::try_read(start.wrapping_add(offset), data);
+    anywarp_rdna::stored_length(read).map_err(|error| Status::InvalidImage.because(error))
 }
 
 pub fn read_code_object(start: Address) -> Result<Vec<u8>> {
-    let read = |offset: u64, data: &mut [u8]| host::try_read(start.wrapping_add(offset), data);
-    let length = anywarp_rdna::stored_length(read).map_err(|error| Status::InvalidImage.because(error))?;
-    let mut file = vec![0; length as usize];
-    if read(0, &mut file) {
+    let mut file = vec![0; stored_length(start)? as usize];
+    if host::try_read(start, &mut file) {
         Ok(file)
     } else {
         Err(Status::InvalidImage.because("the code object is truncated"))
+    }
+}
+
+impl FatBinary {
+    /// Those that it has code for. This makes no copy, since the compiler put the whole bundle into the program.
+    pub fn processors(&self) -> Option<Vec<&'static str>> {
+        let bundle = host::Memory::new(self.bundle, stored_length(self.bundle).ok()?).ok()?;
+        bundle.read(anywarp_rdna::processors_in).ok()
     }
 }
 
@@ -68,10 +80,13 @@ impl Loaded {
 
 impl Context {
     pub fn load(&self, file: Vec<u8>) -> Result<Loaded> {
-        let module = Module::from_any_code_object(&file).map_err(|error| match error.kind() {
+        let refused = |error: anywarp::Error| match error.kind() {
             ErrorKind::Unsupported => Status::NoBinaryForGpu.because(error),
             _ => Status::InvalidImage.because(error),
-        })?;
+        };
+        let processor = self.target.for_loading(&file);
+        let file = anywarp_rdna::unbundle(&file, Some(processor.0)).map_err(|error| refused(error.into()))?;
+        let module = Module::from_any_code_object(&file).map_err(refused)?;
         let variables =
             self.adopt(module.variables(&self.device).ok_or(Status::InvalidImage)??, Kind::Module, 0);
         Ok(Loaded {
@@ -129,10 +144,8 @@ impl Context {
         if let Some(function) = functions.get(name) {
             return Ok(function.clone());
         }
-        let code = loaded
-            .module
-            .code_object()
-            .and_then(|object| object.kernels().find(|kernel| kernel.name() == name));
+        let object = loaded.module.code_object().ok_or(Status::NotFound)?;
+        let code = object.kernels().find(|kernel| kernel.name() == name);
         let arguments = code.ok_or(Status::NotFound)?.arguments().collect();
         let kernel = loaded.module.kernel(&self.device, name)?;
         let function = Arc::new(Function {
@@ -140,6 +153,7 @@ impl Context {
             name: CString::new(name).unwrap_or_default(),
             arguments,
             file: loaded.file.clone(),
+            processor: object.processor,
         });
         self.functions.add(function.clone());
         functions.insert(name.to_owned(), function.clone());
@@ -149,11 +163,14 @@ impl Context {
     /// The kernel that a function of the host stands for.
     pub fn registered_function(&self, stand_in: Address) -> Result<Arc<Function>> {
         let symbol = SYMBOLS.get(stand_in).ok_or(Status::InvalidDeviceFunction)?;
-        self.function(&*self.module_of(&symbol)?, &symbol.name).map_err(|failure| match failure.status {
+        let found = self.function(&*self.module_of(&symbol)?, &symbol.name);
+        let function = found.map_err(|failure| match failure.status {
             Status::NotFound => Status::InvalidDeviceFunction
                 .because(format!("the program has no code for `{}`", symbol.name)),
             _ => failure,
-        })
+        })?;
+        self.target.check_runs(&symbol.name, function.processor)?;
+        Ok(function)
     }
 
     pub fn module_function(&self, handle: Handle) -> Result<Arc<Function>> {

@@ -2,17 +2,15 @@
 
 use crate::abi::Rocm;
 use crate::context::Context;
+use crate::target::{PREFERRED, Processor};
 use crate::texture::ALIGNMENT;
 use anywarp::DeviceKind;
 use anywarp_runtime::{MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES};
 
-/// Programs choose their code by it.
-const PROCESSOR: &str = "gfx1101";
-pub const VERSION: [u32; 2] = [11, 0];
 pub const WAVE: u32 = 32;
 pub const MAX_THREADS: u32 = 1024;
 pub const THREADS_PER_UNIT: u32 = 2048;
-const SHARED_BYTES: u32 = 64 << 10;
+pub const SHARED_BYTES: u32 = 64 << 10;
 /// Vulkan does not tell how many a GPU has. These are a gfx1101's.
 const GPU_UNITS: u32 = 60;
 /// The CPU engine's clock counts nanoseconds. A GPU's counts its own cycles.
@@ -20,6 +18,8 @@ const CLOCK_KHZ: u64 = 1_000_000;
 /// Atomics of all sizes, doubles, votes, shuffles, system fences, surfaces and 3D grids.
 const ARCH_FEATURES: u64 = 0xf7ff;
 const NAME_BYTES: usize = 256;
+/// The attribute that differs between processors.
+const MINOR_VERSION: u32 = 61;
 
 /// A number or several, with where they are found. `NONE` stands for a place that it lacks.
 struct Property {
@@ -67,7 +67,8 @@ impl Context {
             .map_or(SHARED_BYTES, |profile| profile.max_shared_bytes.min(SHARED_BYTES))
     }
 
-    fn properties(&self) -> Vec<Property> {
+    fn properties(&self, processor: Processor) -> Vec<Property> {
+        let [major, minor] = processor.version();
         let (shared, is_cpu) = (self.shared_bytes(), self.device.info().kind == DeviceKind::Cpu);
         let (side, layers, most) = (MAX_SIDE, MAX_SLICES, i32::MAX as u32);
         vec![
@@ -81,7 +82,7 @@ impl Context {
             int(13, [776, 708], true),                        // DirectManagedMemAccessFromHost
             int(16, [652, 396], is_cpu),                      // Integrated
             int(19, [340, 616], 4u32 << 20),                  // L2CacheSize
-            int(23, [328, 360], VERSION[0]),                  // ComputeCapabilityMajor
+            int(23, [328, 360], major),                       // ComputeCapabilityMajor
             int(24, [772, 652], true),                        // ManagedMemory
             int(25, [NONE, 712], THREADS_PER_UNIT / WAVE),    // MaxBlocksPerMultiProcessor
             ints(26, 3, [284, 324], &[MAX_THREADS; 3]),       // MaxBlockDim
@@ -112,7 +113,7 @@ impl Context {
             size(58, [712, 312], most),                       // MaxPitch
             int(59, [316, 612], 256u32),                      // MemoryBusWidth
             int(60, [312, 608], CLOCK_KHZ),                   // MemoryClockRate
-            int(61, [332, 364], VERSION[1]),                  // ComputeCapabilityMinor
+            int(MINOR_VERSION, [332, 364], minor),            // ComputeCapabilityMinor
             int(63, [336, 388], self.units()),                // MultiprocessorCount
             int(71, [272, 304], 1u32 << 16),                  // MaxRegistersPerBlock
             int(72, [NONE, 648], 1u32 << 16),                 // MaxRegistersPerMultiprocessor
@@ -133,6 +134,7 @@ impl Context {
             int(10015, [NONE; 2], self.units()),              // PhysicalMultiProcessorCount
             int(10017, [NONE; 2], CLOCK_KHZ),                 // WallClockRate
             int(NONE, [356, 1428], ARCH_FEATURES),
+            int(NONE, [392, NONE], processor.number()), // gcnArch
         ]
     }
 
@@ -144,17 +146,20 @@ impl Context {
                 .copied()
         };
         let exists = matches!(attribute, 0..=91 | 10000..=10017);
-        exists.then(|| self.properties().iter().find_map(value).unwrap_or(0).try_into().unwrap_or(i32::MAX))
+        let processor = if attribute == MINOR_VERSION { self.target.name() } else { PREFERRED };
+        let properties = self.properties(processor);
+        exists.then(|| properties.iter().find_map(value).unwrap_or(0).try_into().unwrap_or(i32::MAX))
     }
 
     pub fn property_block(&self, rocm: Rocm) -> Vec<u8> {
         let (bytes, processor_offset) = if rocm == Rocm::Five { (792, 396) } else { (1472, 1160) };
+        let processor = self.target.name();
         let mut block = vec![0; bytes];
         let mut put = |offset: usize, bytes: &[u8]| block[offset..][..bytes.len()].copy_from_slice(bytes);
         put(0, &self.name().bytes().take(NAME_BYTES - 1).collect::<Vec<_>>());
-        put(processor_offset, PROCESSOR.as_bytes());
-        for Property { offsets, bytes, values, .. } in self.properties() {
-            let offset = offsets[rocm as usize];
+        put(processor_offset, processor.0.as_bytes());
+        for Property { offsets, bytes, values, .. } in self.properties(processor) {
+            let offset = offsets[usize::from(rocm != Rocm::Five)];
             for (index, value) in values.iter().enumerate().filter(|_| offset != NONE) {
                 put(offset as usize + index * bytes, &value.to_le_bytes()[..bytes]);
             }

@@ -37,6 +37,10 @@ pub struct Event {
 /// Said at once, since the program may never ask.
 pub fn report_failure(error: anywarp::Error) {
     say_once(format!("launch failed: {error}"));
+    note_failure();
+}
+
+pub fn note_failure() {
     HAS_FAILED.store(true, SeqCst);
 }
 

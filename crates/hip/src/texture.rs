@@ -27,6 +27,10 @@ fn sampler(sampling: Sampling) -> Result<Sampler> {
     if edges.contains(&Edge::Border) && sampling.border != [0.0; 4] {
         return Err(Status::NotSupported.because("a border of another colour than 0 is not supported"));
     }
+    // ROCm refuses it too.
+    if sampling.levels.max_anisotropy > 1 {
+        return Err(Status::NotSupported.because("anisotropic filtering is not supported"));
+    }
     let sampler =
         Sampler::new().filter(filter(sampling.filter)?).level_filter(filter(sampling.levels.filter)?);
     let sampler = sampler.edges(edges).in_texels(sampling.normalized_coordinates == 0).level_bias(bias);

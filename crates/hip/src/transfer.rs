@@ -8,7 +8,8 @@ use anywarp_ffi::region::{Memory, Region, span};
 
 pub use anywarp_ffi::region::fits;
 
-/// Where the program says that a pointer leads.
+/// Where the program says that a pointer leads. As in ROCm, the pointer itself decides. This only settles an address
+/// that both the host and a GPU have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Host,
@@ -86,10 +87,14 @@ fn region(context: &Context, (place, position): End, size: [u64; 3]) -> Result<(
             } else {
                 context.allocation(address)
             };
-            if found.is_none() && side == Side::Device && address != 0 {
-                return Err(
-                    Status::InvalidValue.because(format!("{address:#x} is in no allocation of the device"))
-                );
+            // It may be a device's pointer that was freed.
+            let is_readable = |offset| host::try_read(address.wrapping_add(offset), &mut [0]);
+            if found.is_none()
+                && side != Side::Host
+                && !(is_readable(span.start) && is_readable(span.end - 1))
+            {
+                let reason = format!("{address:#x} is in no allocation of the device or the host");
+                return Err(Status::InvalidValue.because(reason));
             }
             let offset = found.as_ref().map_or(0, |found| address - found.range.start);
             let is_inside = found.as_ref().is_some_and(|found| fits(offset, span.end, found.size()));
@@ -122,8 +127,15 @@ pub fn copy(to: End, from: End, size: [u64; 3], when: When) -> Result {
     if size.contains(&0) {
         return Ok(());
     }
+    let names_device =
+        [to, from].iter().any(|end| matches!(end.0, Place::Pointer { side: Side::Device, .. }));
     let ((to, to_pageable), (from, from_pageable)) =
         (region(context, to, size)?, region(context, from, size)?);
+    if names_device && to_pageable && from_pageable {
+        return Err(
+            Status::InvalidValue.because("neither pointer of the copy is in an allocation of the device")
+        );
+    }
     match when {
         When::Queued(stream) if to_pageable => When::Now(stream).run(context, move || to.copy_from(&from)),
         When::Queued(_) if from_pageable => {

@@ -4,6 +4,9 @@ use crate::attribute::{Attribute, Words};
 use crate::sampler::Modes;
 use crate::{Access, Axis, Builder, Order, Size, Space, Value};
 
+/// A flag in the word at [`Supplied::TrapAddress`]. No offset is that large.
+pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
+
 /// A number that the runtime puts into a constant bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Supplied {
@@ -22,12 +25,15 @@ pub enum Supplied {
     BankAddress(u32),
     /// The address of the module's variables.
     DataAddress,
-    /// The address of a word of zeros. A kernel that gives up stores 1 plus the offset of the instruction there.
+    /// The address of a word of zeros. A kernel that gives up stores 1 plus the offset of the instruction there,
+    /// with [`TRAP_STACK_OVERFLOW`] if that is why.
     TrapAddress,
     /// The address of the buffer of [`host_calls`](crate::host_calls).
     HostCalls,
     /// The address of the texture objects that handles name.
     TextureTable,
+    /// The address of the [`guard_table`](crate::guard_table).
+    GuardTable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +126,7 @@ impl Supplied {
                 | Supplied::TrapAddress
                 | Supplied::HostCalls
                 | Supplied::TextureTable
+                | Supplied::GuardTable
         )
     }
 }
@@ -150,5 +157,5 @@ spellings! {
     Number(number) = "number", Threads(axis) = "threads", Groups(axis) = "groups", GridThreads(axis) = "grid_threads",
     FirstPadding = "first_padding", ExtraShared = "extra_shared", AllShared = "all_shared",
     BankAddress(bank) = "bank_address", DataAddress = "data_address", TrapAddress = "trap_address",
-    HostCalls = "host_calls", TextureTable = "texture_table"
+    HostCalls = "host_calls", TextureTable = "texture_table", GuardTable = "guard_table"
 }

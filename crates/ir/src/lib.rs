@@ -12,6 +12,7 @@ mod convention;
 mod error;
 pub mod eval;
 mod function;
+pub mod guard_table;
 pub mod host_calls;
 mod image;
 mod launch;
@@ -31,7 +32,7 @@ mod verify;
 
 pub use attribute::*;
 pub use builder::{Builder, Operand};
-pub use convention::{Convention, Shape, Supplied, Supply};
+pub use convention::{Convention, Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;
 pub use image::*;

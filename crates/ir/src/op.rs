@@ -178,6 +178,8 @@ operations! {
     Pure FAdd = fadd[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure FMul = fmul[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure Fma = fma[mode: FloatMode](a: T, b: T, c: T) -> T where FLOAT;
+    /// An `fma` that is written as a product and a sum, for the driver to fuse. Only `passes::legalize_floats` emits it.
+    Pure MulAdd = mul_add(a: T, b: T, c: T) -> T where SINGLE;
     Pure FDiv = fdiv(a: T, b: T) -> T where FLOAT;
     Pure Sqrt = sqrt(a: T) -> T where FLOAT;
     /// Flips the sign bit.
@@ -475,7 +477,7 @@ impl Op {
     /// How the operation treats denormals, if that matters to it.
     pub fn denormals(self) -> Option<Denormals> {
         match self {
-            Op::Special(SpecialFunction::Tanh) | Op::FDiv | Op::Sqrt => Some(Denormals::Keep),
+            Op::Special(SpecialFunction::Tanh) | Op::MulAdd | Op::FDiv | Op::Sqrt => Some(Denormals::Keep),
             Op::Special(_) => Some(Denormals::Flush),
             _ => { self }.denormals_mut().copied(),
         }

@@ -4,12 +4,26 @@ use crate::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// How closely a kernel's float results follow the guest's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Exactness {
+    /// `f32` denormals are kept or flushed as the device does.
+    FastDenormals,
+    /// Results differ from the guest's only where its own documentation leaves them open.
+    #[default]
+    Guest,
+    /// Sums of matrix products and the bits of NaNs are the CPU engine's too.
+    Exact,
+}
+
 /// How a device's own instruction for a float operation departs from the IR's definition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flaws {
     /// It is missing, or wrong in a way that the other fields do not cover.
     pub values: bool,
-    pub f32_denormals: bool,
+    /// Whether it gets `f32` denormals wrong in a kernel that asks the device to keep them, and in one that asks it to
+    /// flush them. A device need not do as it is asked, nor the same for each instruction.
+    pub f32_denormals: [bool; 2],
     /// It flushes its result, and needs its operands flushed for it.
     pub denormal_operands: bool,
     /// Its NaNs are not [`Nans::AllOnes`].
@@ -18,16 +32,19 @@ pub struct Flaws {
 
 impl Flaws {
     pub const ALL: Flaws =
-        Flaws { values: true, f32_denormals: true, denormal_operands: false, nan_bits: true };
+        Flaws { values: true, f32_denormals: [true; 2], denormal_operands: false, nan_bits: true };
+
+    pub fn spoils_denormals(self, request: Denormals) -> bool {
+        self.f32_denormals[request as usize]
+    }
 }
 
 /// The float operations that a device has instructions for. The others are emulated.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FloatSupport {
     forms: BTreeMap<String, Flaws>,
-    /// Whether a kernel can ask for `f32` denormals to be kept.
-    pub can_request_keep: bool,
-    pub can_request_flush: bool,
+    /// What every kernel asks for `f32` denormals. Without it, each asks for what leaves it the least to emulate.
+    pub fixed_request: Option<Denormals>,
 }
 
 /// An operation with its type parameter.
@@ -75,7 +92,8 @@ impl FloatSupport {
 
     /// A device of which nothing is known but that it has the forms that are not `is_lacking`.
     pub fn lacking(is_lacking: impl Fn(Form) -> bool) -> Self {
-        let mut support = Self::default();
+        // No request would be known to work, and this one needs nothing of a device.
+        let mut support = FloatSupport { fixed_request: Some(Denormals::Flush), ..Self::default() };
         Self::candidates()
             .into_iter()
             .for_each(|form| support.insert(form, Flaws { values: is_lacking(form), ..Flaws::ALL }));
@@ -90,11 +108,10 @@ impl FloatSupport {
         self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Flaws::ALL)
     }
 
-    /// What a kernel requests of the device so that `f32` operations treat denormals as `wanted`.
-    pub fn request(&self, wanted: Denormals) -> Option<Denormals> {
-        Some(wanted).filter(|_| {
-            if wanted == Denormals::Keep { self.can_request_keep } else { self.can_request_flush }
-        })
+    /// Whether the device's own instruction is right for all operands, in a kernel that makes this request.
+    pub fn is_right(&self, form: Form, request: Denormals) -> bool {
+        let flaws = self.flaws(form);
+        !flaws.values && !flaws.spoils_denormals(request)
     }
 }
 

@@ -3,11 +3,12 @@
 use crate::abi::*;
 use crate::allocations::Allocations;
 use crate::constants::*;
+use crate::mapping::OpenCopies;
 use crate::object::{Kind, Object, Ref, Shared};
 use anywarp_ffi::capture::Recorder;
 use anywarp_ffi::host::{physical_bytes, print, say_once};
-use anywarp_ir::{Denormals, MAX_THREADS};
-use anywarp_runtime::{denormal_notice, gpu_memory_bytes, profile};
+use anywarp_ir::MAX_THREADS;
+use anywarp_runtime::{gpu_memory_bytes, profile};
 use std::ffi::{CString, c_char};
 use std::sync::LazyLock;
 
@@ -15,6 +16,7 @@ use std::sync::LazyLock;
 const SHARED_BYTES: u32 = 64 << 10;
 /// Vulkan drivers refuse not much more.
 const MAX_GPU_ALLOCATION: u64 = 2 << 30;
+const PAGE_BYTES: u64 = 4096;
 
 pub struct Platform;
 
@@ -30,6 +32,7 @@ pub struct Context {
     pub device: Shared<Device>,
     pub properties: Properties,
     pub on_error: (ErrorCallback, Address),
+    pub copies: OpenCopies,
 }
 
 impl Kind for Platform {
@@ -52,14 +55,7 @@ impl Device {
         static DEVICE: LazyLock<Result<Shared<Device>>> = LazyLock::new(|| {
             let inner = anywarp::Device::open_default().map_err(because(CL_DEVICE_NOT_FOUND))?;
             inner.on_print(print);
-            // A device that may flush denormals does not claim to keep them.
-            let allowed = [Denormals::Keep, Denormals::Flush]
-                .map(|wanted| denormal_notice(&inner.info().description, wanted));
-            inner.on_notice(move |notice| {
-                if !allowed.iter().any(|own| own == notice) {
-                    say_once(format!("note: {notice}"))
-                }
-            });
+            inner.on_notice(|notice| say_once(format!("note: {notice}")));
             let recorder = Recorder::from_environment();
             Ok(Object::new(Device { inner, allocations: Allocations::new(recorder.is_some()), recorder }))
         });
@@ -99,8 +95,9 @@ impl Device {
         gpu_memory_bytes(&self.inner).unwrap_or_else(physical_bytes)
     }
 
+    /// The specification asks for a quarter of the memory, or for 1 GiB if that is less.
     pub fn max_allocation(&self) -> u64 {
-        let share = (self.memory_bytes() / 4) & !0xfff;
+        let share = self.memory_bytes().div_ceil(4).next_multiple_of(PAGE_BYTES);
         if self.is_host() { share } else { share.min(MAX_GPU_ALLOCATION) }
     }
 }

@@ -16,6 +16,7 @@ mod dispatch;
 mod entry;
 mod event;
 mod format;
+mod mapping;
 mod memory;
 mod object;
 mod program;

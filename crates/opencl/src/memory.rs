@@ -4,6 +4,7 @@ use crate::abi::*;
 use crate::constants::*;
 use crate::device::{Context, require_same};
 use crate::format::ImageFormat;
+use crate::mapping::MappedCopy;
 use crate::object::{Kind, Ref, Shared};
 use anywarp::{Buffer, Image, Texture};
 use anywarp_ffi::host;
@@ -28,7 +29,10 @@ pub struct Memory {
     /// The program's copy under [`CL_MEM_USE_HOST_PTR`].
     pub host: Option<View>,
     pub picture: Option<Picture>,
-    pub mappings: Mutex<Mappings>,
+    /// The pointer of each open mapping, with its copy if it is one.
+    pub mappings: Mutex<Vec<(Address, Option<Arc<MappedCopy>>)>>,
+    /// Stands in for a buffer that this process cannot address. All objects in that buffer share it.
+    pub staging: Arc<Mutex<Vec<u8>>>,
 }
 
 pub struct Picture {
@@ -43,30 +47,6 @@ pub struct Picture {
 pub struct View {
     pub address: Address,
     pub steps: [u64; 2],
-}
-
-#[derive(Default)]
-pub struct Mappings {
-    /// Stands in for a buffer that this process cannot address.
-    staging: Vec<u8>,
-    /// Each pointer, with its copy if the program may change that.
-    pub open: Vec<(Address, Option<Arc<MappedCopy>>)>,
-}
-
-pub struct MappedCopy {
-    pub own: Region,
-    pub host: Region,
-    /// From when its map has run until its unmap has.
-    pub is_current: Mutex<bool>,
-}
-
-impl MappedCopy {
-    pub fn write_back(&self, is_final: bool) -> anywarp::Result<()> {
-        let mut is_current = lock(&self.is_current);
-        let outcome = if *is_current { self.own.copy_from(&self.host) } else { Ok(()) };
-        *is_current &= !is_final;
-        outcome
-    }
 }
 
 /// A box, in bytes, rows and slices.
@@ -164,6 +144,7 @@ impl Memory {
             host: None,
             picture: None,
             mappings,
+            staging: Arc::default(),
         }
     }
 
@@ -183,7 +164,8 @@ impl Memory {
             | parent.flags & PLACEMENT;
         let (whole, host) = (Memory::new(parent.context.clone(), flags, parent.buffer.clone()), parent.host);
         let host = host.map(|view| View { address: view.address + offset, ..view });
-        Ok(Memory { offset: parent.offset + offset, size, host, parent: Some(parent), ..whole })
+        let staging = parent.staging.clone();
+        Ok(Memory { offset: parent.offset + offset, size, host, staging, parent: Some(parent), ..whole })
     }
 
     /// A buffer of `context`.
@@ -236,17 +218,22 @@ impl Memory {
         Ok(Region { memory: region::Memory::Buffer(self.buffer.clone()), start, steps, size: block.size })
     }
 
+    pub fn all_bytes(&self) -> Result<Region> {
+        self.region_with(Block::line(0, self.size), [0; 2])
+    }
+
     /// Where it is mapped, and whether that is a copy.
     pub fn view(&self) -> (View, bool) {
         let address = match self.host {
             Some(view) => return (view, true),
             None if self.context.device.is_host() => self.address(),
             None => {
-                let staging = &mut lock(&self.mappings).staging;
+                let staging = &mut *lock(&self.staging);
                 if staging.is_empty() {
-                    *staging = vec![0; (self.size + ALIGNMENT) as usize];
+                    *staging = vec![0; (self.buffer.size() + ALIGNMENT) as usize];
                 }
                 (staging.as_mut_ptr().expose_provenance() as Address).next_multiple_of(ALIGNMENT)
+                    + self.offset
             }
         };
         (View { address, steps: self.steps() }, !self.context.device.is_host())

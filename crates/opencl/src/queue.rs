@@ -7,7 +7,9 @@ use crate::abi::*;
 use crate::constants::*;
 use crate::device::{Context, require_same};
 use crate::event::{Event, now};
+use crate::mapping::Touched;
 use crate::object::{Kind, Ref, Shared};
+use anywarp_ffi::region::Region;
 use anywarp_runtime::Prepared;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
@@ -55,6 +57,7 @@ pub struct Command {
     event: Shared<Event>,
     wanted: Option<Out<Ref<Event>>>,
     blocks: bool,
+    mapped: Touched,
 }
 
 /// Ends a command's event, as a failure if it is dropped before.
@@ -94,12 +97,24 @@ impl Command {
         awaited.iter().try_for_each(|event| require_same(&event.context, &queue.context))?;
         awaited.retain(|event| event.status() != CL_COMPLETE);
         let event = Event::new(queue.context.clone(), Some(queue.clone()), ty);
-        Ok(Command { queue, awaited, event, wanted: wanted.checked().ok(), blocks: false })
+        Ok(Command {
+            queue,
+            awaited,
+            event,
+            wanted: wanted.checked().ok(),
+            blocks: false,
+            mapped: Touched::default(),
+        })
     }
 
     /// `flag` is a `cl_bool`.
     pub fn blocking(self, flag: u32) -> Self {
         Command { blocks: flag != 0, ..self }
+    }
+
+    /// Names all the memory that it reads or writes, some of which may be mapped.
+    pub fn using<'r>(self, regions: impl IntoIterator<Item = &'r Region, IntoIter: Clone>) -> Self {
+        Command { mapped: self.queue.context.copies.overlapping(regions.into_iter()), ..self }
     }
 
     /// `work` is left out if an awaited event fails.
@@ -109,6 +124,8 @@ impl Command {
 
     fn run_timed(mut self, work: impl FnOnce() -> anywarp::Result<Option<u64>> + Send + 'static) -> Result {
         let (awaited, ending) = (std::mem::take(&mut self.awaited), self.ending());
+        let mapped = std::mem::take(&mut self.mapped);
+        let work = move || mapped.around(work);
         self.queue.inner.call(move || {
             if awaited.iter().all(|event| event.wait()) {
                 ending.1.advance(CL_RUNNING, now());
@@ -123,7 +140,7 @@ impl Command {
     /// `needed` is kept until the launch has run.
     pub fn launch(self, prepared: Prepared, needed: impl Send + 'static) -> Result {
         let is_timed = self.queue.profiles() && self.wanted.is_some();
-        if self.awaited.is_empty() && !is_timed {
+        if self.awaited.is_empty() && self.mapped.is_empty() && !is_timed {
             let ending = self.ending();
             self.queue.inner.submit(prepared, move |outcome| {
                 drop(needed);

@@ -13,4 +13,6 @@ mod print;
 
 pub use convention::DYNAMIC_STACK_BYTES;
 pub use decode::{Instruction, decode, mnemonics};
-pub use object::{CodeObject, Kernel, is_code_object, stored_length};
+pub use object::{
+    CodeObject, GENERIC_PROCESSOR, Kernel, is_code_object, processors, processors_in, stored_length, unbundle,
+};

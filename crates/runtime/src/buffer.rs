@@ -1,6 +1,7 @@
 //! Memory that kernels reach by its address.
 
 use crate::device::Backend;
+use crate::guard::Registration;
 use crate::{Device, Error, ErrorKind, Result};
 use std::ops::Range;
 use std::slice::from_ref;
@@ -11,11 +12,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Buffer {
     memory: Memory,
     size: u64,
+    _registration: Option<Registration>,
 }
 
 enum Memory {
     Cpu(anywarp_cpu::Buffer),
-    Vulkan(anywarp_vulkan::Buffer),
+    Vulkan(Arc<anywarp_vulkan::Buffer>),
 }
 
 fn next_label() -> String {
@@ -55,15 +57,35 @@ impl Device {
     #[doc(hidden)]
     pub fn alloc_shared_with_host(&self, size: u64) -> Result<Buffer> {
         let Backend::Vulkan(gpu, _) = self.backend() else { return self.alloc(size) };
-        Ok(Buffer { memory: Memory::Vulkan(anywarp_vulkan::Buffer::shared_with_host(gpu, size)?), size })
+        self.alloc_on_gpu(size, &next_label(), |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
     }
 
     pub(crate) fn alloc_labelled(&self, size: u64, label: &str) -> Result<Buffer> {
-        let memory = match self.backend() {
-            Backend::Cpu(heap) => Memory::Cpu(heap.allocate(size, label)?),
-            Backend::Vulkan(gpu, _) => Memory::Vulkan(anywarp_vulkan::Buffer::new(gpu, size)?),
+        match self.backend() {
+            Backend::Cpu(heap) => {
+                Ok(Buffer { memory: Memory::Cpu(heap.allocate(size, label)?), size, _registration: None })
+            }
+            Backend::Vulkan(gpu, _) => {
+                self.alloc_on_gpu(size, label, |size| anywarp_vulkan::Buffer::new(gpu, size))
+            }
+        }
+    }
+
+    fn alloc_on_gpu(
+        &self,
+        size: u64,
+        label: &str,
+        make: impl Fn(u64) -> anywarp_ir::Result<anywarp_vulkan::Buffer>,
+    ) -> Result<Buffer> {
+        let Some(guard) = self.guard() else {
+            return Ok(Buffer { memory: Memory::Vulkan(make(size)?.into()), size, _registration: None });
         };
-        Ok(Buffer { memory, size })
+        let registration = guard.allocate(size, label, make)?;
+        Ok(Buffer {
+            memory: Memory::Vulkan(registration.buffer.clone()),
+            size,
+            _registration: Some(registration),
+        })
     }
 }
 

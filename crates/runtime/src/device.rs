@@ -1,9 +1,11 @@
 //! Choosing and opening a device.
 
 use crate::finding::{Finding, Findings};
+use crate::guard::Guard;
 use crate::image::TextureTable;
 use crate::printf::{PrintHandler, Printer, print_to_standard_streams};
 use crate::{Error, ErrorKind, Result, probe};
+use anywarp_ir::Exactness;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Adapter, Gpu, adapters};
 use std::collections::HashSet;
@@ -11,7 +13,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Names the device for [`Device::open_default`].
 pub const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
-/// The name of the CPU engine with checks.
+/// Is `exact` or `fast-denormals` for the devices that a process opens.
+pub const FLOATS_VARIABLE: &str = "ANYWARP_FLOATS";
+/// The name of the CPU engine with checks. Before a colon and a Vulkan device's name, it asks for guarded launches.
 pub const CHECK_DEVICE: &str = "check";
 
 /// A GPU or the CPU engine. Clones share the device and its memory.
@@ -22,8 +26,11 @@ struct Shared {
     backend: Backend,
     info: DeviceInfo,
     is_automatic: bool,
+    exactness: Mutex<Exactness>,
     notices: Mutex<Notices>,
     findings: Findings,
+    /// Only a Vulkan device that checks accesses has one.
+    guard: OnceLock<Arc<Guard>>,
     textures: Mutex<TextureTable>,
     printer: OnceLock<Result<Arc<Printer>>>,
     print_handler: OnceLock<PrintHandler>,
@@ -78,12 +85,22 @@ impl Device {
     /// Opens `cpu`, `vulkan` (the best Vulkan device), `vulkan:N` or `auto` (a real GPU if there is
     /// one, and otherwise the CPU). Only `auto` ever falls back to another device.
     ///
-    /// `check` is the CPU engine, watching for bugs in kernels: see [`Device::on_finding`].
+    /// `check` is the CPU engine, watching for bugs in kernels: see [`Device::on_finding`]. `check:vulkan` and
+    /// `check:vulkan:N` are Vulkan devices on which a bad access fails its launch, as it does on the CPU.
     pub fn open(name: &str) -> Result<Device> {
+        let exactness = exactness_from_environment()?;
+        Self::named(name).inspect(|device| device.set_exactness(exactness))
+    }
+
+    fn named(name: &str) -> Result<Device> {
         let missing = |problem: String| {
             Error::new(ErrorKind::Device, format!("cannot open device `{name}`: {problem}"))
         };
         let found = || adapters().map_err(|error| missing(error.message));
+        let guarded = name.strip_prefix(CHECK_DEVICE).and_then(|rest| rest.strip_prefix(':'));
+        if let Some(inner) = guarded.filter(|inner| inner.starts_with("vulkan")) {
+            return Self::named(inner)?.guarded();
+        }
         match name {
             "cpu" => Ok(Self::cpu(false)),
             CHECK_DEVICE => {
@@ -99,7 +116,7 @@ impl Device {
             _ => {
                 let index: usize =
                     name.strip_prefix("vulkan:").and_then(|index| index.parse().ok()).ok_or_else(|| {
-                        missing("a device is `cpu`, `vulkan`, `vulkan:N`, `check` or `auto`".to_owned())
+                        missing("a device is `cpu`, `vulkan`, `vulkan:N`, `check`, `check:vulkan`, `check:vulkan:N` or `auto`".to_owned())
                     })?;
                 let adapters = found()?;
                 let count = adapters.len();
@@ -113,6 +130,26 @@ impl Device {
                 )
             }
         }
+    }
+
+    /// The same Vulkan device, with a guard on each access.
+    fn guarded(self) -> Result<Device> {
+        let Backend::Vulkan(gpu, _) = self.backend() else { return Ok(self) };
+        let guard = Arc::new(Guard::new(gpu)?);
+        let info = DeviceInfo { name: format!("{CHECK_DEVICE}:{}", self.info().name), ..self.info().clone() };
+        let device = Self::new(self.backend().clone(), info, false);
+        device.0.guard.get_or_init(|| guard);
+        Ok(device)
+    }
+
+    pub(crate) fn guard(&self) -> Option<&Arc<Guard>> {
+        self.0.guard.get()
+    }
+
+    /// Whether it was opened to look for bugs.
+    #[doc(hidden)]
+    pub fn is_checking(&self) -> bool {
+        self.guard().is_some() || self.ledger().is_some()
     }
 
     /// Whether the two are clones.
@@ -151,6 +188,21 @@ impl Device {
     /// Whether `auto` chose this device, so that the user has not asked for it in particular.
     pub fn is_automatic(&self) -> bool {
         self.0.is_automatic
+    }
+
+    /// Lets later launches keep or flush `f32` denormals as the device does, which can be faster. By default they are
+    /// treated as each kernel asks. The CPU engine always does that.
+    pub fn allow_fast_denormals(&self, is_allowed: bool) {
+        self.set_exactness(if is_allowed { Exactness::FastDenormals } else { Exactness::Guest });
+    }
+
+    fn set_exactness(&self, exactness: Exactness) {
+        *self.0.exactness.lock().unwrap_or_else(PoisonError::into_inner) = exactness;
+    }
+
+    /// For a launch that does not ask to be exact.
+    pub(crate) fn exactness(&self) -> Exactness {
+        *self.0.exactness.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Sends notices to `handler` instead of standard error. A notice tells of a result that may
@@ -207,8 +259,10 @@ impl Device {
             backend,
             info,
             is_automatic,
+            exactness: Mutex::default(),
             notices: Mutex::default(),
             findings: Findings::default(),
+            guard: OnceLock::new(),
             textures: Mutex::default(),
             printer: OnceLock::new(),
             print_handler: OnceLock::new(),
@@ -249,6 +303,18 @@ impl Device {
 impl std::fmt::Debug for Device {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}
+
+fn exactness_from_environment() -> Result<Exactness> {
+    match &*std::env::var_os(FLOATS_VARIABLE).unwrap_or_default().to_string_lossy() {
+        "" => Ok(Exactness::Guest),
+        "exact" => Ok(Exactness::Exact),
+        "fast-denormals" => Ok(Exactness::FastDenormals),
+        other => Err(Error::new(
+            ErrorKind::Malformed,
+            format!("{FLOATS_VARIABLE} is `exact`, `fast-denormals` or empty, and not `{other}`"),
+        )),
     }
 }
 
@@ -304,5 +370,20 @@ pub fn with_profile(device: &Device, restrict: impl FnOnce(&mut Profile)) -> Dev
     if let Backend::Vulkan(_, profile) = &mut backend {
         restrict(Arc::make_mut(profile));
     }
-    Device::new(backend, device.info().clone(), false)
+    let restricted = Device::new(backend, device.info().clone(), false);
+    if let Some(guard) = device.guard() {
+        restricted.0.guard.get_or_init(|| guard.clone());
+    }
+    restricted
+}
+
+/// For tests. Without `is_probed` it believes the driver's claims, as it must of a driver that runs nothing.
+pub fn open_adapter(adapter: Adapter, is_probed: bool) -> Result<Device> {
+    if is_probed {
+        return Device::vulkan(0, adapter, false);
+    }
+    let info = vulkan_info(0, &adapter);
+    let gpu = Gpu::open(adapter)?;
+    let profile = Arc::new(gpu.claimed_profile());
+    Ok(Device::new(Backend::Vulkan(gpu, profile), info, false))
 }

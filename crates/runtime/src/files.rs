@@ -11,14 +11,34 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub const MAX_MODULE_FILE_BYTES: u64 = 1 << 30;
 pub const MAX_TEXT_FILE_BYTES: u64 = 64 << 20;
 
+/// Enough to tell a file's format, and to hold the longest header of a `.npy` file of version 1.
+const START_BYTES: u64 = 65 << 10;
+
 /// Reads no more than it takes to see that a file, or an endless device, has over `most` bytes.
 pub fn read_file(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let (failed, mut bytes) = (Error::io("read", path), Vec::new());
+    let file = File::open(path).map_err(Error::io("read", path))?;
+    read_rest(file, path, Vec::new(), most)
+}
+
+/// Like [`read_file`], with a limit that depends on how the file starts. `most` may also refuse that start.
+pub fn read_file_by_start(path: &Path, most: impl FnOnce(&[u8]) -> Result<u64>) -> Result<Vec<u8>> {
+    let failed = Error::io("read", path);
     let file = File::open(path).map_err(&failed)?;
+    let mut start = Vec::new();
+    (&file).take(START_BYTES).read_to_end(&mut start).map_err(&failed)?;
+    let most = most(&start).map_err(|error| error.within(path.display()))?;
+    read_rest(file, path, start, most)
+}
+
+/// `bytes` are those that have been read.
+fn read_rest(file: File, path: &Path, mut bytes: Vec<u8>, most: u64) -> Result<Vec<u8>> {
+    let failed = Error::io("read", path);
     let size = file.metadata().ok().filter(|about| about.is_file()).map_or(0, |about| about.len());
     if size <= most {
-        bytes.try_reserve_exact(size as usize).map_err(|error| failed(error.into()))?;
-        if file.take(most.saturating_add(1)).read_to_end(&mut bytes).map_err(&failed)? as u64 <= most {
+        let known = bytes.len() as u64;
+        bytes.try_reserve_exact(size.saturating_sub(known) as usize).map_err(|error| failed(error.into()))?;
+        file.take(most.saturating_add(1).saturating_sub(known)).read_to_end(&mut bytes).map_err(&failed)?;
+        if bytes.len() as u64 <= most {
             return Ok(bytes);
         }
     }

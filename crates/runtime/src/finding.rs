@@ -102,6 +102,11 @@ impl Findings {
 /// What becomes of a finding that has no handler.
 pub fn announce(finding: &Finding) {
     _ = std::io::stderr().write_all(format!("anywarp: check: {finding}\n").as_bytes());
+    count_finding();
+}
+
+/// Tells the parent process, if it asked.
+pub(crate) fn count_finding() {
     if let Some(path) = std::env::var_os(FINDINGS_VARIABLE) {
         _ = std::fs::OpenOptions::new().append(true).open(path).and_then(|mut file| file.write_all(b"\n"));
     }

@@ -1,16 +1,23 @@
 //! Compiling a kernel for a device, and launching it.
 
+use crate::assumed_sizes::assumed_sizes;
 use crate::device::Backend;
+use crate::finding::{FindingKind, count_finding};
 use crate::gpu_kernel::GpuKernel;
+use crate::guard::GuardedKernel;
 use crate::supply::Supplies;
 use crate::translation::translate;
-use crate::{Device, Launch, Program, denormal_notice};
-use anywarp_ir::passes::{MOST_ALIGNMENT, wanted_addresses};
+use crate::{Device, Launch, Program};
+use anywarp_ir::passes::{GUARD_TABLE, MOST_ALIGNMENT, wanted_addresses};
 use anywarp_ir::sampler::Modes;
-use anywarp_ir::{Dispatch, Error, ErrorKind, Result, Shape, Supplied};
+use anywarp_ir::{Dispatch, ErrorKind, Exactness, Result, Shape, Supplied};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::Write;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+/// Unless it is empty, each launch is named on standard error.
+const LOG_VARIABLE: &str = "ANYWARP_LOG_LAUNCHES";
 
 /// A kernel on a device. It is compiled at its first launch with each workgroup size.
 pub struct Kernel {
@@ -19,8 +26,8 @@ pub struct Kernel {
     compiled: Mutex<HashMap<Key, Arc<Variant>>>,
 }
 
-/// The workgroup's size, its extra shared memory, whether floats are exact, and the modes of its textures.
-type Key = ([u32; 3], u32, bool, Vec<(u32, Modes)>);
+/// The workgroup's size, its extra shared memory, the exactness of its floats, and the modes of its textures.
+type Key = ([u32; 3], u32, Exactness, Vec<(u32, Modes)>);
 
 /// Past this many variants, a kernel reads its textures' modes as it runs.
 const MAX_TEXTURE_VARIANTS: usize = 16;
@@ -35,12 +42,14 @@ struct Variant {
 
 enum Compiled {
     Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
-    Checked(Device, Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, anywarp_check::Sites),
+    Checked(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, anywarp_check::Sites),
     Vulkan(GpuKernel),
+    Guarded(GuardedKernel),
 }
 
 /// A launch that is checked and compiled.
 pub struct Prepared {
+    device: Device,
     program: Arc<Program>,
     variant: Arc<Variant>,
     supplies: Supplies,
@@ -51,6 +60,11 @@ pub struct Prepared {
 }
 
 pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
+    let program = match device.backend() {
+        Backend::Cpu(_) => program,
+        Backend::Vulkan(..) if device.is_checking() => program.supplied_with(GUARD_TABLE).into(),
+        Backend::Vulkan(..) => program.trapping_overruns(),
+    };
     Kernel { device: device.clone(), program, compiled: Mutex::default() }
 }
 
@@ -61,7 +75,7 @@ impl Kernel {
     }
 
     #[doc(hidden)]
-    pub fn program(&self) -> &Program {
+    pub fn program(&self) -> &Arc<Program> {
         &self.program
     }
 
@@ -78,8 +92,10 @@ impl Kernel {
     #[doc(hidden)]
     pub fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
         let variant = self.program.explain(self.compile(launch))?;
+        self.log(launch);
         let supplies = Supplies::new(&self.device, &self.program, launch, &variant.wanted)?;
         Ok(Prepared {
+            device: self.device.clone(),
             program: self.program.clone(),
             variant,
             supplies,
@@ -87,6 +103,18 @@ impl Kernel {
             timeout: launch.timeout,
             overlaps: false,
         })
+    }
+
+    fn log(&self, Launch { grid, workgroup, .. }: &Launch) {
+        static IS_ON: LazyLock<bool> =
+            LazyLock::new(|| std::env::var_os(LOG_VARIABLE).is_some_and(|value| !value.is_empty()));
+        if *IS_ON {
+            let (name, device) = (&self.program.function().name, &self.device.info().name);
+            let line = format!(
+                "anywarp: launch: kernel `{name}` on {device}, in {grid:?} workgroups of {workgroup:?} threads\n"
+            );
+            _ = std::io::stderr().write_all(line.as_bytes());
+        }
     }
 
     fn compile(&self, launch: &Launch) -> Result<Arc<Variant>> {
@@ -104,7 +132,8 @@ impl Kernel {
         let mut alignments: Vec<u32> = convention.pointers.iter().map(low_zeros).collect();
         let textures =
             convention.pointers.iter().filter(|_| convention.has_images).filter_map(texture).collect();
-        let mut key = (launch.workgroup, launch.shared_bytes, launch.exact, textures);
+        let exactness = if launch.exact { Exactness::Exact } else { self.device.exactness() };
+        let mut key = (launch.workgroup, launch.shared_bytes, exactness, textures);
         let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         if cache.len() >= MAX_TEXTURE_VARIANTS && !cache.contains_key(&key) {
             key.3 = Vec::new();
@@ -118,36 +147,36 @@ impl Kernel {
                 return Ok(variant.clone());
             }
         }
+        let assumed =
+            assumed_sizes(self.program.function(), launch.shared_bytes).into_iter().map(|size| size.note());
+        self.program.notes.iter().cloned().chain(assumed).for_each(|note| self.device.notify(note));
         let shape = Shape {
             workgroup: launch.workgroup,
             extra_shared_bytes: launch.shared_bytes,
             alignments,
             textures: key.3.clone(),
         };
-        let (compiled, wanted) = match self.device.backend() {
-            Backend::Cpu(heap) => {
+        let (compiled, wanted) = match (self.device.backend(), self.device.guard()) {
+            (Backend::Cpu(heap), _) => {
                 let mut function = self.program.specialized(&shape)?;
                 let wanted = wanted_addresses(&function);
                 let compiled = if heap.ledger().is_some() {
                     let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
-                    Compiled::Checked(
-                        self.device.clone(),
-                        heap.clone(),
-                        anywarp_cpu::compile(function)?,
-                        sites,
-                    )
+                    Compiled::Checked(heap.clone(), anywarp_cpu::compile(function)?, sites)
                 } else {
                     Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?)
                 };
                 (compiled, wanted)
             }
-            Backend::Vulkan(gpu, profile) => {
-                let (shader, wanted) = translate(&self.program, &shape, profile, launch.exact)?;
-                let kernel = GpuKernel::new(gpu, shader)?;
-                if let Some(wanted) = kernel.shader.unmet_denormals {
-                    self.device.notify(denormal_notice(&gpu.adapter.name, wanted));
-                }
-                (Compiled::Vulkan(kernel), wanted)
+            (Backend::Vulkan(_, profile), Some(guard)) => {
+                let function = self.program.specialized(&shape)?;
+                let (kernel, wanted) =
+                    GuardedKernel::new(guard, function, shape.workgroup, profile, exactness)?;
+                (Compiled::Guarded(kernel), wanted)
+            }
+            (Backend::Vulkan(gpu, profile), None) => {
+                let (shader, wanted) = translate(&self.program, &shape, profile, exactness)?;
+                (Compiled::Vulkan(GpuKernel::new(gpu, shader)?), wanted)
             }
         };
         let variant = Arc::new(Variant { compiled, alignments: shape.alignments, wanted });
@@ -172,25 +201,32 @@ impl Prepared {
     /// Calls `run`, and then looks at what the kernel left for the host.
     fn finish<R>(mut self, run: impl FnOnce(&Self) -> Result<R>) -> crate::Result<R> {
         let result = self.program.explain(self.supplies.printing(&self.program, || run(&self))?)?;
-        self.program.explain(match self.supplies.trapped_at()? {
-            None => Ok(result),
-            origin => {
-                Err(Error::new(ErrorKind::Fault, "it trapped there, or could not be followed further")
-                    .at(origin))
-            }
-        })
+        let Some(trap) = self.supplies.trap(&self.program)? else { return Ok(result) };
+        if self.device.is_checking() {
+            count_finding();
+        }
+        self.program.explain(Err(trap))
     }
 
     fn run_once(&self) -> Result<()> {
         match &self.variant.compiled {
             Compiled::Cpu(heap, program) => program.run(heap, &self.dispatch()),
-            Compiled::Checked(device, heap, program, sites) => {
-                let (outcome, findings) = program.run_checked(heap, &self.dispatch(), sites);
-                findings.into_iter().for_each(|finding| device.findings().report(&self.program, finding));
-                outcome
+            Compiled::Checked(heap, program, sites) => {
+                self.report(program.run_checked(heap, &self.dispatch(), sites))
             }
             Compiled::Vulkan(kernel) => kernel.run(&self.dispatch()),
+            Compiled::Guarded(kernel) => self.report(kernel.run(&self.dispatch())),
         }
+    }
+
+    /// A fault counts as a finding, unless one already explains it. The caller gets its text, as the launch's error.
+    fn report(&self, (outcome, findings): (Result<()>, Vec<anywarp_check::Finding>)) -> Result<()> {
+        let is_explained = findings.iter().any(|finding| finding.kind == FindingKind::UseAfterFree);
+        findings.into_iter().for_each(|finding| self.device.findings().report(&self.program, finding));
+        if !is_explained && outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Fault) {
+            count_finding();
+        }
+        outcome
     }
 
     pub fn run(self) -> crate::Result<()> {

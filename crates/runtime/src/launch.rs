@@ -59,8 +59,8 @@ impl Launch {
         Launch { timeout: Some(limit), ..self }
     }
 
-    /// Emulates the guest's treatment of `f32` denormals on a GPU that has another, at a cost in
-    /// speed. The CPU engine always does.
+    /// Gives the CPU engine's results on a GPU even where the guest leaves them open, as it does the order of a matrix
+    /// product's sums, at a cost in speed. This overrides [`Device::allow_fast_denormals`](crate::Device::allow_fast_denormals).
     pub fn exact(self, exact: bool) -> Self {
         Launch { exact, ..self }
     }

@@ -2,6 +2,7 @@
 //!
 //! **Internal:** only what the `anywarp` crate re-exports is stable.
 
+mod assumed_sizes;
 mod buffer;
 mod cache;
 mod capture;
@@ -10,6 +11,7 @@ mod error;
 mod files;
 mod finding;
 mod gpu_kernel;
+mod guard;
 mod image;
 mod kernel;
 mod launch;
@@ -26,11 +28,13 @@ pub use buffer::Buffer;
 pub use cache::{CacheEntry, cache_folder};
 pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
 pub use device::{
-    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, cpu_heap, gpu_memory_bytes, profile,
-    with_profile,
+    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap,
+    gpu_memory_bytes, open_adapter, profile, with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use files::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, write_files};
+pub use files::{
+    MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, read_file_by_start, write_files,
+};
 pub use finding::{FINDINGS_VARIABLE, Finding, FindingKind, Witness, announce};
 pub use image::{
     Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
@@ -40,6 +44,6 @@ pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
 pub use near_miss::near_miss;
 pub use printf::format::message as format_message;
-pub use program::{Program, denormal_notice};
+pub use program::Program;
 pub use queue::{Mark, Queue, Ticket};
 pub use variables::Variables;

@@ -1,12 +1,9 @@
 //! A kernel between its front end and a device.
 
+use crate::assumed_sizes::assumed_sizes;
 use crate::{Error, Result, Variables};
-use anywarp_ir::{Denormals, Function, Shape, Space, Stage, passes};
+use anywarp_ir::{Function, Shape, Stage, Supply, passes};
 use std::sync::Arc;
-
-/// What a kernel that uses such memory gets if nothing says how much it has.
-const DEFAULT_SHARED_BYTES: u32 = 4096;
-const DEFAULT_LOCAL_BYTES: u32 = 128;
 
 /// Gives the text of the guest instruction at an offset.
 type Describe = dyn Fn(u32) -> Option<String> + Send + Sync;
@@ -17,6 +14,8 @@ pub struct Program {
     /// Where the function may not do all that the guest's code does.
     pub notes: Vec<String>,
     pub variables: Option<Arc<Variables>>,
+    /// Whether an access past an assumed size traps, for a device that does not check accesses.
+    traps_overruns: bool,
 }
 
 impl Program {
@@ -24,7 +23,7 @@ impl Program {
     pub fn new(mut function: Function, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
         anywarp_ir::verify(&function)?;
         passes::optimize(&mut function)?;
-        Ok(Program { function, describe, notes: Vec::new(), variables: None })
+        Ok(Program { function, describe, notes: Vec::new(), variables: None, traps_overruns: false })
     }
 
     pub fn function(&self) -> &Function {
@@ -54,6 +53,29 @@ impl Program {
         passes::sample_in_software(&mut function)?;
         let program = Program::new(function, Box::new(move |offset| (original.describe)(offset)))?;
         Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
+    }
+
+    /// The same kernel for a device that does not check accesses.
+    pub(crate) fn trapping_overruns(self: Arc<Self>) -> Arc<Program> {
+        if assumed_sizes(&self.function, 0).is_empty() {
+            return self;
+        }
+        Arc::new(Program { traps_overruns: true, ..self.supplied_with(passes::OVERRUN_TRAP) })
+    }
+
+    /// The same kernel, with one more thing in its convention.
+    pub(crate) fn supplied_with(self: Arc<Self>, supply: Supply) -> Program {
+        let mut function = self.function.clone();
+        if !function.convention.supplies.contains(&supply) {
+            function.convention.supplies.push(supply);
+        }
+        Program {
+            function,
+            notes: self.notes.clone(),
+            variables: self.variables.clone(),
+            traps_overruns: self.traps_overruns,
+            describe: Box::new(move |offset| (self.describe)(offset)),
+        }
     }
 
     /// The size that the code was compiled for, if there is only one.
@@ -88,19 +110,14 @@ impl Program {
     pub fn specialized(&self, shape: &Shape) -> anywarp_ir::Result<Function> {
         self.check(shape)?;
         let mut function = self.function.clone();
-        // A module that states limits also states its sizes.
-        let lacks_sizes = function.convention.max_shared_bytes.is_none();
-        let uses =
-            |space| lacks_sizes && self.function.instructions().any(|inst| inst.op.space() == Some(space));
-        if function.shared_bytes == 0 && shape.extra_shared_bytes == 0 && uses(Space::Shared) {
-            function.shared_bytes = DEFAULT_SHARED_BYTES;
-        }
-        if function.local_bytes == 0 && uses(Space::Local) {
-            function.local_bytes = DEFAULT_LOCAL_BYTES;
-        }
+        let assumed = assumed_sizes(&function, shape.extra_shared_bytes);
+        assumed.iter().for_each(|size| size.apply(&mut function));
         match function.stage {
             Stage::Compute => passes::specialize(&mut function, shape)?,
             _ => passes::specialize_stage(&mut function)?,
+        }
+        if self.traps_overruns {
+            assumed.iter().for_each(|size| size.trap_overruns(&mut function));
         }
         Ok(function)
     }
@@ -119,12 +136,4 @@ impl Program {
             ))
         })
     }
-}
-
-/// Says that a kernel follows a device which cannot treat `f32` denormals as `wanted`.
-pub fn denormal_notice(device: &str, wanted: Denormals) -> String {
-    let verb = if wanted == Denormals::Keep { "keep" } else { "flush" };
-    format!(
-        "{device} may not {verb} f32 denormals where the kernel asks it to, so such tiny results can differ; `--exact` emulates them"
-    )
 }

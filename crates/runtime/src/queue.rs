@@ -13,7 +13,7 @@ const MAX_BATCH: usize = 2048;
 type Afterwards = Box<dyn FnOnce(Result<()>) + Send>;
 
 enum Work {
-    Launch(Prepared, Option<Afterwards>),
+    Launch(Box<Prepared>, Option<Afterwards>),
     Call(Box<dyn FnOnce() -> Result<()> + Send>),
     Mark(Mark),
 }
@@ -92,11 +92,11 @@ impl Queue {
 
     /// Fails at once if the kernel cannot be launched so. Its memory must live until it has run.
     pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
-        kernel.prepare(launch).map(|prepared| self.push(Work::Launch(prepared, None)))
+        kernel.prepare(launch).map(|prepared| self.push(Work::Launch(prepared.into(), None)))
     }
 
     pub fn submit(&self, prepared: Prepared, afterwards: impl FnOnce(Result<()>) + Send + 'static) {
-        self.push(Work::Launch(prepared, Some(Box::new(afterwards))));
+        self.push(Work::Launch(prepared.into(), Some(Box::new(afterwards))));
     }
 
     pub fn call(&self, work: impl FnOnce() -> Result<()> + Send + 'static) {
@@ -148,7 +148,7 @@ fn serve(receiver: &mpsc::Receiver<Work>, progress: &Progress, report: &dyn Fn(E
         for work in std::iter::once(first).chain(receiver.try_iter()).take(MAX_BATCH) {
             match work {
                 Work::Launch(prepared, afterwards) => {
-                    launches.push(prepared);
+                    launches.push(*prepared);
                     followers.push(afterwards);
                 }
                 other => {

@@ -3,7 +3,7 @@
 use crate::device::Backend;
 use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
-use anywarp_ir::{Shape, Supplied, Supply};
+use anywarp_ir::{Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
 use std::sync::Arc;
 
 /// The banks of a launch, and the memory that they point to.
@@ -16,29 +16,31 @@ pub struct Supplies {
 
 enum Temporary {
     /// Of its exact size, so that accesses to it are checked.
-    Cpu(Buffer),
-    Vulkan(anywarp_vulkan::Scratch),
+    Checked(Buffer),
+    Scratch(anywarp_vulkan::Scratch),
 }
 
 impl Temporary {
     fn new(device: &Device, size: usize, label: &str) -> Result<Self> {
         Ok(match device.backend() {
-            Backend::Cpu(_) => Temporary::Cpu(device.alloc_labelled(size as u64, label)?),
-            Backend::Vulkan(gpu, _) => Temporary::Vulkan(anywarp_vulkan::Scratch::new(gpu, size)?),
+            Backend::Vulkan(gpu, _) if device.guard().is_none() => {
+                Temporary::Scratch(anywarp_vulkan::Scratch::new(gpu, size)?)
+            }
+            _ => Temporary::Checked(device.alloc_labelled(size as u64, label)?),
         })
     }
 
     fn address(&self) -> u64 {
         match self {
-            Temporary::Cpu(buffer) => buffer.address(),
-            Temporary::Vulkan(scratch) => scratch.address(),
+            Temporary::Checked(buffer) => buffer.address(),
+            Temporary::Scratch(scratch) => scratch.address(),
         }
     }
 
     fn write(&mut self, data: &[u8]) -> Result<()> {
         match self {
-            Temporary::Cpu(buffer) => return buffer.write(0, data),
-            Temporary::Vulkan(scratch) => scratch.contents()[..data.len()].copy_from_slice(data),
+            Temporary::Checked(buffer) => return buffer.write(0, data),
+            Temporary::Scratch(scratch) => scratch.contents()[..data.len()].copy_from_slice(data),
         }
         Ok(())
     }
@@ -95,6 +97,7 @@ impl Supplies {
                 }
                 Supplied::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
                 Supplied::TextureTable => device.textures().address(device)?,
+                Supplied::GuardTable => device.guard().map_or(0, |guard| guard.address()),
                 Supplied::BankAddress(copied) => {
                     let size = extend(&mut banks, copied, 0).len().next_multiple_of(16);
                     let copy = Temporary::new(
@@ -134,14 +137,24 @@ impl Supplies {
         }
     }
 
-    /// The offset of an instruction at which the kernel gave up.
-    pub fn trapped_at(&mut self) -> Result<Option<u32>> {
+    /// Why and where the kernel gave up, if it did.
+    pub fn trap(&mut self, program: &Program) -> Result<Option<anywarp_ir::Error>> {
         let mut word = [0; 4];
         match &mut self.trap {
-            Some(Temporary::Cpu(buffer)) => buffer.read(0, &mut word)?,
-            Some(Temporary::Vulkan(scratch)) => word.copy_from_slice(&scratch.contents()[..4]),
+            Some(Temporary::Checked(buffer)) => buffer.read(0, &mut word)?,
+            Some(Temporary::Scratch(scratch)) => word.copy_from_slice(&scratch.contents()[..4]),
             None => {}
         }
-        Ok(u32::from_le_bytes(word).checked_sub(1))
+        let word = u32::from_le_bytes(word);
+        let Some(origin) = (word & !TRAP_STACK_OVERFLOW).checked_sub(1) else { return Ok(None) };
+        if let Some(overrun) = program.overrun_at(origin) {
+            return Ok(Some(overrun));
+        }
+        let reason = if word & TRAP_STACK_OVERFLOW == 0 {
+            "it trapped there, or could not be followed further".to_owned()
+        } else {
+            format!("stack overflow: a thread's stack has {} bytes", program.function().local_bytes)
+        };
+        Ok(Some(anywarp_ir::Error::new(ErrorKind::Fault, reason).at(Some(origin))))
     }
 }

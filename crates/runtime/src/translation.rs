@@ -3,7 +3,7 @@
 use crate::cache::BUILD;
 use crate::{CacheEntry, Program};
 use anywarp_ir::passes::{is_dumping, wanted_addresses};
-use anywarp_ir::{Result, Shape, Supplied};
+use anywarp_ir::{Exactness, Result, Shape, Supplied};
 use anywarp_spirv::{Profile, Shader};
 
 /// The shader, and the addresses that it must be supplied with.
@@ -11,16 +11,16 @@ pub fn translate(
     program: &Program,
     shape: &Shape,
     profile: &Profile,
-    exact: bool,
+    exactness: Exactness,
 ) -> Result<(Shader, Vec<Supplied>)> {
     // A profile is all that a translation knows of its device.
     let (function, device) = (program.function(), format!("{profile:?}"));
-    let options = format!("{:?} {shape:?} {exact}", function.convention);
+    let options = format!("{:?} {shape:?} {exactness:?}", function.convention);
     let entry =
         CacheEntry::new("kernels", &[BUILD, &function.to_string(), &options, &device].map(str::as_bytes));
     CacheEntry::get_or_make(entry.filter(|_| !is_dumping()), || {
         let function = program.specialized(shape)?;
         let wanted = wanted_addresses(&function);
-        Ok((anywarp_spirv::translate(function, profile, exact)?, wanted))
+        Ok((anywarp_spirv::translate(function, profile, exactness)?, wanted))
     })
 }

@@ -1,12 +1,9 @@
 //! Finds the instructions that can run. Whatever else the file holds is never decoded.
 
 use crate::decode::{Instruction, Kind, Opcode, decode, word_at};
-use crate::{Binary, INSTRUCTION_BYTES};
+use crate::{Binary, INSTRUCTION_BYTES, MAX_CODE_BYTES};
 use anywarp_ir::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Far above any real kernel, and far below where offsets would overflow.
-const MAX_CODE_BYTES: usize = 64 << 20;
 
 pub struct Flow {
     pub instructions: BTreeMap<u32, Instruction>,

@@ -24,18 +24,19 @@ const WRITES_SAMPLE_MASK: usize = 608;
 const WRITES_DEPTH: usize = 609;
 const INTERLOCK: usize = 610;
 
+pub const BYTES: usize = 128;
 pub const TARGETS: u32 = 8;
 pub const PATCH_START: u32 = 0x20;
 pub const GENERIC_START: u32 = 0x80;
 pub const DISTANCES: Range<u32> = 0x2c0..0x2e0;
 
 pub struct Header {
-    bytes: [u8; 128],
+    bytes: [u8; BYTES],
     pub stage: Stage,
 }
 
 impl Header {
-    pub fn new(bytes: &[u8; 128]) -> Result<Self> {
+    pub fn new(bytes: &[u8; BYTES]) -> Result<Self> {
         let mut header = Header { bytes: *bytes, stage: Stage::Compute };
         let version = header.field(VERSION);
         if version != 4 {
@@ -96,8 +97,9 @@ impl Header {
         self.field(first..first + 4)
     }
 
+    /// Whether every target gets colour 0, as NVIDIA's description of the header says for a clear `MrtEnable`.
     pub fn broadcasts_colour(&self) -> bool {
-        self.stage == Stage::Pixel && !self.flag(SEPARATE_TARGETS) && self.channels(0) != 0
+        !self.flag(SEPARATE_TARGETS) && self.channels(0) != 0
     }
 
     pub fn writes_sample_mask(&self) -> bool {

@@ -12,7 +12,6 @@ mod lift;
 mod print;
 
 pub use decode::{Opcodes, known_opcodes};
-pub use lift::Lifted;
 
 use anywarp_ir::{Error, Place, Result, StageModes};
 use header::Header;
@@ -20,6 +19,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 const INSTRUCTION_BYTES: u32 = 16;
+/// Far above any real kernel, and far below where offsets would overflow.
+const MAX_CODE_BYTES: usize = 64 << 20;
+/// The largest file of code, which may start with a header.
+pub const MAX_FILE_BYTES: u64 = (MAX_CODE_BYTES + header::BYTES) as u64;
 
 /// Ada's code is Ampere's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,11 +3,15 @@
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 
 mod emit;
+mod metal;
 mod profile;
+mod requirements;
 mod shader;
 
 pub use emit::{MatrixType, SURVEYED_SLOTS, layout_survey};
-pub use profile::{FloatModes, Profile};
+pub use metal::{MetalInput, respell_for_metal};
+pub use profile::{FloatModes, Profile, uses_type};
+pub use requirements::Requirements;
 pub use shader::{BoundShader, Precision, translate_bound};
 
 use anywarp_ir::passes::*;
@@ -25,27 +29,30 @@ pub struct Shader {
     pub subgroup_size: Option<u32>,
     /// The bytes of [`Parameter::LocalMemory`] that each workgroup of a dispatch needs.
     pub local_bytes: u64,
-    /// What the guest asks for `f32` denormals where the shader follows the device instead.
-    pub unmet_denormals: Option<Denormals>,
 }
 
 /// `function` has been through [`specialize`].
-pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Result<Shader> {
-    let function = &mut function;
+pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness) -> Result<Shader> {
+    let (function, exact) = (&mut function, exactness == Exactness::Exact);
     let subgroup_size = lower_warps(function, profile, exact)?;
     let has_large_locals = function.local_bytes > profile.max_local_bytes;
-    let reserved = if has_large_locals { LOCAL_PARAMETERS } else { 0 };
+    // A shader for any device leaves no `fma` to the driver, unless it was asked to.
+    let needs_zero =
+        !profile.is_portable() && function.instructions().any(|inst| inst.op.denormals().is_some());
+    let reserved = usize::from(needs_zero) + if has_large_locals { LOCAL_PARAMETERS } else { 0 };
     let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
+    let zero_parameter = needs_zero.then_some(parameters.len() as u32);
+    parameters.extend(needs_zero.then_some(Parameter::ZERO));
     let memory =
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
-    let floats = legalize_floats(function, &profile.floats, exact);
+    let floats = legalize_floats(function, &profile.floats, FloatOptions { exactness, zero_parameter })?;
     let body = finish_lowering(function, profile)?;
     let interface = emit::Interface {
         parameter_words: parameters.len(),
         subgroup_size,
-        f32_denormals: floats.request,
+        f32_denormals: Some(floats.request),
         may_contract: false,
         bindings: None,
     };
@@ -55,7 +62,6 @@ pub fn translate(mut function: Function, profile: &Profile, exact: bool) -> Resu
         threads: function.threads(),
         subgroup_size,
         local_bytes,
-        unmet_denormals: floats.unmet,
     })
 }
 
@@ -74,7 +80,11 @@ fn lower_warps(function: &mut Function, profile: &Profile, exact: bool) -> Resul
     if let Some(subgroup) = subgroup {
         // A unit sums floats in an order of its own.
         let units = profile.matrix_units.iter().copied().filter(|unit| !(exact && unit.product.is_float()));
+        let needs_fences = profile.is_portable() && has_uneven_syncs(function)?;
         run_passes!(function; map_warps(subgroup, &units.collect::<Vec<_>>())?);
+        if needs_fences {
+            run_passes!(function; syncs_to_fences());
+        }
     } else if function
         .workgroup
         .is_some_and(|size| size.iter().zip(profile.max_workgroup_size).any(|(&size, most)| size > most))
@@ -91,7 +101,7 @@ fn choose_subgroup(
     profile: &Profile,
     has_stray_barriers: bool,
 ) -> Result<Option<Subgroup>> {
-    let subgroup = profile.subgroup_for(function.warp_width);
+    let subgroup = profile.subgroup_for(function.warp_width, function.threads());
     if !function.needs_warp() {
         let Some(host) = subgroup.as_ref().ok().filter(|_| has_stray_barriers) else { return Ok(None) };
         function.warp_width = host.size;

@@ -1,6 +1,7 @@
 //! What a Vulkan device offers beyond the minimum: Vulkan 1.2 with 64-bit integers, buffer device
 //! addresses and the Vulkan memory model.
 
+use crate::Precision;
 use anywarp_ir::analysis::{Cfg, Loops};
 use anywarp_ir::*;
 use serde::{Deserialize, Serialize};
@@ -13,14 +14,16 @@ const LEAST_SHARED_BYTES: u32 = 16 << 10;
 pub struct FloatModes {
     pub preserves_specials: bool,
     pub rounds_to_even: bool,
-    /// Not for `f32`, whose mode depends on the kernel.
     pub keeps_denormals: bool,
+    pub flushes_denormals: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Profile {
     /// The subgroup sizes that a pipeline can be given, ascending.
     pub subgroup_sizes: Vec<u32>,
+    /// The most subgroups in a workgroup.
+    pub max_subgroups: u32,
     pub maximal_reconvergence: bool,
     /// Whether a subgroup can wait at a barrier of its own. Lavapipe takes that for a workgroup's
     /// barrier; its lanes run in lockstep, so a fence does the job there.
@@ -39,6 +42,13 @@ pub struct Profile {
     pub truncates_loops: bool,
     /// Lavapipe 26 does a load from a uniform address even where no lane is active, and crashes if that is null.
     pub speculates_uniform_loads: bool,
+    /// Whether two words are joined by a shift and a sum, and 64-bit logic is done in halves, as lavapipe 26 needs with
+    /// 16 lanes. No other device may get that: NVIDIA's driver 580 loses the GPU on a load from an address that was
+    /// masked and joined in that way.
+    pub avoids_packing: bool,
+    /// What each global access adds to the address that the kernel knows. Guests keep an address in 48 bits, and some
+    /// drivers give addresses that need all 64.
+    pub address_bias: u64,
     pub max_parameter_words: usize,
     /// `u32::MAX` if the device is not known.
     pub max_shared_bytes: u32,
@@ -48,21 +58,27 @@ pub struct Profile {
     pub max_workgroup_size: [u32; 3],
 }
 
+/// Whether some instruction of the function takes or gives a value of the type.
+pub fn uses_type(function: &Function, ty: Type) -> bool {
+    let mut values = function.instructions().flat_map(|inst| inst.operands.iter().chain(&inst.results));
+    values.any(|&value| function.type_of(value) == ty)
+}
+
 impl Profile {
     /// For a shader whose device is not known. It asks for an optional feature only if it needs
-    /// one, and emulates what the Vulkan specification leaves looser than the IR, except that it
-    /// takes `Fma` to be fused.
+    /// one. Denormals follow the device, and `Fma` is taken to be fused.
     pub fn portable(subgroup_size: u32) -> Self {
-        let modes = FloatModes { preserves_specials: true, rounds_to_even: true, keeps_denormals: true };
+        let modes = FloatModes { preserves_specials: true, rounds_to_even: true, ..FloatModes::default() };
         let floats = FloatSupport::lacking(|form| {
             Self::leaves_loose(form.0) || matches!(form, (Op::Fma(_), Type::F16))
         });
         Profile {
             subgroup_sizes: vec![subgroup_size],
+            max_subgroups: u32::MAX,
             maximal_reconvergence: false,
             subgroup_barriers: true,
             f16: Some(modes),
-            f32: FloatModes { keeps_denormals: false, ..modes },
+            f32: modes,
             f64: Some(modes),
             floats,
             memory: MemorySupport {
@@ -77,6 +93,8 @@ impl Profile {
             clock: true,
             truncates_loops: false,
             speculates_uniform_loads: false,
+            address_bias: 0,
+            avoids_packing: false,
             max_parameter_words: 32,
             max_shared_bytes: u32::MAX,
             max_local_bytes: u32::MAX,
@@ -85,23 +103,41 @@ impl Profile {
         }
     }
 
-    /// For a renderer that binds the resources itself. Unless `exact`, the device's own instructions
-    /// serve where Vulkan leaves them loose. Without `has_f64`, doubles are emulated.
-    pub fn bound(subgroup_size: u32, exact: bool, has_f64: bool) -> Self {
-        let is_lacking = |form @ (op, t): Form| {
-            let is_double = t == Type::F64 || op.result_type(t) == Type::F64;
-            exact && Self::leaves_loose(op)
-                || matches!(form, (Op::Fma(_), Type::F16))
-                || is_double && !has_f64
-        };
+    /// [`Profile::portable`] for one function. Without `has_f64`, doubles are emulated.
+    ///
+    /// Vulkan lets a device flush denormals of any type and round `Fma` twice, and common devices cannot be told to
+    /// keep `f16` or `f64` denormals. So [`Precision::Exact`] leaves none of these to the device.
+    pub fn exported(function: &Function, subgroup_size: u32, precision: Precision, has_f64: bool) -> Self {
         let portable = Self::portable(subgroup_size);
-        Profile {
-            f64: portable.f64.filter(|_| has_f64),
-            floats: FloatSupport::lacking(is_lacking),
-            memory: MemorySupport::default(),
-            shared_atomics_64: false,
-            ..portable
-        }
+        let is_exact = precision == Precision::Exact;
+        // A type that the function does not use must not ask for float controls either.
+        let f16 = portable.f16.filter(|_| !is_exact && uses_type(function, Type::F16));
+        let f64 = portable.f64.filter(|_| !is_exact && has_f64 && uses_type(function, Type::F64));
+        let is_missing = |ty| ty == Type::F16 && f16.is_none() || ty == Type::F64 && f64.is_none();
+        let floats = FloatSupport::lacking(|form @ (op, t)| {
+            portable.floats.flaws(form).values
+                || is_missing(t)
+                || is_missing(op.result_type(t))
+                || is_exact && matches!(op, Op::Fma(_))
+        });
+        Profile { f16, f64, floats, ..portable }
+    }
+
+    /// [`Profile::exported`] for a renderer that binds the resources itself. Unless the precision is exact, the
+    /// device's own instructions serve where Vulkan leaves them loose.
+    pub fn bound(function: &Function, subgroup_size: u32, precision: Precision, has_f64: bool) -> Self {
+        let exported = Self::exported(function, subgroup_size, precision, has_f64);
+        let floats = FloatSupport::lacking(|form @ (op, t)| {
+            let serves =
+                precision != Precision::Exact && Self::leaves_loose(op) && exported.modes(t).is_some();
+            exported.floats.flaws(form).values && !serves
+        });
+        Profile { floats, memory: MemorySupport::default(), shared_atomics_64: false, ..exported }
+    }
+
+    /// Whether the device is not known.
+    pub(crate) fn is_portable(&self) -> bool {
+        self.max_shared_bytes == u32::MAX
     }
 
     /// Whether Vulkan asks less of the instruction than the IR does.
@@ -119,9 +155,10 @@ impl Profile {
     }
 
     /// The guest's width if possible. Otherwise sharing a subgroup costs less than stacking lanes.
-    pub fn subgroup_for(&self, warp_width: u32) -> Result<Subgroup> {
-        let size =
-            self.subgroup_sizes.iter().find(|&&size| size >= warp_width).or(self.subgroup_sizes.last());
+    /// A size is passed over if `threads` would fill more subgroups of it than a workgroup may have.
+    pub fn subgroup_for(&self, warp_width: u32, threads: u32) -> Result<Subgroup> {
+        let fits = |&&size: &&u32| size >= warp_width && threads.div_ceil(size) <= self.max_subgroups;
+        let size = self.subgroup_sizes.iter().find(fits).or(self.subgroup_sizes.last());
         let missing = || {
             Error::unsupported(
                 "the kernel works across lanes, and this device has no subgroups that passed the probe",
@@ -130,11 +167,7 @@ impl Profile {
         Ok(Subgroup {
             size: *size.ok_or_else(missing)?,
             reconverges: self.maximal_reconvergence,
-            max_shared_bytes: if self.max_shared_bytes == u32::MAX {
-                LEAST_SHARED_BYTES
-            } else {
-                self.max_shared_bytes
-            },
+            max_shared_bytes: if self.is_portable() { LEAST_SHARED_BYTES } else { self.max_shared_bytes },
         })
     }
 

@@ -9,10 +9,33 @@ use anywarp_ir::*;
 pub enum Precision {
     /// The driver may also fuse and reorder sums and products.
     Reduced,
-    /// Special functions, denormals and the sign of a zero minimum follow the device.
-    #[default]
+    /// Denormals and the rounding of `Fma` follow the device. With bindings, so do special functions and the sign of
+    /// a zero minimum.
     Native,
+    /// The guest's values, on any device.
+    #[default]
     Exact,
+}
+
+impl Precision {
+    pub fn exactness(self) -> Exactness {
+        if self == Precision::Exact { Exactness::Exact } else { Exactness::FastDenormals }
+    }
+
+    /// Says where the results of a function may differ from the guest's, if they may.
+    pub fn note(self, function: &Function) -> Option<String> {
+        let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
+        let note = match self {
+            Precision::Reduced => {
+                "with `reduced`, floats follow the device, which may also fuse sums and products"
+            }
+            Precision::Native => {
+                "with fast denormals, denormals and the rounding of fused multiply-adds follow the device"
+            }
+            Precision::Exact => return None,
+        };
+        has_floats.then(|| note.to_owned())
+    }
 }
 
 /// A shader of any stage, in SPIR-V 1.3. Its entry point is `main`.
@@ -45,15 +68,12 @@ pub fn translate_bound(
     let subgroup_size = if stage == Stage::Compute { lower_warps(function, profile, exact)? } else { None };
     check_lanes(function, &mut notes)?;
 
+    notes.extend(precision.note(function));
     if !exact && function.instructions().any(|inst| Profile::leaves_loose(inst.op)) {
-        notes.push("special functions have the device's precision, and a minimum or maximum its sign of zero; `exact` emulates the guest's".to_owned());
+        let note = "special functions have the device's precision, and a minimum or maximum its sign of zero";
+        notes.push(note.to_owned());
     }
-    let floats = legalize_floats(function, &profile.floats, exact);
-    if floats.unmet.is_some() {
-        notes.push(
-            "f32 denormals are kept or flushed as the device does; `exact` emulates the guest's".to_owned(),
-        );
-    }
+    let floats = legalize_floats(function, &profile.floats, precision.exactness().into())?;
     let body = finish_lowering(function, profile)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
     let interface = emit::Interface {

@@ -9,7 +9,7 @@ pub mod scene;
 pub use anywarp_vulkan::render;
 pub use insta::assert_snapshot;
 
-use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Type};
+use anywarp_ir::{Denormals, Flaws, FloatSupport, MemorySupport, Op, Type};
 use anywarp_runtime::{Device, with_profile};
 use std::io::Write;
 use std::path::PathBuf;
@@ -19,12 +19,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 /// Says that a check was left out. With `ANYWARP_NO_SKIPS` set, as in CI, that is a failure.
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("ANYWARP_NO_SKIPS").is_none(), "a check would be skipped: {reason}");
-    // Not `eprintln!`, which the test harness hides.
-    let _ = writeln!(
-        std::io::stderr(),
-        "SKIPPED in {}: {reason}",
-        std::thread::current().name().unwrap_or("a test")
-    );
+    let line = format!("SKIPPED in {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    // Not `eprintln!`, which the test harness hides. One write keeps other threads' text out of the line.
+    let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
 /// A path under the repository's `tests` folder. Cargo runs a test in its package's folder.
@@ -45,11 +42,28 @@ pub fn cpu() -> Device {
     Device::open("cpu").unwrap()
 }
 
-/// The best Vulkan device. Without one the caller's check is skipped.
+/// The best Vulkan device, or the one that `ANYWARP_TEST_VULKAN` names. Without one the caller's check is skipped.
 pub fn vulkan() -> Option<Device> {
-    static DEVICE: LazyLock<anywarp_runtime::Result<Device>> =
-        LazyLock::new(|| Device::open("vulkan").inspect(|device| device.on_notice(|_| {})));
-    DEVICE.clone().inspect_err(|error| skip(&error.to_string())).ok()
+    static DEVICE: LazyLock<Result<Device, String>> =
+        LazyLock::new(|| open_sound(&std::env::var("ANYWARP_TEST_VULKAN").unwrap_or("vulkan".to_owned())));
+    DEVICE.clone().inspect_err(|reason| skip(reason)).ok()
+}
+
+/// [`vulkan`] with guarded launches.
+pub fn guarded_vulkan() -> Option<Device> {
+    vulkan().map(|_| Device::open("check:vulkan").unwrap())
+}
+
+/// Refuses a driver that fails the probe, since the tests need kernels with loops and with work across lanes.
+fn open_sound(name: &str) -> Result<Device, String> {
+    let device = Device::open(name).map_err(|error| error.to_string())?;
+    device.on_notice(|_| {});
+    let profile = anywarp_runtime::profile(&device).expect("a Vulkan device was named");
+    if profile.truncates_loops || profile.subgroup_sizes.is_empty() {
+        let info = device.info();
+        return Err(format!("{} fails the probe: {}", info.description, info.remarks.join("; ")));
+    }
+    Ok(device)
 }
 
 /// The Vulkan device without its optional features, so that the fallbacks run. It keeps
@@ -58,26 +72,35 @@ pub fn plain_vulkan() -> Option<Device> {
     let device = with_profile(&vulkan()?, |profile| {
         (profile.maximal_reconvergence, profile.f16, profile.f64) = (false, None, None);
         (profile.memory, profile.max_parameter_words) = (MemorySupport::default(), 8);
+        profile.floats.fixed_request = Some(Denormals::Flush);
+        profile.floats.insert((Op::MulAdd, Type::F32), Flaws::ALL);
         for form @ (op, t) in FloatSupport::candidates() {
             let is_plain = |ty| !matches!(ty, Type::F16 | Type::F64);
-            if !is_plain(t) || !is_plain(op.result_type(t)) || matches!(op, anywarp_ir::Op::Special(_)) {
-                profile.floats.insert(form, Flaws::ALL);
-            }
+            let is_missing = !is_plain(t) || !is_plain(op.result_type(t)) || matches!(op, Op::Special(_));
+            let own = profile.floats.flaws(form);
+            profile.floats.insert(
+                form,
+                if is_missing { Flaws::ALL } else { Flaws { f32_denormals: [true; 2], ..own } },
+            );
         }
     });
     device.on_notice(|_| {});
     Some(device)
 }
 
+/// The best Vulkan device, not yet open.
+pub fn adapter() -> anywarp_ir::Result<anywarp_vulkan::Adapter> {
+    let best = anywarp_vulkan::adapters()?.into_iter().min_by_key(|adapter| !adapter.is_hardware);
+    best.ok_or_else(|| anywarp_ir::Error::unsupported("there is no Vulkan device"))
+}
+
 /// Lends the best Vulkan device as a renderer. Without one the check is skipped.
 pub fn with_renderer(check: impl FnOnce(&mut render::Renderer)) {
-    static RENDERER: LazyLock<anywarp_ir::Result<Mutex<render::Renderer>>> = LazyLock::new(|| {
-        let best = anywarp_vulkan::adapters()?.into_iter().min_by_key(|adapter| !adapter.is_hardware);
-        render::Renderer::open(
-            best.ok_or_else(|| anywarp_ir::Error::unsupported("there is no Vulkan device"))?,
-        )
-        .map(Mutex::new)
-    });
+    static RENDERER: LazyLock<anywarp_ir::Result<Mutex<render::Renderer>>> =
+        LazyLock::new(|| render::Renderer::open(adapter()?).map(Mutex::new));
+    if vulkan().is_none() {
+        return;
+    }
     match &*RENDERER {
         Ok(renderer) => check(&mut renderer.lock().unwrap_or_else(PoisonError::into_inner)),
         Err(error) => skip(&error.to_string()),
@@ -136,4 +159,10 @@ impl Validator {
 /// A count that the environment variable `name` can raise for a longer run.
 pub fn count_from(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |count| count.parse().unwrap())
+}
+
+/// The seeds of a random test: `ANYWARP_TEST_SEEDS` of them, from `ANYWARP_TEST_FIRST_SEED` on.
+pub fn seeds(default_count: u64) -> std::ops::Range<u64> {
+    let first = count_from("ANYWARP_TEST_FIRST_SEED", 0);
+    first..first + count_from("ANYWARP_TEST_SEEDS", default_count)
 }

@@ -21,6 +21,9 @@ pub struct Adapter {
     pub is_discrete: bool,
     /// Differs between any two devices or drivers that may behave differently.
     pub identity: String,
+    /// [`Profile::address_bias`](anywarp_spirv::Profile::address_bias). It is chosen as the device opens, unless a
+    /// test has set it.
+    pub address_bias: u64,
 }
 
 impl Drop for Instance {
@@ -44,7 +47,19 @@ pub(crate) fn loader() -> Result<&'static ash::Entry> {
 /// In the loader's order.
 pub fn adapters() -> Result<Vec<Adapter>> {
     let application = vk::ApplicationInfo::default().engine_name(c"anywarp").api_version(vk::API_VERSION_1_3);
-    let info = vk::InstanceCreateInfo::default().application_info(&application);
+    let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    // The loader lists a driver that is layered on another interface, such as MoltenVK, only to those who ask.
+    // SAFETY: this takes no handle.
+    let offered = unsafe { loader()?.enumerate_instance_extension_properties(None) };
+    let portability = [ash::khr::portability_enumeration::NAME.as_ptr()];
+    let is_portability = |offer: &vk::ExtensionProperties| {
+        offer.extension_name_as_c_str() == Ok(ash::khr::portability_enumeration::NAME)
+    };
+    if offered.map_err(failed("list its extensions"))?.iter().any(is_portability) {
+        info = info
+            .enabled_extension_names(&portability)
+            .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
     // SAFETY: the structures are valid and outlive the call.
     let raw = unsafe { loader()?.create_instance(&info, None) }.map_err(failed("find a driver"))?;
     let instance = Arc::new(Instance { raw });
@@ -70,6 +85,7 @@ impl Adapter {
             ),
             is_hardware: properties.device_type != vk::PhysicalDeviceType::CPU,
             is_discrete: properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU,
+            address_bias: 0,
             instance,
             physical,
             features,

@@ -13,6 +13,7 @@ const COHERENT: Flags = Flags::from_raw(Flags::HOST_VISIBLE.as_raw() | Flags::HO
 pub(crate) struct Block {
     pub raw: vk::Buffer,
     memory: vk::DeviceMemory,
+    /// As kernels know it: the driver's address, less the bias.
     pub address: u64,
 }
 
@@ -79,8 +80,9 @@ impl Block {
                 .push_next(&mut flags);
             self.memory = device.allocate_memory(&info, None).map_err(failed("allocate memory"))?;
             device.bind_buffer_memory(self.raw, self.memory, 0).map_err(failed("bind memory"))?;
-            self.address =
+            let own =
                 device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.raw));
+            self.address = own.wrapping_sub(gpu.adapter.address_bias);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! What a device claims to offer, and the request that turns it on.
 
 use crate::failed;
-use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Result, Type};
+use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Op, Result, Type};
 use anywarp_spirv::{FloatModes, Profile};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
@@ -28,6 +28,7 @@ pub(crate) struct Features {
     float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
     placed_mappings: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
+    float_controls: vk::PhysicalDeviceShaderFloatControls2FeaturesKHR<'static>,
     matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
 }
 
@@ -36,16 +37,18 @@ unsafe impl Send for Features {}
 // SAFETY: as above.
 unsafe impl Sync for Features {}
 
-/// All but the last have a structure of features.
-const OPTIONAL_EXTENSIONS: [&CStr; 8] = [
+/// All but the last two have a structure of features. A device that offers the last must have it turned on.
+const OPTIONAL_EXTENSIONS: [&CStr; 10] = [
     ext::subgroup_size_control::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
     ext::shader_atomic_float::NAME,
     khr::shader_clock::NAME,
     ext::map_memory_placed::NAME,
+    khr::shader_float_controls2::NAME,
     khr::cooperative_matrix::NAME,
     khr::map_memory2::NAME,
+    khr::portability_subset::NAME,
 ];
 
 fn all(flags: &[vk::Bool32]) -> bool {
@@ -95,13 +98,14 @@ impl Features {
             .features(self.core)
             .push_next(&mut self.core_1_1)
             .push_next(&mut self.core_1_2);
-        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len() - 1] = [
+        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len() - 2] = [
             &mut self.size_control,
             &mut self.reconvergence,
             &mut self.shared_layout,
             &mut self.float_atomics,
             &mut self.clock,
             &mut self.placed_mappings,
+            &mut self.float_controls,
             &mut self.matrices,
         ];
         for (structure, _) in
@@ -233,23 +237,30 @@ impl Features {
                 p.shader_denorm_preserve_float64,
             ],
         );
+        let flush = usable(
+            p.denorm_behavior_independence,
+            [vk::FALSE, p.shader_denorm_flush_to_zero_float32, vk::FALSE],
+        );
         let modes = |index: usize| FloatModes {
             preserves_specials: all(&[specials[index]]),
             rounds_to_even: even[index],
             keeps_denormals: keep[index],
+            flushes_denormals: flush[index],
         };
 
         let mut floats = FloatSupport::default();
-        floats.can_request_keep = keep[1];
-        floats.can_request_flush = usable(
-            p.denorm_behavior_independence,
-            [vk::FALSE, p.shader_denorm_flush_to_zero_float32, vk::FALSE],
-        )[1];
         let exists = |ty| (ty != Type::F16 || has_f16) && (ty != Type::F64 || has_f64);
         for form @ (op, t) in FloatSupport::candidates() {
             if exists(t) && exists(op.result_type(t)) {
                 floats.insert(form, Flaws::default());
             }
+        }
+        // Whether a driver fuses is its own choice, so this is only tried on the one that the tests show to be steady.
+        if p.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+            && p.rounding_mode_independence != vk::ShaderFloatControlsIndependence::NONE
+            && all(&[self.float_controls.shader_float_controls2])
+        {
+            floats.insert((Op::MulAdd, Type::F32), Flaws::default());
         }
 
         let has_small_integers = all(&[f.shader_int8, self.core.shader_int16]);
@@ -262,6 +273,11 @@ impl Features {
             ]);
         Profile {
             subgroup_sizes: self.subgroup_sizes(),
+            max_subgroups: if self.chooses_subgroup_size() {
+                self.subgroup_sizes.max_compute_workgroup_subgroups
+            } else {
+                u32::MAX
+            },
             maximal_reconvergence: all(&[self.reconvergence.shader_maximal_reconvergence]),
             subgroup_barriers: true,
             f16: has_f16.then(|| modes(0)),
@@ -280,7 +296,9 @@ impl Features {
             shared_atomics_64: typed_shared && all(&[f.shader_shared_int64_atomics]),
             clock: all(&[self.clock.shader_subgroup_clock]),
             truncates_loops: false,
-            speculates_uniform_loads: self.properties.vendor_id == vk::VendorId::MESA.as_raw() as u32,
+            address_bias: 0,
+            avoids_packing: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
+            speculates_uniform_loads: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,
             max_shared_bytes: limits.max_compute_shared_memory_size,
             max_local_bytes: MAX_LOCAL_BYTES,

@@ -1,6 +1,6 @@
 //! An open device and its one queue.
 
-use crate::block::Block;
+use crate::block::{Block, Home};
 use crate::scratch::Pool;
 use crate::{Adapter, failed};
 use anywarp_ir::{Error, ErrorKind, Result};
@@ -35,6 +35,15 @@ struct Queue {
     fence: vk::Fence,
 }
 
+/// RADV and Intel's driver allocate in the upper half of the address space, where no descriptor can point and the host
+/// cannot map. The bias moves the 16 TiB around such an address to where a process has nothing of its own.
+fn bias_for(address: u64) -> u64 {
+    const GUEST_BITS: u32 = 48;
+    const WINDOW_BYTES: u64 = 1 << 44;
+    const NEW_START: u64 = 2 * WINDOW_BYTES;
+    if address >> GUEST_BITS == 0 { 0 } else { address - address % WINDOW_BYTES - NEW_START }
+}
+
 impl Gpu {
     pub fn open(mut adapter: Adapter) -> Result<Arc<Self>> {
         let (None, Some((family, properties))) = (adapter.lacks(), adapter.features.compute_family) else {
@@ -67,13 +76,16 @@ impl Gpu {
                 .command_buffer_count(MAX_PARTS as u32);
             queue.parts = device.allocate_command_buffers(&parts).map_err(failed("make command buffers"))?;
             queue.fence = device.create_fence(&Default::default(), None).map_err(failed("make a fence"))?;
+            let sample = Block::new(&gpu, 1, Home::Device)?;
+            sample.free(&gpu.device);
+            gpu.adapter.address_bias = gpu.adapter.address_bias.wrapping_add(bias_for(sample.address));
             Ok(Arc::new(gpu))
         }
     }
 
     /// What the device says of itself. A probe has yet to confirm it.
     pub fn claimed_profile(&self) -> Profile {
-        self.adapter.features.profile()
+        Profile { address_bias: self.adapter.address_bias, ..self.adapter.features.profile() }
     }
 
     pub(crate) fn limits(&self) -> &vk::PhysicalDeviceLimits {

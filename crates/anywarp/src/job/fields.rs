@@ -2,6 +2,7 @@
 
 use super::malformed;
 use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints};
+use super::unknown::Vocabulary;
 use crate::{Error, ErrorKind, Result, SassOptions};
 use anywarp_ir::{
     Domain, ImageType, InputPrimitive, LOCATIONS, Resources, Scalar, Spacing, StageModes, Winding,
@@ -33,6 +34,9 @@ const REFUSED: &[&str] = &[
     "imgload_raw",
 ];
 
+/// Fields of `dmsh_xlate` that change no result here: one chooses its optimiser, and the other holds jump tables.
+const INERT: &[&str] = &["debug", "c1"];
+
 type Table<T> = Option<BTreeMap<u32, T>>;
 
 #[derive(Deserialize)]
@@ -53,6 +57,7 @@ pub struct Fields {
     pointers: Option<bool>,
     softfloat64: Option<bool>,
     exact: Option<bool>,
+    fast_denormals: Option<bool>,
     reduced: Option<bool>,
 
     attr: Table<Scalar>,
@@ -81,6 +86,22 @@ struct Tessellation {
 #[serde(deny_unknown_fields)]
 struct Geometry {
     input: InputPrimitive,
+}
+
+/// Refuses a mistyped field, and gives a note for each other unknown one.
+pub fn check_names(job: &Value) -> Result<Vec<String>> {
+    let vocabulary = Vocabulary { foreign: [REFUSED, INERT].concat(), ..Vocabulary::of::<Fields>() };
+    let mut notes = vocabulary.check("", job)?;
+    for (slot, image) in job["img"].as_object().into_iter().flatten() {
+        notes.extend(Vocabulary::of::<ImageHint>().check(&format!("img.{slot}."), image)?);
+    }
+    // These objects are anywarp's own, so reading them refuses any other unknown field.
+    Vocabulary::of::<Tessellation>().check("tessellation.", &job["tessellation"])?;
+    Vocabulary::of::<Geometry>().check("geometry.", &job["geometry"])?;
+    for (index, resource) in job["resources"].as_array().into_iter().flatten().enumerate() {
+        Vocabulary::of::<ResourceFields>().check(&format!("resources[{index}]."), resource)?;
+    }
+    Ok(notes)
 }
 
 fn scalars(name: &str, table: &Table<Scalar>, locations: usize) -> Result<[Scalar; LOCATIONS]> {
@@ -141,11 +162,16 @@ impl Fields {
             hides_bank_zero: !options.setup.moves.is_empty(),
         };
         options.emulates_f64 = self.softfloat64.unwrap_or(false);
-        options.precision = match (self.exact, self.reduced) {
-            (Some(true), _) => Precision::Exact,
-            (_, Some(true)) => Precision::Reduced,
-            _ => Precision::Native,
+        options.precision = match (self.exact, self.reduced, self.fast_denormals) {
+            (Some(true), ..) => Some(Precision::Exact),
+            (_, Some(true), _) => Some(Precision::Reduced),
+            (.., Some(true)) => Some(Precision::Native),
+            _ => None,
         };
+        if self.nvn2_cs.as_ref().is_some_and(|layout| !layout.is_empty()) && options.setup.moves.is_empty() {
+            let note = "`nvn2_cs` is ignored: it needs five numbers or more, and the stage `cs`";
+            options.notes.push(note.to_owned());
+        }
         Ok(options)
     }
 

@@ -2,11 +2,12 @@
 
 mod fields;
 mod resources;
+mod unknown;
 
 pub(crate) use resources::{HANDLE_BANK, long_format_name, texture_slot};
 
 use crate::{Error, ErrorKind, Module, Result};
-use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, read_file};
+use anywarp_runtime::{MAX_TEXT_FILE_BYTES, read_file};
 use fields::Fields;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -55,20 +56,27 @@ impl Job {
         self.value.get("key")?.as_str()
     }
 
+    /// A note for each of its fields that is unknown. This fails if one looks like a known field mistyped.
+    pub fn notices(&self) -> Result<Vec<String>> {
+        fields::check_names(&self.value)
+    }
+
     /// Checks the job, and reads its code.
     pub fn load(&self) -> Result<Module> {
         if !self.value.is_object() {
             return Err(malformed("it is not an object"));
         }
+        let notices = self.notices()?;
         let fields: Fields = serde_path_to_error::deserialize(&self.value).map_err(|error| {
             match error.path().iter().len() {
                 0 => malformed(error.inner()),
                 _ => malformed(format!("`{}`: {}", error.path(), error.inner())),
             }
         })?;
-        let options = fields.options(&self.value)?;
+        let mut options = fields.options(&self.value)?;
+        options.notes.extend(notices);
         let path = self.code_path(&fields.code);
-        let code = read_file(&path, MAX_MODULE_FILE_BYTES)?;
+        let code = read_file(&path, anywarp_sass::MAX_FILE_BYTES)?;
         Ok(Module::from_sass(&code, options)?.named(fields.key))
     }
 

@@ -6,8 +6,8 @@ mod names;
 mod side_file;
 
 use crate::{Error, ErrorKind, Module, Result, TranslateOptions};
-use anywarp_ir::{Resources, Stage, Type};
-use anywarp_spirv::{BoundShader, Precision, Profile};
+use anywarp_ir::{FloatSupport, Op, Resources, Stage, Type};
+use anywarp_spirv::{BoundShader, Profile, Requirements, uses_type};
 
 /// A Vulkan shader with descriptors. Its entry point is `main`.
 #[derive(Clone, Debug)]
@@ -17,61 +17,68 @@ pub struct Shader {
     pub words: Vec<u32>,
     /// What to bind where, as the JSON of a `.res.json` file; see `docs/jobs.md`.
     pub resources: String,
+    /// What it needs of a device. `resources` has this too.
+    pub requires: Requirements,
     /// What was assumed, and where its results may differ from the guest's.
     pub notices: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    Spirv,
+    Metal,
 }
 
 impl Module {
     /// Translates a shader, with its constant banks, pointers and handles traced to bindings.
     pub fn to_shader(&self, kernel: &str, options: &TranslateOptions) -> Result<Shader> {
-        let (stage, shader) = self.bind(kernel, options, true)?;
+        let (stage, shader) = self.bind(kernel, options, Language::Spirv)?;
         let label = self.sass_options().map_or("cs", |sass| &sass.stage);
-        let resources = format!(
-            "{:#}\n",
-            side_file::describe(&self.program(kernel)?.function().name, label, stage, &shader)
-        );
-        Ok(Shader { words: shader.words, resources, notices: shader.notes })
+        let requires = Requirements::of(&shader.words, shader.subgroup_size)?;
+        let file =
+            side_file::describe(&self.program(kernel)?.function().name, label, stage, &shader, &requires);
+        Ok(Shader { words: shader.words, resources: format!("{file:#}\n"), requires, notices: shader.notes })
     }
 
-    fn bind(&self, kernel: &str, options: &TranslateOptions, has_f64: bool) -> Result<(Stage, BoundShader)> {
+    fn bind(
+        &self,
+        kernel: &str,
+        options: &TranslateOptions,
+        language: Language,
+    ) -> Result<(Stage, BoundShader)> {
         if options.device.is_some() {
             return Err(Error::new(
                 ErrorKind::Unsupported,
                 "a shader with bindings is written for any device, not for one",
             ));
         }
-        let (program, sass, none) = (self.program(kernel)?, self.sass_options(), Resources::default());
-        let (function, resources) = (program.function(), sass.map_or(&none, |sass| &sass.resources));
-        if !function.convention.supplies.is_empty() {
+        let program = self.program(kernel)?;
+        if !program.function().convention.supplies.is_empty() {
             let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
             return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
         }
-        let has_f64 = has_f64 && !sass.is_some_and(|sass| sass.emulates_f64);
-        let precision = if options.exact {
-            Precision::Exact
-        } else {
-            sass.map_or(Precision::Native, |sass| sass.precision)
-        };
-        let profile = Profile::bound(
-            options.checked_subgroup_size()?.unwrap_or(function.warp_width),
-            precision == Precision::Exact,
-            has_f64,
-        );
-        let translate =
-            |function| anywarp_spirv::translate_bound(function, resources, &profile, precision, &names::name);
-        let mut shader =
-            program.explain(program.specialized(&options.shape_for(&program)).and_then(translate))?;
+        let (function, mut notes) = options.specialize(&program)?;
+        let stage = function.stage;
+        let precision = self.precision(options);
+        let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);
+        let has_f64 = language == Language::Spirv && !self.emulates_f64();
+        let mut profile = Profile::bound(&function, subgroup_size, precision, has_f64);
+        if language == Language::Metal {
+            // Unlike Vulkan's, Metal's `fma` is defined to round once.
+            let is_fused = |form| matches!(form, (Op::Fma(_), Type::F32));
+            profile.floats =
+                FloatSupport::lacking(|form| profile.floats.flaws(form).values && !is_fused(form));
+        }
+        if profile.f64.is_none() && uses_type(&function, Type::F64) {
+            notes.push("f64 is emulated with integers, exactly".to_owned());
+        }
 
-        let uses_f64 = || {
-            function
-                .instructions()
-                .flat_map(|inst| &inst.results)
-                .any(|&result| function.type_of(result) == Type::F64)
-        };
-        shader
-            .notes
-            .extend((!has_f64 && uses_f64()).then(|| "f64 is emulated with integers, exactly".to_owned()));
-        shader.notes.extend_from_slice(&program.notes);
-        Ok((function.stage, shader))
+        let undescribed = Resources::default();
+        let resources = self.sass_options().map_or(&undescribed, |sass| &sass.resources);
+        let translated =
+            anywarp_spirv::translate_bound(function, resources, &profile, precision, &names::name);
+        let mut shader = program.explain(translated)?;
+        shader.notes.extend(notes);
+        Ok((stage, shader))
     }
 }

@@ -3,7 +3,7 @@
 use super::names::{buffer_number, handle_numbers, name};
 use crate::job::{long_format_name, texture_slot};
 use anywarp_ir::{Binding, ImageBinding, ImageType, Port, ResourceKind, Source, Stage, Varying};
-use anywarp_spirv::BoundShader;
+use anywarp_spirv::{BoundShader, Requirements};
 use serde_json::{Value, json};
 
 fn flags<const N: usize>(bits: [(bool, u32); N]) -> u32 {
@@ -64,7 +64,13 @@ fn record(bindings: &[Binding], index: usize) -> (&'static str, Value) {
 }
 
 /// `label` is the stage as the job names it.
-pub fn describe(key: &str, label: &str, stage: Stage, shader: &BoundShader) -> Value {
+pub fn describe(
+    key: &str,
+    label: &str,
+    stage: Stage,
+    shader: &BoundShader,
+    requires: &Requirements,
+) -> Value {
     let bindings = &shader.bindings;
     let used = || bindings.iter().filter(|binding| binding.usage.is_used);
     let in_pixel = |ports: &[Port], varying| -> Vec<u32> {
@@ -85,6 +91,7 @@ pub fn describe(key: &str, label: &str, stage: Stage, shader: &BoundShader) -> V
         "push_constant_bytes": push.map_or(0, Binding::declared_bytes),
         "workgroup": shader.workgroup,
         "subgroup_size": shader.subgroup_size,
+        "requires": requires,
     });
     for (index, binding) in bindings.iter().enumerate() {
         let Some(slot) = binding.slot else { continue };

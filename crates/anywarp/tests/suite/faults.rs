@@ -8,7 +8,7 @@ use anywarp_testing::{Validator, count_from, cpu, fixtures};
 use std::time::Duration;
 
 #[track_caller]
-fn assert_says(error: Error, kind: ErrorKind, parts: &[&str]) {
+pub fn assert_says(error: Error, kind: ErrorKind, parts: &[&str]) {
     assert_eq!(error.kind(), kind, "{error}");
     parts.iter().for_each(|part| assert!(error.to_string().contains(part), "`{part}` is not in: {error}"));
 }

@@ -58,11 +58,7 @@ fn check(device: &Device) {
         let (buffer, workgroup) = (device.upload(&table.memory()).unwrap(), function.workgroup.unwrap());
         let kernel = load_kernel(device, Program::new(function, Box::new(|_| None)).unwrap().into());
         kernel
-            .launch(
-                &Launch::new([table.groups(), 1, 1], workgroup)
-                    .args(buffer.address().to_le_bytes())
-                    .exact(true),
-            )
+            .launch(&Launch::new([table.groups(), 1, 1], workgroup).args(buffer.address().to_le_bytes()))
             .unwrap();
         let memory = buffer.to_vec().unwrap();
         for (index, &(op, t)) in forms.iter().enumerate() {

@@ -350,7 +350,7 @@ fn images_are_loaded_and_stored_raw_or_in_the_format_that_the_job_gives() {
         ..picture(9)
     };
     let swap =
-        [surface(0x797, RESULT, 3, 0).with(72, 15).with(81, PT), surface(0x79b, 0, 3, 0).b(4).with(72, 15)];
+        [surface(0xb97, RESULT, 3, 0).with(72, 15).with(81, PT), surface(0xb9b, 0, 3, 0).b(4).with(72, 15)];
     assert_refused(&with_records(&swap), layout(), "neither `img` nor `resources` gives it");
     let mut fields = layout();
     fields["img"] = json!({"1": {"type": "2d", "fmt": "r32g32b32a32float"}});
@@ -370,8 +370,8 @@ fn images_are_loaded_and_stored_raw_or_in_the_format_that_the_job_gives() {
 
     let pairs = scene::image(10, View::TYPE_2D, Format::R32G32_UINT, [4, 4, 1], 1, 1);
     let raw = [
-        surface(0x799, RESULT, 3, 0).with(73, width::B64).with(81, PT),
-        surface(0x79d, 0, 3, 0).b(2).with(73, width::B64),
+        surface(0xb99, RESULT, 3, 0).with(73, width::B64).with(81, PT),
+        surface(0xb9d, 0, 3, 0).b(2).with(73, width::B64),
     ];
     run_records(
         &raw,
@@ -385,4 +385,26 @@ fn images_are_loaded_and_stored_raw_or_in_the_format_that_the_job_gives() {
             );
         },
     );
+}
+
+#[test]
+fn a_guard_implies_the_one_that_built_the_handle_in_either_order() {
+    // PLOP3 into P2, with PT as its third operand.
+    let logic = |table: u32, a, b| {
+        let operands = op(0x81c, 0, 0).with(68, PT).with(77, b).with(87, a);
+        operands.with(64, table & 7).with(72, table >> 3).with(81, 2).with(84, PT)
+    };
+    for before in [add(4, THREAD, THREAD), mov_constant(4, 5, 0)] {
+        for first_and_not_second in [logic(0x20, 0, 1), logic(0x08, 1, 0)] {
+            let body = [
+                before,
+                isetp(0, GE, THREAD, 1),
+                isetp(1, LT, THREAD, 3),
+                first_and_not_second,
+                mov_constant(4, 3, 0x10).when(0),
+                tex_through_register(4).when(2),
+            ];
+            check_reads(&body, "cp_t_cb3_4", 3);
+        }
+    }
 }

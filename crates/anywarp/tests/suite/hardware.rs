@@ -37,7 +37,9 @@ fn check(device: &Device) {
             .map(|record| numbers(record).map(|word| word as u32).collect())
             .collect();
         let body: Vec<Word> = numbers(&case.sass).map(Word).collect();
-        let found = run_with(device, &body, &inputs, |launch, _| launch.exact(true))
+        // A device's own atomic sum chooses the bits of its NaNs.
+        let is_exact = case.ptx == "atom.add.f32";
+        let found = run_with(device, &body, &inputs, |launch, _| launch.exact(is_exact))
             .unwrap_or_else(|error| panic!("{}: {error}", case.ptx));
         let expected: Vec<u32> = numbers(&case.results).map(|word| word as u32).collect();
         // anywarp leaves the bits of an `f64` NaN open.

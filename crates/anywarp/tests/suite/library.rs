@@ -5,7 +5,6 @@ use anywarp::{Device, DeviceKind, ErrorKind, Launch, Module, PushConstant, Trans
 use anywarp_runtime::with_profile;
 use anywarp_testing::asm::*;
 use anywarp_testing::{devices, fixture, vulkan, words};
-use std::sync::{Arc, Mutex};
 
 #[test]
 fn buffers_start_as_zeros_and_check_their_ranges() {
@@ -67,24 +66,29 @@ fn a_device_that_failed_its_lane_probe_refuses_only_cross_lane_code() {
 }
 
 #[test]
-fn following_the_devices_denormals_is_said_once_and_not_when_exact() {
-    let Some(device) =
-        vulkan().map(|device| with_profile(&device, |profile| profile.floats.can_request_flush = false))
-    else {
+fn denormals_follow_the_device_only_where_that_is_allowed() {
+    let Some(device) = vulkan().map(|device| {
+        with_profile(&device, |profile| {
+            profile.floats.fixed_request = Some(anywarp_ir::Denormals::Flush);
+        })
+    }) else {
         return;
     };
-    let notices = Arc::new(Mutex::new(Vec::new()));
-    let sink = notices.clone();
-    device.on_notice(move |notice| sink.lock().unwrap().push(notice.to_owned()));
-    let buffer = device.alloc(64).unwrap();
-    for (exact, expected) in [(true, 0), (false, 1), (false, 1)] {
-        let kernel = module(&[op(0x221, 12, 0).b(1).with(80, 1)]).kernel(&device, "main").unwrap();
-        kernel
-            .launch(&Launch::new([1; 3], [1; 3]).args(buffer.address().to_le_bytes()).exact(exact))
-            .unwrap();
-        assert_eq!(notices.lock().unwrap().len(), expected);
-    }
-    assert!(notices.lock().unwrap()[0].contains("flush f32 denormals"));
+    // `FADD R12, R0, R1` keeps denormals. Its operands are the least one.
+    let add = |exact: bool| {
+        crate::records::run_with(&device, &[op(0x221, 12, 0).b(1)], &[vec![1, 1]], |launch, _| {
+            launch.exact(exact)
+        })
+        .unwrap()[0][0]
+    };
+    let own_add = (anywarp_ir::Op::FAdd(anywarp_ir::FloatMode::IEEE), anywarp_ir::Type::F32);
+    let floats = &anywarp_runtime::profile(&device).unwrap().floats;
+    let natively = if floats.is_right(own_add, anywarp_ir::Denormals::Flush) { 2 } else { 0 };
+    assert_eq!(add(false), 2);
+    device.allow_fast_denormals(true);
+    assert_eq!([add(false), add(true)], [natively, 2]);
+    device.allow_fast_denormals(false);
+    assert_eq!(add(false), 2);
 }
 
 #[test]

@@ -148,7 +148,13 @@ fn specialized(product: MatrixProduct, lanes: u32) -> Function {
 
 fn uses_units(product: MatrixProduct, lanes: u32, profile: &Profile, exact: bool) -> bool {
     const MULTIPLY_ADD: u32 = 4459;
-    let words = anywarp_spirv::translate(specialized(product, lanes), profile, exact).unwrap().words;
+    let words = anywarp_spirv::translate(
+        specialized(product, lanes),
+        profile,
+        if exact { Exactness::Exact } else { Exactness::Guest },
+    )
+    .unwrap()
+    .words;
     let next =
         |&place: &usize| Some(place + (words[place] >> 16) as usize).filter(|&place| place < words.len());
     std::iter::successors(Some(5), next).any(|place| words[place] & 0xffff == MULTIPLY_ADD)
@@ -208,7 +214,7 @@ fn units_are_valid_spirv_and_exact_floats_avoid_them() {
             Profile { matrix_units: vec![MatrixUnit { product, nan_bits: true }], ..Profile::portable(32) };
         assert!(uses_units(product, 32, &profile, false));
         assert_eq!(uses_units(product, 32, &profile, true), !product.is_float());
-        let shader = anywarp_spirv::translate(specialized(product, 32), &profile, false).unwrap();
+        let shader = anywarp_spirv::translate(specialized(product, 32), &profile, Exactness::Guest).unwrap();
         validator.check(&shader.words, &format!("{types:?}"));
     }
 }
@@ -233,5 +239,30 @@ fn on_the_devices_own_units() {
     let masked = with_profile(&device, |profile| profile.maximal_reconvergence = false);
     for product in products {
         [&device, &masked].into_iter().for_each(|device| check_on(device, rng, product, lanes));
+    }
+}
+
+#[test]
+fn a_denormal_sum_outlasts_products_of_zero_and_no_others() {
+    const LEAST_HALF: u32 = 0x0001_0001;
+    let product =
+        ptx_products().into_iter().find(|own| own.a.element == F16 && own.c.element == F32).unwrap();
+    let [left, right, sums] = product.fragments().map(Fragment::words);
+    let mut words = Vec::new();
+    for factor in [0, LEAST_HALF].into_iter().cycle().take(WARPS as usize) {
+        for lane in 0..32 {
+            words.extend(std::iter::repeat_n(factor, left + right));
+            let starts = [1 + lane, 0x8000_0000 | lane, 0x0080_0000, 0x807f_ffff];
+            words.extend(starts.into_iter().cycle().take(sums));
+        }
+    }
+    let input = anywarp_testing::bytes(&words);
+    let expected = evaluate(&kernel(product, 32), &input);
+    assert_eq!(anywarp_testing::words(&expected)[left + right], 1);
+    for device in anywarp_testing::devices() {
+        let buffer = device.upload(&input).unwrap();
+        let launch = Launch::new([1; 3], [WARPS * 32, 1, 1]).args(buffer.address().to_le_bytes());
+        load_kernel(&device, program(product, 32).into()).launch(&launch.exact(true)).unwrap();
+        assert!(buffer.to_vec().unwrap() == expected, "{device:?}");
     }
 }

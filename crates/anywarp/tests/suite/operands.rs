@@ -103,10 +103,9 @@ fn zero_times_anything_is_zero_with_fmz() {
 fn one_kernel_both_flushes_and_keeps_denormals() {
     let halve = |to, flush| op(0x820, to, 0).b(0.5f32.to_bits()).with(84, 4).with(80, flush);
     for device in devices() {
-        let results = run_with(&device, &[halve(12, 0), halve(13, 1)], &[vec![0x8080_0000]], |launch, _| {
-            launch.exact(true)
-        })
-        .unwrap();
+        let results =
+            run_with(&device, &[halve(12, 0), halve(13, 1)], &[vec![0x8080_0000]], |launch, _| launch)
+                .unwrap();
         assert_eq!(results[0][..2], [0x8040_0000, 0x8000_0000], "{device:?}");
     }
 }

@@ -161,13 +161,14 @@ fn each_region_of_bank_zero_is_moved() {
 }
 
 #[test]
-fn doubles_stay_doubles_unless_the_job_asks_and_are_exact_either_way() {
+fn doubles_are_the_devices_only_if_the_job_allows_and_are_exact_either_way() {
     const CAPABILITY_FLOAT64: [u32; 2] = [2 << 16 | 17, 10];
     let halves = |number: f64| [number.to_bits() as u32, (number.to_bits() >> 32) as u32];
-    for is_soft in [false, true] {
+    for (is_fast, asks_for_soft) in [(false, false), (true, false), (true, true)] {
+        let is_soft = !is_fast || asks_for_soft;
         run_records(
             &[op(0x228, RESULT, 0).b(2)],
-            json!({"softfloat64": is_soft}),
+            json!({"fast_denormals": is_fast, "softfloat64": asks_for_soft}),
             &[[halves(0.1), halves(3.3)].concat()],
             &[],
             |outcome| {

@@ -1,6 +1,7 @@
 //! `anywarp replay --check`.
 
 use crate::case::Case;
+use anywarp_testing::devices;
 use serde_json::json;
 
 #[test]
@@ -25,6 +26,16 @@ fn a_finding_has_its_own_status_and_leaves_the_results() {
 }
 
 #[test]
-fn a_check_is_not_moved_to_a_gpu() {
-    Case::new("scan").replay(&[&"--check", &"--device", &"vulkan"]).failed(1, "--check runs on the CPU");
+fn a_stray_access_is_a_finding_on_every_device() {
+    for device in devices() {
+        let (case, name) = (Case::new("saxpy"), &device.info().name);
+        let sound = case.replay(&[&"--check", &"--device", name]);
+        assert_eq!(sound.err, "anywarp: check: no findings\n");
+        case.assert_replayed();
+
+        case.edit("manifest.txt", "pointer 1808 2 0", "pointer 1808 2 8000");
+        let stray = case.replay(&[&"--check", &"--device", name]);
+        assert!(stray.err.ends_with("check: 1 finding\n"), "{}", stray.err);
+        stray.failed(4, "out-of-bounds");
+    }
 }

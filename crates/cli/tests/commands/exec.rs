@@ -9,15 +9,21 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Cargo builds it beside this test.
-fn library() -> PathBuf {
+pub(crate) fn library() -> PathBuf {
     std::env::current_exe().unwrap().with_file_name("libamdhip64.so")
 }
 
-fn program(flags: &[&dyn AsRef<OsStr>], part: &str) -> Command {
+pub(crate) fn exec(flags: &[&dyn AsRef<OsStr>], program: &str) -> Command {
     let mut command = command(&[&"exec"]);
-    command.args(flags).arg("--").arg(fixture("hip/program")).arg(part).arg(fixture("hip/program.bundle"));
+    command.args(flags).arg("--").arg(fixture(program));
     // Lavapipe would optimise `printf` for a minute.
     command.env("ANYWARP_HIP_LIBRARY", library()).env("GALLIVM_PERF", "nopt");
+    command
+}
+
+fn program(flags: &[&dyn AsRef<OsStr>], part: &str) -> Command {
+    let mut command = exec(flags, "hip/program");
+    command.arg(part).arg(fixture("hip/program.bundle"));
     command
 }
 

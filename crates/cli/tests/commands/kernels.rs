@@ -59,7 +59,8 @@ fn a_broken_capture_is_named_with_its_line() {
     for (from, to, status, cause) in [
         ("launch 2", "launch two", 1, "manifest.txt:2: the GX of `launch` is `two`"),
         ("256 1 1 0", "256 1 1", 1, "manifest.txt:2: `launch` lacks its SHARED"),
-        ("launch", "lunch", 1, "no `launch` record"),
+        ("launch", "# launch", 1, "no `launch` record"),
+        ("launch", "lunch", 1, "did you mean `launch`?"),
         ("256 1 1", "128 1 1", 1, "compiled for workgroups of [256, 1, 1]"),
         ("0x100000000 8192", "0x100000000 8193", 1, "manifest.txt:4: alloc-0.bin holds 8192 bytes, not 8193"),
         ("0x100000000", "here", 1, "manifest.txt:4: the BASE"),
@@ -258,6 +259,10 @@ fn runs_are_clean_under_the_validation_layer() {
 /// Lavapipe can be made to claim 32 lanes, and then computes wrong ballots.
 #[test]
 fn a_device_whose_lanes_fail_the_probe_is_reported_and_kept_from_cross_lane_code() {
+    // Lavapipe 22.3 corrupts its own heap with that many.
+    if finish(&mut command(&[&"devices"])).succeeded().contains("ends long loops early") {
+        return skip("a Vulkan driver fails the probe at its usual width");
+    }
     let scratch = tempfile::tempdir().unwrap();
     let run = |args: &[&dyn AsRef<OsStr>]| {
         finish(command(args).env("LP_NATIVE_VECTOR_WIDTH", "1024").env("ANYWARP_CACHE_DIR", scratch.path()))

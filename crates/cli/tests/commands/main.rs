@@ -10,8 +10,10 @@ mod diff;
 mod exec;
 mod graph;
 mod help;
+mod hip_rules;
 mod jobs;
 mod kernels;
+mod on_shim;
 mod opencl;
 
 use std::ffi::OsStr;
@@ -35,7 +37,8 @@ fn finish(command: &mut Command) -> Outcome {
 }
 
 fn command(args: &[&dyn AsRef<OsStr>]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_anywarp"));
+    // Found from this executable, so that `tools/check-gpu` can take both to another machine.
+    let mut command = Command::new(std::env::current_exe().unwrap().with_file_name("../anywarp"));
     command.args(args).env("ANYWARP_DEVICE", "cpu");
     command
 }

@@ -19,6 +19,10 @@ struct Flow<'m> {
 
 impl<'m> Lifter<'m, '_, '_> {
     pub(super) fn call_instruction(&mut self, inst: Instruction<'m>) -> Result<Values> {
+        let import = self.module.import_name(self.module.linked(inst.id(0)?));
+        if let Some(cast) = import.as_deref().and_then(mangled::integer_conversion) {
+            return self.cast(inst.without_first(1), cast);
+        }
         let arguments =
             (1..inst.operands.len()).map(|index| self.operand(inst, index)).collect::<Result<_>>()?;
         self.call(inst.id(0)?, arguments, &self.result_type(inst)?.slots()?)
@@ -63,7 +67,8 @@ impl<'m> Lifter<'m, '_, '_> {
                 && self.open.len() > 1
             {
                 let (from, ty) = self.pointer_of(&value)?;
-                let copy = self.b.word(self.allocate_local(ty.size, ty.alignment)?);
+                let copy =
+                    self.b.word(self.allocate_local(ty.size, self.module.alignment(parameter.result, ty))?);
                 self.copy(
                     Pointer::new(Space::Local, copy, ty.alignment),
                     from,

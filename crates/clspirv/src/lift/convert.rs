@@ -8,6 +8,14 @@ use anywarp_ir::Signedness::{self, Signed, Unsigned};
 use anywarp_ir::{Conversion, FloatMode, IntConversion, Rounding, Truncation};
 use rspirv::spirv::{Decoration, FPRoundingMode};
 
+/// How a number is converted. The signs only count for integers.
+pub struct Cast {
+    pub from: Signedness,
+    pub to: Signedness,
+    pub saturates: bool,
+    pub rounding: Option<Rounding>,
+}
+
 pub fn rounding(inst: Instruction, index: usize) -> Result<Rounding> {
     Ok(match inst.named(index, FPRoundingMode::from_u32)? {
         FPRoundingMode::RTE => Rounding::Nearest,
@@ -36,7 +44,7 @@ fn clamp(b: &Builder, x: Value, own: Signedness, to: Width, sign: Signedness) ->
 
 impl<'m> Lifter<'m, '_, '_> {
     pub(super) fn convert(&mut self, inst: Instruction<'m>) -> Lifted {
-        let (own, sign) = match inst.op {
+        let (from, to) = match inst.op {
             Op::Bitcast => return self.bitcast(inst).map(Some),
             Op::UConvert | Op::ConvertUToF | Op::ConvertFToU | Op::FConvert => (Unsigned, Unsigned),
             Op::SConvert | Op::ConvertSToF | Op::ConvertFToS => (Signed, Signed),
@@ -44,15 +52,18 @@ impl<'m> Lifter<'m, '_, '_> {
             Op::SatConvertUToS => (Unsigned, Signed),
             _ => return Ok(None),
         };
-        let (b, (from, numbers), to) =
-            (self.b, self.components::<1>(inst)?, self.result_type(inst)?.element()?);
-        let asked = self
-            .module
-            .decoration(inst.result, Decoration::FPRoundingMode)
-            .map(|mode| rounding(mode, 0))
-            .transpose()?;
-        let saturates =
-            own != sign || self.module.decoration(inst.result, Decoration::SaturatedConversion).is_some();
+        let decoration = |kind| self.module.decoration(inst.result, kind);
+        let rounding = decoration(Decoration::FPRoundingMode).map(|mode| rounding(mode, 0)).transpose()?;
+        let saturates = from != to || decoration(Decoration::SaturatedConversion).is_some();
+        self.cast(inst, Cast { from, to, saturates, rounding }).map(Some)
+    }
+
+    /// Converts the first operand to the result's type.
+    pub(super) fn cast(&mut self, inst: Instruction<'m>, cast: Cast) -> Result<Values> {
+        let Cast { from: own, to: sign, saturates, rounding: asked } = cast;
+        let b = self.b;
+        let (from, numbers) = self.components::<1>(inst)?;
+        let to = self.result_type(inst)?.element()?;
         let convert = |[x]: [Value; 1]| match (from, to) {
             (Slot::Float(_), Slot::Float(to)) => {
                 Ok(resize_float(b, to, asked.unwrap_or(Rounding::Nearest), x))
@@ -83,7 +94,7 @@ impl<'m> Lifter<'m, '_, '_> {
                 })
             }
         };
-        numbers.into_iter().map(convert).collect::<Result<_>>().map(Some)
+        numbers.into_iter().map(convert).collect()
     }
 
     fn bitcast(&mut self, inst: Instruction) -> Result<Values> {

@@ -42,6 +42,7 @@ pub fn bank_bits<'a, 'f>(b: &'a Builder<'f>, bank: u32, offset: u32, count: u32)
 impl Module {
     pub fn lift(&self, kernel: usize) -> Result<Function> {
         let kernel = &self.kernels[kernel];
+        self.check_modes(kernel.function)?;
         if !SUBGROUP_SIZES.contains(&kernel.subgroup_size()) {
             let asked = kernel.subgroup_size();
             return Err(Error::unsupported(format!("a subgroup has 8, 16 or 32 lanes, not {asked}")));
@@ -101,14 +102,15 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         let mut values = Vec::new();
         for (argument, &index) in kernel.arguments.iter().zip(&self.module.body(kernel.function)?.parameters)
         {
-            let ty = self.module.ty(self.module.binary.at(index).ty)?;
-            let parts = self.argument(argument, ty)?;
+            let parameter = self.module.binary.at(index);
+            let ty = self.module.ty(parameter.ty)?;
+            let parts = self.argument(argument, parameter.result, ty)?;
             values.push(self.typed(ty, parts)?);
         }
         self.call(kernel.function, values, &[]).map(drop)
     }
 
-    fn argument(&mut self, argument: &Argument, ty: &'m Ty) -> Result<Values> {
+    fn argument(&mut self, argument: &Argument, id: Id, ty: &'m Ty) -> Result<Values> {
         let (b, bits) = (self.b, bank_bits(self.b, 0, argument.offset, argument.size));
         let object_words = |first: usize, count: usize| {
             let access = Access::new(Space::Global, Size::B8, Order::ReadOnly);
@@ -124,7 +126,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
             (ArgumentKind::Sampler, _) => object_words(SAMPLER_WORD, SAMPLER_WORDS),
             (ArgumentKind::Value, Kind::Pointer(..)) => {
                 let (_, value) = self.module.pointee(ty)?;
-                let address = b.word(self.allocate_local(value.size, value.alignment)?);
+                let address = b.word(self.allocate_local(value.size, self.module.alignment(id, value))?);
                 self.write(
                     Pointer::new(Space::Local, address, 4),
                     0..argument.size.next_multiple_of(4),

@@ -13,6 +13,7 @@ mod group;
 mod image;
 mod integer;
 mod library;
+mod mangled;
 mod memory;
 mod pointer;
 mod work_item;
@@ -81,6 +82,7 @@ fn require(holds: bool) -> Result<()> {
 impl<'m> Lifter<'m, '_, '_> {
     fn instruction(&mut self, inst: Instruction<'m>) -> Result<()> {
         self.b.set_origin(Some(inst.offset));
+        self.module.refuse_rounding(inst)?;
         let parts = self.results(inst)?;
         if let (true, Some(parts)) = (inst.ty.0 != 0, parts) {
             let value = self.typed(self.module.ty(inst.ty)?, parts)?;

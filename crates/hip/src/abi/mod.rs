@@ -63,6 +63,8 @@ pub struct FunctionAttributes {
 pub enum Rocm {
     Five,
     Six,
+    /// Its structures are those of 6.
+    Seven,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

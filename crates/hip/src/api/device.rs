@@ -3,7 +3,6 @@
 use crate::abi::*;
 use crate::context::{context, device};
 use crate::host::ROCM;
-use crate::properties::VERSION;
 use std::sync::atomic::Ordering::Relaxed;
 
 const CONTEXT: Handle = 1;
@@ -16,7 +15,11 @@ pub fn hipInit(flags: u32) -> Result {
 }
 
 pub fn hipRuntimeGetVersion(version: Out<u32>) -> Result {
-    version.set(if *ROCM == Rocm::Five { 50_700_000 } else { 60_200_000 })
+    version.set(match *ROCM {
+        Rocm::Five => 50_700_000,
+        Rocm::Six => 60_200_000,
+        Rocm::Seven => 70_000_000,
+    })
 }
 
 pub fn hipGetDeviceCount(count: Out<i32>) -> Result {
@@ -69,8 +72,8 @@ pub fn hipDeviceGetByPCIBusId(ordinal: Out<i32>, id: CText) -> Result {
 }
 
 pub fn hipDeviceComputeCapability(major: Out<u32>, minor: Out<u32>, ordinal: i32) -> Result {
-    device(ordinal)?;
-    major.set(VERSION[0]).and(minor.set(VERSION[1]))
+    let version = device(ordinal)?.target.name().version();
+    major.set(version[0]).and(minor.set(version[1]))
 }
 
 pub fn hipDeviceTotalMem(bytes: Out<u64>, ordinal: i32) -> Result {

@@ -1,18 +1,14 @@
 //! The last error, and the names of errors.
 
 use crate::abi::*;
-use crate::exports::LAST_ERROR;
-use crate::stream::{peek_failure, take_failure};
+use crate::last_error;
 
 pub fn hipGetLastError() -> Status {
-    match LAST_ERROR.replace(Status::Success) {
-        Status::Success => take_failure().map_or_else(|failure| failure.status, |()| Status::Success),
-        status => status,
-    }
+    last_error::take()
 }
 
 pub fn hipPeekAtLastError() -> Status {
-    if LAST_ERROR.get() == Status::Success { peek_failure() } else { LAST_ERROR.get() }
+    last_error::peek()
 }
 
 pub fn hipGetErrorName(status: Status) -> *const c_char {

@@ -3,7 +3,7 @@
 use crate::abi::*;
 use crate::context::context;
 use crate::program::Function;
-use crate::properties::{MAX_THREADS, THREADS_PER_UNIT, VERSION, WAVE};
+use crate::properties::{MAX_THREADS, THREADS_PER_UNIT, WAVE};
 use std::sync::Arc;
 
 fn registered(stand_in: Address) -> Result<Arc<Function>> {
@@ -12,8 +12,9 @@ fn registered(stand_in: Address) -> Result<Arc<Function>> {
 
 fn attributes(function: &Function) -> Result<FunctionAttributes> {
     let code = function.kernel.program().function();
+    let [major, minor] = context()?.target.for_loading(&[]).version();
     Ok(FunctionAttributes {
-        binary_version: 10 * VERSION[0] + VERSION[1],
+        binary_version: 10 * major + minor,
         local_bytes: code.local_bytes.into(),
         max_dynamic_shared_bytes: context()?.shared_bytes().saturating_sub(code.shared_bytes),
         max_threads: code.convention.max_threads.unwrap_or(MAX_THREADS),

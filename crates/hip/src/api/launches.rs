@@ -4,10 +4,12 @@ use super::events::hipEventRecord;
 use crate::abi::*;
 use crate::context::{Context, context};
 use crate::host;
+use crate::last_error::record_lost_launch;
 use crate::program::Function;
-use crate::properties::MAX_THREADS;
+use crate::properties::{MAX_THREADS, SHARED_BYTES};
 use anywarp::{ErrorKind, Launch};
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 
 // The keys in the `extra` list of a module's launch.
 const BUFFER_POINTER: u64 = 1;
@@ -23,13 +25,32 @@ struct Configuration {
     stream: Handle,
 }
 
+/// What `<<<...>>>` has set up, with the arguments of `hipSetupArgument`.
+type Pending = (Configuration, Vec<u8>);
+
 thread_local! {
-    /// What `<<<...>>>` has set up, with the arguments of `hipSetupArgument`. Arguments may launch kernels too.
-    static PENDING: RefCell<Vec<(Configuration, Vec<u8>)>> = const { RefCell::new(Vec::new()) };
+    /// A stack, since arguments may launch kernels too. It has no destructor, because those of the program run later
+    /// and may launch. So it gives its memory back whenever it is empty.
+    static PENDING: RefCell<ManuallyDrop<Vec<Pending>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-fn pop() -> Result<(Configuration, Vec<u8>)> {
-    Ok(PENDING.with_borrow_mut(Vec::pop).ok_or(Status::MissingConfiguration)?)
+fn pop() -> Result<Pending> {
+    PENDING.with_borrow_mut(|pending| {
+        let last = pending.pop();
+        pending.shrink_to_fit();
+        Ok(last.ok_or(Status::MissingConfiguration)?)
+    })
+}
+
+/// Keeps the failure of a launch that ROCm would have run, since the caller may be `<<<...>>>`.
+fn never_lost(launch: impl FnOnce() -> Result) -> Result {
+    // The program's own mistakes. Many launch an empty grid and ignore the error.
+    let mistakes = [Status::InvalidConfiguration, Status::InvalidHandle, Status::InvalidDeviceFunction];
+    launch().inspect_err(|failure| {
+        if failure.reason.is_some() && !mistakes.contains(&failure.status) {
+            record_lost_launch(failure.status);
+        }
+    })
 }
 
 /// The argument block, from where `address_of` finds each argument by its number and its offset.
@@ -45,13 +66,28 @@ fn arguments(function: &Function, address_of: impl Fn(usize, u64) -> Result<Addr
 }
 
 impl Configuration {
+    /// Refuses what a Radeon cannot run either.
+    fn check(&self, function: &Function) -> Result {
+        let Configuration { grid, workgroup, .. } = self;
+        let code = function.kernel.program().function();
+        let most_threads = code.convention.max_threads.unwrap_or(MAX_THREADS).min(MAX_THREADS);
+        let threads = workgroup.iter().fold(1u32, |product, &size| product.saturating_mul(size));
+        let shared_bytes = self.shared_bytes.saturating_add(code.shared_bytes.into());
+        let has_size = |axis: usize| grid[axis].checked_mul(workgroup[axis]).is_some_and(|all| all > 0);
+        let problem = if !(0..3).all(has_size) {
+            format!("{grid:?} blocks of {workgroup:?} threads cannot be launched")
+        } else if threads > most_threads {
+            format!("`{}` can have at most {most_threads} threads in a block, not {threads}", code.name)
+        } else if shared_bytes > SHARED_BYTES.into() {
+            format!("a block can have at most {SHARED_BYTES} bytes of shared memory, not {shared_bytes}")
+        } else {
+            return Ok(());
+        };
+        Err(Status::InvalidConfiguration.because(problem))
+    }
+
     fn launch(self, context: &Context, function: &Function, arguments: Vec<u8>) -> Result {
-        let threads = self.workgroup.iter().fold(1u32, |product, &size| product.saturating_mul(size));
-        if self.grid.contains(&0) || !(1..=MAX_THREADS).contains(&threads) {
-            let (grid, workgroup) = (self.grid, self.workgroup);
-            return Err(Status::InvalidConfiguration
-                .because(format!("{grid:?} blocks of {workgroup:?} threads cannot be launched")));
-        }
+        self.check(function)?;
         let mut reached =
             arguments.as_chunks().0.iter().filter_map(|&word| context.allocation(u64::from_le_bytes(word)));
         reached.try_for_each(|allocation| allocation.check_reachable())?;
@@ -65,7 +101,7 @@ impl Configuration {
         };
         outcome.map_err(|error| {
             if error.kind() == ErrorKind::Limit {
-                Status::InvalidConfiguration.because(error)
+                Status::LaunchOutOfResources.because(error)
             } else {
                 error.into()
             }
@@ -105,7 +141,7 @@ pub fn hipSetupArgument(value: Address, size: u64, offset: u64) -> Result {
 
 pub fn hipLaunchByPtr(stand_in: Address) -> Result {
     let (context, (configuration, block)) = (context()?, pop()?);
-    configuration.launch(context, &*context.registered_function(stand_in)?, block)
+    never_lost(|| configuration.launch(context, &*context.registered_function(stand_in)?, block))
 }
 
 pub fn hipLaunchKernel(
@@ -117,10 +153,12 @@ pub fn hipLaunchKernel(
     stream: Handle,
 ) -> Result {
     let context = context()?;
-    let function = context.registered_function(stand_in)?;
-    let block = arguments(&function, |index, _| values.at(index))?;
-    Configuration { grid: grid.0, workgroup: workgroup.0, shared_bytes, stream }
-        .launch(context, &function, block)
+    never_lost(|| {
+        let function = context.registered_function(stand_in)?;
+        let block = arguments(&function, |index, _| values.at(index))?;
+        Configuration { grid: grid.0, workgroup: workgroup.0, shared_bytes, stream }
+            .launch(context, &function, block)
+    })
 }
 
 fn between_events([start, stop]: [Handle; 2], stream: Handle, launch: impl FnOnce() -> Result) -> Result {

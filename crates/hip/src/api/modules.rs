@@ -2,6 +2,7 @@
 
 use crate::abi::*;
 use crate::context::{context, context_if_open};
+use crate::exports::status_of;
 use crate::handles::{handle_of, lock};
 use crate::memory::Kind;
 use crate::program::{FAT_BINARIES, FatBinary, Loaded, SYMBOLS, Symbol, read_code_object};
@@ -11,7 +12,10 @@ use std::sync::{Arc, Mutex};
 
 const FAT_BINARY_MAGIC: u32 = u32::from_be_bytes(*b"HIPF");
 
+static UNREGISTERED: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+
 pub fn __hipRegisterFatBinary(wrapper: In<FatBinaryWrapper>) -> Handle {
+    forget_unregistered();
     let known =
         wrapper.optional().filter(|wrapper| (wrapper.magic, wrapper.version) == (FAT_BINARY_MAGIC, 1));
     known.map_or(0, |wrapper| {
@@ -23,19 +27,34 @@ pub fn __hipRegisterFatBinary(wrapper: In<FatBinaryWrapper>) -> Handle {
     })
 }
 
+/// The destructors of a file's globals run after this, and may still launch its kernels. So the binary stays until
+/// another is registered, which may lie at the same addresses.
 pub fn __hipUnregisterFatBinary(binary: Handle) {
-    _ = context_if_open().map(|context| context.unload(binary));
-    SYMBOLS.retain(|symbol| symbol.binary != binary);
-    FAT_BINARIES.remove(binary);
+    if let Some(context) = context_if_open().filter(|context| context.streams.are_this_process()) {
+        context.streams.wait_for_all();
+    }
+    lock(&UNREGISTERED).push(binary);
 }
 
-pub fn __hipRegisterFunction(binary: Handle, stand_in: Address, _: CText, name: CText) -> Result {
+fn forget_unregistered() {
+    let binaries = std::mem::take(&mut *lock(&UNREGISTERED));
+    for binary in binaries {
+        _ = context_if_open().map(|context| context.unload(binary));
+        SYMBOLS.retain(|symbol| symbol.binary != binary);
+        FAT_BINARIES.remove(binary);
+    }
+}
+
+// Registering returns nothing and leaves the last error alone: it happens whenever a library is loaded.
+
+pub fn __hipRegisterFunction(binary: Handle, stand_in: Address, _: CText, name: CText) {
     __hipRegisterVar(binary, stand_in, name)
 }
 
-pub fn __hipRegisterVar(binary: Handle, stand_in: Address, name: CText) -> Result {
-    SYMBOLS.add_as(stand_in, Symbol { binary, name: name.get()? });
-    Ok(())
+pub fn __hipRegisterVar(binary: Handle, stand_in: Address, name: CText) {
+    if let Ok(name) = name.get() {
+        SYMBOLS.add_as(stand_in, Symbol { binary, name });
+    }
 }
 
 pub fn __hipRegisterManagedVar(
@@ -44,12 +63,14 @@ pub fn __hipRegisterManagedVar(
     first_value: Address,
     name: CText,
     size: u64,
-) -> Result {
-    let (context, binary) = (context()?, FAT_BINARIES.get(binary).ok_or(Status::InvalidImage)?);
-    let address = context.allocate(size, Kind::ManagedVariable, 0)?;
-    crate::host::Memory::new(first_value, size)?.read(|bytes| context.write_now(address, bytes))?;
-    lock(&binary.managed).push((name.get()?, address));
-    pointer.set(address)
+) {
+    status_of("__hipRegisterManagedVar", || {
+        let (context, binary) = (context()?, FAT_BINARIES.get(binary).ok_or(Status::InvalidImage)?);
+        let address = context.allocate(size, Kind::ManagedVariable, 0)?;
+        crate::host::Memory::new(first_value, size)?.read(|bytes| context.write_now(address, bytes))?;
+        lock(&binary.managed).push((name.get()?, address));
+        pointer.set(address)
+    });
 }
 
 pub fn hipGetSymbolAddress(address: Out<Address>, symbol: Address) -> Result {

@@ -36,7 +36,7 @@ pub fn hipPointerGetAttributes(out: Out<PointerAttributes>, address: Address) ->
     const NO_DEVICE: i32 = -2;
     require(address != 0)?;
     out.set(match attributes(address) {
-        Err(Failure { status: Status::InvalidValue, .. }) if *ROCM == Rocm::Six => {
+        Err(Failure { status: Status::InvalidValue, .. }) if *ROCM != Rocm::Five => {
             PointerAttributes { device: NO_DEVICE, ..Default::default() }
         }
         found => found?,

@@ -39,6 +39,7 @@ pub fn evaluate<F: Format>(op: Op, t: Type, operands: [u64; 3], nans: Nans) -> O
         Op::FAdd(mode) => a.add_r(b, direction(mode.rounding)).value,
         Op::FMul(mode) => a.mul_r(b, direction(mode.rounding)).value,
         Op::Fma(mode) => a.mul_add_r(b, c, direction(mode.rounding)).value,
+        Op::MulAdd => a.mul_add(b, c).value,
         Op::FDiv => (a / b).value,
         // The crate has no root. Rounding that of an `f64` again is harmless, as it has over twice the bits.
         Op::Sqrt => return finish(t, t.float_bits(t.float_value(operands[0]).sqrt())),

@@ -64,7 +64,7 @@ fn sample(ty: Type, corners: &[u64], index: usize, rng: &mut fastrand::Rng) -> [
     if index < count * count {
         return [corners[index % count], corners[index / count], corners[rng.usize(..count)]];
     }
-    let style = rng.u8(..4);
+    let style = rng.u8(..6);
     let [x, y, z] = [(); OPERANDS].map(|()| match style {
         0 => rng.u64(..) & ty.mask(),
         _ if !ty.is_float() => (rng.i64(..) >> rng.u32(..64)) as u64 & ty.mask(),
@@ -77,8 +77,28 @@ fn sample(ty: Type, corners: &[u64], index: usize, rng: &mut fastrand::Rng) -> [
         2 if ty.is_float() => {
             [ty.float_bits(1.5), y | 1, rng.u64(1..1 << (ty.fraction_bits() + 2)) | z & ty.sign_bit()]
         }
+        4 if ty.is_float() => [(); OPERANDS].map(|()| near_denormals(ty, rng)),
+        // The product is near the denormals, whichever factor makes it so. The addend may cancel it.
+        5 if ty.is_float() => {
+            let product = ty.float_value(near_denormals(ty, rng)) * (1.0 + rng.f64());
+            let power = rng.i32(-ty.exponent_bias()..ty.fraction_bits() as i32);
+            let factor = ty.float_bits(ty.float_value(x) * 2f64.powi(power));
+            let other = ty.float_bits(product / ty.float_value(factor));
+            [factor, other, if rng.bool() { ty.float_bits(-product) } else { near_denormals(ty, rng) }]
+        }
         _ => [x, y, z],
     }
+}
+
+/// A denormal, or a normal number that is small enough for one to change a sum.
+fn near_denormals(ty: Type, rng: &mut fastrand::Rng) -> u64 {
+    let fraction = rng.u64(..ty.least_normal());
+    let magnitude = if rng.bool() {
+        fraction >> rng.u32(..ty.fraction_bits())
+    } else {
+        fraction + rng.u64(..u64::from(ty.fraction_bits()) + 8) * ty.least_normal()
+    };
+    magnitude | rng.u64(..) & ty.sign_bit()
 }
 
 impl FormTable {

@@ -19,6 +19,11 @@ pub enum Parameter {
     Groups(Axis),
 }
 
+impl Parameter {
+    /// A word past the end of every bank.
+    pub const ZERO: Parameter = Parameter::Constant(MAX_BANK_BYTES as u64);
+}
+
 /// Each bank has an entry of its start and size. One more, all zeros, stands for any other bank and
 /// for any byte past a bank's end.
 const ENTRY_BYTES: u32 = 16;
@@ -40,7 +45,7 @@ pub fn bank_table(banks: &[Vec<u8>]) -> Vec<u8> {
 /// through the table. Gives the parameters.
 pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter> {
     // The three first groups and the table's address must always find room.
-    let room = capacity - 5;
+    let room = capacity.saturating_sub(5);
     let mut parameters: Vec<Parameter> = Vec::new();
     rewrite(function, |b, inst| {
         let access = match inst.op {

@@ -4,10 +4,10 @@ use super::rewrite::rewrite;
 use crate::sampler::*;
 use crate::*;
 
-/// No guest has this bank. It gets the addresses of the table of texture objects, and of the trap word.
+/// No guest has this bank. It gets the addresses of the table of texture objects, the trap word and the guard table.
 pub const TEXTURE_BANK: u32 = CONSTANT_BANKS - 1;
 const TABLE: Supply = Supply { bank: TEXTURE_BANK, offset: 0, bytes: 8, value: Supplied::TextureTable };
-const TRAP: Supply = Supply { bank: TEXTURE_BANK, offset: 8, bytes: 8, value: Supplied::TrapAddress };
+pub const TRAP: Supply = Supply { bank: TEXTURE_BANK, offset: 8, bytes: 8, value: Supplied::TrapAddress };
 
 /// A handle's two numbers then name objects in the table. One that names none fails the launch.
 pub fn sample_in_software(function: &mut Function) -> Result<()> {

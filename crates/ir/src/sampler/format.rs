@@ -157,11 +157,19 @@ impl<'a, 'f> TexelCodec<'a, 'f> {
         })
     }
 
+    /// The bits of 1 as a channel is read.
+    pub fn one(self) -> Value {
+        self.b.select(self.is_integer(), 1, 1.0f32.to_bits())
+    }
+
     /// What the descriptor puts into channel `index`, if that is a constant; and else the channel that it takes.
     pub(super) fn source(self, index: usize) -> (Value, Value, Value) {
         let (b, swizzle) = (self.b, self.swizzle[index]);
-        let one = b.select(self.is_integer(), 1, 1.0f32.to_bits());
-        (b.ult(swizzle, FIRST_CHANNEL), b.select(b.eq(swizzle, 1), one, 0), b.sub(swizzle, FIRST_CHANNEL))
+        (
+            b.ult(swizzle, FIRST_CHANNEL),
+            b.select(b.eq(swizzle, 1), self.one(), 0),
+            b.sub(swizzle, FIRST_CHANNEL),
+        )
     }
 
     pub(super) fn swizzled(self, texel: Texel) -> Texel {

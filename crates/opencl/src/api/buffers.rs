@@ -62,7 +62,7 @@ pub fn clGetMemObjectInfo(
         CL_MEM_FLAGS => reply.with(memory.flags),
         CL_MEM_SIZE => reply.with(memory.size),
         CL_MEM_HOST_PTR => reply.with(memory.host.map_or(0, |view| view.address)),
-        CL_MEM_MAP_COUNT => reply.with(lock(&memory.mappings).open.len() as u32),
+        CL_MEM_MAP_COUNT => reply.with(lock(&memory.mappings).len() as u32),
         CL_MEM_REFERENCE_COUNT => reply.with(memory.references()),
         CL_MEM_CONTEXT => reply.with(memory.context.handle()),
         CL_MEM_ASSOCIATED_MEMOBJECT => reply.with(Ref::of(memory.parent.as_ref())),

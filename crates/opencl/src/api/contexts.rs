@@ -16,7 +16,12 @@ fn create(
     properties.get(CL_CONTEXT_PLATFORM).map(|platform| Ref::<Platform>::at(platform).get()).transpose()?;
     require(properties.get(CL_CONTEXT_INTEROP_USER_SYNC).unwrap_or(0) <= 1, CL_INVALID_PROPERTY)?;
     require(callback.is_some() || data == 0, CL_INVALID_VALUE)?;
-    Object::create(Context { device: device()?, properties, on_error: (callback, data) })
+    Object::create(Context {
+        device: device()?,
+        properties,
+        on_error: (callback, data),
+        copies: Default::default(),
+    })
 }
 
 pub fn clCreateContext(

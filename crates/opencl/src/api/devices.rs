@@ -99,7 +99,7 @@ fn extensions(device: &Device) -> Vec<&'static str> {
 
 pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>, size: Out<u64>) -> Result {
     let (device, reply) = (device.get()?, Reply(room, value, size));
-    let floats = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    let floats = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     let ordered =
         CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST;
     let atomics = ordered | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
@@ -154,12 +154,10 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => reply.with(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => reply.with(atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
 
-        CL_DEVICE_SINGLE_FP_CONFIG => reply.with(
-            floats | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | if device.is_host() { CL_FP_DENORM } else { 0 },
-        ),
+        CL_DEVICE_SINGLE_FP_CONFIG => reply.with(floats | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         // The directed roundings are those of conversions.
         CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => {
-            reply.with(floats | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
+            reply.with(floats | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF)
         }
 
         CL_DEVICE_ADDRESS_BITS => reply.with(64),

@@ -3,9 +3,9 @@
 use super::kernels::{Given, Kernel};
 use super::prelude::*;
 use crate::event::Event;
-use crate::memory::MappedCopy;
 use anywarp::Launch;
 use anywarp_clspirv::{ArgumentKind, RANGE_BANK, SHARED_ALIGNMENT};
+use anywarp_ffi::region::Region;
 use std::any::Any;
 use std::sync::Arc;
 
@@ -17,14 +17,7 @@ const DEFAULT_THREADS: u64 = 256;
 #[derive(Default)]
 struct Needed {
     objects: Vec<Arc<dyn Any + Send + Sync>>,
-    /// The specification leaves a launch on mapped memory undefined. It works on Intel's GPUs, so programs do it.
-    mapped: Vec<Arc<MappedCopy>>,
-}
-
-impl Needed {
-    fn write_back(&self) -> anywarp::Result<()> {
-        self.mapped.iter().try_for_each(|copy| copy.write_back(false))
-    }
+    memory: Vec<Region>,
 }
 
 /// Each side must divide the range.
@@ -48,7 +41,7 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
             "the kernel needs {wanted} bytes of local memory, and the device has {most}"
         )));
     }
-    let is_checked = kernel.program.context.device.inner.info().name == anywarp_runtime::CHECK_DEVICE;
+    let is_checked = kernel.program.context.device.inner.is_checking();
     for (argument, given) in kernel.signature().arguments.iter().zip(lock(&kernel.arguments).clone()) {
         let value = match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
             Given::Bytes(value) => value,
@@ -62,7 +55,7 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
             Given::Memory(memory, _) => {
                 let memory = memory.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
                 needed.objects.push(memory.clone());
-                needed.mapped.extend(lock(&memory.mappings).open.iter().filter_map(|(_, copy)| copy.clone()));
+                needed.memory.push(memory.all_bytes()?);
                 memory.picture.as_ref().map_or(memory.address(), |picture| picture.texture.address()).bytes()
             }
             Given::Sampler(sampler) => {
@@ -119,11 +112,12 @@ fn launch(
         return command.run(|| Ok(()));
     }
     let prepared = kernel.inner().prepare(&launch)?;
-    if device.recorder.is_none() && needed.mapped.is_empty() {
+    let command = command.using(&needed.memory);
+    if device.recorder.is_none() {
         return command.launch(prepared, needed);
     }
     command.run(move || {
-        needed.write_back()?;
+        let _needed = needed;
         let Some(recorder) = &device.recorder else { return prepared.run() };
         let variables = kernel.inner().program().variables.iter();
         variables

@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use crate::event::Event;
-use crate::memory::{Block, MappedCopy, Memory, Use};
-use std::sync::Arc;
+use crate::mapping::MappedCopy;
+use crate::memory::{Block, Memory, Use};
 
 fn map(command: Command, memory: Shared<Memory>, flags: u64, block: Block) -> Result<Address> {
     let discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
@@ -11,15 +11,19 @@ fn map(command: Command, memory: Shared<Memory>, flags: u64, block: Block) -> Re
     let (own, (view, is_copy), writes) = (memory.region(block)?, memory.view(), flags != CL_MAP_READ);
     (flags & CL_MAP_READ != 0).then(|| memory.allow(Use::Reading)).transpose()?;
     writes.then(|| memory.allow(Use::Writing)).transpose()?;
-    let (copy, needed) =
-        (Arc::new(MappedCopy { own, host: view.region(block)?, is_current: false.into() }), memory.clone());
-    let (pointer, changeable) = (view.address + copy.host.start, (is_copy && writes).then(|| copy.clone()));
+    let host = view.region(block)?;
+    let pointer = view.address + host.start;
+    let command = command.using([&own]);
+    let copy = is_copy.then(|| MappedCopy::new(own, host, writes));
+    let (filled, needed) = (copy.clone(), memory.clone());
     command.run(move || {
         let _needed = needed;
-        let outcome = if is_copy && !discards { copy.host.copy_from(&copy.own) } else { Ok(()) };
-        outcome.map(|()| *lock(&copy.is_current) = true)
+        filled.map_or(Ok(()), |copy| copy.map(discards))
     })?;
-    lock(&memory.mappings).open.push((pointer, changeable));
+    if let Some(copy) = &copy {
+        memory.context.copies.add(&memory, copy);
+    }
+    lock(&memory.mappings).push((pointer, copy));
     Ok(pointer)
 }
 
@@ -75,11 +79,14 @@ pub fn clEnqueueUnmapMemObject(
         (Command::new(queue, CL_COMMAND_UNMAP_MEM_OBJECT, Events(count, awaited, event))?, memory.get()?);
     require_same(&memory.context, &command.queue.context)?;
     let mut mappings = lock(&memory.mappings);
-    let index = mappings.open.iter().rposition(|&(own, _)| own == pointer).ok_or(CL_INVALID_VALUE)?;
-    let (_, copy) = mappings.open.remove(index);
+    let index = mappings.iter().rposition(|&(own, _)| own == pointer).ok_or(CL_INVALID_VALUE)?;
+    let (_, copy) = mappings.remove(index);
     drop(mappings);
+    if let Some(copy) = &copy {
+        memory.context.copies.remove(copy);
+    }
     command.run(move || {
         let _needed = memory;
-        copy.map_or(Ok(()), |copy| copy.write_back(true))
+        copy.map_or(Ok(()), |copy| copy.unmap())
     })
 }

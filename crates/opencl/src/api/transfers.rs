@@ -13,7 +13,7 @@ const MAX_PATTERN_BYTES: u64 = 128;
 /// `own` is in `memory`, and `host` in the program's.
 fn exchange(command: Command, memory: Shared<Memory>, wanted: Use, own: Region, host: Region) -> Result {
     memory.allow(wanted)?;
-    command.run(move || {
+    command.using([&own]).run(move || {
         let _needed = memory;
         if let Use::Reading = wanted { host.copy_from(&own) } else { own.copy_from(&host) }
     })
@@ -21,7 +21,7 @@ fn exchange(command: Command, memory: Shared<Memory>, wanted: Use, own: Region, 
 
 fn copy(command: Command, to: Region, from: Region) -> Result {
     require(!to.overlaps(&from), CL_MEM_COPY_OVERLAP)?;
-    command.run(move || to.copy_from(&from))
+    command.using([&to, &from]).run(move || to.copy_from(&from))
 }
 
 fn direction(reads: bool) -> Use {
@@ -240,7 +240,7 @@ pub fn clEnqueueFillBuffer(
         pattern.list(period as usize)?,
         (size > 0).then(|| buffer.region(Block::line(offset, size))).transpose()?,
     );
-    command.run(move || region.map_or(Ok(()), |region| region.fill(&pattern)))
+    command.using(&region).run(move || region.map_or(Ok(()), |region| region.fill(&pattern)))
 }
 
 pub fn clEnqueueFillImage(
@@ -257,5 +257,5 @@ pub fn clEnqueueFillImage(
     let (image, block) = Memory::image(image, &command.queue.context, origin, size)?;
     let (texel, region) =
         (crate::format::encode(image.picture()?.image.format(), colour.get()?), image.region(block)?);
-    command.run(move || region.fill(&texel))
+    command.using([&region]).run(move || region.fill(&texel))
 }

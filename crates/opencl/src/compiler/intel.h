@@ -14,8 +14,10 @@
 #undef cl_khr_subgroup_shuffle
 #undef cl_khr_subgroup_shuffle_relative
 
-// Clang only defines the first two from OpenCL C 2.0 on.
-#define cl_khr_subgroups 1
+// Its functions stay declared, as those of cl_intel_subgroups.
+#undef cl_khr_subgroups
+
+// Clang only defines the first from OpenCL C 2.0 on.
 #define cl_khr_subgroup_extended_types 1
 #define cl_intel_subgroups_char 1
 #define cl_intel_required_subgroup_size 1

@@ -15,7 +15,7 @@ use std::process::Command;
 const HEADER: &str = include_str!("intel.h");
 
 /// Those that clang itself can switch off. `intel.h` deals with the rest.
-pub const LANGUAGE_EXTENSIONS: [&str; 13] = [
+pub const LANGUAGE_EXTENSIONS: [&str; 12] = [
     "cl_khr_byte_addressable_store",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
@@ -26,10 +26,13 @@ pub const LANGUAGE_EXTENSIONS: [&str; 13] = [
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_3d_image_writes",
-    "cl_khr_subgroups",
     "cl_intel_subgroups",
     "cl_intel_subgroups_short",
 ];
+
+/// The device cannot list this extension, which promises that subgroups make progress independently of each other.
+/// It has the functions under OpenCL C 3.0's feature and Intel's extension, so a source may still enable them thus.
+const SUBGROUP_PRAGMA: &str = "cl_khr_subgroups";
 
 pub const FEATURES: [&str; 12] = [
     "__opencl_c_3d_image_writes",
@@ -79,7 +82,8 @@ fn no_room(error: std::io::Error) -> String {
 impl Options {
     /// Fails with the build log.
     pub fn compile(&self, source: &[u8]) -> Result<Compiled, String> {
-        let enabled = format!("-cl-ext=-all,+{},+{}", LANGUAGE_EXTENSIONS.join(",+"), FEATURES.join(",+"));
+        let enabled = [&LANGUAGE_EXTENSIONS[..], &[SUBGROUP_PRAGMA], &FEATURES].concat();
+        let enabled = format!("-cl-ext=-all,+{}", enabled.join(",+"));
         let own = ["-Xclang", &enabled, if self.is_unoptimised { "-O0" } else { "-O2" }];
         // By C99's rule, an `inline` function that is not inlined would have no definition.
         let inlining = self.is_whole.then_some("-fgnu89-inline");

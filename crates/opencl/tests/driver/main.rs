@@ -161,6 +161,16 @@ impl Setup {
 }
 
 #[test]
+fn the_device_claims_only_what_the_specification_allows_it() {
+    let device = Setup::new().device;
+    let query = |name| number("clGetDeviceInfo", &[device], name);
+    assert!(query(CL_DEVICE_MAX_MEM_ALLOC_SIZE) >= (query(CL_DEVICE_GLOBAL_MEM_SIZE) / 4).min(1 << 30));
+    // That extension promises that subgroups make progress on their own.
+    let extensions = text("clGetDeviceInfo", &[device], CL_DEVICE_EXTENSIONS);
+    assert!(!extensions.split(' ').any(|name| name == "cl_khr_subgroups"));
+}
+
+#[test]
 fn handles_and_queries_are_checked() {
     let Setup { device, context, queue } = Setup::new();
     assert!(text("clGetDeviceInfo", &[device], CL_DEVICE_EXTENSIONS).contains("cl_intel_media_block_io"));

@@ -229,3 +229,18 @@ fn layers_and_slices_are_filled_copied_and_read() {
         );
     }
 }
+
+#[test]
+fn an_unmapping_keeps_what_a_kernel_wrote_meanwhile() {
+    let setup = Setup::new();
+    let buffer = setup.buffer(&[0; 64]);
+    let address =
+        make!(clEnqueueMapBuffer(setup.queue, buffer, 1, CL_MAP_READ | CL_MAP_WRITE, 0, 64, 0, 0, 0));
+    mapped(address, 64).fill(1);
+    assert_eq!(setup.launch(setup.kernel(c"count", &[buffer]), &[8]), CL_SUCCESS);
+    call!(clFinish(setup.queue));
+    assert_eq!(words(mapped(address, 64))[7..9], [40, 0x0101_0101]);
+    mapped(address, 64)[32] = 2;
+    call!(clEnqueueUnmapMemObject(setup.queue, buffer, address, 0, 0, 0));
+    assert_eq!(words(&setup.contents(buffer))[7..9], [40, 0x0101_0102]);
+}

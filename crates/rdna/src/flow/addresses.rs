@@ -2,6 +2,7 @@
 //!
 //! It only guesses, and only the low word. A wrong guess fails the launch.
 
+use super::constants::Constants;
 use crate::decode::{Format, Instruction, Place};
 use crate::object::CodeObject;
 use anywarp_ir::{Error, Result};
@@ -26,32 +27,45 @@ pub enum Sighting {
     Escaped(u32),
 }
 
-/// The address in each home and lane.
 #[derive(Clone, Default)]
-pub struct Addresses(BTreeMap<(Home, i32), u32>);
+pub struct Addresses {
+    /// The address in each home and lane.
+    held: BTreeMap<(Home, i32), u32>,
+    pub constants: Constants,
+}
 
 impl Addresses {
     pub fn of(&self, place: Place) -> Option<u32> {
         let Place::Scalar(register) = place else { return None };
-        self.0.get(&(Home::Scalar(register), 0)).copied()
+        self.held.get(&(Home::Scalar(register), 0)).copied()
     }
 
     /// Keeps what `other` agrees with, and says whether anything was lost.
     pub fn meet(&mut self, other: &Addresses) -> bool {
-        let before = self.0.len();
-        self.0.retain(|key, address| other.0.get(key) == Some(address));
-        self.0.len() < before
+        let before = self.held.len();
+        self.held.retain(|key, address| other.held.get(key) == Some(address));
+        self.constants.meet(&other.constants) | (self.held.len() < before)
     }
 
     fn put(&mut self, key: (Home, i32), address: Option<u32>) {
-        self.0.remove(&key);
-        self.0.extend(address.filter(|_| self.0.len() < MAX_KNOWN).map(|address| (key, address)));
+        self.held.remove(&key);
+        self.held.extend(address.filter(|_| self.held.len() < MAX_KNOWN).map(|address| (key, address)));
     }
 
     fn copy(&mut self, from: Home, to: Home) {
-        let lanes = |home| self.0.range((home, i32::MIN)..=(home, i32::MAX)).map(|(&(_, lane), _)| lane);
+        let lanes = |home| self.held.range((home, i32::MIN)..=(home, i32::MAX)).map(|(&(_, lane), _)| lane);
         for lane in lanes(from).chain(lanes(to)).collect::<Vec<_>>() {
-            self.put((to, lane), self.0.get(&(from, lane)).copied());
+            self.put((to, lane), self.held.get(&(from, lane)).copied());
+        }
+    }
+
+    /// The address that a sum or a difference of an address and a constant gives.
+    fn moved(&self, stem: &str, x: Place, y: Place) -> Option<u32> {
+        let parts = |address, distance| self.of(address).zip(self.constants.of(distance));
+        match stem {
+            "add" => parts(x, y).or(parts(y, x)).map(|(address, distance)| address.wrapping_add(distance)),
+            "sub" => parts(x, y).map(|(address, distance)| address.wrapping_sub(distance)),
+            _ => None,
         }
     }
 
@@ -71,9 +85,9 @@ impl Addresses {
         match (instruction.row.format, instruction.stem(), &places[..]) {
             (Format::Sop1, "getpc", _) => result = Some(next),
             (Format::Sop1, "mov", &[_, source]) => result = self.of(source),
-            (Format::Sop2, "add", &[_, source, Literal(distance)]) => {
-                result = self.of(source).map(|from| from.wrapping_add(distance));
-                sighting = result.map(Sighting::Made);
+            (Format::Sop2, stem, &[_, x, y]) if let Some(address) = self.moved(stem, x, y) => {
+                result = Some(address);
+                sighting = Some(Sighting::Made(address));
             }
             (Format::Smem, "load", &[_, base, _]) => {
                 let link = self
@@ -85,7 +99,7 @@ impl Addresses {
                     .map_err(|name| Error::malformed(format!("it uses `{name}`, which is not defined")))?;
             }
             (_, "readlane", &[_, Vector(from), Integer(lane)]) => {
-                result = self.0.get(&(Home::Vector(from), lane)).copied()
+                result = self.held.get(&(Home::Vector(from), lane)).copied()
             }
             (_, "writelane", &[Vector(to), source, Integer(lane)]) => {
                 self.put((Home::Vector(to), lane), self.of(source))
@@ -109,6 +123,7 @@ impl Addresses {
                     .for_each(|register| self.put((Home::Scalar(register), 0), result.take()));
             }
         }
+        self.constants.step(instruction);
         Ok(sighting)
     }
 }

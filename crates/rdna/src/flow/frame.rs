@@ -1,4 +1,4 @@
-//! The stack frame of a function that was compiled without optimisation.
+//! The stack frame of a function: its size, and its spills if it was compiled without optimisation.
 //!
 //! LLVM lays out a frame's objects first, and then its spills. Scalar registers are spilled through
 //! whole vectors, with every lane switched on, and nothing else is stored that way. So the spills
@@ -37,6 +37,29 @@ impl FrameLayout {
     }
 }
 
+/// What an instruction adds to the stack pointer, if that is a fixed size.
+fn stack_growth(inst: &Instruction) -> Option<u32> {
+    let stack = Place::Scalar(STACK_POINTER);
+    let bytes = match (inst.row.name.as_str(), &inst.sources[..]) {
+        ("s_addk_i32", _) => (inst.immediate() as i16).into(),
+        ("s_add_i32", [from, size]) if from.place == stack => match size.place {
+            Place::Integer(bytes) => bytes,
+            Place::Literal(bytes) => bytes as i32,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    u32::try_from(bytes).ok().filter(|_| inst.results[0].place == stack)
+}
+
+/// Where an access at a fixed distance from the stack pointer or the frame pointer ends.
+fn direct_end(inst: &Instruction) -> Option<u32> {
+    let is_direct = inst.row.format == Format::Scratch
+        && inst.sources[0].place == Place::Off
+        && [Place::Scalar(STACK_POINTER), FRAME_POINTER].contains(&inst.sources.last()?.place);
+    u32::try_from(inst.offset).ok().filter(|_| is_direct).map(|offset| offset + inst.row.data.bits / 8)
+}
+
 impl Flow<'_> {
     /// The instructions of the function at `entry`, without its callees.
     fn body(&self, entry: u32) -> BTreeMap<u32, &Instruction> {
@@ -56,6 +79,12 @@ impl Flow<'_> {
         body
     }
 
+    /// The stack that the function at `entry` is sure to have. One that calls no other leaves the stack pointer alone.
+    pub fn least_frame_bytes(&self, entry: u32) -> u32 {
+        let needs = self.body(entry).into_values().filter_map(|inst| stack_growth(inst).or(direct_end(inst)));
+        needs.max().unwrap_or(0)
+    }
+
     /// `None` unless the frame starts where the stack pointer stood, or for a kernel at 0.
     pub fn frame_layout(&self, entry: u32, is_kernel: bool) -> Option<FrameLayout> {
         let body: Vec<&Instruction> =
@@ -72,16 +101,7 @@ impl Flow<'_> {
             0 if is_kernel => Place::Off,
             _ => return None,
         };
-        let bytes = body.iter().find_map(|inst| match (inst.row.name.as_str(), &inst.sources[..]) {
-            ("s_add_i32", [from, size]) if from.place == stack && inst.results[0].place == stack => {
-                match size.place {
-                    Place::Integer(bytes) => u32::try_from(bytes).ok(),
-                    Place::Literal(bytes) => Some(bytes),
-                    _ => None,
-                }
-            }
-            _ => None,
-        });
+        let bytes = body.iter().find_map(|inst| stack_growth(inst));
         let mut layout = FrameLayout { bytes: bytes.unwrap_or(0), spills: 0..0, base };
 
         // Optimised code only saves such vectors as it starts, before it writes a lane.

@@ -1,6 +1,7 @@
 //! Finds the code that a kernel can reach. Nothing else is decoded.
 
 mod addresses;
+mod constants;
 mod frame;
 
 pub use frame::{FrameLayout, STACK_POINTER};
@@ -39,6 +40,8 @@ pub struct Flow<'a> {
     leaders: BTreeMap<u32, Addresses>,
     /// Where each indirect transfer seems to lead. The lifted code checks it.
     guesses: BTreeMap<u32, Option<u32>>,
+    /// Whether each conditional branch is taken, if it seems to go only one way. The lifted code checks that as well.
+    outcomes: BTreeMap<u32, Option<bool>>,
     sightings: BTreeMap<u32, Sighting>,
     /// Where the other indirect transfers may lead. The lifted code checks that too.
     pointed_to: BTreeSet<u32>,
@@ -71,6 +74,14 @@ pub fn transfer(instruction: &Instruction, address: u32) -> Transfer {
     }
 }
 
+/// Keeps what is found at `address` only while every path there finds the same.
+fn agree<T: Copy + PartialEq>(findings: &mut BTreeMap<u32, Option<T>>, address: u32, found: Option<T>) {
+    let kept = findings.entry(address).or_insert(found);
+    if *kept != found {
+        *kept = None;
+    }
+}
+
 impl<'a> Flow<'a> {
     pub fn explore(object: &'a CodeObject, descriptor: &Descriptor) -> Result<Self> {
         let mut flow = Flow {
@@ -79,6 +90,7 @@ impl<'a> Flow<'a> {
             entries: [descriptor.entry].into(),
             leaders: BTreeMap::new(),
             guesses: BTreeMap::new(),
+            outcomes: BTreeMap::new(),
             sightings: BTreeMap::new(),
             pointed_to: BTreeSet::new(),
         };
@@ -151,11 +163,10 @@ impl<'a> Flow<'a> {
             };
             let (next, transfer) = (address + instruction.bytes, transfer(&instruction, address));
             if matches!(transfer, Transfer::JumpIndirect | Transfer::CallIndirect) {
-                let guess = known.of(instruction.sources[0].place);
-                self.guesses
-                    .entry(address)
-                    .and_modify(|old| *old = old.filter(|&old| Some(old) == guess))
-                    .or_insert(guess);
+                agree(&mut self.guesses, address, known.of(instruction.sources[0].place));
+            }
+            if let Transfer::Branch(_) = transfer {
+                agree(&mut self.outcomes, address, known.constants.takes(&instruction));
             }
             self.sightings.extend(known.step(&instruction, next, self.object)?.map(|seen| (address, seen)));
             let (inside, called) = match transfer {
@@ -165,7 +176,10 @@ impl<'a> Flow<'a> {
                 }
                 Transfer::Onward => (vec![next], vec![]),
                 Transfer::Jump(target) => (vec![target], vec![]),
-                Transfer::Branch(target) => (vec![target, next], vec![]),
+                Transfer::Branch(target) => match self.outcome(address) {
+                    Some(is_taken) => (vec![if is_taken { target } else { next }], vec![]),
+                    None => (vec![target, next], vec![]),
+                },
                 Transfer::Call(target) => (vec![next], vec![target]),
                 Transfer::JumpIndirect => (self.targets(&instruction, address), vec![]),
                 Transfer::CallIndirect => (vec![next], self.targets(&instruction, address)),
@@ -189,6 +203,10 @@ impl<'a> Flow<'a> {
 
     pub fn guess(&self, address: u32) -> Option<u32> {
         *self.guesses.get(&address)?
+    }
+
+    pub fn outcome(&self, address: u32) -> Option<bool> {
+        *self.outcomes.get(&address)?
     }
 
     pub fn is_leader(&self, address: u32) -> bool {

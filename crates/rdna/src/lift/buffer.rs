@@ -1,17 +1,35 @@
 //! Accesses through a buffer's descriptor. One that is out of range reads 0 and writes nothing.
 
 use super::{Lifter, refuse};
-use anywarp_ir::sampler::{TexelCodec, buffer_field::*};
+use anywarp_ir::sampler::Field;
+use anywarp_ir::sampler::{TexelCodec, buffer_field::*, image_field::SWIZZLE};
 use anywarp_ir::*;
+
+/// 0 for a buffer.
+const RESOURCE_TYPE: Field = Field(126, 2);
+/// In place of a channel.
+const SWIZZLE_ONE: u32 = 1;
 
 struct Descriptor {
     base: Value,
     stride: Value,
     records: Value,
-    is_swizzled: Value,
+    /// It is not swizzled, and no image's.
+    is_plain: Value,
+    /// Without a format, all of it is out of range for a vector access.
+    is_bound: Value,
     adds_lane: Value,
     /// Which of four ways its range is checked in.
     check: Value,
+}
+
+/// The parts of a vector access's address.
+#[derive(Clone, Copy)]
+struct Position {
+    index: Value,
+    /// The sum of the lane's and the instruction's, which wraps.
+    offset: Value,
+    scalar_offset: Value,
 }
 
 impl Descriptor {
@@ -19,20 +37,30 @@ impl Descriptor {
         Descriptor {
             base: ADDRESS.read(b, words),
             stride: STRIDE.read(b, words),
-            is_swizzled: b.ne(SWIZZLING.read(b, words), 0),
+            is_plain: b.and(b.eq(SWIZZLING.read(b, words), 0), b.eq(RESOURCE_TYPE.read(b, words), 0)),
+            is_bound: b.ne(FORMAT.read(b, words), 0),
             records: RECORDS.read(b, words),
             adds_lane: b.ne(ADDS_LANE.read(b, words), 0),
             check: RANGE_CHECK.read(b, words),
         }
     }
 
-    fn holds(&self, b: &Builder, index: Value, offset: Value, bytes: Value) -> Value {
-        let fits = |size| b.and(b.ule(bytes, size), b.ule(offset, b.sub(size, bytes)));
-        let has_record = b.ult(index, self.records);
-        let checks = [b.and(has_record, fits(self.stride)), has_record, b.ne(self.records, 0)];
-        (0u32..).zip(checks).fold(fits(self.records), |found, (number, holds)| {
-            b.select(b.eq(self.check, number), holds, found)
-        })
+    fn address(&self, b: &Builder, at: Position) -> Value {
+        let start = b.add(self.base, b.zero_extend(at.scalar_offset));
+        let record = b.add(start, b.mul(b.zero_extend(at.index), b.zero_extend(self.stride)));
+        b.add(record, b.zero_extend(at.offset))
+    }
+
+    /// Whether so many bytes from `at` are in range, by table 56 of the ISA guide. Only the check of a raw buffer
+    /// counts the scalar offset, which it takes from the size. Neither that nor the end of the bytes wraps: rocBLAS
+    /// switches a lane off with an offset of -1.
+    fn holds(&self, b: &Builder, at: Position, bytes: Value) -> Value {
+        let fits = |size| b.and(b.ule(bytes, size), b.ule(at.offset, b.sub(size, bytes)));
+        let raw_size = b.sub(self.records, b.umin(self.records, at.scalar_offset));
+        let has_record = b.ult(at.index, self.records);
+        let checks =
+            [b.and(has_record, fits(self.stride)), has_record, b.ne(self.records, 0), fits(raw_size)];
+        b.and(b.pick(self.check, &checks), self.is_bound)
     }
 }
 
@@ -61,19 +89,25 @@ impl Lifter<'_, '_> {
         }
         let (words, parts) = (self.words(descriptor), self.words(vector));
         let descriptor = Descriptor::new(b, &words);
-        self.context.fail_if(b.and(self.r.exec(), descriptor.is_swizzled), self.address);
-        let part = |is_there: bool, index: usize| if is_there { parts[index] } else { b.word(0) };
-        let index = b.add(part(inst.flags.has_index, 0), b.select(descriptor.adds_lane, self.r.lane, 0));
-        let offset = b.add(part(inst.flags.has_offset, parts.len() - 1), inst.offset);
-        // The scalar offset is left out of the check.
-        let record = b.add(
-            b.add(descriptor.base, b.zero_extend(self.bits(scalar))),
-            b.zero_extend(b.mul(index, descriptor.stride)),
-        );
-        let checked = |offset, bytes, access: &dyn Fn(Value) -> Result<Values>| -> Result<Values> {
-            let holds = b.and(descriptor.holds(b, index, offset, bytes), b.not(descriptor.is_swizzled));
-            let found =
-                b.guarded(b.and(self.r.exec(), holds), || access(b.add(record, b.zero_extend(offset))))?;
+        // The guide adds a lane's number to its index, and AMD's simulator does not.
+        let is_ambiguous = b.and(descriptor.adds_lane, inst.flags.has_index);
+        let is_understood = b.and(descriptor.is_plain, b.not(is_ambiguous));
+        self.context.fail_if(b.and(self.r.exec(), b.not(is_understood)), self.address);
+        let own_offset = if inst.flags.has_offset { parts[parts.len() - 1] } else { b.word(0) };
+        let at = Position {
+            index: if inst.flags.has_index {
+                parts[0]
+            } else {
+                b.select(descriptor.adds_lane, self.r.lane, 0)
+            },
+            offset: b.add(own_offset, inst.offset),
+            scalar_offset: self.bits(scalar),
+        };
+        let address = descriptor.address(b, at);
+        let holds = |bytes| b.and(descriptor.holds(b, at, bytes), is_understood);
+        let checked = |bytes, access: &dyn Fn() -> Result<Values>| -> Result<Values> {
+            let holds = holds(bytes);
+            let found = b.guarded(b.and(self.r.exec(), holds), access)?;
             Ok(found.into_iter().map(|word| b.select(holds, word, 0)).collect())
         };
         let (bytes, data, mut found) = (inst.row.data.bits / 8, self.stored(0), Values::new());
@@ -84,7 +118,7 @@ impl Lifter<'_, '_> {
             );
             let is_valid = if data.is_empty() { codec.is_valid } else { codec.can_store() };
             self.context.fail_if(b.and(self.r.exec(), b.not(is_valid)), self.address);
-            found = checked(offset, codec.bytes, &|address| {
+            found = checked(codec.bytes, &|| {
                 Ok(match inst.results.first() {
                     Some(result) => {
                         Values::from_slice(&codec.load(address, order)[..result.data.registers() as usize])
@@ -99,8 +133,12 @@ impl Lifter<'_, '_> {
                     }
                 })
             })?;
+            // A channel that the descriptor sets to 1 is so out of range too.
+            for (word, swizzle) in found.iter_mut().zip(SWIZZLE) {
+                *word = b.select(b.eq(swizzle.read(b, &words), SWIZZLE_ONE), codec.one(), *word);
+            }
         } else if let Some(name) = stem.strip_prefix("atomic_") {
-            found = checked(offset, b.word(bytes), &|address| {
+            found = checked(b.word(bytes), &|| {
                 self.atomic(name, Space::Global, address, &self.words(inst.sources[0]))
             })?;
         } else {
@@ -108,8 +146,8 @@ impl Lifter<'_, '_> {
             for word in 0..bytes.div_ceil(4) {
                 let (bytes, data) =
                     (bytes.min(4), data.get(word as usize..=word as usize).unwrap_or_default());
-                found.extend(checked(b.add(offset, 4 * word), b.word(bytes), &|address| {
-                    Ok(self.transfer(Space::Global, address, bytes, data))
+                found.extend(checked(b.word(4 * word + bytes), &|| {
+                    Ok(self.transfer(Space::Global, b.add(address, 4 * word), bytes, data))
                 })?);
             }
         }

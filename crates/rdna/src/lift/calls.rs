@@ -102,6 +102,8 @@ impl Layout<'_, '_> {
         let (context, mode) = (self.context, &Cell::new(site.mode));
         context.b.switch_to(self.blocks[&site]);
         context.registers.forget();
+        context.b.set_origin(Some(site.address));
+        context.check_frame(site.address);
         let stack = &self.copies[site.copy].stack.clone();
         loop {
             self.lifted += 1;
@@ -131,6 +133,10 @@ impl Layout<'_, '_> {
                 return lifter.lift().map(|()| Some(Site { mode: lifter.mode.get(), ..to(next) }));
             }
             Transfer::Jump(target) => b.jump(self.block(to(target))),
+            Transfer::Branch(target) if let Some(is_taken) = self.flow.outcome(site.address) => {
+                self.context.fail_if(b.xor(lifter.branch_condition()?, is_taken), site.address);
+                b.jump(self.block(to(if is_taken { target } else { next })))
+            }
             Transfer::Branch(target) => {
                 b.branch(lifter.branch_condition()?, self.block(to(target)), self.block(to(next)))
             }
@@ -165,6 +171,7 @@ impl Layout<'_, '_> {
             }
             Transfer::Exit => {
                 lifter.stack.report_strays(self.context);
+                self.context.report_overflow();
                 b.terminate(Terminator::Exit)
             }
             Transfer::Trap => self.context.trap(site.address),

@@ -55,7 +55,7 @@ impl Lifter<'_, '_> {
     }
 
     /// From bit 0: signalling and quiet NaN, then from negative infinity through the zeros to positive infinity.
-    fn is_in_classes(self, x: Value, classes: Value) -> Value {
+    pub fn is_in_classes(self, x: Value, classes: Value) -> Value {
         let (b, ty) = (self.b, self.b.type_of(x));
         let bits = b.bits_of(x);
         let (magnitude, is_negative) = (b.and(bits, ty.sign_bit() - 1), b.ult(ty.sign_bit() - 1, bits));

@@ -24,7 +24,7 @@ pub struct Divisions {
 }
 
 /// Whether two values are sure to be equal. Each read of a register casts its bits anew.
-fn same(b: &Builder, x: Value, y: Value) -> bool {
+pub fn same(b: &Builder, x: Value, y: Value) -> bool {
     let is_copy = |((op, xs), (other, ys)): ((Op, Values), (Op, Values))| {
         op == other
             && matches!(op, Op::Bitcast(_) | Op::FNeg | Op::FAbs | Op::Pack)

@@ -2,7 +2,6 @@
 
 use super::arithmetic::*;
 use super::{Lifter, refuse, unsupported};
-use crate::decode::Data;
 use anywarp_ir::*;
 
 const UNSIGNED: Signedness = Signedness::Unsigned;
@@ -57,44 +56,6 @@ impl Lifter<'_, '_> {
             "sad_hi" => b.add(b.shl(differences(b, [x, y], 8, false), 16), z),
             _ => return unsupported(),
         })
-    }
-
-    /// The greater or the lesser of two numbers of any type.
-    pub fn extreme(self, data: Data, is_max: bool, x: Value, y: Value) -> Result<Value> {
-        let ops = match data.sign() {
-            _ if data.is_float() => {
-                let denormals = self.mode.get().of(data.ty())?.denormals;
-                [Op::FMin(denormals), Op::FMax(denormals)]
-            }
-            Signedness::Signed => [Op::SMin, Op::SMax],
-            Signedness::Unsigned => [Op::UMin, Op::UMax],
-        };
-        Ok(self.b.apply(ops[usize::from(is_max)], &[x, y]))
-    }
-
-    pub fn order_statistic(self, stem: &str, sources: &[Value]) -> Result<Value> {
-        let (b, data, (x, y, z)) =
-            (self.b, self.inst.row.data, (sources[0], sources[1], sources[sources.len() - 1]));
-        let (min, max) = (|x, y| self.extreme(data, false, x, y), |x, y| self.extreme(data, true, x, y));
-        match stem {
-            "min" => min(x, y),
-            "max" => max(x, y),
-            "min3" => min(min(x, y)?, z),
-            "max3" => max(max(x, y)?, z),
-            "minmax" => max(min(x, y)?, z),
-            "maxmin" => min(max(x, y)?, z),
-            _ => {
-                let median = max(min(x, y)?, min(max(x, y)?, z)?)?;
-                if !data.is_float() {
-                    return Ok(median);
-                }
-                Ok(b.select(
-                    b.or(b.relation(Relation::Unordered, x, y), b.is_nan(z)),
-                    min(min(x, y)?, z)?,
-                    median,
-                ))
-            }
-        }
     }
 
     /// Four sums of differences, with the first source moved on by a byte each time.

@@ -41,7 +41,8 @@ impl Lifter<'_, '_> {
             ..Access::new(space, Size::ALL[piece.ilog2() as usize], self.order(space, !data.is_empty()))
         };
         let (first, rest) = data.split_at(data.len().min(access.size.words()));
-        let mut loaded = b.in_pieces(access, piece, address, first);
+        let make = || b.in_pieces(access, piece, address, first);
+        let mut loaded = if space == Space::Local { self.within_stack(address, piece, make) } else { make() };
         if bytes > piece {
             loaded.extend(self.transfer(space, b.add(address, piece), bytes - piece, rest));
         }

@@ -11,6 +11,7 @@ mod control;
 mod convert;
 mod division;
 mod entry;
+mod extremes;
 mod float;
 mod image;
 mod integer;
@@ -18,6 +19,7 @@ mod lanes;
 mod matrix;
 mod memory;
 mod operands;
+mod overflow;
 mod packed;
 mod registers;
 mod scalar;
@@ -45,6 +47,7 @@ struct Context<'a, 'f> {
     /// The spaces other than global memory that a flat address may lie in.
     apertures: Vec<Space>,
     divisions: division::Divisions,
+    stack_limit: Option<overflow::StackLimit>,
 }
 
 /// One instruction, or one half of a dual one.
@@ -116,6 +119,7 @@ impl Kernel<'_> {
                 .map(|(space, ..)| space)
                 .collect(),
             divisions: division::Divisions::default(),
+            stack_limit: overflow::StackLimit::new(b, &flow, &descriptor),
         };
         context.start_wave(&descriptor);
         calls::lift_all(&context, &flow, descriptor.entry, Mode(descriptor.mode))?;

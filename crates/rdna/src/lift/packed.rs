@@ -111,7 +111,13 @@ impl Lifter<'_, '_> {
         let (b, result) = (self.b, self.inst.results[0]);
         let start = sources.get(2).copied().map_or_else(|| self.source(result), Ok)?;
         let [x, y] = [0, 1].map(|index| self.halves(self.inst.row.data, &sources[index..=index]));
-        Ok(b.resize(result.data.ty(), float_products(b, start, &x, &y)))
+        if result.data.class != Class::Brain {
+            return Ok(b.resize(result.data.ty(), float_products(b, start, &x, &y)));
+        }
+        // A sum of `bf16` has no denormals, whatever the mode.
+        let [x, y] =
+            [x, y].map(|factors| factors.into_iter().map(|factor| b.flush(factor)).collect::<Values>());
+        Ok(b.flush(float_products(b, b.flush(start), &x, &y)))
     }
 
     /// A factor is signed if the instruction sums signed numbers and its operand has the NEG bit.

@@ -2,13 +2,16 @@
 
 use super::arithmetic::*;
 use super::{Lifter, refuse, unsupported};
-use crate::decode::{Class, Data, EXEC, M0, Operand, Place, VCC};
+use crate::decode::{Class, Data, EXEC, M0, NULL, Operand, Place, VCC};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
     pub fn scalar(self) -> Result<()> {
         let (b, inst, stem) = (self.b, self.inst, self.inst.stem());
+        let is_nullified = inst.results.first().is_some_and(|result| result.place == Place::Scalar(NULL));
         match stem {
+            // It does not even set SCC.
+            _ if is_nullified && !stem.ends_with("exec") => {}
             "getpc" => self.write(b.add(self.context.base, self.address + inst.bytes)),
             "getreg" | "setreg" | "setreg_imm32" | "sendmsg_rtn" => self.hardware_register()?,
             "waitcnt_vscnt" => self.release(),

@@ -110,6 +110,9 @@ impl Lifter<'_, '_> {
             value = b.fma(mode, value, [2.0, 4.0, 0.5][flags.scale as usize - 1], 0.0);
         }
         if flags.clamp {
+            if self.inst.stem().starts_with("dot") || self.inst.stem().starts_with("wmma") {
+                return refuse("LLVM and the guide disagree on whether a product of floats is clamped");
+            }
             let clamped = b.saturate(self.mode.get().of(ty)?.denormals, value);
             value = if self.mode.get().clamps_nan() {
                 clamped

@@ -1,7 +1,8 @@
 //! Segments, symbols, relocations and notes.
 
+use super::CodeObject;
 use super::metadata::Metadata;
-use super::{CodeObject, PROCESSORS, other_processor, processor_in};
+use super::processors::{PROCESSORS, other_processor, processor_in};
 use anywarp_ir::{Error, MAX_MODULE_BYTES, ModuleImage, Relocation, Result};
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
@@ -14,6 +15,8 @@ type Header = FileHeader64<Le>;
 const MACHINE_OFFSET: usize = 18;
 const HSA_ABI: u8 = 64;
 const METADATA_NOTE: u32 = 32;
+/// Of the ELF flags.
+const PROCESSOR_MASK: u32 = 0xff;
 /// A code object's version is this much above its ELF ABI version.
 const VERSION_BASE: u32 = 2;
 
@@ -30,6 +33,12 @@ pub fn is_for_amd(bytes: &[u8]) -> bool {
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
     Error::malformed(format!("the code object is truncated or damaged: {problem}"))
+}
+
+/// The processor that a code object is for, if that is supported.
+pub fn processor(bytes: &[u8]) -> Option<&'static str> {
+    let number = Header::parse(bytes).ok()?.e_flags(Le) & PROCESSOR_MASK;
+    PROCESSORS.iter().find(|(known, _)| *known == number).map(|&(_, name)| name)
 }
 
 pub fn load(bytes: &[u8]) -> Result<CodeObject> {
@@ -52,13 +61,16 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
         return Err(Error::unsupported("the code object is not linked; `ld.lld -shared` links it"));
     }
     let segments = header.program_headers(Le, bytes).map_err(damaged)?;
-    let (metadata, number) = (metadata(segments, bytes)?, header.e_flags(Le) & 0xff);
-    let Some(&(_, processor)) = PROCESSORS.iter().find(|(known, _)| *known == number) else {
-        return Err(other_processor(&format!(
-            "`{}` (processor {number:#x})",
-            processor_in(&metadata.target)
-        )));
+    let metadata = metadata(segments, bytes)?;
+    let Some(processor) = processor(bytes) else {
+        let (name, number) = (processor_in(&metadata.target), header.e_flags(Le) & PROCESSOR_MASK);
+        return Err(other_processor(&format!("`{name}` (processor {number:#x})")));
     };
+    if metadata.kernels.iter().any(|kernel| kernel.kind == "init") {
+        return Err(Error::unsupported(
+            "the code object has constructors to run as it is loaded, which is not supported",
+        ));
+    }
 
     let (mut image, mut code) = (ModuleImage::default(), Vec::new());
     for segment in segments.iter().filter(|segment| segment.p_type(Le) == elf::PT_LOAD) {
@@ -92,17 +104,27 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
     Ok(CodeObject { image: image.into(), ..object })
 }
 
+/// A compiler writes one note. A linker keeps that of each object file, as in rocBLAS's libraries of assembly kernels.
 fn metadata(segments: &[elf::ProgramHeader64<Le>], bytes: &[u8]) -> Result<Metadata> {
+    let mut all: Option<Metadata> = None;
+    let mut unread_bytes = bytes.len();
     for segment in segments {
         for note in segment.notes(Le, bytes).map_err(damaged)?.into_iter().flatten() {
             let note = note.map_err(damaged)?;
-            if note.name() == b"AMDGPU" && note.n_type(Le) == METADATA_NOTE {
-                return rmp_serde::from_slice(note.desc())
-                    .map_err(|error| damaged(format_args!("its metadata: {error}")));
+            if note.name() != b"AMDGPU" || note.n_type(Le) != METADATA_NOTE {
+                continue;
+            }
+            unread_bytes =
+                unread_bytes.checked_sub(note.desc().len()).ok_or_else(|| damaged("its notes overlap"))?;
+            let part: Metadata = rmp_serde::from_slice(note.desc())
+                .map_err(|error| damaged(format_args!("its metadata: {error}")))?;
+            match &mut all {
+                Some(all) => all.kernels.extend(part.kernels),
+                None => all = Some(part),
             }
         }
     }
-    Err(damaged("it has no metadata"))
+    all.ok_or_else(|| damaged("it has no metadata"))
 }
 
 impl CodeObject {

@@ -17,6 +17,9 @@ pub struct KernelNote {
     /// Of its descriptor.
     #[serde(rename = ".symbol")]
     pub symbol: String,
+    /// `init` for one that a runtime launches as it loads the code object.
+    #[serde(rename = ".kind", default)]
+    pub kind: String,
     #[serde(rename = ".kernarg_segment_size")]
     pub argument_bytes: u32,
     #[serde(rename = ".max_flat_workgroup_size")]

@@ -5,28 +5,17 @@ mod descriptor;
 mod elf;
 mod length;
 mod metadata;
+mod processors;
 
 pub use descriptor::{Descriptor, UserValue};
 pub use length::stored_length;
 pub use metadata::KernelNote;
+pub use processors::{GENERIC_PROCESSOR, processors, processors_in, unbundle};
 
 use anywarp_ir::{Error, ModuleImage, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
-
-/// By the low byte of the ELF flags.
-const PROCESSORS: [(u32, &str); 9] = [
-    (0x41, "gfx1100"),
-    (0x46, "gfx1101"),
-    (0x47, "gfx1102"),
-    (0x44, "gfx1103"),
-    (0x43, "gfx1150"),
-    (0x4a, "gfx1151"),
-    (0x55, "gfx1152"),
-    (0x58, "gfx1153"),
-    (0x54, "gfx11-generic"),
-];
 
 pub struct CodeObject {
     pub processor: &'static str,
@@ -52,35 +41,10 @@ pub fn is_code_object(bytes: &[u8]) -> bool {
     elf::is_for_amd(bytes) || bytes.starts_with(bundle::MAGIC) || bytes.starts_with(bundle::COMPRESSED_MAGIC)
 }
 
-fn other_processor(found: &str) -> Error {
-    Error::unsupported(format!(
-        "the code is for {found}, and only gfx1100 to gfx1103 and gfx1150 to gfx1153 are supported"
-    ))
-}
-
-/// The processor in a target such as `amdgcn-amd-amdhsa--gfx90a:xnack-`.
-fn processor_in(target: &str) -> &str {
-    target.find("gfx").map_or(target, |start| target[start..].split(':').next().unwrap_or_default())
-}
-
 impl CodeObject {
     /// Of a bundle, this takes the first entry for a processor that is supported.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        if bytes.starts_with(bundle::COMPRESSED_MAGIC) {
-            return Self::load(&bundle::decompress(bytes)?);
-        }
-        if !bytes.starts_with(bundle::MAGIC) {
-            return elf::load(bytes);
-        }
-        let entries = bundle::entries(bytes)?;
-        let is_supported = |target: &str| PROCESSORS.iter().any(|(_, name)| *name == processor_in(target));
-        match entries.iter().find(|(target, _)| is_supported(target)) {
-            Some((_, contents)) => elf::load(contents),
-            None if entries.is_empty() => Err(Error::malformed("the offload bundle holds no device code")),
-            None => Err(other_processor(
-                &entries.iter().map(|(target, _)| processor_in(target)).collect::<Vec<_>>().join(", "),
-            )),
-        }
+        elf::load(&unbundle(bytes, None)?)
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {

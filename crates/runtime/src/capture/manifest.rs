@@ -1,5 +1,6 @@
 //! Reads `manifest.txt`; `docs/captures.md` is the format.
 
+use super::strangers::Strangers;
 use anywarp_ir::{CONSTANT_BANKS, Error, ErrorKind, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::SplitWhitespace;
@@ -18,7 +19,10 @@ pub struct Manifest {
     pub patches: Vec<Patch>,
     /// The allocation that holds the module's variables, and its line.
     pub variables: Option<(u64, usize)>,
-    /// Until a version record, anywarp's own tags are unknown ones, and so are ignored.
+    /// Each with its line.
+    pub doubts: Vec<(Doubt, usize)>,
+    pub strangers: Strangers,
+    /// Until a version record, anywarp's own tags are unknown ones.
     version: u32,
 }
 
@@ -41,15 +45,45 @@ pub enum Form {
     Texels,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     Bank(u32),
     Allocation(u64),
 }
 
-struct Fields<'a>(&'a str, SplitWhitespace<'a>);
+/// What the recorder found when it tried its guesses about pointers.
+#[derive(Clone, Copy)]
+pub enum Doubt {
+    Stray,
+    Ambiguous,
+    Untried,
+}
 
-impl Fields<'_> {
+impl Doubt {
+    const ALL: [Doubt; 3] = [Doubt::Stray, Doubt::Ambiguous, Doubt::Untried];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Doubt::Stray => "stray",
+            Doubt::Ambiguous => "ambiguous",
+            Doubt::Untried => "untried",
+        }
+    }
+
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Doubt::Stray => {
+                "the kernel reaches memory outside the capture, perhaps through an encoded pointer"
+            }
+            Doubt::Ambiguous => "the result depends on bytes that may be a pointer or a number",
+            Doubt::Untried => "the pointers are guesses, which the recorder could not test",
+        }
+    }
+}
+
+struct Fields<'tag, 'a>(&'tag str, SplitWhitespace<'a>);
+
+impl Fields<'_, '_> {
     fn parsed<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         let field =
             self.1.next().ok_or_else(|| Error::malformed(format!("`{}` lacks its {name}", self.0)))?;
@@ -98,15 +132,33 @@ impl Manifest {
         let mut manifest = Manifest::default();
         let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
         for (line, record) in (1..).zip(lines) {
-            let mut fields = record.split_whitespace();
-            if let Some(tag) = fields.next() {
-                manifest.record(line, Fields(tag, fields)).map_err(|error| (line, error))?;
-            }
+            manifest.line(line, record).map_err(|error| (line, error))?;
         }
+        let targets: BTreeSet<u64> = manifest.patches.iter().map(|patch| patch.allocation).collect();
+        let is_unreachable = |id| manifest.allocations.contains_key(&id) && !targets.contains(&id);
+        manifest.strangers.refuse_lost_pointers(is_unreachable)?;
         Ok(manifest)
     }
 
-    fn record(&mut self, line: usize, mut fields: Fields) -> Result<()> {
+    fn line(&mut self, line: usize, text: &str) -> Result<()> {
+        let mut words = text.split_whitespace();
+        let Some(tag) = words.next() else { return Ok(()) };
+        let mut fields = Fields(tag, words);
+        if self.record(line, &mut fields)? {
+            self.strangers.surplus(line, tag, fields.1)
+        } else {
+            self.strangers.unknown(line, tag, fields.1)
+        }
+    }
+
+    /// Whether `words` are good fields for a record with this tag, in the newest version.
+    pub fn suit(tag: &str, words: SplitWhitespace) -> bool {
+        let outcome = Manifest { version: VERSION, ..Manifest::default() }.record(0, &mut Fields(tag, words));
+        !outcome.is_err_and(|error| error.kind == ErrorKind::Malformed)
+    }
+
+    /// Says whether it knows the tag.
+    fn record(&mut self, line: usize, fields: &mut Fields) -> Result<bool> {
         match (fields.0, self.version) {
             ("launch", _) => {
                 self.launch = Some((fields.triple('G')?, fields.triple('B')?, fields.number("SHARED")?))
@@ -155,8 +207,12 @@ impl Manifest {
                 self.patches.push(Patch { form, ..patch });
             }
             ("variables", 2..) => self.variables = Some((fields.number("ID")?, line)),
-            _ => {}
+            ("doubt", 2..) => {
+                let named = |field: &str| Doubt::ALL.into_iter().find(|doubt| doubt.word() == field);
+                self.doubts.push((fields.parsed("KIND", "`stray`, `ambiguous` or `untried`", named)?, line));
+            }
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 }

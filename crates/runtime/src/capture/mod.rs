@@ -2,13 +2,15 @@
 
 mod manifest;
 mod record;
+mod strangers;
+mod trial;
 
 pub use record::{Allocations, CAPTURE_VARIABLE, record};
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result, read_file};
 use anywarp_ir::sampler::set_texel_address;
 use anywarp_ir::{BankHandle, MAX_BANK_BYTES};
-use manifest::{Form, Manifest, Patch, Place};
+use manifest::{Doubt, Form, Manifest, Patch, Place};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,13 +21,20 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 30;
 /// The part of an image's descriptor with its address and its type.
 const DESCRIPTOR_BYTES: u64 = 16;
 
+/// The bytes of each allocation, by its ID.
+type Contents = BTreeMap<u64, Vec<u8>>;
+
 /// A recorded launch, read whole from its folder and checked.
 pub struct Capture {
     folder: PathBuf,
     launch: Launch,
-    allocations: BTreeMap<u64, Vec<u8>>,
+    allocations: Contents,
     patches: Vec<Patch>,
     variables: Option<u64>,
+    /// Each with its line.
+    doubts: Vec<(Doubt, usize)>,
+    /// What the manifest has that is ignored.
+    notes: Vec<String>,
 }
 
 /// What a replay left behind.
@@ -36,7 +45,7 @@ pub struct Replay {
     pub allocations: BTreeMap<u64, Vec<u8>>,
     /// The time that each further launch took on the device.
     pub times: Vec<Duration>,
-    /// The bytes of allocations that still hold an address which the replay put there.
+    /// The bytes of allocations that still hold an address which the replay put there. They show the recorded one.
     #[doc(hidden)]
     pub addresses: BTreeSet<(u64, usize, usize)>,
 }
@@ -101,8 +110,16 @@ impl Capture {
             return Err(at_line(line, malformed(format!("there is no allocation {id}"))));
         }
         let variables = manifest.variables.map(|(id, _)| id);
-        let capture =
-            Capture { folder: folder.to_owned(), launch, allocations, patches: manifest.patches, variables };
+        let located = |(line, note)| format!("{}:{line}: {note}", manifest_path.display());
+        let capture = Capture {
+            folder: folder.to_owned(),
+            launch,
+            allocations,
+            patches: manifest.patches,
+            variables,
+            doubts: manifest.doubts,
+            notes: manifest.strangers.notes().map(located).collect(),
+        };
         capture.patches.iter().try_for_each(|patch| {
             capture.check(patch).map_err(|problem| at_line(patch.line, malformed(problem)))
         })?;
@@ -233,15 +250,47 @@ impl Capture {
         run: impl FnOnce(&Launch) -> Result<()>,
         time: impl FnOnce(&Launch) -> Result<Vec<Duration>>,
     ) -> Result<Replay> {
-        let upload = |(&id, contents): (&u64, &Vec<u8>)| {
-            let buffer = device.alloc_labelled(contents.len() as u64, &format!("alloc {id}"))?;
-            buffer.write(0, contents).map(|()| (id, buffer))
+        self.notes.iter().for_each(|note| device.notify(note.clone()));
+        self.doubts.iter().try_for_each(|&(doubt, line)| self.weigh(doubt, line, device))?;
+        self.run_in(&self.allocate(device)?, &self.patches, run, time)
+    }
+
+    /// Refuses a replay that would give a wrong result if the recorder's doubt is founded.
+    fn weigh(&self, doubt: Doubt, line: usize, device: &Device) -> Result<()> {
+        let problem = format!("{}:{line}: {}", self.folder.join(MANIFEST).display(), doubt.explanation());
+        let refusal =
+            |kind| Err(Error::new(kind, format!("{problem}; delete that line to replay it all the same")));
+        match doubt {
+            // The CPU engine stops such an access itself, and says where it is.
+            Doubt::Stray if crate::cpu_heap(device).is_some() => Ok(()),
+            Doubt::Stray => refusal(ErrorKind::Unsupported),
+            Doubt::Ambiguous => refusal(ErrorKind::Incomplete),
+            Doubt::Untried => {
+                device.notify(problem);
+                Ok(())
+            }
+        }
+    }
+
+    fn allocate(&self, device: &Device) -> Result<BTreeMap<u64, Buffer>> {
+        let allocate = |(&id, contents): (&u64, &Vec<u8>)| {
+            Ok((id, device.alloc_labelled(contents.len() as u64, &format!("alloc {id}"))?))
         };
-        let buffers: BTreeMap<u64, Buffer> = self.allocations.iter().map(upload).collect::<Result<_>>()?;
+        self.allocations.iter().map(allocate).collect()
+    }
+
+    fn run_in<'p>(
+        &self,
+        buffers: &BTreeMap<u64, Buffer>,
+        patches: impl IntoIterator<Item = &'p Patch>,
+        run: impl FnOnce(&Launch) -> Result<()>,
+        time: impl FnOnce(&Launch) -> Result<Vec<Duration>>,
+    ) -> Result<Replay> {
+        self.allocations.iter().try_for_each(|(id, contents)| buffers[id].write(0, contents))?;
         let mut launch =
             Launch { variables: self.variables.map(|id| buffers[&id].address()), ..self.launch.clone() };
         let mut placed = Vec::new();
-        for patch in &self.patches {
+        for patch in patches {
             let bytes = self.patched(patch, buffers[&patch.allocation].address() + patch.delta)?;
             match patch.place {
                 Place::Bank(number) => launch.banks.entry(number).or_default()[patch.offset as usize..]
@@ -254,10 +303,16 @@ impl Capture {
             }
         }
         run(&launch)?;
-        let allocations: BTreeMap<u64, Vec<u8>> =
+        let mut allocations: Contents =
             buffers.iter().map(|(&id, buffer)| Ok((id, buffer.to_vec()?))).collect::<Result<_>>()?;
         let kept = placed.iter().filter(|(id, start, bytes)| allocations[id][*start..].starts_with(bytes));
-        let addresses = kept.map(|(id, start, bytes)| (*id, *start, start + bytes.len())).collect();
+        let addresses: BTreeSet<_> =
+            kept.map(|(id, start, bytes)| (*id, *start, start + bytes.len())).collect();
+        // So the result is the same in each run, and right for a number that only looks like an address.
+        for &(id, start, end) in &addresses {
+            let recorded = &self.allocations[&id][start..end];
+            allocations.entry(id).and_modify(|result| result[start..end].copy_from_slice(recorded));
+        }
         Ok(Replay { allocations, times: time(&launch)?, addresses })
     }
 }

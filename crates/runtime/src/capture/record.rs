@@ -1,6 +1,8 @@
 //! Writes a launch as a capture, with all the memory that it can reach.
 
-use super::{MANIFEST, allocation_file};
+use super::manifest::{Doubt, Place};
+use super::trial::{Places, Trial, Verdict};
+use super::{Contents, MANIFEST, allocation_file};
 use crate::{Error, Kernel, Launch, Result, write_files};
 use anywarp_ir::sampler::{OBJECT_BYTES, texel_address};
 use std::collections::BTreeMap;
@@ -11,6 +13,8 @@ use std::path::Path;
 /// Names the folder in which the C libraries record launches.
 pub const CAPTURE_VARIABLE: &str = "ANYWARP_CAPTURE_DIR";
 
+const POINTER_BYTES: usize = 8;
+
 /// The memory of the program that launches.
 pub trait Allocations {
     /// The one that `address` lies in, or just past.
@@ -18,23 +22,54 @@ pub trait Allocations {
     fn read(&self, allocation: Range<u64>) -> Result<Vec<u8>>;
 }
 
+/// Bytes that hold an address in an allocation.
+struct Pointer {
+    id: usize,
+    delta: u64,
+    /// It is not known to be one.
+    is_guess: bool,
+}
+
 struct Recorder<'a> {
+    folder: &'a Path,
     kernel: &'a Kernel,
+    launch: &'a Launch,
     memory: &'a dyn Allocations,
+    /// Pointers are looked for at each multiple of this many bytes.
+    step: usize,
     /// In the order of their IDs.
     found: Vec<Range<u64>>,
     ids: BTreeMap<u64, usize>,
+    pointers: BTreeMap<(Place, u64), Pointer>,
+    /// The manifest's other records.
+    records: String,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    /// Writes the whole capture.
+    fn write(
+        folder: &'a Path,
+        kernel: &'a Kernel,
+        launch: &'a Launch,
+        memory: &'a dyn Allocations,
+        step: usize,
+    ) -> Result<Self> {
+        let (found, ids, pointers, records) = Default::default();
+        let mut recorder = Recorder { folder, kernel, launch, memory, step, found, ids, pointers, records };
+        recorder.write_launch()?;
+        recorder.write_allocations()?;
+        // Last, so that a capture which was cut short does not open.
+        recorder.write_manifest(&Verdict::default())?;
+        Ok(recorder)
+    }
+
+    fn write_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        write_files([(self.folder.join(name), bytes)])
+    }
+
     /// The ID of what `address` points into, and how far.
     fn target(&mut self, address: u64) -> Option<(usize, u64)> {
-        let texture = self
-            .kernel
-            .device()
-            .textures()
-            .words(address)
-            .map(|_| address..address + u64::from(OBJECT_BYTES));
+        let texture = self.texture(address).map(|_| address..address + u64::from(OBJECT_BYTES));
         let range = texture.or_else(|| self.memory.around(address))?;
         let (start, next) = (range.start, self.found.len());
         let id = *self.ids.entry(start).or_insert(next);
@@ -42,70 +77,132 @@ impl Recorder<'_> {
         Some((id, address - start))
     }
 
-    /// Any aligned 8 bytes that hold an address in an allocation are taken for a pointer.
-    fn pointers(&mut self, bytes: &[u8], record: &str, manifest: &mut String) {
-        for (offset, &word) in
-            (0u64..).step_by(8).zip(bytes.as_chunks().0).filter(|(_, word)| **word != [0; 8])
+    /// The words of the texture object at `address`, if there is one.
+    fn texture(&self, address: u64) -> Option<Vec<u32>> {
+        self.kernel.device().textures().words(address).map(|words| words.to_vec())
+    }
+
+    fn contents(&self, range: &Range<u64>) -> Result<Vec<u8>> {
+        let Some(words) = self.texture(range.start) else { return self.memory.read(range.clone()) };
+        let mut bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        bytes.resize(OBJECT_BYTES as usize, 0);
+        Ok(bytes)
+    }
+
+    /// Takes any 8 bytes that hold an address in an allocation for a pointer.
+    fn find_pointers(&mut self, place: Place, bytes: &[u8]) {
+        // An OpenCL kernel declares which of its arguments are pointers. Machine code only says which may be.
+        let convention = &self.kernel.program().function().convention;
+        let is_declared = |offset: usize| {
+            place == Place::Bank(0)
+                && convention.is_portable
+                && convention.pointers.contains(&(offset as u32))
+        };
+        let mut offset = 0;
+        while let Some(&word) = bytes[offset..].first_chunk() {
+            let target = if word == [0; 8] { None } else { self.target(u64::from_le_bytes(word)) };
+            if let Some((id, delta)) = target {
+                self.pointers
+                    .insert((place, offset as u64), Pointer { id, delta, is_guess: !is_declared(offset) });
+            }
+            offset += if target.is_some() { POINTER_BYTES } else { self.step };
+        }
+    }
+
+    fn write_launch(&mut self) -> Result<()> {
+        let (launch, program) = (self.launch, self.kernel.program());
+        let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.workgroup);
+        _ = writeln!(self.records, "anywarp 2\nkernel {}", program.function().name.escape_debug());
+        _ = writeln!(self.records, "launch {gx} {gy} {gz} {bx} {by} {bz} {}", launch.shared_bytes);
+        let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
+        self.write_file("args.bin", arguments)?;
+        self.find_pointers(Place::Bank(0), arguments);
+        for (number, bytes) in launch.banks.range(1..) {
+            self.write_file(&format!("bank-{number}.bin"), bytes)?;
+            _ = writeln!(self.records, "bank {number}");
+        }
+        if let Some(variables) = &program.variables
+            && let Some((id, _)) = self.target(variables.on(self.kernel.device())?.address())
         {
-            if let Some((id, delta)) = self.target(u64::from_le_bytes(word)) {
-                _ = writeln!(manifest, "{record} {offset} {id} {delta}");
+            _ = writeln!(self.records, "variables {id}");
+        }
+        Ok(())
+    }
+
+    /// Those found so far, and all that they lead to.
+    fn write_allocations(&mut self) -> Result<()> {
+        for id in 0.. {
+            let Some(range) = self.found.get(id).cloned() else { break };
+            let bytes = self.contents(&range)?;
+            self.write_file(&allocation_file(id as u64), &bytes)?;
+            _ = writeln!(self.records, "alloc {id} {:#x} {}", range.start, bytes.len());
+            match self.texture(range.start).map(|words| self.target(texel_address(&words))) {
+                Some(Some((texels, delta))) => {
+                    _ = writeln!(self.records, "texels alloc:{id} 0 {texels} {delta}")
+                }
+                Some(None) => _ = writeln!(self.records, "texture 0"),
+                None => self.find_pointers(Place::Allocation(id as u64), &bytes),
             }
         }
+        Ok(())
+    }
+
+    fn write_manifest(&self, verdict: &Verdict) -> Result<()> {
+        let mut manifest = self.records.clone();
+        for (&(place, offset), Pointer { id, delta, .. }) in &self.pointers {
+            _ = match place {
+                _ if verdict.wrong.contains(&(place, offset)) => continue,
+                Place::Bank(_) => writeln!(manifest, "pointer {offset} {id} {delta}"),
+                Place::Allocation(own) => writeln!(manifest, "address alloc:{own} {offset} {id} {delta}"),
+            };
+        }
+        if let Some(doubt) = verdict.doubt {
+            _ = writeln!(manifest, "doubt {}", doubt.word());
+        }
+        self.write_file(MANIFEST, manifest.as_bytes())
+    }
+
+    fn write_after(&self) -> Result<Contents> {
+        let mut after = Contents::new();
+        for (id, range) in (0..).zip(&self.found) {
+            let bytes = self.contents(range)?;
+            self.write_file(&format!("after/{}", allocation_file(id)), &bytes)?;
+            after.insert(id, bytes);
+        }
+        Ok(after)
+    }
+
+    fn guesses(&self) -> Places {
+        self.pointers.iter().filter(|(_, pointer)| pointer.is_guess).map(|(&place, _)| place).collect()
     }
 }
 
-/// Writes `folder`, calls `run` to do the launch, and then writes the allocations again under `after`.
+/// Writes `folder`, calls `run` to do the launch, and then writes the allocations again under `after`. `run` says
+/// whether the launch succeeded.
 pub fn record(
     folder: &Path,
     kernel: &Kernel,
     launch: &Launch,
     memory: &dyn Allocations,
-    run: impl FnOnce() -> Result<()>,
+    run: impl FnOnce() -> bool,
 ) -> Result<()> {
-    let write = |name: &str, bytes: &[u8]| write_files([(folder.join(name), bytes)]);
     std::fs::create_dir_all(folder.join("after")).map_err(Error::io("create", folder))?;
-    let ([gx, gy, gz], [bx, by, bz], name) =
-        (launch.grid, launch.workgroup, &kernel.program().function().name);
-    let mut manifest =
-        format!("anywarp 2\nkernel {name}\nlaunch {gx} {gy} {gz} {bx} {by} {bz} {}\n", launch.shared_bytes);
-    let mut recorder = Recorder { kernel, memory, found: Vec::new(), ids: BTreeMap::new() };
-    let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
-    write("args.bin", arguments)?;
-    recorder.pointers(arguments, "pointer", &mut manifest);
-    for (number, bytes) in launch.banks.range(1..) {
-        write(&format!("bank-{number}.bin"), bytes)?;
-        _ = writeln!(manifest, "bank {number}");
+    let mut recorder = Recorder::write(folder, kernel, launch, memory, POINTER_BYTES)?;
+    let mut trial = Trial::new(folder, kernel);
+    if trial.as_ref().is_ok_and(Trial::faults) {
+        // A packed structure may have a pointer at any byte.
+        drop(trial);
+        recorder = Recorder::write(folder, kernel, launch, memory, 1)?;
+        trial = Trial::new(folder, kernel);
     }
-    if let Some(variables) = &kernel.program().variables
-        && let Some((id, _)) = recorder.target(variables.on(kernel.device())?.address())
-    {
-        _ = writeln!(manifest, "variables {id}");
+    let has_succeeded = run();
+    let after = recorder.write_after()?;
+    // The capture of a launch that fails is there to show the failure.
+    if !has_succeeded {
+        return Ok(());
     }
-    let object = |range: &Range<u64>| kernel.device().textures().words(range.start);
-    let contents = |range: &Range<u64>| match object(range) {
-        Some(words) => Ok(words
-            .iter()
-            .flat_map(|word| word.to_le_bytes())
-            .chain(std::iter::repeat(0))
-            .take(OBJECT_BYTES as usize)
-            .collect()),
-        None => memory.read(range.clone()),
-    };
-    for id in 0.. {
-        let Some(range) = recorder.found.get(id).cloned() else { break };
-        let bytes: Vec<u8> = contents(&range)?;
-        write(&allocation_file(id as u64), &bytes)?;
-        _ = writeln!(manifest, "alloc {id} {:#x} {}", range.start, bytes.len());
-        match object(&range).map(|words| recorder.target(texel_address(&words))) {
-            Some(Some((texels, delta))) => _ = writeln!(manifest, "texels alloc:{id} 0 {texels} {delta}"),
-            Some(None) => _ = writeln!(manifest, "texture 0"),
-            None => recorder.pointers(&bytes, &format!("address alloc:{id}"), &mut manifest),
-        }
-    }
-    // Last, so that a capture which was cut short does not open.
-    write(MANIFEST, manifest.as_bytes())?;
-    run()?;
-    (0..)
-        .zip(&recorder.found)
-        .try_for_each(|(id, range)| write(&format!("after/{}", allocation_file(id)), &contents(range)?))
+    recorder.write_manifest(&match trial {
+        Ok(trial) => trial.judge(&recorder.guesses(), &after),
+        Err(_) => Verdict::doubting(Doubt::Untried),
+    })
 }

@@ -15,25 +15,50 @@ pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile, tries: impl Fn(Type) -> bool) 
     let (offered, untried): (Vec<Form>, Vec<Form>) =
         offered.partition(|&(op, t)| tries(t) && tries(op.result_type(t)));
     untried.into_iter().for_each(|form| support.insert(form, Flaws::ALL));
-    // A kernel has one mode for denormals, so the forms that flush get a kernel of their own.
-    let (flushing, keeping) =
-        offered.into_iter().partition(|(op, _)| op.denormals() == Some(Denormals::Flush));
-    for forms in [flushing, keeping] {
+    let contracted = Some((Op::MulAdd, Type::F32)).filter(|&form| !claimed.floats.flaws(form).values);
+    let is_single = |&(op, t): &Form| t == Type::F32 && matches!(op.result_type(t), Type::Bool | Type::F32);
+    // The other types are only used with denormals kept. A product to be fused must be the only one of its factors.
+    let runs = [
+        (Denormals::Keep, offered.clone()),
+        (Denormals::Flush, offered.into_iter().filter(is_single).collect()),
+        (Denormals::Keep, Vec::from_iter(contracted)),
+    ];
+    for (request, forms) in runs.into_iter().filter(|(_, forms)| !forms.is_empty()) {
+        let mut profile = claimed.clone();
+        profile.floats.fixed_request = Some(request);
         let table = FormTable::new(forms, SAMPLES, 0);
         let memory =
-            super::run(gpu, claimed, table.function(Nans::Unspecified), table.groups(), table.memory())?;
+            super::run(gpu, &profile, table.function(Nans::Unspecified), table.groups(), table.memory())?;
         for (index, &form) in table.forms.iter().enumerate() {
-            let mut flaws = Flaws::default();
-            table
-                .results(&memory, index)
-                .for_each(|(operands, found)| judge(form, operands, found, &mut flaws));
+            let mut flaws = support.flaws(form);
+            flaws.f32_denormals[Denormals::Flush as usize] |= form.0 == Op::MulAdd;
+            for (operands, found) in table.results(&memory, index) {
+                judge(form, operands, found, request, &mut flaws);
+            }
             support.insert(form, flaws);
         }
     }
     Ok(support)
 }
 
-fn judge((op, t): Form, operands: [u64; 3], found: u64, flaws: &mut Flaws) {
+/// Whether the device's atomic sum of floats flushes denormals, as the IR's does.
+pub fn atomic_sum_flushes(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<bool> {
+    let mut function = Function::new("atomic_sum", 32);
+    function.workgroup = Some([1; 3]);
+    let entry = function.entry;
+    let b = Builder::new(&mut function, entry);
+    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
+    let least = f32::MIN_POSITIVE;
+    let pairs = [[least / 2.0, least], [least, least / 2.0], [-1.5 * least, least]];
+    for offset in (0..size_of_val(&pairs) as u32).step_by(8) {
+        let term = b.load(Access::new(Space::Global, Size::B4, Order::Plain), b.add(base, offset + 4))[0];
+        b.atomic_fadd(Space::Global, b.add(base, offset), b.bitcast(Type::F32, term));
+    }
+    let input: Vec<u8> = pairs.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
+    Ok(super::evaluate(&function, 1, input.clone())? == super::run(gpu, claimed, function, 1, input)?)
+}
+
+fn judge((op, t): Form, operands: [u64; 3], found: u64, request: Denormals, flaws: &mut Flaws) {
     let ty = op.result_type(t);
     if agrees((op, t), operands, found, Nans::Unspecified) {
         flaws.nan_bits |= !agrees((op, t), operands, found, Nans::AllOnes);
@@ -49,6 +74,6 @@ fn judge((op, t): Form, operands: [u64; 3], found: u64, flaws: &mut Flaws) {
             .zip(operands)
             .chain([(ty, unflushed), (ty, found)])
             .any(|(ty, bits)| is_tiny(ty, bits));
-        *if touches_denormal { &mut flaws.f32_denormals } else { &mut flaws.values } = true;
+        *if touches_denormal { &mut flaws.f32_denormals[request as usize] } else { &mut flaws.values } = true;
     }
 }

@@ -12,8 +12,10 @@ const LONGEST_SIDE: u32 = 64;
 
 /// A product that fails in any way is left to shuffles.
 pub fn working_units(gpu: &Arc<Gpu>, profile: &Profile) -> Vec<MatrixUnit> {
-    let mut sizes: Vec<u32> =
-        [32, 64].into_iter().filter_map(|width| Some(profile.subgroup_for(width).ok()?.size)).collect();
+    let mut sizes: Vec<u32> = [32, 64]
+        .into_iter()
+        .filter_map(|width| Some(profile.subgroup_for(width, width).ok()?.size))
+        .collect();
     sizes.dedup();
     let mut units = Vec::new();
     for lanes in sizes {
@@ -57,8 +59,13 @@ fn survey(gpu: &Arc<Gpu>, ty: MatrixType, lanes: u32) -> Option<Layout> {
             element.copy_from_slice(&(number | 1 << (8 * bytes - 2)).to_le_bytes()[..bytes]);
         }
     }
-    let memory =
-        super::run_shader(gpu, layout_survey(ty, lanes, pitch as u32), 2 * SURVEYED_SLOTS, memory).ok()?;
+    let memory = super::run_shader(
+        gpu,
+        layout_survey(ty, lanes, pitch as u32, gpu.adapter.address_bias),
+        2 * SURVEYED_SLOTS,
+        memory,
+    )
+    .ok()?;
     let word = |group: u32, index: u32| {
         u32::from_le_bytes(memory[group as usize * pitch + pitch / 2..].as_chunks().0[index as usize])
     };

@@ -35,6 +35,8 @@ fn measure(gpu: &Arc<Gpu>, claimed: Profile) -> Result<Profile> {
     let is_sound = !profile.subgroup_sizes.is_empty() || claimed.subgroup_sizes.is_empty();
     profile.floats =
         floats::measure(gpu, &claimed, |ty| is_sound || matches!(ty, Type::Bool | Type::I32 | Type::F32))?;
+    profile.memory.global_float_add =
+        claimed.memory.global_float_add && floats::atomic_sum_flushes(gpu, &claimed)?;
     profile.matrix_units = matrices::working_units(gpu, &profile);
     Ok(profile)
 }
@@ -87,7 +89,7 @@ fn run(
     groups: u32,
     memory: Vec<u8>,
 ) -> Result<Vec<u8>> {
-    run_shader(gpu, anywarp_spirv::translate(function, profile, false)?, groups, memory)
+    run_shader(gpu, anywarp_spirv::translate(function, profile, Exactness::FastDenormals)?, groups, memory)
 }
 
 fn run_shader(gpu: &Arc<Gpu>, shader: Shader, groups: u32, mut memory: Vec<u8>) -> Result<Vec<u8>> {

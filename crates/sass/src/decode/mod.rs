@@ -19,6 +19,7 @@ use std::sync::LazyLock;
 use table::{REFUSED, ROWS, Row};
 
 const OPCODE: Field = bits(0..12);
+const BASE: Field = bits(0..9);
 const FORM: Field = bits(9..12);
 const GUARD: Place = Place::Pred(12);
 /// Stalls, scoreboards and reuse hints. Correct code gives the same results when run in order.
@@ -44,6 +45,11 @@ impl Instruction {
     /// Tells apart the rows that print alike.
     pub fn name(&self) -> String {
         self.row.name(self.is_uniform)
+    }
+
+    /// Whether its opcode is from the second of its row's encodings.
+    pub fn has_second_encoding(&self) -> bool {
+        self.row.encodings.get(1).is_some_and(|encoding| u64::from(encoding.base) == BASE.read(self.word))
     }
 
     /// False too if this instruction has no such flag.

@@ -209,7 +209,7 @@ pub const UNIFORM_FORMS: u8 = forms(&[6, 7]);
 /// The forms in which the wide slot holds C, and B moves to the third slot.
 pub const SWAPPED_FORMS: u8 = forms(&[2, 3, 7]);
 const UNIFORM_ADDRESS_FORMS: u8 = forms(&[4, 7]);
-pub const BOUND_SURFACE_FORMS: u8 = forms(&[2, 3]);
+const BOUND_SURFACE_FORMS: u8 = forms(&[2, 5]);
 
 impl Reader {
     fn has_form(&self, set: u8) -> bool {

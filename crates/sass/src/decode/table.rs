@@ -1,14 +1,15 @@
 //! One row for each instruction: its opcodes, its operands in printed order, and its modifiers.
 //!
 //! A word with a set bit that its row does not name is refused.
+//!
+//! Each opcode is one that Mesa's NAK encodes or that nxnative decodes; none is inferred from its neighbours. An
+//! arithmetic instruction has the forms that NAK's encoder gives its operands.
 
 use super::field::{bit, bits};
 use super::modifier::*;
 use super::operand::Place::{self, *};
 use super::operand::Source::*;
-use super::operand::{
-    BOUND_SURFACE_FORMS, CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms,
-};
+use super::operand::{CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms};
 
 pub struct Row {
     pub opcode: Opcode,
@@ -46,12 +47,6 @@ const fn only_uniform(opcode: u16) -> Encoding {
 /// A texture instruction with its handle in a bank, among its sources, or in a uniform register.
 const fn handles(bound: u16) -> [Encoding; 2] {
     [alu(bound, forms(&[5, 7])), alu(bound + 1, forms(&[1]))]
-}
-
-/// A surface instruction with its handle in a register, or in a bank. The opcode for a bank is one
-/// less wherever a source has it; for loads, stores and `.CAS` that is inferred.
-const fn surface_handles(in_register: u16) -> [Encoding; 2] {
-    [only(in_register), alu((in_register & 0x1ff) - 1, BOUND_SURFACE_FORMS)]
 }
 
 /// Instructions whose last source is B, is C with no B, or is C after a B.
@@ -190,15 +185,15 @@ table! {
     Txd   "TXD"   (handles(0x16c))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [TextureType::BITS, OFFSET, Eviction::BITS, NO_HELPERS]
     Txq   "TXQ"   (handles(0x16f))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Unused(bits(32..40))]  [Query::BITS, NO_HELPERS]
 
-    // Surfaces.
-    Suld      "SULD.P"     (surface_handles(0x998))  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
-    SuldRaw   "SULD.D"     (surface_handles(0x99a))  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
-    Sust      "SUST.P"     (surface_handles(0x99c))  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
-    SustRaw   "SUST.D"     (surface_handles(0x99e))  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
-    Suatom    "SUATOM"     (surface_handles(0x394))  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
-    SuatomCas "SUATOM.CAS" (surface_handles(0x396))  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
-    Sured     "SURED"      [only(0x3a0)]             [Reg(32), Reg(24), SurfaceHandle, NO_DST]      [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS, NO_P_OUT]
-    SuredBound "SURED"     [only(0x59f)]             [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    // Surfaces. The second opcode of a row has its handle in a bank.
+    Suld      "SULD.P"     [only(0x998), only(0xb97)]  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
+    SuldRaw   "SULD.D"     [only(0x99a), only(0xb99)]  [DST, Reg(24), SurfaceHandle, P_OUT]           [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
+    Sust      "SUST.P"     [only(0x99c), only(0xb9b)]  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Channels::BITS, Consistency::BITS, Eviction::BITS]
+    SustRaw   "SUST.D"     [only(0x99e), only(0xb9d)]  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
+    Suatom    "SUATOM"     [only(0x394), only(0x593)]  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    SuatomCas "SUATOM.CAS" [only(0x396)]               [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    Sured     "SURED"      [only(0x3a0)]               [Reg(32), Reg(24), SurfaceHandle, NO_DST]      [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS, NO_P_OUT]
+    SuredBound "SURED"     [only(0x59f)]              [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
 
     // A graphics stage's interface.
     Ald     "ALD"     [only(0x321)]  [DST, ATTRIBUTE, Reg(32)]                  [OUTPUT, PATCH, PHYSICAL, AttributeWords::BITS]

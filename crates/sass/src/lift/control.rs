@@ -6,7 +6,7 @@
 //! of this is dead code in a kernel that does not vote.
 
 use super::Lifter;
-use crate::decode::modifier::{CLEAR, WHOLE_QUADS};
+use crate::decode::modifier::CLEAR;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -54,11 +54,9 @@ impl Lifter<'_, '_> {
         Ok(())
     }
 
-    /// Compilers widen the set to whole quads around derivatives, and then put it back.
+    /// Compilers widen the set to whole quads around derivatives, and then put it back. `reconvergence.rs`
+    /// refuses code in which that may wake a lane.
     pub fn set_active_lanes(&self) -> Result<()> {
-        if self.inst.has(WHOLE_QUADS) && self.kernel.blocks.len() > 1 {
-            self.kernel.notes.borrow_mut().insert("BMOV wakes the idle lanes of a quad, which Vulkan cannot: derivatives are undefined where a quad has diverged");
-        }
         self.assign(self.kernel.companions, self.word(0)?);
         Ok(())
     }

@@ -26,6 +26,19 @@ impl Lifter<'_, '_> {
         if self.inst.has(flag) { Signedness::Signed } else { Signedness::Unsigned }
     }
 
+    /// Each conversion has one opcode for sides of up to 32 bits, and another for a side of 64.
+    pub fn check_conversion_opcode(&self) -> Result<()> {
+        let inst = self.inst;
+        let has_wide_side = inst.option() == Some(FloatSource::F64)
+            || inst.option() == Some(FloatResult::F64)
+            || inst.option() == Some(IntSource::B64)
+            || inst.option() == Some(IntResult::B64);
+        if has_wide_side == inst.has_second_encoding() {
+            return Ok(());
+        }
+        Err(Error::unsupported("no open source gives this opcode these sizes"))
+    }
+
     fn float_source(&self) -> Result<Value> {
         self.float(1, float_type(self.inst.choice::<FloatSource>()? as u32), 0)
     }

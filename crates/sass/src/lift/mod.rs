@@ -25,7 +25,7 @@ use crate::decode::modifier::HALF_TO_FLOAT;
 use crate::decode::{Instruction, Opcode, Register};
 use anywarp_ir::*;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 const WARP_WIDTH: u32 = 32;
 
@@ -33,18 +33,11 @@ const WARP_WIDTH: u32 = 32;
 struct Kernel<'f> {
     b: Builder<'f>,
     binary: &'f Binary,
-    notes: RefCell<BTreeSet<&'static str>>,
     /// The blocks that branches go to, by offset.
     blocks: BTreeMap<u32, Block>,
     registers: RefCell<BTreeMap<(u8, u8), Variable>>,
     /// The lanes that this one has not parted from; see `control.rs`.
     companions: Variable,
-}
-
-pub struct Lifted {
-    pub function: Function,
-    /// Where the function may not do all that the code does.
-    pub notes: Vec<String>,
 }
 
 /// One instruction being lifted. Its functions read all sources before they write a result.
@@ -58,31 +51,18 @@ struct Lifter<'k, 'f> {
 
 impl Binary {
     /// The caller sets a kernel's workgroup size and its amounts of memory.
-    pub fn lift(&self, name: &str) -> Result<Lifted> {
+    pub fn lift(&self, name: &str) -> Result<Function> {
         let mut function = Function::new(name, WARP_WIDTH);
         function.nans = Nans::AllOnes;
-        let mut notes = BTreeSet::new();
         if let Some(header) = &self.header {
             (function.stage, function.local_bytes) = (header.stage, header.local_bytes());
             function.modes = header.modes(self.setup.modes.clone())?;
-            notes.extend(
-                header
-                    .broadcasts_colour()
-                    .then_some("the header sends colour 0 to every target, and only target 0 gets it"),
-            );
         }
         let (flow, entry) = (self.explore()?, function.entry);
         let b = Builder::new(&mut function, entry);
         let blocks = flow.entries.iter().map(|&offset| (offset, b.new_block())).collect();
         let companions = b.new_variable(Type::I32);
-        let kernel = Kernel {
-            companions,
-            b,
-            binary: self,
-            notes: notes.into(),
-            blocks,
-            registers: RefCell::default(),
-        };
+        let kernel = Kernel { companions, b, binary: self, blocks, registers: RefCell::default() };
         let b = &kernel.b;
 
         let mut homes = BTreeMap::new();
@@ -112,9 +92,8 @@ impl Binary {
             start.write_defaults();
         }
         b.jump(kernel.blocks[&0]);
-        let notes = kernel.notes.into_inner().into_iter().map(str::to_owned).collect();
         reconvergence::check(&function, &flow, &homes)?;
-        Ok(Lifted { function, notes })
+        Ok(function)
     }
 }
 
@@ -169,10 +148,10 @@ impl Lifter<'_, '_> {
             Fswzadd => self.swizzled_add(),
             Mufu => self.special_function(),
 
-            F2f => self.float_to_float(),
-            Frnd => self.round_to_whole(),
-            F2i => self.float_to_int(),
-            I2f => self.int_to_float(),
+            F2f => self.check_conversion_opcode().and_then(|()| self.float_to_float()),
+            Frnd => self.check_conversion_opcode().and_then(|()| self.round_to_whole()),
+            F2i => self.check_conversion_opcode().and_then(|()| self.float_to_int()),
+            I2f => self.check_conversion_opcode().and_then(|()| self.int_to_float()),
             F2fp => self.pack_halves(),
 
             Iadd3 => self.add3(),

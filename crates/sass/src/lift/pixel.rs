@@ -124,13 +124,17 @@ impl Lifter<'_, '_> {
             self.read_registers(Register { file: File::General, index: index as u8 }, 1)
                 .map(|words| self.output_word(port, words[0]))
         };
-        let mut first = 0;
-        for target in (0..TARGETS).filter(|&target| header.channels(target) != 0) {
-            let mut channels = (0..4).filter(|channel| header.channels(target) >> channel & 1 == 1);
-            channels
-                .try_for_each(|channel| store(Varying::Generic.at(4 * target + channel), first + channel))?;
-            first += 4;
+        let first_register =
+            |colour| 4 * (0..colour).filter(|&earlier| header.channels(earlier) != 0).count() as u32;
+        // A second source is no target of its own.
+        let is_broadcast = header.broadcasts_colour() && !self.kernel.binary.setup.modes.dual_source;
+        for target in 0..TARGETS {
+            let colour = if is_broadcast { 0 } else { target };
+            for channel in (0..4).filter(|channel| header.channels(colour) >> channel & 1 == 1) {
+                store(Varying::Generic.at(4 * target + channel), first_register(colour) + channel)?;
+            }
         }
+        let first = first_register(TARGETS);
         if header.writes_sample_mask() {
             store(Varying::SampleMask.at(0), first)?;
         }

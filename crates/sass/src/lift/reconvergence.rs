@@ -3,7 +3,10 @@
 //! The IR joins lanes that reach a block on the same trip of each loop around it. If some path from
 //! the `BSSY` goes around such a loop, lanes may arrive on different trips. No compiler is known to
 //! emit that.
+//!
+//! Nor can the IR wake the idle lanes of a quad, as `BMOV.PQUAD` does.
 
+use crate::decode::modifier::WHOLE_QUADS;
 use crate::decode::{Instruction, Opcode};
 use crate::flow::Flow;
 use anywarp_ir::analysis::{Cfg, Loops, Node, Region, Uniformity};
@@ -13,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// `homes` has the block of the instruction at each offset.
 pub fn check(function: &Function, flow: &Flow, homes: &BTreeMap<u32, Block>) -> Result<()> {
     check_warp_syncs(function, flow)?;
+    check_whole_quads(function, flow)?;
     let observes_lanes = |inst: &Instruction| {
         use Opcode::*;
         matches!(inst.opcode(), Shfl | Vote | Voteu | Match | Redux | Hmma | Imma | Ldsm | Movm)
@@ -88,4 +92,32 @@ fn check_warp_syncs(function: &Function, flow: &Flow) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// From a `BMOV.PQUAD` to the next `BMOV` to the active lanes, code reads all lanes of its quad. That is only right
+/// where no lane can have branched away.
+fn check_whole_quads(function: &Function, flow: &Flow) -> Result<()> {
+    let mut widened = BTreeMap::new();
+    let mut widening = None;
+    for inst in flow.instructions.values() {
+        if inst.opcode() == Opcode::BmovToActive {
+            widening = inst.has(WHOLE_QUADS).then_some(inst);
+        }
+        widened.extend(widening.map(|widening| (inst.offset, widening)));
+    }
+    if widened.is_empty() {
+        return Ok(());
+    }
+    let mut function = function.clone();
+    passes::optimize(&mut function)?;
+    let body = passes::structure(&mut function)?;
+    let uniformity = Uniformity::new(&function, &body, Scope::Warp);
+    let reads_quad =
+        |op| op == Op::Shuffle || matches!(op, Op::Texture(access) if access.lookup.needs_derivatives());
+    let divergent = body.blocks().into_iter().filter(|&block| !uniformity.is_convergent(block));
+    let mut readers =
+        divergent.flat_map(|block| function.block_instructions(block)).filter(|inst| reads_quad(inst.op));
+    let Some(widening) = readers.find_map(|inst| widened.get(&inst.origin?)) else { return Ok(()) };
+    let problem = "it may wake lanes of a quad that have branched away, which Vulkan cannot";
+    Err(Error::unsupported(format!("`{widening}` at {:#x}: {problem}", widening.offset)).with_cause(problem))
 }

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::writer::{Shape, WORD};
 use anywarp_ir::*;
-use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv, Word};
+use rspirv::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Spv, Word};
 
 impl Emitter<'_> {
     /// `None` for an operation of another family.
@@ -96,6 +96,10 @@ impl Emitter<'_> {
             Op::FAdd(_) => w.precise(plain(Spv::FAdd)),
             Op::FMul(_) => w.precise(plain(Spv::FMul)),
             Op::Fma(_) => w.precise(glsl(Glsl::Fma)),
+            Op::MulAdd => {
+                let product = self.contractible(w.op(Spv::FMul, shape, &ids[..2]));
+                self.contractible(w.op(Spv::FAdd, shape, &[product, ids[2]]))
+            }
             Op::FNeg if may_compute => w.precise(plain(Spv::FNegate)),
             Op::FAbs if may_compute => glsl(Glsl::FAbs),
             Op::FNeg => on_bits(Spv::BitwiseXor, t.sign_bit()),
@@ -126,6 +130,14 @@ impl Emitter<'_> {
         })
     }
 
+    /// Lets the driver fuse the instruction with another, and take no other liberty.
+    fn contractible(&self, id: Word) -> Word {
+        self.w.require("SPV_KHR_float_controls2", Capability::FloatControls2);
+        let mode = rspirv::dr::Operand::FPFastMathMode(FPFastMathMode::ALLOW_CONTRACT);
+        self.w.decorate(id, Decoration::FPFastMathMode, Some(mode));
+        id
+    }
+
     /// `value` modulo a power of two.
     pub(super) fn modulo(&self, value: Value, modulus: u32) -> Word {
         match self.function.as_constant(value) {
@@ -135,9 +147,17 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn pack(&self, low: Word, high: Word) -> Word {
+        if self.profile.avoids_packing {
+            return self.pack_by_adding(low, high);
+        }
+        let pair = self.w.op(Spv::CompositeConstruct, Shape::Words(2), &[low, high]);
+        self.w.op(Spv::Bitcast, Shape::Int(64), &[pair])
+    }
+
     /// With 16 lanes, lavapipe 26 overflows a buffer wherever it packs two values into one. So that
     /// is done by adding, here and for halves, and `bitwise` leaves it nothing to turn into a packing.
-    pub(super) fn pack(&self, low: Word, high: Word) -> Word {
+    fn pack_by_adding(&self, low: Word, high: Word) -> Word {
         let (w, wide) = (&self.w, Shape::Int(64));
         let [low, high] = [low, high].map(|half| w.op(Spv::UConvert, wide, &[half]));
         w.op(Spv::IAdd, wide, &[low, w.op(Spv::ShiftLeftLogical, wide, &[high, w.word(32)])])
@@ -145,7 +165,7 @@ impl Emitter<'_> {
 
     fn bitwise(&self, op: Spv, shape: Shape, operands: [Word; 2]) -> Word {
         let w = &self.w;
-        if shape == WORD {
+        if shape == WORD || !self.profile.avoids_packing {
             return w.op(op, shape, &operands);
         }
         self.by_halves(operands, |halves| w.op(op, WORD, &halves))
@@ -155,7 +175,7 @@ impl Emitter<'_> {
         let w = &self.w;
         let pairs = operands.map(|wide| w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
         let [low, high] = [0, 1].map(|half| combine(pairs.map(|pair| w.extract(WORD, pair, half))));
-        self.pack(low, high)
+        self.pack_by_adding(low, high)
     }
 
     /// In halves: NVIDIA's driver 580 gives the negative of a sign-extended word shifted by 31.
@@ -167,7 +187,7 @@ impl Emitter<'_> {
             WORD,
             &[shifted(Spv::ShiftLeftLogical, 1, 31), shifted(Spv::ShiftRightLogical, 0, 1)],
         );
-        self.pack(shifted(Spv::ShiftLeftLogical, 0, 31), high)
+        self.pack_by_adding(shifted(Spv::ShiftLeftLogical, 0, 31), high)
     }
 
     fn float(&self, ty: Type, number: f64) -> Word {

@@ -130,7 +130,7 @@ impl Emitter<'_> {
 ///
 /// In their second half, each lane of workgroup `n` writes two words: its number of slots, and the bits of slot
 /// `n % SURVEYED_SLOTS` or of its last.
-pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32) -> Shader {
+pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32, address_bias: u64) -> Shader {
     let (w, wide) = (Writer::new(false), Shape::Int(64));
     w.execution_mode(spirv::ExecutionMode::LocalSize, &[lanes, 1, 1]);
     w.capability(Capability::GroupNonUniform);
@@ -160,7 +160,8 @@ pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32) -> Shader {
     };
     let aligned = |bytes| vec![Operand::MemoryAccess(MemoryAccess::ALIGNED), Operand::LiteralBit32(bytes)];
 
-    let own = after(w.op(Spv::Load, wide, &[argument]), group, pitch);
+    let start = w.op(Spv::IAdd, wide, &[w.op(Spv::Load, wide, &[argument]), w.constant(wide, address_bias)]);
+    let own = after(start, group, pitch);
     let block = pointer(own, w.array_block(WORD, None));
     let word_pointer = w.pointer(StorageClass::PhysicalStorageBuffer, w.ty(WORD));
     let first = w.expression(Spv::AccessChain, word_pointer, ids(&[block, w.word(0), w.word(0)]));
@@ -187,6 +188,5 @@ pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32) -> Shader {
         threads: lanes,
         subgroup_size: Some(lanes),
         local_bytes: 0,
-        unmet_denormals: None,
     }
 }

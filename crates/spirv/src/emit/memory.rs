@@ -147,7 +147,15 @@ impl Emitter<'_> {
     }
 
     fn global_address(&self, inst: &Instruction) -> Word {
-        let (w, address) = (&self.w, self.id(inst.operands[0]));
+        let w = &self.w;
+        let address = match self.profile.address_bias {
+            0 => self.id(inst.operands[0]),
+            bias => w.op(
+                Spv::IAdd,
+                Shape::Int(64),
+                &[self.id(inst.operands[0]), w.constant(Shape::Int(64), bias)],
+            ),
+        };
         let may_be_skipped = matches!(inst.op, Op::Load(_)) && (inst.guard.is_some() || self.nesting > 0);
         if !(may_be_skipped && self.profile.speculates_uniform_loads) || w.is_bound {
             return address;

@@ -72,16 +72,23 @@ impl Emitter<'_> {
 
     pub(super) fn float_modes(&self) {
         let w = &self.w;
+        let request = self.interface.f32_denormals.filter(|_| w.has(Shape::Float(32)));
+        // NVIDIA's driver offers no mode for `f32`, but that for `f16` makes most `f32` instructions keep denormals too.
+        let asks_through_f16 = request == Some(Denormals::Keep)
+            && !self.profile.f32.keeps_denormals
+            && self.profile.f16.is_some_and(|modes| modes.keeps_denormals);
         // Some devices cannot set `f16` and `f64` apart, so the two are always set together.
-        let uses_other = w.has(Shape::Float(16)) || w.has(Shape::Float(64));
+        let uses_other = w.has(Shape::Float(16)) || w.has(Shape::Float(64)) || asks_through_f16;
         for (ty, is_used) in
             [(Type::F16, uses_other), (Type::F32, w.has(Shape::Float(32))), (Type::F64, uses_other)]
         {
             let Some(modes) = self.profile.modes(ty).filter(|_| is_used) else { continue };
-            let denormals = if ty == Type::F32 {
-                self.interface.f32_denormals
-            } else {
-                modes.keeps_denormals.then_some(Denormals::Keep)
+            // A driver does not fuse what it is told to round. The probe shows that it rounds to even unasked.
+            let must_fuse = ty == Type::F32 && self.function.instructions().any(|inst| inst.op == Op::MulAdd);
+            let denormals = match if ty == Type::F32 { request } else { Some(Denormals::Keep) } {
+                Some(Denormals::Keep) if !modes.keeps_denormals => None,
+                Some(Denormals::Flush) if !modes.flushes_denormals => None,
+                offered => offered,
             };
             let wanted = [
                 (
@@ -89,7 +96,7 @@ impl Emitter<'_> {
                     Capability::SignedZeroInfNanPreserve,
                     Mode::SignedZeroInfNanPreserve,
                 ),
-                (modes.rounds_to_even, Capability::RoundingModeRTE, Mode::RoundingModeRTE),
+                (modes.rounds_to_even && !must_fuse, Capability::RoundingModeRTE, Mode::RoundingModeRTE),
                 (denormals == Some(Denormals::Keep), Capability::DenormPreserve, Mode::DenormPreserve),
                 (denormals == Some(Denormals::Flush), Capability::DenormFlushToZero, Mode::DenormFlushToZero),
             ];

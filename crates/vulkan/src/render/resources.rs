@@ -89,10 +89,12 @@ impl Run<'_> {
         unsafe {
             let kinds =
                 adapter.instance.raw.get_physical_device_memory_properties(adapter.physical).memory_types;
-            let fits = |&kind: &usize| {
-                needs.memory_type_bits >> kind & 1 == 1 && kinds[kind].property_flags.contains(flags)
+            let with = |flags| {
+                let is_allowed = |&kind: &usize| needs.memory_type_bits >> kind & 1 == 1;
+                (0..kinds.len()).filter(is_allowed).find(|&kind| kinds[kind].property_flags.contains(flags))
             };
-            let kind = (0..kinds.len()).find(fits).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+            let best = with(flags | vk::MemoryPropertyFlags::DEVICE_LOCAL);
+            let kind = best.or_else(|| with(flags)).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
             let info =
                 vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind as u32);
             self.keep(self.device.allocate_memory(&info, None), Device::free_memory)

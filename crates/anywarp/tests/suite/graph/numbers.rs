@@ -46,7 +46,7 @@ fn quotients_are_correctly_rounded_at_any_magnitude() {
     let x = graph.input("x", DataType::F32, [64, 64]);
     graph.output("y", x / x.reverse(0).reverse(1));
     for device in devices() {
-        let compiled = graph.compile(&device).unwrap().exact(true).in_miniature(&device);
+        let compiled = graph.compile(&device).unwrap().in_miniature(&device);
         let found =
             compiled.call().input("x", &values).run().unwrap().array("y").unwrap().to_vec::<f32>().unwrap();
         assert_same(&Vec::from_iter(found.iter().map(|x| format!("{x:?}"))), &wanted, &device.info().name);

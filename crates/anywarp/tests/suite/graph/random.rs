@@ -6,7 +6,7 @@ use anywarp::graph::{
     Array, Boundary, Data, DataType, Graph, OPEN, Reduction, Resize, Stencil, Tensor, convert, f16, to_bytes,
 };
 use anywarp::{Device, Format};
-use anywarp_testing::{count_from, cpu, plain_vulkan, vulkan};
+use anywarp_testing::{cpu, plain_vulkan, seeds, vulkan};
 use fastrand::Rng;
 
 const TYPES: [DataType; 9] = {
@@ -109,8 +109,12 @@ impl<'g> Maker<'g> {
                 f64::from(texels[((place[1] * width + place[2]) * 4 + place[3]) as usize]) / 255.0
             });
             self.steps.push(format!("{channels} channels of an image"));
+            // An input may leave out alpha, but no colour.
+            let (format, kept) =
+                [(Format::R8, 1), (Format::RG8, 2), (Format::RGBA8, 4)][channels.min(3) as usize - 1];
+            let texels: Vec<u8> = texels.chunks(4).flat_map(|texel| texel[..kept].to_vec()).collect();
             return self.declare(
-                Data::Image(image(self.device, [width as u32, height as u32], Format::RGBA8, &texels)),
+                Data::Image(image(self.device, [width as u32, height as u32], format, &texels)),
                 plain,
             );
         }
@@ -385,10 +389,8 @@ fn check(seed: u64, device: &Device, model: Option<&Device>) {
     let Maker { mut rng, inputs, made, steps, .. } = maker;
     let wanted = [&made[made.len() - 1], &made[rng.usize(..made.len())]];
     wanted.iter().enumerate().for_each(|(number, pair)| graph.output(&format!("y{number}"), pair.0));
-    let has_denormals = made.iter().flat_map(|pair| &pair.1.values).any(|&x| (x as f32).is_subnormal());
     let story = format!("seed {seed} on {}:\n{}", device.info().name, steps.join(" "));
-    let compiled =
-        graph.compile(device).unwrap_or_else(|error| panic!("{error}\n{story}")).exact(has_denormals);
+    let compiled = graph.compile(device).unwrap_or_else(|error| panic!("{error}\n{story}"));
     let compiled = model.into_iter().fold(compiled, |compiled, model| compiled.in_miniature(model));
     let call = inputs
         .iter()
@@ -409,11 +411,6 @@ fn check(seed: u64, device: &Device, model: Option<&Device>) {
     }
 }
 
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    let first = count_from("ANYWARP_TEST_FIRST_SEED", 0);
-    first..first + count_from("ANYWARP_TEST_SEEDS", default)
-}
-
 #[test]
 fn on_the_cpu() {
     let (cpu, gpu) = (cpu(), vulkan());
@@ -424,8 +421,18 @@ fn on_the_cpu() {
 
 #[test]
 fn on_vulkan() {
-    let (Some(gpu), Some(plain)) = (vulkan(), plain_vulkan()) else { return };
-    for seed in seeds(60) {
-        check(seed, if seed % 4 == 3 { &plain } else { &gpu }, Some(&gpu).filter(|_| seed % 3 > 0));
+    vulkan().iter().for_each(|gpu| check_each(gpu, seeds(45)));
+}
+
+#[test]
+fn on_plain_vulkan() {
+    plain_vulkan().iter().for_each(|plain| check_each(plain, seeds(15)));
+}
+
+/// Two graphs in three are planned as a small version of the whole device would have them.
+fn check_each(device: &Device, seeds: std::ops::Range<u64>) {
+    let gpu = vulkan();
+    for seed in seeds {
+        check(seed, device, if seed % 3 > 0 { gpu.as_ref() } else { None });
     }
 }

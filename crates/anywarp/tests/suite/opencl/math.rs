@@ -118,13 +118,6 @@ fn check(device: &Device, ty: Type, type_name: &str, functions: &[Function]) {
     let (module, mut rng, mut failures) = (module("math"), fastrand::Rng::with_seed(7), Vec::new());
     let (count, bytes) =
         (count_from("ANYWARP_TEST_SAMPLES", 4096).next_multiple_of(64) as usize, ty.bits() as usize / 8);
-    // A GPU need not keep these.
-    let is_flushable = |x: f64| {
-        ty == Type::F32
-            && device.info().kind != DeviceKind::Cpu
-            && x != 0.0
-            && x.abs() < f32::MIN_POSITIVE.into()
-    };
     for function @ &(name, bound, _) in functions {
         let mut pairs: Vec<_> = SPECIAL.iter().flat_map(|&x| SPECIAL.map(|y| [x, y])).collect();
         pairs.extend((0..count).map(|_| [sample(&mut rng, ty), sample(&mut rng, ty)]));
@@ -147,10 +140,10 @@ fn check(device: &Device, ty: Type, type_name: &str, functions: &[Function]) {
         };
         // The specification has no bound for `lgamma`. Near its zeros, this one is absolute.
         let least_scale = f64::from(name == "lgamma");
-        let errors = cells.as_chunks().0.iter().filter_map(|row @ &[x, y, first, second]| {
+        let errors = cells.as_chunks().0.iter().map(|row @ &[x, y, first, second]| {
             let exact = expected(function, ty, x, y);
             let worst = error(ty, first, exact[0], least_scale).max(error(ty, second, exact[1], 0.0));
-            (![x, y, exact[0]].into_iter().any(is_flushable)).then_some((worst, row, exact))
+            (worst, row, exact)
         });
         let (worst, row, exact) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         println!("{name}_{type_name}: {worst:.2} of {bound}");

@@ -1,6 +1,7 @@
 //! OpenCL's SPIR-V, from the kernels of `tests/opencl`.
 
 mod blocks;
+mod conventions;
 mod groups;
 mod integers;
 mod language;

@@ -126,7 +126,7 @@ fn as_valid_spirv_for_each_size() {
             ..anywarp_spirv::Profile::portable(4 << (seed % 5))
         };
         validator.check(
-            &anywarp_spirv::translate(specialized(&program), &profile, false).unwrap().words,
+            &anywarp_spirv::translate(specialized(&program), &profile, Exactness::Guest).unwrap().words,
             &format!("seed {seed}"),
         );
     }

@@ -27,7 +27,7 @@ fn check(device: &Device, kernel: &(Module, String), ty: Type, model: impl Fn(f6
     let (pairs, size) = (hard_pairs(ty), ty.bits() as usize / 32);
     let words = |&bits: &u64| [bits as u32, (bits >> 32) as u32].into_iter().take(size);
     let memory: Vec<u32> = pairs.as_flattened().iter().flat_map(words).collect();
-    let found = run(device, kernel, Launch::new([256, 1, 1], [64, 1, 1]).exact(true), &memory).unwrap();
+    let found = run(device, kernel, Launch::new([256, 1, 1], [64, 1, 1]), &memory).unwrap();
     let found =
         found.chunks(size).map(|words| words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)));
     let expected = pairs.iter().flat_map(|pair @ &[x, y]| {

@@ -24,14 +24,23 @@ fn float(code: &str, [to, from]: [Type; 2], model: impl Fn(f64, f64, f64) -> f64
 }
 
 fn single(code: &str, model: impl Fn(f32, f32, f32) -> f32 + 'static) -> Case {
-    float(code, [F32; 2], move |a, b, c| model(a as f32, b as f32, c as f32).into())
+    let number = f32::from_bits;
+    near(word(format!("v_{code}"), move |a, b, c| model(number(a), number(b), number(c)).to_bits()), F32, 0.0)
 }
 
 fn half(bits: u32) -> f32 {
     F16.float_value((bits & 0xffff).into()) as f32
 }
 
+fn is_signalling(x: f32) -> bool {
+    x.is_nan() && x.to_bits() & 1 << 22 == 0
+}
+
+/// In IEEE mode.
 fn least(a: f32, b: f32) -> f32 {
+    if is_signalling(a) || is_signalling(b) {
+        return f32::NAN;
+    }
     if a.is_nan() || !b.is_nan() && b.total_cmp(&a).is_lt() { b } else { a }
 }
 
@@ -67,6 +76,9 @@ fn arithmetic() {
         single("add_f32 v16, v10, v12 clamp", |a, b, _| if a + b > 0.0 { (a + b).min(1.0) } else { 0.0 }),
         single("mul_dx9_zero_f32 v16, v10, v12", |a, b, _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         single("minmax_f32 v16, v10, v12, v14", |a, b, c| greatest(least(a, b), c)),
+        // As a compiler writes `fminf`, in one block and in two.
+        single("max_f32 v3, v10, v10; v_min_f32 v16, v3, 1.0", |a, _, _| least(greatest(a, a), 1.0)),
+        single("max_f32 v3, v10, v10; s_branch 1f; 1: v_min_f32 v16, v3, v12", |a, b, _| least(greatest(a, a), b)),
         single("med3_f32 v16, v10, v12, v14", |a, b, c| {
             let mut all = [a, b, c];
             all.sort_by(f32::total_cmp);
@@ -96,6 +108,8 @@ fn arithmetic() {
         float("ceil_f64 v[16:17], v[10:11]", [F64; 2], |a, _, _| a.ceil()),
         near(word("v_fma_mix_f32 v16, |v10|, v12, 2.0 op_sel:[1,0,0] op_sel_hi:[1,0,1]", |a, b, _| half(a >> 16).abs().mul_add(f32::from_bits(b), 2.0).to_bits()), F32, 0.0),
         near(word("v_dot2_f32_f16 v16, v10, v12, 1.0 neg_hi:[1,0,0]", |a, b, _| (-half(a >> 16)).mul_add(half(b >> 16), half(a).mul_add(half(b), 1.0)).to_bits()), F32, 0.0),
+        // The first factor is a denormal, and the product would be 0.5.
+        short("v_mov_b32 v3, 0x40; v_mov_b32 v4, 0x7e80; v_dot2_bf16_bf16 v16, v3, v4, 0", |_, _, _| 0),
         near(word("v_pk_mul_f16 v3, v10, v12 op_sel_hi:[0,1] neg_hi:[0,1]; v_lshrrev_b32 v16, 16, v3", |a, b, _| F16.float_bits((half(a) * -half(b >> 16)).into()) as u32), F16, 0.0),
     ]);
 }

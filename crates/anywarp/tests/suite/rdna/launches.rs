@@ -141,6 +141,23 @@ fn local_memory_of_any_size_is_each_threads_own() {
 }
 
 #[test]
+fn a_stack_that_overflows_fails_the_launch() {
+    fn deep(depth: u32) -> u32 {
+        (1..=depth)
+            .fold(1, |below: u32, depth| below.wrapping_mul(31).wrapping_add(depth * (1 + depth % 2 * 2)))
+    }
+    for (device, file) in devices()
+        .iter()
+        .flat_map(|device| ["stack", "stack-version4", "stack-unoptimised"].map(|file| (device, file)))
+    {
+        let module = Module::load(fixture(&format!("rdna/{file}.hsaco"))).unwrap();
+        let run = |name, number| run(&module, device, name, threads(40), number);
+        assert_says(run("recursion", 10_000).unwrap_err(), ErrorKind::Fault, "stack overflow");
+        assert_eq!(run("recursion", 20).unwrap()[..3], [20, 21, 22].map(deep), "{file}");
+    }
+}
+
+#[test]
 fn unoptimised_code_that_writes_over_its_spills_fails_the_launch() {
     let module = Module::load(fixture("rdna/unoptimised.hsaco")).unwrap();
     for device in devices() {

@@ -2,7 +2,7 @@
 
 use super::harness::{module, run};
 use anywarp::{Error, ErrorKind, Launch, Module, TranslateOptions};
-use anywarp_testing::{count_from, cpu, fixture};
+use anywarp_testing::{count_from, cpu, fixture, words};
 use std::time::Duration;
 
 fn read(name: &str) -> Vec<u8> {
@@ -33,6 +33,17 @@ fn each_version_and_container_runs() {
 }
 
 #[test]
+fn a_file_linked_from_several_objects_has_the_kernels_of_each() {
+    let module = Module::load(fixture("rdna/linked.hsaco")).unwrap();
+    assert_eq!(module.kernel_names(), ["answer", "fill"]);
+    let (device, launch) = (cpu(), Launch::new([1; 3], [2, 1, 1]));
+    let out = device.alloc(8).unwrap();
+    let arguments = [out.address(), 4].map(u64::to_le_bytes).concat();
+    module.kernel(&device, "fill").unwrap().launch(&launch.args(arguments)).unwrap();
+    assert_eq!(words(&out.to_vec().unwrap()), [3, 4]);
+}
+
+#[test]
 fn a_foreign_or_damaged_file_is_named() {
     let patched = |offset: usize, byte| {
         let mut bytes = read("version4.hsaco");
@@ -59,6 +70,7 @@ fn an_instruction_that_cannot_be_translated_is_named_with_its_address() {
         ("ds_add_u32 v0, v1 gds", "`ds_add_u32 v0, v1 gds` at 0x"),
         ("s_setreg_b32 hwreg(HW_REG_MODE), s2", "only known at run time"),
         ("v_add_f32 v0, v0, v0 mul:2", "outside IEEE mode"),
+        ("v_dot2_f32_f16 v0, v0, v0, v0 clamp", "disagree"),
         ("v_cvt_pk_u8_f32 v0, v0, 1, v0", "does not say how"),
     ] {
         let (module, name) = module(32, &[code, "s_endpgm"]);

@@ -48,11 +48,24 @@ fn a_buffer_reads_zeros_beyond_its_range() {
         s_mov_b32 s31, {}; v_lshlrev_b32 v3, 8, v2; {code}", stride << 16, check << 28 | 0x4000
     );
     check_everywhere(&[32], &[
-        case(through(0, 5 * 256 + 4, 3, "buffer_load_b64 v[16:17], v3, s[28:31], 8 offen"), |lane| match lane.index {
+        // The scalar offset counts against the size of a raw buffer, and each word has a check of its own.
+        case(through(0, 5 * 256 + 12, 3, "buffer_load_b64 v[16:17], v3, s[28:31], 8 offen"), |lane| match lane.index {
             ..5 => lane.own().b,
             5 => lane.own().b & 0xffff_ffff,
             _ => 0,
         }),
+        case(through(0, 4, 3, "buffer_load_b64 v[16:17], v3, s[28:31], 8 offen"), |_| 0),
+        case(through(0, 3 * 256 + 200, 3, "s_mov_b32 s26, 244; buffer_store_b32 v10, v3, s[28:31], s26 offen; global_load_b32 v16, v1, s[4:5] offset:244"), |lane| {
+            lane.low(if lane.index < 3 { lane.own().a as u32 } else { 0 })
+        }),
+        // It does not count against a record's.
+        case(through(4, 1, 0, "buffer_load_b32 v16, off, s[28:31], 8"), |lane| lane.low(lane.wave[0].b as u32)),
+        // The later words of an access at the last offset do not wrap into range.
+        case(through(0, 256, 3, "v_mov_b32 v3, -4; buffer_load_b64 v[16:17], v3, s[28:31], 0 offen"), |_| 0),
+        // Without a format nothing is bound.
+        case(through(0, 256, 3, "s_mov_b32 s31, 0x30000000; buffer_load_b64 v[16:17], off, s[28:31], 0"), |_| 0),
+        // The format is a float of 32 bits, and the second channel is the constant 1.
+        case(through(4, 0, 1, "s_mov_b32 s31, 0x1001600c; buffer_load_format_xy v[16:17], v2, s[28:31], 0 idxen"), |_| u64::from(1f32.to_bits()) << 32),
         case(through(256, 9, 1, "buffer_load_u16 v16, v2, s[28:31], 0 idxen offset:18"), |lane| lane.low(if lane.index < 9 { lane.own().c as u32 >> 16 } else { 0 })),
         case(through(256, 9, 0, "buffer_store_b32 v10, v2, s[28:31], 0 idxen offset:240; global_load_b32 v16, v1, s[4:5] offset:240"), |lane| {
             lane.low(if lane.index < 9 { lane.own().a as u32 } else { 0 })

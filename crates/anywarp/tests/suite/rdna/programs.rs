@@ -12,7 +12,8 @@ fn run_timed_kernels(device: &Device) {
     module.kernel_names().into_iter().for_each(|name| run_timed_kernel(device, &module, name));
 }
 
-const BUILDS: [&str; 4] = ["O3-wave32", "O3-wave64", "O0-wave32", "O0-wave64"];
+const OPTIMISED: [&str; 2] = ["O3-wave32", "O3-wave64"];
+const UNOPTIMISED: [&str; 2] = ["O0-wave32", "O0-wave64"];
 
 fn replay_random(device: &Device, case: &Path, build: &str) {
     let module = Module::load(case.join(format!("{build}.hsaco"))).unwrap();
@@ -20,25 +21,33 @@ fn replay_random(device: &Device, case: &Path, build: &str) {
     assert_eq!(difference(case, &replay.allocations[&2]), None, "{} {build}", case.display());
 }
 
-fn replay_all(device: &Device) {
-    run_timed_kernels(device);
+fn replay_all(device: &Device, builds: &[&str]) {
     for case in fixtures("random/rdna3") {
-        // A software driver takes up to minutes over a build, so it gets the shortest one.
-        let is_slow = device.info().kind == DeviceKind::SoftwareVulkan;
-        BUILDS[..if is_slow { 1 } else { BUILDS.len() }]
-            .iter()
-            .for_each(|build| replay_random(device, &case, build));
+        builds.iter().for_each(|build| replay_random(device, &case, build));
     }
 }
 
 #[test]
 fn on_the_cpu() {
-    replay_all(&cpu());
+    let cpu = cpu();
+    run_timed_kernels(&cpu);
+    replay_all(&cpu, &OPTIMISED);
+    replay_all(&cpu, &UNOPTIMISED);
 }
 
 #[test]
 fn on_vulkan() {
-    vulkan().iter().for_each(replay_all);
+    let Some(device) = vulkan() else { return };
+    run_timed_kernels(&device);
+    // A software driver takes up to minutes over a build, so it gets the shortest one.
+    let is_slow = device.info().kind == DeviceKind::SoftwareVulkan;
+    replay_all(&device, if is_slow { &OPTIMISED[..1] } else { &OPTIMISED });
+}
+
+#[test]
+#[ignore = "with a copy of each callee, these take any driver minutes to compile"]
+fn unoptimised_on_vulkan() {
+    vulkan().iter().for_each(|device| replay_all(device, &UNOPTIMISED));
 }
 
 #[test]

@@ -55,6 +55,7 @@ fn arithmetic_and_its_condition_code() {
         on_words("min_i32", |a, b, _| ((a as i32).min(b as i32) as u32, Some((a as i32) < b as i32))),
         on_words("max_u32", |a, b, _| (a.max(b), Some(a >= b))),
         on_words("mul_hi_i32", |a, b, _| (((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32, None)),
+        on_words("add_u32 null, s20, s22", |_, _, c| (c, None)),
         on_words("nand_b32", |a, b, _| tested(!(a & b))),
         on_words("or_not1_b32", |a, b, _| tested(a | !b)),
         on_words("ashr_i32", |a, b, _| tested((a as i32).wrapping_shr(b) as u32)),
@@ -111,4 +112,26 @@ fn each_way_to_change_exec() {
         })
     });
     check_everywhere(&[32, 64], &cases);
+}
+
+/// Each jumps over an instruction that would spoil its result.
+#[test]
+#[rustfmt::skip]
+fn a_long_branch_takes_its_distance_from_a_register() {
+    const FORWARD: &str = "s_add_u32 s26, s26, s28; s_addc_u32 s27, s27, 0; s_setpc_b64 s[26:27]";
+    const BACKWARD: &str = "s_abs_i32 s28, s28; s_sub_u32 s26, s26, s28; s_subb_u32 s27, s27, 0; s_setpc_b64 s[26:27]";
+    // As Tensile writes it where it does not know the direction.
+    let either = |label: &str| format!(
+        "s_getpc_b64 s[26:27]; 3: s_add_i32 s28, {label}-3b, 0; s_cmp_ge_i32 s28, 0; s_cbranch_scc1 4f; {BACKWARD}; 4: {FORWARD}"
+    );
+    let over = |jump: String| word(format!("v_mov_b32 v16, 1; {jump}; v_mov_b32 v16, 2; 1:"), |_, _, _| 1);
+    let back = |jump: String| word(format!("s_branch 2f; 1: v_mov_b32 v16, 1; s_branch 5f; 2: {jump}; v_mov_b32 v16, 2; 5:"), |_, _, _| 1);
+    check_everywhere(&[32], &[
+        over(format!("s_getpc_b64 s[26:27]; s_add_i32 s28, 16, 4; {FORWARD}")),
+        over(format!("s_movk_i32 s28, 16; s_getpc_b64 s[26:27]; {FORWARD}")),
+        over("s_getpc_b64 s[26:27]; s_add_u32 s26, 16, s26; s_addc_u32 s27, s27, 0; s_setpc_b64 s[26:27]".to_owned()),
+        over(either("1f")),
+        back(format!("s_getpc_b64 s[26:27]; s_add_i32 s28, -16, 4; {BACKWARD}")),
+        back(either("1b")),
+    ]);
 }

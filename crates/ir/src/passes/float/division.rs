@@ -3,9 +3,30 @@
 use crate::math::{Real, exponent_field};
 use crate::passes::rewrite::rewrite_values;
 use crate::*;
+use std::cell::RefCell;
+use std::ops::Range;
+
+/// The values of the steps that meet no denormal, since a test of their operands comes first.
+#[derive(Default)]
+pub struct ModerateSteps(RefCell<Vec<Range<Value>>>);
+
+impl ModerateSteps {
+    fn record<'a, 'f>(&self, b: &Builder, build: impl FnOnce() -> Real<'a, 'f>) -> Real<'a, 'f> {
+        let first = b.function().values.next_key();
+        let result = build();
+        self.0.borrow_mut().push(first..b.function().values.next_key());
+        result
+    }
+
+    pub fn contains(&self, value: Value) -> bool {
+        let ranges = self.0.borrow();
+        let next = ranges.partition_point(|range| range.end <= value);
+        ranges.get(next).is_some_and(|range| range.contains(&value))
+    }
+}
 
 /// Says whether there was any to replace.
-pub fn expand(function: &mut Function, support: &FloatSupport) -> bool {
+pub fn expand(function: &mut Function, support: &FloatSupport, moderate: &ModerateSteps) -> bool {
     rewrite_values(function, |b, inst| {
         let t = b.type_of(*inst.operands.first().filter(|_| matches!(inst.op, Op::FDiv | Op::Sqrt))?);
         // With more than twice the precision, rounding twice is harmless.
@@ -16,8 +37,8 @@ pub fn expand(function: &mut Function, support: &FloatSupport) -> bool {
                 inst.op,
                 &(0..inst.operands.len()).map(|index| operand(index).value).collect::<Values>(),
             ),
-            Op::FDiv => quotient(operand(0), operand(1)).value,
-            _ => root(operand(0)).value,
+            Op::FDiv => quotient(operand(0), operand(1), moderate).value,
+            _ => root(operand(0), moderate).value,
         };
         support.flaws((inst.op, t)).values.then(|| b.resize(t, result()))
     })
@@ -28,7 +49,7 @@ fn nan<'a, 'f>(like: Real<'a, 'f>) -> Real<'a, 'f> {
     like.with_bits(like.b.constant(like.ty().container(), like.ty().sign_bit() - 1))
 }
 
-fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
+fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
     let (b, ty) = (x.b, x.ty());
     let is_power =
         |bits: u64| bits & (ty.least_normal() - 1) == 0 && (1.0 / ty.float_value(bits) as f32).is_normal();
@@ -36,15 +57,15 @@ fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
         return x * (1.0 / ty.float_value(power));
     }
     let is_easy = b.and(b.and(x.is_not_tiny(), x.is_not_huge()), y.is_moderate());
-    x.either(is_easy, || x.moderate_quotient(y), || any_quotient(x, y))
+    x.either(is_easy, || moderate.record(b, || x.moderate_quotient(y)), || any_quotient(x, y, moderate))
 }
 
 /// Divides the fractions, and rounds in integers, so that a denormal is only rounded once.
-fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>) -> Real<'a, 'f> {
+fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
     let (b, ty) = (x.b, x.ty());
     let [(over, above), (under, below)] = [x, y].map(|side| side.with_bits(side.magnitude()).split());
-    let near = over.moderate_quotient(under);
-    let rest = (-under).fma(near, over);
+    let near = moderate.record(b, || over.moderate_quotient(under));
+    let rest = moderate.record(b, || (-under).fma(near, over));
     let exponent = b.add(exponent_field(b, near.value), b.sub(above, below));
     let one = b.constant(ty.container(), 1);
     let significand = b.or(b.and(near.bits(), ty.least_normal() - 1), ty.least_normal());
@@ -75,14 +96,16 @@ fn moderate_root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
     near.unless((-lower).fma(near, x).le(0.0), lower).unless((-upper).fma(near, x).gt(0.0), upper)
 }
 
-fn root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
+fn root<'a, 'f>(x: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
     let (b, ty) = (x.b, x.ty());
     let any = || {
         let (fraction, power) = x.split();
-        let even = fraction.unless(b.ne(b.and(power, 1), 0), fraction * 2.0);
-        let result = moderate_root(even) * x.power_of_two(b.sar(power, 1));
+        let result = moderate.record(b, || {
+            let even = fraction.unless(b.ne(b.and(power, 1), 0), fraction * 2.0);
+            moderate_root(even) * x.power_of_two(b.sar(power, 1))
+        });
         let stays = b.or(b.eq(x.magnitude(), 0), b.eq(x.bits(), ty.infinity()));
         result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(stays, x)
     };
-    x.either(b.and(x.is_moderate(), x.gt(0.0)), || moderate_root(x), any)
+    x.either(b.and(x.is_moderate(), x.gt(0.0)), || moderate.record(b, || moderate_root(x)), any)
 }

@@ -76,7 +76,7 @@ pub fn settle_nans(function: &mut Function) {
 }
 
 pub fn drop_needless_flushes(function: &mut Function) {
-    // Flushes only appear where a device's own instructions are exact or have been replaced.
+    // An operation that flushes has by now been made to, unless denormals may follow the device.
     let flushes = |op: Op| matches!(op, Op::Flush | Op::FromInt(_)) || op != op.keeping_denormals();
     let flushed = closure(function, |value| {
         let ty = function.type_of(value);

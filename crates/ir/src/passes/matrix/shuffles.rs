@@ -29,15 +29,8 @@ pub fn multiply(b: &Builder, product: MatrixProduct, operands: &[Value]) -> Valu
         (gather(product.a, left, |digit| digit), gather(product.b, right, Digit::transposed));
     let (element, bits) = (product.c.element, product.c.element.bits());
     let sum = |(slot, (row, column)): (u32, (Vec<Value>, Vec<Value>))| {
-        (
-            accumulate(
-                b,
-                element,
-                unpack(b, element, piece(starts, bits, slot)),
-                row.into_iter().zip(column),
-            ),
-            0,
-        )
+        let start = unpack(b, element, piece(starts, bits, slot));
+        (accumulate(b, product, start, row.into_iter().zip(column)), 0)
     };
     let results: Vec<Piece> = (0..).zip(rows.into_iter().zip(columns)).map(sum).collect();
     results.chunks(32 / bits as usize).map(|pieces| join(b, bits, pieces)).collect()
@@ -61,16 +54,30 @@ pub fn unpack(b: &Builder, element: MatrixElement, (word, bit): Piece) -> Value 
 /// The bits of `start` plus the products of `terms`.
 fn accumulate(
     b: &Builder,
-    element: MatrixElement,
+    product: MatrixProduct,
     start: Value,
     terms: impl Iterator<Item = (Value, Value)>,
 ) -> Value {
+    let element = product.c.element;
+    if [product.a.element, product.b.element] == [MatrixElement::F16; 2] && element == MatrixElement::F32 {
+        return sum_of_halves(b, start, terms);
+    }
     if element.is_float() {
         let sum = terms.fold(start, |sum, (x, y)| b.fma(FloatMode::IEEE, x, y, sum));
         return b.bits_of(b.resize(if element == MatrixElement::F16 { Type::F16 } else { Type::F32 }, sum));
     }
     let dot = terms.fold(b.word(0), |sum, (x, y)| b.add(sum, b.mul(x, y)));
     if element == MatrixElement::SaturatingS32 { saturating_sum(b, start, dot) } else { b.add(start, dot) }
+}
+
+/// A product of halves is 0 or so large that it absorbs any number near the denormals. So the least normal number
+/// stands in for a denormal `start`, which spares a device that flushes them the emulation of each step.
+fn sum_of_halves(b: &Builder, start: Value, terms: impl Iterator<Item = (Value, Value)>) -> Value {
+    let flushed = b.flush(start);
+    let is_denormal = b.ne(b.bits_of(flushed), b.bits_of(start));
+    let stand_in = b.select(is_denormal, b.float(Type::F32, f32::MIN_POSITIVE.into()), flushed);
+    let sum = b.bits_of(terms.fold(stand_in, |sum, (x, y)| b.fma(FloatMode::IEEE, x, y, sum)));
+    b.select(b.eq(sum, b.bits_of(stand_in)), b.bits_of(start), sum)
 }
 
 pub fn saturating_sum(b: &Builder, x: Value, y: Value) -> Value {

@@ -1,11 +1,13 @@
 //! Runs a guest's warps on a host's subgroups of any size. Nothing here knows an instruction set.
 
 mod expand;
+mod fences;
 mod narrow;
 mod recompute;
 mod reread;
 
 pub use expand::expand_cross_lane;
+pub use fences::{has_uneven_syncs, syncs_to_fences};
 pub use reread::reread_shuffled;
 
 use super::rewrite::rewrite_values;
