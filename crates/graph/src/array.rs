@@ -15,7 +15,8 @@ pub struct Array {
     pub(crate) kind: Kind,
 }
 
-fn checked(ty: DataType, shape: &[i64]) -> Result<(Kind, u64)> {
+/// Also the bytes that such an array takes.
+pub(crate) fn checked(ty: DataType, shape: &[i64]) -> Result<(Kind, u64)> {
     let kind = Kind { ty, shape: shape.to_vec() };
     if shape.contains(&OPEN) {
         return Err(malformed(format!("an array needs all its sizes, and {kind} lacks one")));

@@ -3,12 +3,16 @@
 use super::{Expander, Given};
 use crate::graph::InputPort;
 use crate::node::{NodeId, Primitive, Scalar};
-use crate::operation::{Kind, OPEN, Unary};
+use crate::operation::{Binary, Kind, OPEN, Unary};
 use crate::{DataType, Resize, infer, malformed};
 use anywarp_runtime::{Channel, Error, ErrorKind, Format, Result};
 
 const CHANNELS: usize = 3;
 const COLOURS: i64 = 3;
+/// What red, green and blue add to grey: the luma of ITU-R BT.601, as in OpenCV and Pillow.
+const LUMA: [f64; 3] = [0.299, 0.587, 0.114];
+/// The same for the linear light of sRGB's colours: the luminance of ITU-R BT.709.
+const LUMINANCE: [f64; 3] = [0.2126, 0.7152, 0.0722];
 
 /// The type of a channel's bits.
 pub fn storage_type(format: Format) -> Result<DataType> {
@@ -60,6 +64,11 @@ impl Expander {
         if channels > COLOURS + 1 || !(ty.is_float() || matches!(ty, DataType::U8 | DataType::U16)) {
             return None;
         }
+        // One channel is grey, and two are red and green. No other colour is dropped.
+        let own_colours = i64::from(format.channels()).min(COLOURS);
+        if channels < own_colours && (channels, own_colours) != (1, COLOURS) {
+            return None;
+        }
         let shape = [1, height, width, channels];
         let tensor = if shape.contains(&OPEN) || shape[1..CHANNELS] == self.nodes[raw].shape[1..CHANNELS] {
             self.decode(raw, format, *ty, channels)
@@ -109,10 +118,29 @@ impl Expander {
         self.concat(&[colours, alpha], CHANNELS)
     }
 
+    /// The weighted sum of three `f32` colours. A pixel that is grey already keeps its value exactly.
+    fn grey(&mut self, colours: NodeId, weights: [f64; 3]) -> NodeId {
+        let [red, green, blue] = [0, 1, 2].map(|colour| self.stride(colours, CHANNELS, colour, 1, 1));
+        let mut sum = self.with_number(Binary::Multiply, red, weights[0]);
+        for (colour, weight) in [(green, weights[1]), (blue, weights[2])] {
+            let term = self.with_number(Binary::Multiply, colour, weight);
+            sum = self.binary(Binary::Add, sum, term);
+        }
+        let [same_red, same_blue] = [red, blue].map(|colour| self.binary(Binary::Equal, colour, green));
+        let is_grey = self.binary(Binary::And, same_red, same_blue);
+        self.map(Scalar::Select, &[is_grey, green, sum], DataType::F32)
+    }
+
     fn decode(&mut self, raw: NodeId, format: Format, ty: DataType, channels: i64) -> NodeId {
         let (red, step) = colour_order(format);
         let own = self.stride(raw, CHANNELS, red, step, i64::from(format.channels()).min(COLOURS));
-        let decoded = self.recode(own, ty, (format.channel() == Channel::Srgb8).then_some(Unary::DecodeSrgb));
+        let curve = (format.channel() == Channel::Srgb8).then_some(Unary::DecodeSrgb);
+        if channels == 1 && format.channels() > 1 {
+            let colours = self.recode(own, DataType::F32, curve);
+            let grey = self.grey(colours, if curve.is_some() { LUMINANCE } else { LUMA });
+            return self.recode(grey, ty, None);
+        }
+        let decoded = self.recode(own, ty, curve);
         let colours = self.colours(decoded, channels.min(COLOURS));
         if channels > COLOURS { self.with_alpha(colours, raw) } else { colours }
     }

@@ -4,15 +4,9 @@ mod npy;
 mod picture;
 
 use crate::Data;
-use anywarp_runtime::{Device, Error, ErrorKind, Result, write_files};
+use anywarp_runtime::{Device, Error, ErrorKind, Result, read_file_by_start, write_files};
 use image::ImageFormat;
-use std::io::Read;
 use std::path::Path;
-
-/// More than the largest array takes.
-const MAX_FILE_BYTES: u64 = 9 << 30;
-/// Enough to tell the formats apart.
-const SIGNATURE_BYTES: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum FileType {
@@ -54,13 +48,13 @@ impl Data {
     ///
     /// A picture has at most 16384 pixels a side, and 2^27 in all.
     pub fn load(device: &Device, path: impl AsRef<Path>) -> Result<Data> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let (failed, within) = (Error::io("read", path), |error: Error| error.within(path.display()));
-        let file = std::fs::File::open(path).map_err(&failed)?;
-        (&file).take(SIGNATURE_BYTES).read_to_end(&mut bytes).map_err(&failed)?;
-        let file_type = FileType::of_contents(&bytes).map_err(within)?;
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(&failed)?;
-        match file_type {
+        let path = path.as_ref();
+        let within = |error: Error| error.within(path.display());
+        let bytes = read_file_by_start(path, |start| match FileType::of_contents(start)? {
+            FileType::Picture(_) => Ok(picture::MAX_FILE_BYTES),
+            FileType::Npy => npy::file_bytes(start),
+        })?;
+        match FileType::of_contents(&bytes).map_err(within)? {
             FileType::Picture(format) => picture::decode(device, &bytes, format).map(Data::Image),
             FileType::Npy => npy::decode(device, &bytes).map(Data::Array),
         }

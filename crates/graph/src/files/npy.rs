@@ -36,14 +36,34 @@ fn split(bytes: &[u8]) -> Option<(String, bool, Vec<i64>, &[u8])> {
     Some((field("'descr':'", &['\''])?.to_owned(), is_fortran, sizes.collect::<Option<_>>()?, elements))
 }
 
-pub fn decode(device: &Device, bytes: &[u8]) -> Result<Array> {
-    let (found, is_fortran, mut shape, elements) = split(bytes)
+struct Contents<'b> {
+    ty: DataType,
+    /// The first axis is fastest.
+    is_fortran: bool,
+    shape: Vec<i64>,
+    elements: &'b [u8],
+}
+
+fn parse(bytes: &[u8]) -> Result<Contents<'_>> {
+    let (found, is_fortran, shape, elements) = split(bytes)
         .ok_or_else(|| malformed("its header is damaged, or is not that of an array of numbers"))?;
     let ty = DataType::NAMED.iter().map(|named| named.1).find(|&ty| code(ty) == found).ok_or_else(|| {
         let problem =
             format!("its elements are {found:?}, and graphs take little-endian numbers of up to 32 bits");
         Error::new(ErrorKind::Unsupported, problem)
     })?;
+    Ok(Contents { ty, is_fortran, shape, elements })
+}
+
+/// The size of a file that starts so. It fails if no tensor can hold the array.
+pub fn file_bytes(start: &[u8]) -> Result<u64> {
+    let Contents { ty, shape, elements, .. } = parse(start)?;
+    let (_, element_bytes) = crate::array::checked(ty, &shape)?;
+    Ok((start.len() - elements.len()) as u64 + element_bytes)
+}
+
+pub fn decode(device: &Device, bytes: &[u8]) -> Result<Array> {
+    let Contents { ty, is_fortran, mut shape, elements } = parse(bytes)?;
     if !is_fortran {
         return Array::from_bytes(device, ty, elements, shape);
     }

@@ -11,6 +11,8 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 const MAX_PIXELS: u64 = 1 << 27;
+/// The largest picture without compression, and room for what describes it.
+pub const MAX_FILE_BYTES: u64 = 16 * MAX_PIXELS + (256 << 20);
 const JPEG_QUALITY: u8 = 95;
 
 fn damaged(problem: impl std::fmt::Display) -> Error {

@@ -24,12 +24,12 @@ const MAX_NESTING: u32 = 64;
 const INFIX: &[(&str, u32)] = &[
     ("|", 1),
     ("&", 2),
-    ("==", 3),
-    ("!=", 3),
-    ("<", 3),
-    ("<=", 3),
-    (">", 3),
-    (">=", 3),
+    ("==", COMPARISON),
+    ("!=", COMPARISON),
+    ("<", COMPARISON),
+    ("<=", COMPARISON),
+    (">", COMPARISON),
+    (">=", COMPARISON),
     ("+", 4),
     ("-", 4),
     ("*", 5),
@@ -37,6 +37,7 @@ const INFIX: &[(&str, u32)] = &[
     ("@", 5),
     ("**", POWER),
 ];
+const COMPARISON: u32 = 3;
 /// It binds to the right, and more tightly than a sign.
 const POWER: u32 = 6;
 
@@ -103,6 +104,12 @@ fn infix<'g>(graph: &'g Graph, symbol: &str, x: &Value<'g>, y: &Value<'g>) -> Re
         (Value::Number(x), "**", Value::Number(y)) => Value::Number(x.powf(*y)),
         _ => Value::Tensor(binary(graph, symbol, x, y)?),
     })
+}
+
+/// C reads `a < b == c` as a test of the first result, and Python as two tests. Nor is `a != b != c` plain.
+fn can_chain(first: &str, second: &str) -> bool {
+    let orders = |symbol: &str| symbol.starts_with(['<', '>']);
+    orders(first) && orders(second) || [first, second] == ["=="; 2]
 }
 
 struct Reader<'t, 'g> {
@@ -235,9 +242,31 @@ impl<'t, 'g> Reader<'t, 'g> {
             self.next()?;
             let other = self.expression(POWER.min(binding + 1))?;
             value = infix(self.graph, symbol, &value, &other)?;
+            if binding == COMPARISON {
+                value = self.chain(value, symbol, other)?;
+            }
         }
         self.nesting -= 1;
         Ok(value)
+    }
+
+    /// The comparisons that follow one, whose result is `all`. As in mathematics, `a < b < c` is `a < b & b < c`.
+    fn chain(&mut self, mut all: Value<'g>, first: &str, mut last: Value<'g>) -> Result<Value<'g>> {
+        while let [Token::Symbol(symbol)] = self.peek()
+            && INFIX.contains(&(symbol, COMPARISON))
+        {
+            self.next()?;
+            if !can_chain(first, symbol) {
+                return Err(malformed(format!(
+                    "`{symbol}` after `{first}` has more than one reading; use brackets, or join two comparisons with `&`"
+                )));
+            }
+            let next = self.expression(COMPARISON + 1)?;
+            let link = infix(self.graph, symbol, &last, &next)?;
+            all = infix(self.graph, "&", &all, &link)?;
+            last = next;
+        }
+        Ok(all)
     }
 
     fn term(&mut self) -> Result<Value<'g>> {

@@ -132,3 +132,26 @@ fn mutated_graphs_cause_no_panic() {
     }
     assert!(ran > 0);
 }
+
+#[test]
+fn comparisons_chain_as_in_mathematics() {
+    let compile = |test: &str| Graph::parse(&format!("input x: f32[?]\noutput y = {test}"));
+    for device in anywarp_testing::devices() {
+        let compiled = compile("1 < x < 3").unwrap().compile(&device).unwrap();
+        let outputs = compiled.call().input("x", &[0f32, 1.0, 2.0, 3.0]).run().unwrap();
+        assert_eq!(outputs.array("y").unwrap().to_vec::<bool>().unwrap(), [false, false, true, false]);
+    }
+    assert!(compile("1 < x == 3").is_err_and(|error| error.to_string().contains("more than one reading")));
+}
+
+#[test]
+fn one_channel_of_a_colour_picture_is_its_grey() {
+    let graph = Graph::parse("input x: f32[1, ?, ?, 1]\noutput y = x * 1").unwrap();
+    for device in anywarp_testing::devices() {
+        let cyan_and_grey =
+            super::image(&device, [2, 1], Format::RGBA8, &[0, 255, 255, 255, 51, 51, 51, 255]);
+        let outputs = graph.compile(&device).unwrap().call().input("x", &cyan_and_grey).run().unwrap();
+        // ITU-R BT.601 weighs green with 0.587, and blue with 0.114.
+        assert_eq!(outputs.array("y").unwrap().to_vec::<f32>().unwrap(), [0.587 + 0.114, 0.2]);
+    }
+}
