@@ -2,7 +2,7 @@
 //! resolved branches. A block parameter or a select is in the class of each value that it may take.
 
 use super::foldable::unsigned;
-use crate::analysis::Cfg;
+use super::merged::merges;
 use crate::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,18 +20,9 @@ fn source_of_bits(function: &Function, value: Value) -> Option<Op> {
     Some(function.producer(bits)?.op)
 }
 
-/// Each `f32` parameter or select, with each value that it may take.
-pub fn merges(function: &Function) -> Vec<[Value; 2]> {
-    let mut merges = Vec::new();
-    for block in Cfg::reachable(function) {
-        for select in function.block_instructions(block).filter(|inst| inst.op == Op::Select) {
-            merges.extend(select.operands[1..].iter().map(|&arm| [select.results[0], arm]));
-        }
-        for edge in function.blocks[block].terminator.edges() {
-            let params = &function.blocks[edge.target].params;
-            merges.extend(params.iter().zip(&edge.args).map(|(&param, &argument)| [param, argument]));
-        }
-    }
+/// The [`merges`] that join two classes.
+pub fn f32_merges(function: &Function) -> Vec<[Value; 2]> {
+    let mut merges = merges(function);
     // A product with a hidden zero is exact, so the many values that may be that zero stay apart.
     let is_zero = |value| matches!(source_of_bits(function, value), Some(Op::Parameter(_)));
     merges.retain(|&[merge, source]| function.type_of(merge) == Type::F32 && !is_zero(source));
@@ -40,7 +31,7 @@ pub fn merges(function: &Function) -> Vec<[Value; 2]> {
 
 impl<'a> Classes<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let merges = merges(function);
+        let merges = f32_merges(function);
         let mut neighbours = FxHashMap::<Value, Vec<Value>>::default();
         for &[merge, source] in &merges {
             let source = unsigned(function, source);

@@ -11,7 +11,7 @@
 //!   test of bits, and back.
 
 use super::Legalizer;
-use super::congruence::merges;
+use super::congruence::f32_merges;
 use super::foldable::{Analysis, unsigned};
 use crate::analysis::Cfg;
 use crate::passes::rewrite::rewrite_values;
@@ -72,7 +72,7 @@ impl Legalizer<'_> {
     fn risky_operands(&self, function: &Function) -> Result<FxHashSet<(Value, usize)>> {
         let equality = Op::Compare(Comparison { relation: Relation::Eq, denormals: Denormals::Keep });
         let comparisons_flush = !self.support.is_right((equality, Type::F32), self.request);
-        let chosen = merges(function).into_iter().map(|[_, source]| unsigned(function, source)).collect();
+        let chosen = f32_merges(function).into_iter().map(|[_, source]| unsigned(function, source)).collect();
         let risks = Risks { function, analysis: Analysis::new(function)?, comparisons_flush, chosen };
         let mut risky = FxHashSet::default();
         for inst in function.instructions() {

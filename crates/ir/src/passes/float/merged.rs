@@ -5,21 +5,29 @@ use crate::passes::rewrite::rewrite_values;
 use crate::*;
 use smallvec::SmallVec;
 
+/// Each block parameter or select, with each value that it may take.
+pub fn merges(function: &Function) -> Vec<[Value; 2]> {
+    let mut merges = Vec::new();
+    for block in Cfg::reachable(function) {
+        for select in function.block_instructions(block).filter(|inst| inst.op == Op::Select) {
+            merges.extend(select.operands[1..].iter().map(|&arm| [select.results[0], arm]));
+        }
+        for edge in function.blocks[block].terminator.edges() {
+            let params = &function.blocks[edge.target].params;
+            merges.extend(params.iter().zip(&edge.args).map(|(&param, &argument)| [param, argument]));
+        }
+    }
+    merges
+}
+
 /// The floats that satisfy `holds`, or are parameters or selections of such floats alone.
 fn closure(function: &Function, holds: impl Fn(Value) -> bool) -> SecondaryMap<Value, bool> {
     let mut result = SecondaryMap::with_default(true);
-    let mut merges = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
+    let mut targets = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
     let mut is_merge = SecondaryMap::<Value, bool>::new();
-    for block in Cfg::reachable(function) {
-        let selections = function.block_instructions(block).filter(|inst| inst.op == Op::Select);
-        let arms = selections.flat_map(|inst| inst.operands[1..].iter().map(|arm| (arm, &inst.results[0])));
-        let edges = function.blocks[block].terminator.edges().iter();
-        for (&source, &merge) in
-            arms.chain(edges.flat_map(|edge| edge.args.iter().zip(&function.blocks[edge.target].params)))
-        {
-            merges[source].push(merge);
-            is_merge[merge] = true;
-        }
+    for [merge, source] in merges(function) {
+        targets[source].push(merge);
+        is_merge[merge] = true;
     }
     let fails = |&value: &Value| {
         !function.type_of(value).is_float()
@@ -28,7 +36,7 @@ fn closure(function: &Function, holds: impl Fn(Value) -> bool) -> SecondaryMap<V
     let mut pending: Vec<Value> = function.values.keys().filter(fails).collect();
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut result[value], false) {
-            pending.extend_from_slice(&merges[value]);
+            pending.extend_from_slice(&targets[value]);
         }
     }
     result
