@@ -36,18 +36,19 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     let (function, exact) = (&mut function, exactness == Exactness::Exact);
     let subgroup_size = lower_warps(function, profile, exact)?;
     let has_large_locals = function.local_bytes > profile.max_local_bytes;
-    // A shader for any device leaves no `fma` to the driver, unless it was asked to.
-    let needs_zero =
-        !profile.is_portable() && function.instructions().any(|inst| inst.op.denormals().is_some());
+    let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
+    // A shader for any device computes its own zero, and spares its user a push constant.
+    let needs_zero = has_floats && !profile.is_portable();
     let reserved = usize::from(needs_zero) + if has_large_locals { LOCAL_PARAMETERS } else { 0 };
     let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
-    let zero_parameter = needs_zero.then_some(parameters.len() as u32);
+    let zero = if needs_zero { OpaqueZero::Parameter(parameters.len() as u32) } else { OpaqueZero::Computed };
     parameters.extend(needs_zero.then_some(Parameter::ZERO));
     let memory =
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
-    let floats = legalize_floats(function, &profile.floats, FloatOptions { exactness, zero_parameter })?;
+    let options = FloatOptions { exactness, zero: has_floats.then_some(zero) };
+    let floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
     let interface = emit::Interface {
         parameter_words: parameters.len(),

@@ -73,7 +73,13 @@ pub fn translate_bound(
         let note = "special functions have the device's precision, and a minimum or maximum its sign of zero";
         notes.push(note.to_owned());
     }
-    let floats = legalize_floats(function, &profile.floats, precision.exactness().into())?;
+    // The input behind an opaque zero changes no result, so it is not among these.
+    let inputs = ports(function, false);
+    let outputs = ports(function, true);
+    let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
+    let zero = (has_floats && precision != Precision::Reduced).then_some(OpaqueZero::Computed);
+    let options = FloatOptions { exactness: precision.exactness(), zero };
+    let floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
     let interface = emit::Interface {
@@ -84,15 +90,12 @@ pub fn translate_bound(
         bindings: Some((&bindings, &names)),
     };
     let words = emit::emit(function, &body, profile, interface)?;
-    let [inputs, outputs] = [false, true].map(|is_output| {
-        function
-            .instructions()
-            .filter_map(|inst| inst.op.port())
-            .filter(|port| port.1 == is_output)
-            .map(|port| port.0)
-            .collect()
-    });
     Ok(BoundShader { words, bindings, subgroup_size, workgroup: function.workgroup, inputs, outputs, notes })
+}
+
+fn ports(function: &Function, are_outputs: bool) -> Vec<Port> {
+    let accessed = function.instructions().filter_map(|inst| inst.op.port());
+    accessed.filter(|&(_, is_output)| is_output == are_outputs).map(|(port, _)| port).collect()
 }
 
 fn check_lanes(function: &Function, notes: &mut Vec<String>) -> Result<()> {

@@ -5,9 +5,10 @@
 //! `ANYWARP_TEST_SEEDS` sets their number, and `ANYWARP_TEST_FIRST_SEED` the first.
 
 use anywarp::{Device, Launch};
-use anywarp_ir::passes::{FloatOptions, legalize_floats};
+use anywarp_ir::passes::{FloatOptions, OpaqueZero, legalize_floats};
 use anywarp_ir::*;
-use anywarp_runtime::{Program, load_kernel};
+use anywarp_runtime::{Program, load_kernel, with_profile};
+use anywarp_spirv::{Precision, Profile};
 use anywarp_testing::{bytes, cpu, plain_vulkan, seeds, vulkan, words};
 use fastrand::Rng;
 use std::cell::Cell;
@@ -255,16 +256,12 @@ fn lowered_as_for_nvidia_on_the_cpu() {
         (Op::Fma(FloatMode::IEEE), Type::F32),
         Flaws { f32_denormals: [true; 2], ..Flaws::default() },
     );
-    let options = FloatOptions { exactness: Exactness::Guest, zero_parameter: Some(0) };
+    let options = FloatOptions { exactness: Exactness::Guest, zero: Some(OpaqueZero::Computed) };
     let fusing = Cell::new(0);
     check(100, |case| {
         let mut function = case.program().function().clone();
         legalize_floats(&mut function, &support, options).unwrap();
         fusing.set(fusing.get() + u32::from(function.instructions().any(|inst| inst.op == Op::MulAdd)));
-        // The evaluator has no parameters, and the one workgroup's number is 0 too.
-        for inst in function.insts.values_mut().filter(|inst| inst.op == Op::Parameter(0)) {
-            inst.op = Op::GroupId(Axis::X);
-        }
         case.evaluate(&function)
     });
     assert!(fusing.get() > 0);
@@ -273,6 +270,20 @@ fn lowered_as_for_nvidia_on_the_cpu() {
 #[test]
 fn on_vulkan() {
     vulkan().iter().for_each(|device| check(200, |case| case.launch(device)));
+}
+
+/// As a shader for any device, which knows neither the driver nor its faults.
+#[test]
+fn exported_on_vulkan() {
+    let Some(device) = vulkan() else { return };
+    check(60, |case| {
+        let exporting = with_profile(&device, |own| {
+            let subgroup_size = own.subgroup_sizes[0];
+            let exported = Profile::exported(&case.function, subgroup_size, Precision::Exact, true);
+            *own = Profile { address_bias: own.address_bias, avoids_packing: own.avoids_packing, ..exported };
+        });
+        case.launch(&exporting)
+    });
 }
 
 #[test]

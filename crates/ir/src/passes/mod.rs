@@ -46,7 +46,7 @@ pub use bind::{Bindings, bind_resources};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
 pub use byte_swaps::hide_byte_swaps;
 pub use compact::compact;
-pub use float::{FloatOptions, FloatPlan, legalize_floats};
+pub use float::{FloatOptions, FloatPlan, OpaqueZero, legalize_floats};
 pub use guard::{GUARD_TABLE, guard_accesses};
 pub use half_round_trips::hide_half_round_trips;
 pub use legalize_memory::legalize_memory;

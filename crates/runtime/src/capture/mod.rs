@@ -264,11 +264,7 @@ impl Capture {
             // The CPU engine stops such an access itself, and says where it is.
             Doubt::Stray if crate::cpu_heap(device).is_some() => Ok(()),
             Doubt::Stray => refusal(ErrorKind::Unsupported),
-            Doubt::Ambiguous => refusal(ErrorKind::Incomplete),
-            Doubt::Untried => {
-                device.notify(problem);
-                Ok(())
-            }
+            Doubt::Ambiguous | Doubt::Untried => refusal(ErrorKind::Incomplete),
         }
     }
 

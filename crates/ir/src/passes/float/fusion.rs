@@ -99,13 +99,13 @@ fn anchored(b: &Builder, zero: Value, [x, y, z]: [Value; 3]) -> Value {
 
 impl Legalizer<'_> {
     pub(super) fn can_contract(&self) -> bool {
-        self.zero_parameter.is_some() && self.support.is_right((Op::MulAdd, Type::F32), self.request)
+        self.zero.is_some() && self.support.is_right((Op::MulAdd, Type::F32), self.request)
     }
 
     /// Applies the module's rules, if the function has a `mul_add`. Follows [`Legalizer::hide_constants`].
     pub(super) fn secure_fusion(&self, function: &mut Function) -> Result<()> {
         let has_mul_add = function.instructions().any(|inst| inst.op == Op::MulAdd);
-        let (true, Some(zero)) = (has_mul_add, self.zero_parameter) else { return Ok(()) };
+        let (true, Some(zero)) = (has_mul_add, self.zero) else { return Ok(()) };
         let risks = find_risks(function)?;
         rewrite_values(function, |b, inst| {
             if !is_arithmetic(&b.function(), inst) {
@@ -121,7 +121,7 @@ impl Legalizer<'_> {
                 (Op::FAdd(_), &[x, y]) => self.sum(b, x, y),
                 (Op::FMul(_), &[x, y]) => Some(b.mul_add(x, y, self.hidden(b, -0.0)?)),
                 (_, &[x, y, z]) if risks.unanchored.contains(&result) => {
-                    Some(anchored(b, b.parameter(zero), [x, y, z]))
+                    Some(anchored(b, zero.build(b), [x, y, z]))
                 }
                 _ => None,
             }

@@ -1,6 +1,6 @@
 //! Hides constants from a driver's optimiser, where it would change a result with them.
 //!
-//! With `zero` a parameter that the driver does not know to be 0, a value `%x` is hidden as `%x | zero`.
+//! With `zero` a word that the driver does not know to be 0, a value `%x` is hidden as `%x | zero`.
 //!
 //! - NVIDIA's driver and lavapipe round the product of two constants in an `fma`.
 //! - Both work an operation out as though it kept denormals, so that a flushing `x * 1` becomes `x`.
@@ -10,9 +10,9 @@
 //! - Lavapipe runs with denormals flushed, but compiles as though they were kept. So it swaps a comparison with 0 for a
 //!   test of bits, and back.
 
-use super::Legalizer;
 use super::congruence::f32_merges;
 use super::foldable::{Analysis, unsigned};
+use super::{Legalizer, OpaqueZero};
 use crate::analysis::Cfg;
 use crate::passes::rewrite::rewrite_values;
 use crate::*;
@@ -21,6 +21,25 @@ use rustc_hash::FxHashSet;
 /// Whether the operation is left to the device to flush.
 fn flushes(op: Op) -> bool {
     op != op.keeping_denormals()
+}
+
+impl OpaqueZero {
+    pub(super) fn build(self, b: &Builder) -> Value {
+        if let OpaqueZero::Parameter(index) = self {
+            return b.parameter(index);
+        }
+        let stage = b.function().stage;
+        let seed = match stage {
+            Stage::Compute => b.group_id(Axis::X),
+            Stage::Vertex => b.input(Varying::VertexIndex.at(0), 0),
+            Stage::Pixel => b.bits_of(b.input(Varying::Position.at(0), 0)),
+            Stage::Hull | Stage::Domain | Stage::Geometry => b.input(Varying::PrimitiveId.at(0), 0),
+        };
+        // The square of an odd number is 1 modulo 8. The product leaves a driver no bit that it knows to be clear.
+        let square = b.mul(seed, seed);
+        let never = b.and(b.and(b.shr(square, 2), seed), 1);
+        b.mul(never, seed)
+    }
 }
 
 struct Risks<'a> {
@@ -83,7 +102,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn hide_constants(&self, function: &mut Function) -> Result<()> {
-        if self.zero_parameter.is_none() {
+        if self.zero.is_none() {
             return Ok(());
         }
         // First, so that a sum that starts at 0 is hidden once, and not on each trip.
@@ -122,14 +141,14 @@ impl Legalizer<'_> {
         }
     }
 
-    /// An `f32` with the bits of `number`. `None` without a parameter to hide it with.
+    /// An `f32` with the bits of `number`. `None` without a zero to hide it with.
     pub(super) fn hidden(&self, b: &Builder, number: f64) -> Option<Value> {
         self.hidden_value(b, b.float(Type::F32, number))
     }
 
     pub(super) fn hidden_value(&self, b: &Builder, value: Value) -> Option<Value> {
         let ty = b.type_of(value);
-        let zero = b.parameter(self.zero_parameter?);
+        let zero = self.zero?.build(b);
         let zero = if ty == Type::F64 { b.zero_extend(zero) } else { zero };
         Some(b.bitcast(ty, b.or(zero, b.bits_of(value))))
     }

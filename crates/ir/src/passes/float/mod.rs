@@ -26,13 +26,22 @@ use rustc_hash::FxHashSet;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FloatOptions {
     pub exactness: Exactness,
-    /// The index of an [`Op::Parameter`] that is always 0, which hides constants and shared products from a driver.
-    pub zero_parameter: Option<u32>,
+    /// What hides constants and shared products from a driver. `None` where there is no driver to hide them from.
+    pub zero: Option<OpaqueZero>,
+}
+
+/// A word that is always 0, though a driver cannot tell.
+#[derive(Clone, Copy, Debug)]
+pub enum OpaqueZero {
+    /// The [`Op::Parameter`] with this index.
+    Parameter(u32),
+    /// One that the shader computes from a built-in input, so that it asks nothing of the host.
+    Computed,
 }
 
 impl From<Exactness> for FloatOptions {
     fn from(exactness: Exactness) -> Self {
-        FloatOptions { exactness, zero_parameter: None }
+        FloatOptions { exactness, zero: None }
     }
 }
 
@@ -48,7 +57,7 @@ pub struct FloatPlan {
 struct Legalizer<'a> {
     support: &'a FloatSupport,
     request: Denormals,
-    zero_parameter: Option<u32>,
+    zero: Option<OpaqueZero>,
 }
 
 fn form_of(function: &Function, inst: &Instruction) -> Option<Form> {
@@ -70,7 +79,7 @@ pub fn legalize_floats(
     if options.exactness == Exactness::FastDenormals {
         exposed.clear();
     }
-    let legalizer = Legalizer { support, request, zero_parameter: options.zero_parameter };
+    let legalizer = Legalizer { support, request, zero: options.zero };
 
     let spoils_nans = |&form @ (op, t): &Form| {
         // To keep denormals by hand, a minimum chooses one of its operands, even if both are NaNs.
