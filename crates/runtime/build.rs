@@ -5,7 +5,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 /// A published package lacks its neighbours, but then its version pins them.
-const SOURCES: [&str; 4] = ["src", "../ir/src", "../spirv/src", "../vulkan/src"];
+const SOURCES: [&str; 8] = [
+    "src",
+    "../ir/src",
+    "../opt/src",
+    "../devicelib/src",
+    "../lower/src",
+    "../graphics/src",
+    "../spirv/src",
+    "../vulkan/src",
+];
 
 fn add(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
     path.file_name().hash(hasher);

@@ -3,8 +3,9 @@
 use crate::job::Job;
 use crate::recognise::{Format, read_module, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
-use anywarp_ir::{Function, Resources, Stage};
-use anywarp_rdna::CodeObject;
+use anywarp_amdgpu::CodeObject;
+use anywarp_graphics::Resources;
+use anywarp_ir::{Function, Stage};
 use anywarp_runtime::{Program, Variables};
 use anywarp_sass::{Binary, Family, Setup};
 use anywarp_spirv::Precision;
@@ -138,7 +139,7 @@ impl Module {
     /// A part of a program may have only variables.
     #[doc(hidden)]
     pub fn from_any_code_object(bytes: &[u8]) -> Result<Module> {
-        if !anywarp_rdna::is_code_object(bytes) {
+        if !anywarp_amdgpu::is_code_object(bytes) {
             return Err(Error::new(
                 ErrorKind::Malformed,
                 "this is neither an AMD code object nor an offload bundle",

@@ -1,8 +1,8 @@
 //! Tells what a module is by its content.
 
 use crate::{Error, ErrorKind, Result};
+use anywarp_amdgpu::is_code_object;
 use anywarp_clspirv::is_spirv;
-use anywarp_rdna::is_code_object;
 use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, read_file_by_start};
 use std::path::Path;
 

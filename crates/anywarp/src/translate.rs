@@ -1,8 +1,10 @@
 //! Writing a kernel out for use elsewhere.
 
 use crate::{Device, Error, ErrorKind, Module, Result};
-use anywarp_ir::passes::Parameter;
-use anywarp_ir::{Exactness, Function, Shape, Stage};
+
+use anywarp_ir::{Function, Shape, Stage};
+use anywarp_lower::Exactness;
+use anywarp_lower::Parameter;
 use anywarp_runtime::Program;
 use anywarp_spirv::{Precision, Profile, Requirements};
 

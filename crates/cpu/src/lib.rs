@@ -27,8 +27,9 @@ pub use program::Program;
 pub use vectors::InstructionSet;
 
 use anywarp_ir::analysis::polls;
-use anywarp_ir::passes::*;
 use anywarp_ir::*;
+use anywarp_lower::*;
+use anywarp_opt::*;
 use file::{MAX_ROWS, ROW, Rows};
 use std::sync::LazyLock;
 

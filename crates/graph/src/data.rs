@@ -4,7 +4,7 @@ use crate::expand::{Given, storage_type};
 use crate::node::Layout;
 use crate::operation::Kind;
 use crate::{Array, DataType, Element, listed, malformed, to_bytes};
-use anywarp_ir::sampler::ROW_ALIGNMENT;
+use anywarp_devicelib::sampler::ROW_ALIGNMENT;
 use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Extent, Format, Image, Result};
 use std::sync::Arc;
 

@@ -50,7 +50,7 @@ pub struct Function {
 
 fn stored_length(start: Address) -> Result<u64> {
     let read = |offset: u64, data: &mut [u8]| host::try_read(start.wrapping_add(offset), data);
-    anywarp_rdna::stored_length(read).map_err(|error| Status::InvalidImage.because(error))
+    anywarp_amdgpu::stored_length(read).map_err(|error| Status::InvalidImage.because(error))
 }
 
 pub fn read_code_object(start: Address) -> Result<Vec<u8>> {
@@ -66,7 +66,7 @@ impl FatBinary {
     /// Those that it has code for. This makes no copy, since the compiler put the whole bundle into the program.
     pub fn processors(&self) -> Option<Vec<&'static str>> {
         let bundle = host::Memory::new(self.bundle, stored_length(self.bundle).ok()?).ok()?;
-        bundle.read(anywarp_rdna::processors_in).ok()
+        bundle.read(anywarp_amdgpu::processors_in).ok()
     }
 }
 
@@ -85,7 +85,8 @@ impl Context {
             _ => Status::InvalidImage.because(error),
         };
         let processor = self.target.for_loading(&file);
-        let file = anywarp_rdna::unbundle(&file, Some(processor.0)).map_err(|error| refused(error.into()))?;
+        let file =
+            anywarp_amdgpu::unbundle(&file, Some(processor.0)).map_err(|error| refused(error.into()))?;
         let module = Module::from_any_code_object(&file).map_err(refused)?;
         let variables =
             self.adopt(module.variables(&self.device).ok_or(Status::InvalidImage)??, Kind::Module, 0);

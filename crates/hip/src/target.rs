@@ -6,7 +6,7 @@
 use crate::abi::{Result, Status};
 use crate::host;
 use crate::program::FAT_BINARIES;
-use anywarp_rdna::{GENERIC_PROCESSOR, processors, processors_in};
+use anywarp_amdgpu::{GENERIC_PROCESSOR, processors, processors_in};
 use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};

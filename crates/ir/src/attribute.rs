@@ -5,15 +5,16 @@ use smallvec::{SmallVec, smallvec};
 use std::iter::Peekable;
 use std::str::Split;
 
-pub(crate) type Words<'a> = Peekable<Split<'a, char>>;
+pub type Words<'a> = Peekable<Split<'a, char>>;
 
-pub(crate) trait Attribute: Sized {
+pub trait Attribute: Sized {
     fn print(&self, out: &mut String);
     /// Consumes the attribute's words, and nothing if the first word is not one of them.
     fn parse(words: &mut Words) -> Option<Self>;
 }
 
 /// Declares an enum whose variants are single words in the text form.
+#[macro_export]
 macro_rules! keywords {
     ($($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),* $(,)? })*) => {$(
         $(#[$meta])*
@@ -38,12 +39,12 @@ macro_rules! keywords {
             }
         }
 
-        impl $crate::attribute::Attribute for $name {
+        impl $crate::Attribute for $name {
             fn print(&self, out: &mut String) {
                 out.extend([".", self.name()]);
             }
 
-            fn parse(words: &mut $crate::attribute::Words) -> Option<Self> {
+            fn parse(words: &mut $crate::Words) -> Option<Self> {
                 let variant = Self::from_name(words.peek()?)?;
                 words.next();
                 Some(variant)
@@ -51,7 +52,6 @@ macro_rules! keywords {
         }
     )*};
 }
-pub(crate) use keywords;
 
 /// Declares a struct whose fields are printed in order. A field with `= default` is left out when it
 /// has that value, and a flag prints as its name when it is set.

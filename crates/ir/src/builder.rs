@@ -238,7 +238,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Puts `operands` in canonical order, and gives a simpler value for `op` of them if there is one.
-    pub(crate) fn simplify(&self, op: Op, operands: &mut [Value]) -> Option<Value> {
+    pub fn simplify(&self, op: Op, operands: &mut [Value]) -> Option<Value> {
         if self.depth.get() == MAX_RULE_DEPTH {
             return None;
         }

@@ -1,7 +1,6 @@
 //! What a guest's runtime gives a kernel beside its arguments, and what it demands of a launch.
 
 use crate::attribute::{Attribute, Words};
-use crate::sampler::Modes;
 use crate::{Access, Axis, Builder, Order, Size, Space, Value};
 
 /// A flag in the word at [`Supplied::TrapAddress`]. No offset is that large.
@@ -28,11 +27,11 @@ pub enum Supplied {
     /// The address of a word of zeros. A kernel that gives up stores 1 plus the offset of the instruction there,
     /// with [`TRAP_STACK_OVERFLOW`] if that is why.
     TrapAddress,
-    /// The address of the buffer of [`host_calls`](crate::host_calls).
+    /// The address of the buffer of host calls, such as `printf`.
     HostCalls,
     /// The address of the texture objects that handles name.
     TextureTable,
-    /// The address of the [`guard_table`](crate::guard_table).
+    /// The address of the table of allocations that guarded accesses are tested against.
     GuardTable,
 }
 
@@ -75,7 +74,14 @@ pub struct Shape {
     /// How many low bits are zero in each of [`Convention::pointers`]. Nothing is known of any beyond these.
     pub alignments: Vec<u32>,
     /// The arguments that point to texture objects, by their offsets.
-    pub textures: Vec<(u32, Modes)>,
+    pub textures: Vec<(u32, KnownWords)>,
+}
+
+/// The bits of a run of words that a kernel may take as constants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct KnownWords {
+    pub mask: Vec<u32>,
+    pub bits: Vec<u32>,
 }
 
 impl Shape {

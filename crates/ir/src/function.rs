@@ -4,7 +4,7 @@
 //! if such a block lists it.
 
 use crate::analysis::{Cfg, KnownBits};
-use crate::attribute::keywords;
+use crate::keywords;
 use crate::{Convention, Op, Stage, StageModes, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -44,7 +44,7 @@ pub enum Definition {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct ValueData {
+pub struct ValueData {
     pub ty: Type,
     pub definition: Definition,
     pub known: KnownBits,
@@ -164,8 +164,9 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub insts: PrimaryMap<Inst, Instruction>,
     pub variables: PrimaryMap<Variable, Type>,
-    pub(crate) values: PrimaryMap<Value, ValueData>,
-    pub(crate) times_structured: usize,
+    pub values: PrimaryMap<Value, ValueData>,
+    /// How often the control flow has been put into nested form, each of which may deepen it.
+    pub times_structured: usize,
     constants: FxHashMap<(Type, Definition), Value>,
 }
 
@@ -194,7 +195,7 @@ impl Function {
     }
 
     /// Leaves an empty entry block, and gives a function with all that was there.
-    pub(crate) fn take_body(&mut self) -> Function {
+    pub fn take_body(&mut self) -> Function {
         let mut old = Function::new("", self.warp_width);
         std::mem::swap(&mut self.entry, &mut old.entry);
         std::mem::swap(&mut self.blocks, &mut old.blocks);
@@ -213,7 +214,7 @@ impl Function {
         self.blocks.push(BlockData::default())
     }
 
-    pub(crate) fn new_value(&mut self, ty: Type, definition: Definition) -> Value {
+    pub fn new_value(&mut self, ty: Type, definition: Definition) -> Value {
         let known = match definition {
             Definition::Constant(bits) => KnownBits::exactly(bits),
             _ => KnownBits::unknown(ty),
@@ -235,7 +236,7 @@ impl Function {
         self.insts.push(Instruction { op, operands, results, guard, origin })
     }
 
-    pub(crate) fn interned(&mut self, ty: Type, definition: Definition) -> Value {
+    pub fn interned(&mut self, ty: Type, definition: Definition) -> Value {
         if let Some(&value) = self.constants.get(&(ty, definition)) {
             return value;
         }

@@ -3,7 +3,8 @@
 //! The first operand of each is a guest's handle. Once `passes::bind_resources` has set the access's
 //! binding, the two fields of that operand are elements of the image's and the sampler's arrays.
 
-use crate::attribute::{keywords, records};
+use crate::attribute::records;
+use crate::keywords;
 use crate::{Order, Size, Type, Update};
 use smallvec::{SmallVec, smallvec};
 

@@ -140,3 +140,17 @@ impl BankHandle {
         )
     }
 }
+
+/// A word of a constant bank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    pub bank: u32,
+    pub offset: u32,
+}
+
+impl Place {
+    /// From an address in the constant space.
+    pub fn at(address: u64) -> Self {
+        Place { bank: (address >> 32) as u32, offset: address as u32 }
+    }
+}

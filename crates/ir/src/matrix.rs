@@ -1,6 +1,7 @@
 //! Warp-wide matrix products, and how their matrices are spread over the lanes.
 
-use crate::attribute::{Attribute, Words, keywords, records};
+use crate::attribute::{Attribute, Words, records};
+use crate::keywords;
 use serde::{Deserialize, Serialize};
 
 keywords! {

@@ -7,6 +7,9 @@ use crate::{BindingId, Function, ImageAccess, ImageUpdate, Interpolant, MatrixPr
 use crate::{Type, Value, Values, Variable};
 use smallvec::{SmallVec, smallvec};
 
+/// An operation with its type parameter.
+pub type Form = (Op, Type);
+
 /// What a pass must know before it moves, merges or drops an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -452,7 +455,7 @@ impl Op {
 
     /// The operands to double so that the exact result doubles, if rounding can carry that result
     /// out of the denormal range.
-    pub(crate) fn scaling_operands(self, t: Type) -> &'static [usize] {
+    pub fn scaling_operands(self, t: Type) -> &'static [usize] {
         match self {
             Op::FMul(_) => &[0],
             Op::Fma(_) => &[0, 2],

@@ -1,6 +1,7 @@
 //! The stages of a graphics pipeline: what they read and write, and the modes that they run in.
 
-use crate::attribute::{keywords, records};
+use crate::attribute::records;
+use crate::keywords;
 use crate::{Scalar, Type};
 
 /// Of four words each.

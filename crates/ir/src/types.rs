@@ -1,6 +1,6 @@
 //! Scalar types. A value's bits are kept zero-extended in a `u64`.
 
-use crate::attribute::keywords;
+use crate::keywords;
 
 keywords! {
     pub enum Type { Bool = "bool", I32 = "i32", I64 = "i64", F16 = "f16", F32 = "f32", F64 = "f64" }

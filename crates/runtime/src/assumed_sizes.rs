@@ -4,8 +4,9 @@
 //! elsewhere cannot report one, so it gets what its addresses can reach, or is refused.
 
 use crate::Program;
-use anywarp_ir::passes::{access_end, trap_overruns};
+
 use anywarp_ir::{Error, ErrorKind, Function, Instruction, Result, Shape, Space};
+use anywarp_lower::{access_end, trap_overruns};
 
 /// The shared memory that every Vulkan device has.
 const MAX_EXPORTED_BYTES: u32 = 16 << 10;

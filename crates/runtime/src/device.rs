@@ -5,7 +5,8 @@ use crate::guard::Guard;
 use crate::image::TextureTable;
 use crate::printf::{PrintHandler, Printer, print_to_standard_streams};
 use crate::{Error, ErrorKind, Result, probe};
-use anywarp_ir::Exactness;
+
+use anywarp_lower::Exactness;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Adapter, Gpu, adapters};
 use std::collections::HashSet;

@@ -1,7 +1,7 @@
 //! A kernel on a Vulkan device: its pipeline, and the dispatches that make up a launch.
 
-use anywarp_ir::passes::{Parameter, bank_table};
 use anywarp_ir::{Dispatch, Error, Result, position};
+use anywarp_lower::{Parameter, bank_table};
 use anywarp_spirv::Shader;
 use anywarp_vulkan::{Buffer, Gpu, Pipeline, Scratch, Slice, Work};
 use smallvec::SmallVec;

@@ -1,10 +1,12 @@
-//! Guarded launches on a Vulkan device: the host's side of [`anywarp_ir::guard_table`].
+//! Guarded launches on a Vulkan device: the host's side of [`anywarp_lower::guard_table`].
 
 use crate::gpu_kernel::GpuKernel;
 use anywarp_check::{Finding, Party, Quarantine};
-use anywarp_ir::guard_table::*;
-use anywarp_ir::passes::guard_accesses;
-use anywarp_ir::{Allocation, Dispatch, Exactness, Fault, Function, Result, Space};
+use anywarp_lower::guard_table::*;
+
+use anywarp_ir::{Allocation, Dispatch, Fault, Function, Result, Space};
+use anywarp_lower::Exactness;
+use anywarp_lower::guard_accesses;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Buffer, Gpu};
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -158,7 +160,7 @@ impl GuardedKernel {
         exactness: Exactness,
     ) -> Result<(Self, Vec<anywarp_ir::Supplied>)> {
         let sites = guard_accesses(&mut function)?;
-        let wanted = anywarp_ir::passes::wanted_addresses(&function);
+        let wanted = anywarp_opt::wanted_addresses(&function);
         let Function { shared_bytes, local_bytes, .. } = function;
         let kernel =
             GpuKernel::new(&guard.table.gpu, anywarp_spirv::translate(function, profile, exactness)?)?;

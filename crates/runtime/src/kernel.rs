@@ -8,9 +8,11 @@ use crate::guard::GuardedKernel;
 use crate::supply::Supplies;
 use crate::translation::translate;
 use crate::{Device, Launch, Program};
-use anywarp_ir::passes::{GUARD_TABLE, MOST_ALIGNMENT, wanted_addresses};
-use anywarp_ir::sampler::Modes;
-use anywarp_ir::{Dispatch, ErrorKind, Exactness, Result, Shape, Supplied};
+use anywarp_devicelib::sampler::modes_of;
+use anywarp_ir::{Dispatch, ErrorKind, KnownWords, Result, Shape, Supplied};
+use anywarp_lower::Exactness;
+use anywarp_lower::GUARD_TABLE;
+use anywarp_opt::{MOST_ALIGNMENT, wanted_addresses};
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -27,7 +29,7 @@ pub struct Kernel {
 }
 
 /// The workgroup's size, its extra shared memory, the exactness of its floats, and the modes of its textures.
-type Key = ([u32; 3], u32, Exactness, Vec<(u32, Modes)>);
+type Key = ([u32; 3], u32, Exactness, Vec<(u32, KnownWords)>);
 
 /// Past this many variants, a kernel reads its textures' modes as it runs.
 const MAX_TEXTURE_VARIANTS: usize = 16;
@@ -127,7 +129,7 @@ impl Kernel {
         };
         let texture = |&offset: &u32| {
             let address = u64::from_le_bytes(*arguments.get(offset as usize..)?.first_chunk()?);
-            Some((offset, Modes::of(&self.device.textures().words(address)?)))
+            Some((offset, modes_of(&self.device.textures().words(address)?)))
         };
         let mut alignments: Vec<u32> = convention.pointers.iter().map(low_zeros).collect();
         let textures =

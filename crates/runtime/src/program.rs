@@ -2,7 +2,7 @@
 
 use crate::assumed_sizes::assumed_sizes;
 use crate::{Error, Result, Variables};
-use anywarp_ir::{Function, Shape, Stage, Supply, passes};
+use anywarp_ir::{Function, Shape, Stage, Supply};
 use std::sync::Arc;
 
 /// Gives the text of the guest instruction at an offset.
@@ -22,7 +22,7 @@ impl Program {
     /// Optimises a lifted function.
     pub fn new(mut function: Function, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
         anywarp_ir::verify(&function)?;
-        passes::optimize(&mut function)?;
+        anywarp_opt::optimize(&mut function)?;
         Ok(Program { function, describe, notes: Vec::new(), variables: None, traps_overruns: false })
     }
 
@@ -50,7 +50,7 @@ impl Program {
     /// The same kernel with its textures and images on the software sampler.
     pub fn with_software_sampler(self: &Arc<Self>) -> anywarp_ir::Result<Program> {
         let (mut function, original) = (self.function.clone(), self.clone());
-        passes::sample_in_software(&mut function)?;
+        anywarp_lower::sample_in_software(&mut function)?;
         let program = Program::new(function, Box::new(move |offset| (original.describe)(offset)))?;
         Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
     }
@@ -60,7 +60,7 @@ impl Program {
         if assumed_sizes(&self.function, 0).is_empty() {
             return self;
         }
-        Arc::new(Program { traps_overruns: true, ..self.supplied_with(passes::OVERRUN_TRAP) })
+        Arc::new(Program { traps_overruns: true, ..self.supplied_with(anywarp_lower::OVERRUN_TRAP) })
     }
 
     /// The same kernel, with one more thing in its convention.
@@ -113,8 +113,8 @@ impl Program {
         let assumed = assumed_sizes(&function, shape.extra_shared_bytes);
         assumed.iter().for_each(|size| size.apply(&mut function));
         match function.stage {
-            Stage::Compute => passes::specialize(&mut function, shape)?,
-            _ => passes::specialize_stage(&mut function)?,
+            Stage::Compute => anywarp_opt::specialize(&mut function, shape)?,
+            _ => anywarp_graphics::specialize_stage(&mut function)?,
         }
         if self.traps_overruns {
             assumed.iter().for_each(|size| size.trap_overruns(&mut function));

@@ -2,8 +2,9 @@
 
 use crate::cache::BUILD;
 use crate::{CacheEntry, Program};
-use anywarp_ir::passes::{is_dumping, wanted_addresses};
-use anywarp_ir::{Exactness, Result, Shape, Supplied};
+use anywarp_ir::{Result, Shape, Supplied};
+use anywarp_lower::Exactness;
+use anywarp_opt::{is_dumping, wanted_addresses};
 use anywarp_spirv::{Profile, Shader};
 
 /// The shader, and the addresses that it must be supplied with.

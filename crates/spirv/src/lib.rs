@@ -14,8 +14,9 @@ pub use profile::{FloatModes, Profile, uses_type};
 pub use requirements::Requirements;
 pub use shader::{BoundShader, Precision, translate_bound};
 
-use anywarp_ir::passes::*;
 use anywarp_ir::*;
+use anywarp_lower::*;
+use anywarp_opt::*;
 
 /// A compute shader whose entry point is `main`. It has no descriptors.
 #[derive(serde::Serialize, serde::Deserialize)]

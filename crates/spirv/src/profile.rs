@@ -4,6 +4,7 @@
 use crate::Precision;
 use anywarp_ir::analysis::{Cfg, Loops};
 use anywarp_ir::*;
+use anywarp_lower::{FloatSupport, MatrixUnit, MemorySupport, Subgroup};
 use serde::{Deserialize, Serialize};
 
 /// What every Vulkan device has.

@@ -1,8 +1,10 @@
 //! Translation for another renderer, which binds the resources itself.
 
 use crate::{Profile, emit, finish_lowering, lower_warps};
-use anywarp_ir::passes::*;
+use anywarp_graphics::{Binding, Resources};
+use anywarp_graphics::{Bindings, bind_resources};
 use anywarp_ir::*;
+use anywarp_lower::*;
 
 /// How closely float results follow the guest's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

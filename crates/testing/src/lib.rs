@@ -9,7 +9,8 @@ pub mod scene;
 pub use anywarp_vulkan::render;
 pub use insta::assert_snapshot;
 
-use anywarp_ir::{Denormals, Flaws, FloatSupport, MemorySupport, Op, Type};
+use anywarp_ir::{Denormals, Op, Type};
+use anywarp_lower::{Flaws, FloatSupport, MemorySupport};
 use anywarp_runtime::{Device, with_profile};
 use std::io::Write;
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
 //! What a device claims to offer, and the request that turns it on.
 
 use crate::failed;
-use anywarp_ir::{Flaws, FloatSupport, MemorySupport, Op, Result, Type};
+use anywarp_ir::{Op, Result, Type};
+use anywarp_lower::{Flaws, FloatSupport, MemorySupport};
 use anywarp_spirv::{FloatModes, Profile};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;

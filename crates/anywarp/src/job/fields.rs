@@ -4,9 +4,8 @@ use super::malformed;
 use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints};
 use super::unknown::Vocabulary;
 use crate::{Error, ErrorKind, Result, SassOptions};
-use anywarp_ir::{
-    Domain, ImageType, InputPrimitive, LOCATIONS, Resources, Scalar, Spacing, StageModes, Winding,
-};
+use anywarp_graphics::Resources;
+use anywarp_ir::{Domain, ImageType, InputPrimitive, LOCATIONS, Scalar, Spacing, StageModes, Winding};
 use anywarp_sass::Setup;
 use anywarp_spirv::Precision;
 use serde::Deserialize;

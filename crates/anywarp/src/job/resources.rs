@@ -2,9 +2,8 @@
 
 use super::malformed;
 use crate::Result;
-use anywarp_ir::{
-    CONSTANT_BANKS, Format, ImageType, MAX_BANK_BYTES, Place, Resource, ResourceKind, Scalar, Slot, Source,
-};
+use anywarp_graphics::{Resource, ResourceKind, Slot, Source};
+use anywarp_ir::{CONSTANT_BANKS, Format, ImageType, MAX_BANK_BYTES, Place, Scalar};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ops::Range;

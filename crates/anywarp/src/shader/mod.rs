@@ -6,7 +6,9 @@ mod names;
 mod side_file;
 
 use crate::{Error, ErrorKind, Module, Result, TranslateOptions};
-use anywarp_ir::{FloatSupport, Op, Resources, Stage, Type};
+use anywarp_graphics::Resources;
+use anywarp_ir::{Op, Stage, Type};
+use anywarp_lower::FloatSupport;
 use anywarp_spirv::{BoundShader, Profile, Requirements, uses_type};
 
 /// A Vulkan shader with descriptors. Its entry point is `main`.

@@ -1,7 +1,8 @@
 //! The names of bindings, and the numbers in them, as `dmsh_xlate` has them.
 
 use crate::job::HANDLE_BANK;
-use anywarp_ir::{Binding, ImageBinding, ImageType, Place, ResourceKind, SamplerSource, Source, Stage};
+use anywarp_graphics::{Binding, ImageBinding, ResourceKind, SamplerSource, Source};
+use anywarp_ir::{ImageType, Place, Stage};
 
 /// A handle's bank, which is -1 for the usual one, and its word. Two words are packed into the pair.
 pub fn handle_numbers(Place { bank, offset }: Place, sampler: SamplerSource) -> (i64, u32) {

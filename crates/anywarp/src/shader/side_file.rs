@@ -2,7 +2,8 @@
 
 use super::names::{buffer_number, handle_numbers, name};
 use crate::job::{long_format_name, texture_slot};
-use anywarp_ir::{Binding, ImageBinding, ImageType, Port, ResourceKind, Source, Stage, Varying};
+use anywarp_graphics::{Binding, ImageBinding, ResourceKind, Source};
+use anywarp_ir::{ImageType, Port, Stage, Varying};
 use anywarp_spirv::{BoundShader, Requirements};
 use serde_json::{Value, json};
 

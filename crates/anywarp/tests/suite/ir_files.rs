@@ -42,7 +42,7 @@ fn each_file_gives_its_expected_words_everywhere() {
             assert_eq!(words(&buffer.to_vec().unwrap()), expected, "{name} on {device_name}");
         }
         let mut optimised = text::parse(&module.to_ir(&function.name).unwrap()).unwrap();
-        anywarp_ir::passes::specialize(&mut optimised, &anywarp_ir::Shape::new(function.workgroup.unwrap()))
+        anywarp_opt::specialize(&mut optimised, &anywarp_ir::Shape::new(function.workgroup.unwrap()))
             .unwrap();
         let optimised = optimised.to_string();
         directive(&source, "has")

@@ -3,6 +3,7 @@
 use anywarp::{Device, Launch};
 use anywarp_ir::MatrixElement::*;
 use anywarp_ir::*;
+use anywarp_lower::{Exactness, MatrixUnit, Subgroup};
 use anywarp_runtime::{Program, load_kernel, profile, with_profile};
 use anywarp_spirv::Profile;
 use anywarp_testing::{Validator, count_from, cpu, skip, vulkan};
@@ -184,8 +185,8 @@ fn any_product_on_any_unit() {
         };
         let (input, mut function) = (any_input(rng, product, lanes), specialized(product, lanes));
         let host = Subgroup { size: lanes, reconverges: rng.bool(), max_shared_bytes: 0 };
-        passes::map_warps(&mut function, host, &any_units(rng, lanes)).unwrap();
-        passes::clean_up(&mut function);
+        anywarp_lower::map_warps(&mut function, host, &any_units(rng, lanes)).unwrap();
+        anywarp_opt::clean_up(&mut function);
         on_units += u64::from(function.instructions().any(|inst| matches!(inst.op, Op::MatrixMultiply(_))));
         assert!(evaluate(&function, &input) == evaluate(&kernel(product, lanes), &input), "seed {seed}");
     }
@@ -199,8 +200,8 @@ fn sums_keep_the_units_layout_around_a_loop() {
     layout.lanes.reverse();
     let unit = MatrixProduct { c: Fragment::new(F32, &layout).unwrap(), ..product };
     let mut function = specialized(product, 32);
-    passes::lower_products(&mut function, &[MatrixUnit { product: unit, nan_bits: false }]).unwrap();
-    passes::clean_up(&mut function);
+    anywarp_lower::lower_products(&mut function, &[MatrixUnit { product: unit, nan_bits: false }]).unwrap();
+    anywarp_opt::clean_up(&mut function);
     let shuffles = function.instructions().filter(|inst| inst.op == Op::Shuffle).count();
     assert_eq!(shuffles, 2 * product.c.words(), "{function}");
 }

@@ -5,8 +5,10 @@
 //! `ANYWARP_TEST_SEEDS` sets their number, and `ANYWARP_TEST_FIRST_SEED` the first.
 
 use anywarp::{Device, Launch};
-use anywarp_ir::passes::{FloatOptions, OpaqueZero, legalize_floats};
+
 use anywarp_ir::*;
+use anywarp_lower::{Exactness, Flaws, FloatSupport};
+use anywarp_lower::{FloatOptions, OpaqueZero, legalize_floats};
 use anywarp_runtime::{Program, load_kernel, with_profile};
 use anywarp_spirv::{Precision, Profile};
 use anywarp_testing::{bytes, cpu, plain_vulkan, seeds, vulkan, words};

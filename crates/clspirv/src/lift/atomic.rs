@@ -3,7 +3,7 @@
 use super::bits::{from_integer, integer_of};
 use super::pointer::Pointer;
 use super::*;
-use anywarp_ir::math::Real;
+use anywarp_devicelib::math::Real;
 use anywarp_ir::{Access, AtomicReduction, Order, Ordered, Reduction, Scope, Size, Space};
 use rspirv::spirv::{self, MemorySemantics};
 

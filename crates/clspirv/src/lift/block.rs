@@ -6,7 +6,7 @@
 use super::pointer::Pointer;
 use super::work_item::Place;
 use super::*;
-use anywarp_ir::sampler::Image;
+use anywarp_devicelib::sampler::Image;
 use anywarp_ir::{ImageType, Space};
 
 /// A rectangle of elements in an image.

@@ -5,7 +5,7 @@ use super::pointer::Pointer;
 use super::*;
 use crate::types::{IMAGE_WORDS, Kind, SAMPLER_WORDS};
 use crate::{Argument, ArgumentKind, SHARED_ALIGNMENT, SUBGROUP_SIZES};
-use anywarp_ir::sampler::SAMPLER_WORD;
+use anywarp_devicelib::sampler::SAMPLER_WORD;
 use anywarp_ir::{Access, Axis, Convention, Function, Order, Size, Space, Supplied, Supply};
 use anywarp_ir::{MAX_SHARED_BYTES, MAX_THREADS};
 

@@ -1,7 +1,7 @@
 //! Float arithmetic, and the functions of `OpenCL.std` on floats.
 
 use super::*;
-use anywarp_ir::math::Real;
+use anywarp_devicelib::math::Real;
 use anywarp_ir::{Relation, Rounding, SpecialFunction};
 use rspirv::spirv::{Decoration, FPFastMathMode, OpenclStd100Op as Std};
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, PI, TAU};

@@ -4,7 +4,7 @@ use super::bits::{from_integer, integer_of};
 use super::pointer::Pointer;
 use super::work_item::Place;
 use super::*;
-use anywarp_ir::math::Real;
+use anywarp_devicelib::math::Real;
 use anywarp_ir::{Axis, MAX_THREADS, Ordered, Signedness, Space};
 use rspirv::spirv::GroupOperation;
 

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::types::{IMAGE_WORDS, Kind, SAMPLER_WORDS};
-use anywarp_ir::math::Real;
-use anywarp_ir::sampler::{self, Image, Lod, Request, Sampler, image_field, sampler_field};
+use anywarp_devicelib::math::Real;
+use anywarp_devicelib::sampler::{self, Image, Lod, Request, Sampler, image_field, sampler_field};
 use anywarp_ir::{ImageType, Order};
 use rspirv::spirv::{ImageChannelOrder, SamplerAddressingMode};
 

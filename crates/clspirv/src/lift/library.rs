@@ -6,7 +6,7 @@ use super::entry::supplied;
 use super::pointer::Pointer;
 use super::*;
 use crate::types::Kind;
-use anywarp_ir::host_calls::{STRINGS_IN_MODULE, log};
+use anywarp_devicelib::host_calls::{STRINGS_IN_MODULE, log};
 use anywarp_ir::{Rounding, Supplied};
 use rspirv::spirv::{OpenclStd100Op as Std, StorageClass};
 

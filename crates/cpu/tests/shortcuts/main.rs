@@ -70,8 +70,8 @@ impl Case {
         };
         let buffers: Vec<_> = self.contents().map(upload).collect();
         let banks = [buffers.iter().flat_map(|buffer| buffer.address().to_le_bytes()).collect()];
-        passes::optimize(&mut function).unwrap();
-        passes::specialize(&mut function, &Shape::new(self.function.workgroup.unwrap())).unwrap();
+        anywarp_opt::optimize(&mut function).unwrap();
+        anywarp_opt::specialize(&mut function, &Shape::new(self.function.workgroup.unwrap())).unwrap();
         compile_for(function, set).unwrap().run(&heap, &self.dispatch(&banks)).map_err(without_addresses)?;
         Ok(buffers.iter().map(|buffer| buffer.with_contents(|contents| contents.to_vec())).collect())
     }

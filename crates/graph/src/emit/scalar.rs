@@ -4,8 +4,8 @@ use super::Emitter;
 use crate::DataType;
 use crate::node::{Combine, Node, Scalar};
 use crate::operation::{Binary, Unary};
-use anywarp_ir::math::{MODERATE, Real};
-use anywarp_ir::sampler::srgb;
+use anywarp_devicelib::math::{MODERATE, Real};
+use anywarp_devicelib::sampler::srgb;
 use anywarp_ir::*;
 
 const SIGN: u32 = 1 << 31;

@@ -101,7 +101,7 @@ pub fn hipGetDeviceFlags(flags: Out<u32>) -> Result {
 pub fn hipDeviceGetLimit(value: Out<u64>, limit: u32) -> Result {
     value.set_with(|| {
         if limit == LIMIT_STACK {
-            Ok(anywarp_rdna::DYNAMIC_STACK_BYTES.into())
+            Ok(anywarp_amdgpu::DYNAMIC_STACK_BYTES.into())
         } else {
             Err(Status::UnsupportedLimit.into())
         }
@@ -109,7 +109,7 @@ pub fn hipDeviceGetLimit(value: Out<u64>, limit: u32) -> Result {
 }
 
 pub fn hipDeviceSetLimit(limit: u32, value: u64) -> Result {
-    let most = anywarp_rdna::DYNAMIC_STACK_BYTES;
+    let most = anywarp_amdgpu::DYNAMIC_STACK_BYTES;
     match limit {
         LIMIT_STACK if value > most.into() => {
             Err(Status::NotSupported.because(format!("a stack has {most} bytes")))

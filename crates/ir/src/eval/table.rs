@@ -192,3 +192,23 @@ impl FormTable {
         })
     }
 }
+
+impl SpecialFunction {
+    /// Whether `found` is close enough to this function of `x`. The bounds are those that the PTX
+    /// manual gives for the `.approx` instructions.
+    pub fn accepts(self, x: f32, found: f32) -> bool {
+        let exact = eval::evaluate(Op::Special(self), Type::F32, &[x.to_bits().into()], Nans::Unspecified);
+        let exact = f32::from_bits(exact.unwrap_or_default() as u32);
+        let (relative, absolute): (f32, f32) = match self {
+            Self::Reciprocal | Self::Sqrt => (-23.0, f32::NEG_INFINITY),
+            Self::ReciprocalSqrt | Self::Exp2 => (-22.0, f32::NEG_INFINITY),
+            Self::Log2 => (-22.0, -22.0),
+            Self::Sin | Self::Cos => (f32::NEG_INFINITY, -20.5),
+            Self::Tanh => (-11.0, f32::NEG_INFINITY),
+        };
+        let bound = (f64::from(exact.abs()) * f64::exp2(relative.into())).max(absolute.exp2().into());
+        found.to_bits() == exact.to_bits()
+            || found.is_nan() && exact.is_nan()
+            || exact.is_finite() && bound > 0.0 && (f64::from(found) - f64::from(exact)).abs() <= bound
+    }
+}

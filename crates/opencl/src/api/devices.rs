@@ -6,7 +6,7 @@ use crate::event::now;
 use crate::memory::ALIGNMENT;
 use anywarp::DeviceKind;
 use anywarp_clspirv::SUBGROUP_SIZES;
-use anywarp_ir::sampler::ROW_ALIGNMENT;
+use anywarp_devicelib::sampler::ROW_ALIGNMENT;
 use anywarp_ir::{MAX_BANK_BYTES, MAX_MODULE_BYTES};
 use anywarp_runtime::{MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES, profile};
 

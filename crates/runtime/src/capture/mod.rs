@@ -8,7 +8,7 @@ mod trial;
 pub use record::{Allocations, CAPTURE_VARIABLE, record};
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result, read_file};
-use anywarp_ir::sampler::set_texel_address;
+use anywarp_devicelib::sampler::set_texel_address;
 use anywarp_ir::{BankHandle, MAX_BANK_BYTES};
 use manifest::{Doubt, Form, Manifest, Patch, Place};
 use std::collections::{BTreeMap, BTreeSet};

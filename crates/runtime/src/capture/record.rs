@@ -4,7 +4,7 @@ use super::manifest::{Doubt, Place};
 use super::trial::{Places, Trial, Verdict};
 use super::{Contents, MANIFEST, allocation_file};
 use crate::{Error, Kernel, Launch, Result, write_files};
-use anywarp_ir::sampler::{OBJECT_BYTES, texel_address};
+use anywarp_devicelib::sampler::{OBJECT_BYTES, texel_address};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! What a texel holds.
 
 use crate::{Error, ErrorKind, Result};
-use anywarp_ir::sampler::{Kind, format_code};
+use anywarp_devicelib::sampler::{Kind, format_code};
 
 /// The type of a texel's channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use super::{Filter, Image, Sampler, Texture};
 use crate::{Device, Kernel, Launch, Program, Result, load_kernel};
-use anywarp_ir::sampler::{self, Lod, Request, SAMPLER_WORD, Texel};
+use anywarp_devicelib::sampler::{self, Lod, Request, SAMPLER_WORD, Texel};
 use anywarp_ir::*;
 
 const THREADS: u32 = 64;

@@ -1,4 +1,4 @@
-//! Images: buffers with a format and an extent, laid out as `anywarp_ir::sampler` expects.
+//! Images: buffers with a format and an extent, laid out as `anywarp_devicelib::sampler` expects.
 
 mod format;
 mod kernels;
@@ -12,7 +12,7 @@ pub use table::TextureTable;
 pub use texture::{Edge, Filter, Sampler, Texture};
 
 use crate::{Buffer, Device, Error, ErrorKind, Result};
-use anywarp_ir::sampler::ROW_ALIGNMENT;
+use anywarp_devicelib::sampler::ROW_ALIGNMENT;
 use std::ops::Range;
 use std::sync::Arc;
 

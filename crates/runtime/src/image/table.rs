@@ -1,7 +1,7 @@
 //! A device's texture objects. They never change, so a kernel can be compiled for what one holds.
 
 use crate::{Buffer, Device, Result};
-use anywarp_ir::sampler::{OBJECT_BYTES, ObjectWords, TABLE_OBJECTS};
+use anywarp_devicelib::sampler::{OBJECT_BYTES, ObjectWords, TABLE_OBJECTS};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use super::Image;
 use crate::{Error, ErrorKind, Kernel, Result};
-use anywarp_ir::sampler::*;
+use anywarp_devicelib::sampler::*;
 use anywarp_ir::{ImageType, SAMPLER_SHIFT};
 use std::sync::OnceLock;
 

@@ -1,7 +1,7 @@
 //! C's format strings, with OpenCL's vectors. Numbers come in 8 bytes each, and strings whole or by their offset.
 
+use anywarp_devicelib::host_calls::{STRINGS_IN_MODULE, TO_STANDARD_ERROR};
 use anywarp_ir::ModuleImage;
-use anywarp_ir::host_calls::{STRINGS_IN_MODULE, TO_STANDARD_ERROR};
 use fish_printf::Arg;
 
 /// So that a kernel cannot make the host fill its memory with spaces.

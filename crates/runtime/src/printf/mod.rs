@@ -1,10 +1,10 @@
-//! The host's side of a kernel's `printf`. `anywarp_ir::host_calls` has the kernel's.
+//! The host's side of a kernel's `printf`. `anywarp_devicelib::host_calls` has the kernel's.
 
 pub(crate) mod format;
 
 use crate::{Buffer, Device, Result};
+use anywarp_devicelib::host_calls::*;
 use anywarp_ir::ModuleImage;
-use anywarp_ir::host_calls::*;
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};

@@ -2,6 +2,7 @@
 
 use anywarp_ir::eval::{FormTable, agrees, evaluate};
 use anywarp_ir::*;
+use anywarp_lower::{Flaws, FloatSupport};
 use anywarp_spirv::Profile;
 use anywarp_vulkan::Gpu;
 use std::sync::Arc;

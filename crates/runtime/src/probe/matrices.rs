@@ -1,6 +1,7 @@
 //! Finds how a device spreads its matrices over the lanes, which Vulkan leaves open, and checks its products.
 
 use anywarp_ir::*;
+use anywarp_lower::MatrixUnit;
 use anywarp_spirv::{MatrixType, Profile, SURVEYED_SLOTS, layout_survey};
 use anywarp_vulkan::Gpu;
 use std::sync::Arc;

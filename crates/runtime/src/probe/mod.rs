@@ -6,6 +6,7 @@ mod matrices;
 use crate::cache::{BUILD, CacheEntry};
 use crate::gpu_kernel::GpuKernel;
 use anywarp_ir::*;
+use anywarp_lower::{Exactness, FloatSupport};
 use anywarp_spirv::{MatrixType, Profile, Shader};
 use anywarp_vulkan::{Buffer, Gpu};
 use std::collections::BTreeSet;

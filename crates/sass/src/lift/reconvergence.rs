@@ -63,8 +63,8 @@ fn check_warp_syncs(function: &Function, flow: &Flow) -> Result<()> {
         return Ok(());
     }
     let mut function = function.clone();
-    passes::optimize(&mut function)?;
-    let body = passes::structure(&mut function)?;
+    anywarp_opt::optimize(&mut function)?;
+    let body = anywarp_opt::structure(&mut function)?;
     let uniformity = Uniformity::new(&function, &body, Scope::Warp);
     let syncs_in = |region: &Region| -> Vec<&Instruction> {
         let insts = region.blocks().into_iter().flat_map(|block| function.block_instructions(block));
@@ -109,8 +109,8 @@ fn check_whole_quads(function: &Function, flow: &Flow) -> Result<()> {
         return Ok(());
     }
     let mut function = function.clone();
-    passes::optimize(&mut function)?;
-    let body = passes::structure(&mut function)?;
+    anywarp_opt::optimize(&mut function)?;
+    let body = anywarp_opt::structure(&mut function)?;
     let uniformity = Uniformity::new(&function, &body, Scope::Warp);
     let reads_quad =
         |op| op == Op::Shuffle || matches!(op, Op::Texture(access) if access.lookup.needs_derivatives());

@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::writer::{FLOAT, Key, Shape, WORD, ids};
+use anywarp_graphics::{Binding, ResourceKind, Usage};
 use anywarp_ir::*;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Op as Spv, StorageClass, Word};

@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::writer::{FLOAT, Key, Shape, WORD, ids};
+use anywarp_graphics::{ImageBinding, ResourceKind};
 use anywarp_ir::*;
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, ImageOperands, Op as Spv, StorageClass, Word};

@@ -3,8 +3,9 @@
 use super::Emitter;
 use super::writer::{Shape, WORD, Writer, ids};
 use crate::Shader;
-use anywarp_ir::passes::Parameter;
+
 use anywarp_ir::*;
+use anywarp_lower::Parameter;
 use rspirv::binary::Assemble;
 use rspirv::dr::Operand;
 use rspirv::spirv::{

@@ -14,6 +14,7 @@ mod writer;
 pub use matrix::{MatrixType, SURVEYED_SLOTS, layout_survey};
 
 use crate::Profile;
+use anywarp_graphics::Binding;
 use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
 use rspirv::binary::Assemble;

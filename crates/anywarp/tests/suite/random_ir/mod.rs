@@ -6,6 +6,7 @@ mod generate;
 
 use anywarp::{Device, Launch};
 use anywarp_ir::*;
+use anywarp_lower::{Exactness, Subgroup};
 use anywarp_runtime::{Program, load_kernel};
 use anywarp_testing::{Validator, count_from, cpu, plain_vulkan, vulkan, words};
 
@@ -73,8 +74,8 @@ fn on_device(device: &Device, seeds: u64) {
 fn on_the_evaluator_once_structured() {
     for_each_kernel(100, |program, _, input| {
         let mut function = specialized(&program);
-        passes::converge_barriers(&mut function).unwrap();
-        passes::structure(&mut function).unwrap();
+        anywarp_lower::converge_barriers(&mut function).unwrap();
+        anywarp_opt::structure(&mut function).unwrap();
         evaluate(&function, input)
     });
 }
@@ -84,8 +85,8 @@ fn on_the_evaluator_once_structured() {
 fn on_the_evaluator_as_a_host_of_each_size() {
     for_each_kernel(30, |program, seed, input| {
         let (mut function, number) = (specialized(&program), seed / 100);
-        passes::converge_barriers(&mut function).unwrap();
-        passes::map_warps(
+        anywarp_lower::converge_barriers(&mut function).unwrap();
+        anywarp_lower::map_warps(
             &mut function,
             Subgroup {
                 size: 4 << (number % 5),
@@ -95,8 +96,8 @@ fn on_the_evaluator_as_a_host_of_each_size() {
             &[],
         )
         .unwrap();
-        passes::clean_up(&mut function);
-        passes::structure(&mut function).unwrap();
+        anywarp_opt::clean_up(&mut function);
+        anywarp_opt::structure(&mut function).unwrap();
         evaluate(&function, input)
     });
 }

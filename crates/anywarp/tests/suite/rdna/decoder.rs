@@ -36,7 +36,7 @@ fn every_opcode_reads_as_it_does_to_llvm() {
     for line in listing.lines() {
         let [wave_size, hex, theirs] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let (code, is_other) = (from_hex(hex), OTHER_FORMATS.iter().any(|format| theirs.starts_with(format)));
-        let found = anywarp_rdna::decode(&code, wave_size.parse().unwrap());
+        let found = anywarp_amdgpu::decode(&code, wave_size.parse().unwrap());
         let agrees = match &found {
             Ok(instruction) => {
                 let hides_signs = instruction.to_string().contains('|')
@@ -59,6 +59,6 @@ fn every_opcode_reads_as_it_does_to_llvm() {
         }));
     }
     assert!(failures.is_empty(), "{} differ:\n{}", failures.len(), failures.join("\n"));
-    let unseen: Vec<&str> = anywarp_rdna::mnemonics().filter(|&name| !seen.contains(name)).collect();
+    let unseen: Vec<&str> = anywarp_amdgpu::mnemonics().filter(|&name| !seen.contains(name)).collect();
     assert_eq!(unseen.join(" "), ONLY_IN_THE_GUIDE);
 }

@@ -126,7 +126,7 @@ fn mutated_files_end_in_a_result_or_an_error_that_is_not_a_bug() {
 #[test]
 fn a_module_in_memory_is_read_to_its_end_and_no_further() {
     let length = |file: &[u8]| {
-        anywarp_rdna::stored_length(|offset, data| {
+        anywarp_amdgpu::stored_length(|offset, data| {
             file.get(offset as usize..)
                 .and_then(|rest| rest.get(..data.len()))
                 .map(|part| data.copy_from_slice(part))

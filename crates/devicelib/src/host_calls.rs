@@ -1,0 +1,111 @@
+//! The buffer through which kernels ask the host for `printf`, in the form that AMD's device library knows.
+//!
+//! A wave takes a packet from a stack of free ones, fills it, pushes it onto a stack of ready ones, raises an
+//! interrupt and waits. No host can answer a running Vulkan kernel, so the wave that raises the interrupt
+//! answers itself, and leaves the requests in a log that the host reads after the launch.
+
+use anywarp_ir::*;
+
+/// Offsets of the fields that the device library knows. Each is 8 bytes.
+pub const HEADERS_ADDRESS: u32 = 0;
+pub const PAYLOADS_ADDRESS: u32 = 8;
+pub const SIGNAL_ADDRESS: u32 = 16;
+pub const FREE_STACK: u32 = 24;
+const READY_STACK: u32 = 32;
+pub const INDEX_MASK: u32 = 40;
+/// HSA's signal. The interrupt is only raised if it has a mailbox.
+pub const SIGNAL: u32 = 64;
+pub const MAILBOX_ADDRESS: u32 = SIGNAL + 16;
+pub const MAILBOX: u32 = 128;
+/// How many requests were made, which can be more than the log holds.
+pub const LOG_COUNT: u32 = 192;
+
+/// More than the waves that any device runs at once.
+pub const PACKETS: u32 = 1 << 14;
+/// A header has the next packet, the active lanes, the service and a word that is 1 until the answer.
+pub const HEADERS: u32 = 256;
+pub const HEADER_BYTES: u32 = 24;
+/// Each lane's request is a descriptor and up to 7 words, of 8 bytes each.
+pub const REQUEST_BYTES: u32 = 64;
+const PAYLOAD_BYTES: u32 = 64 * REQUEST_BYTES;
+pub const PAYLOADS: u32 = HEADERS + PACKETS * HEADER_BYTES;
+pub const LOG: u32 = PAYLOADS + PACKETS * PAYLOAD_BYTES;
+pub const LOG_REQUESTS: u32 = 1 << 20;
+pub const BUFFER_BYTES: u32 = LOG + LOG_REQUESTS * REQUEST_BYTES;
+
+/// The parts of a descriptor. The answer to a message's first request gives it a number.
+pub const BEGINS: u64 = 1;
+pub const ENDS: u64 = 2;
+pub const LENGTH_SHIFT: u32 = 5;
+pub const NUMBER_SHIFT: u32 = 8;
+
+/// Flags in a message's first word. With the second, its strings are offsets into the module's variables.
+pub const TO_STANDARD_ERROR: u64 = 1;
+pub const STRINGS_IN_MODULE: u64 = 1 << 32;
+
+const PRINTF_SERVICE: u32 = 2;
+
+/// Runs `body` while its argument is not 0. It gives the next one.
+fn until_zero(b: &Builder, start: Value, body: impl FnOnce(Value) -> Value) {
+    b.repeat_while([start], |[rest]| b.ne(rest, 0), |[rest]| [body(rest)]);
+}
+
+/// Logs a message of 8-byte `words` without a request, and says whether there was room for it.
+pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
+    let pieces = words.chunks(REQUEST_BYTES as usize / 8 - 1);
+    let (count, add) =
+        (pieces.len() as u32, AtomicReduction { space: Space::Global, reduction: Reduction::Add });
+    let first = b.atomic(add, b.add(buffer, LOG_COUNT), b.word(count));
+    let fits = |index: u32| b.ult(first, LOG_REQUESTS.saturating_sub(index));
+    for (index, piece) in (0..).zip(pieces) {
+        let flags = (piece.len() as u64) << LENGTH_SHIFT | if index + 1 == count { ENDS } else { 0 };
+        let descriptor = b.or(b.shl(b.zero_extend(first), NUMBER_SHIFT), flags);
+        let request: Values = [descriptor].iter().chain(piece).flat_map(|&word| b.split(word)).collect();
+        let place =
+            b.add(buffer, b.zero_extend(b.add(b.mul(first, REQUEST_BYTES), LOG + index * REQUEST_BYTES)));
+        let pair = Access::new(Space::Global, Size::B8, Order::Plain);
+        b.guarded(fits(index), || b.in_pieces(pair, 4 * request.len() as u32, place, &request));
+    }
+    fits(count - 1)
+}
+
+/// Answers every ready packet, in each lane where `is_active`. `refuse_if` gets whether one asks for another service.
+pub fn answer(b: &Builder, buffer: Value, is_active: Value, refuse_if: impl FnOnce(Value)) {
+    let [word, pair] = [Size::B4, Size::B8].map(|size| Access::new(Space::Global, size, Order::Coherent));
+    let at = |start: u32, index, step: u32| b.add(buffer, b.zero_extend(b.add(b.mul(index, step), start)));
+    let ready = b.guarded(is_active, || {
+        b.exchange(Space::Global, b.add(buffer, READY_STACK), b.constant(Type::I64, 0))
+    });
+    b.fence(Scope::Device);
+    until_zero(b, b.select(is_active, ready, 0), |packet| {
+        let index = b.and(b.low(packet), PACKETS - 1);
+        let header = at(HEADERS, index, HEADER_BYTES);
+        let fields = b.in_pieces(pair, HEADER_BYTES, header, &[]);
+        refuse_if(b.ne(fields[4], PRINTF_SERVICE));
+        until_zero(b, b.join(&fields[2..4]), |lanes| {
+            let later = b.and(lanes, b.sub(lanes, 1));
+            let lane = b.highest_set(b.xor(lanes, later));
+            let place = b.add(at(PAYLOADS, index, PAYLOAD_BYTES), b.zero_extend(b.mul(lane, REQUEST_BYTES)));
+            let mut request = b.in_pieces(pair, REQUEST_BYTES, place, &[]);
+            let count = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
+            let (entry, given) =
+                (b.atomic(count, b.add(buffer, LOG_COUNT), b.word(1)), b.join(&request[..2]));
+            let numbered = b.select(
+                b.ne(b.and(given, BEGINS), 0),
+                b.or(given, b.shl(b.zero_extend(entry), NUMBER_SHIFT)),
+                given,
+            );
+            request[..2].copy_from_slice(&b.split(numbered));
+            b.guarded(b.ult(entry, LOG_REQUESTS), || {
+                b.in_pieces(pair, REQUEST_BYTES, at(LOG, entry, REQUEST_BYTES), &request)
+            });
+            // The last answer would be the number of characters, which is not known yet.
+            let answer = b.select(b.ne(b.and(given, ENDS), 0), 0, b.and(numbered, !BEGINS));
+            b.store(pair, place, &b.split(answer)[..]);
+            later
+        });
+        b.fence(Scope::Device);
+        b.store(word, b.add(header, HEADER_BYTES - 4), 0);
+        b.join(&fields[..2])
+    });
+}

@@ -1,0 +1,7 @@
+//! What a GPU or its runtime library would provide, written in IR so that every device gives the same values.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+
+pub mod host_calls;
+pub mod math;
+pub mod sampler;

@@ -1,0 +1,112 @@
+//! Correctly rounded quotients and roots, from the device's estimates and fused multiply-adds.
+
+use crate::FloatSupport;
+use anywarp_devicelib::math::{Real, exponent_field};
+use anywarp_ir::*;
+use anywarp_opt::rewrite_values;
+use std::cell::RefCell;
+use std::ops::Range;
+
+/// The values of the steps that meet no denormal, since a test of their operands comes first.
+#[derive(Default)]
+pub struct ModerateSteps(RefCell<Vec<Range<Value>>>);
+
+impl ModerateSteps {
+    fn record<'a, 'f>(&self, b: &Builder, build: impl FnOnce() -> Real<'a, 'f>) -> Real<'a, 'f> {
+        let first = b.function().values.next_key();
+        let result = build();
+        self.0.borrow_mut().push(first..b.function().values.next_key());
+        result
+    }
+
+    pub fn contains(&self, value: Value) -> bool {
+        let ranges = self.0.borrow();
+        let next = ranges.partition_point(|range| range.end <= value);
+        ranges.get(next).is_some_and(|range| range.contains(&value))
+    }
+}
+
+/// Says whether there was any to replace.
+pub fn expand(function: &mut Function, support: &FloatSupport, moderate: &ModerateSteps) -> bool {
+    rewrite_values(function, |b, inst| {
+        let t = b.type_of(*inst.operands.first().filter(|_| matches!(inst.op, Op::FDiv | Op::Sqrt))?);
+        // With more than twice the precision, rounding twice is harmless.
+        let wide = if t == Type::F16 { Type::F32 } else { t };
+        let operand = |index: usize| Real::new(b, inst.operands[index]).to(wide);
+        let result = || match inst.op {
+            _ if !support.flaws((inst.op, wide)).values => b.apply(
+                inst.op,
+                &(0..inst.operands.len()).map(|index| operand(index).value).collect::<Values>(),
+            ),
+            Op::FDiv => quotient(operand(0), operand(1), moderate).value,
+            _ => root(operand(0), moderate).value,
+        };
+        support.flaws((inst.op, t)).values.then(|| b.resize(t, result()))
+    })
+}
+
+/// These bits suit either kind of [`Nans`].
+fn nan<'a, 'f>(like: Real<'a, 'f>) -> Real<'a, 'f> {
+    like.with_bits(like.b.constant(like.ty().container(), like.ty().sign_bit() - 1))
+}
+
+fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
+    let (b, ty) = (x.b, x.ty());
+    let is_power =
+        |bits: u64| bits & (ty.least_normal() - 1) == 0 && (1.0 / ty.float_value(bits) as f32).is_normal();
+    if let Some(power) = b.as_constant(y.value).filter(|&bits| is_power(bits)) {
+        return x * (1.0 / ty.float_value(power));
+    }
+    let is_easy = b.and(b.and(x.is_not_tiny(), x.is_not_huge()), y.is_moderate());
+    x.either(is_easy, || moderate.record(b, || x.moderate_quotient(y)), || any_quotient(x, y, moderate))
+}
+
+/// Divides the fractions, and rounds in integers, so that a denormal is only rounded once.
+fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
+    let (b, ty) = (x.b, x.ty());
+    let [(over, above), (under, below)] = [x, y].map(|side| side.with_bits(side.magnitude()).split());
+    let near = moderate.record(b, || over.moderate_quotient(under));
+    let rest = moderate.record(b, || (-under).fma(near, over));
+    let exponent = b.add(exponent_field(b, near.value), b.sub(above, below));
+    let one = b.constant(ty.container(), 1);
+    let significand = b.or(b.and(near.bits(), ty.least_normal() - 1), ty.least_normal());
+    let extended =
+        b.add(b.shl(significand, 2), b.select(rest.gt(0.0), one, b.select(rest.lt(0.0), b.sub(0, one), 0)));
+    let dropped = b.add(b.smin(b.smax(b.sub(1, exponent), 0), ty.fraction_bits() + 3), 2);
+    let half = b.add(b.sub(b.shl(one, b.sub(dropped, 1)), 1), b.and(b.shr(extended, dropped), 1));
+    let binades = b.sub(b.smin(b.smax(exponent, 1), 2 * ty.exponent_bias() + 1), 1);
+    let binades = if ty == Type::F64 { b.zero_extend(binades) } else { binades };
+    let finite = b.add(b.shl(binades, ty.fraction_bits()), b.shr(b.add(extended, half), dropped));
+
+    let is = |side: Real, bits: u64| b.eq(side.magnitude(), bits);
+    let (is_zero, is_infinite) = (b.or(is(x, 0), is(y, ty.infinity())), b.or(is(y, 0), is(x, ty.infinity())));
+    let magnitude = b.select(is_zero, 0, b.select(is_infinite, ty.infinity(), b.umin(finite, ty.infinity())));
+    let result = x.with_bits(b.or(magnitude, b.and(b.xor(x.bits(), y.bits()), ty.sign_bit())));
+    result.unless(b.or(b.and(is_zero, is_infinite), b.or(x.is_nan(), y.is_nan())), nan(x))
+}
+
+fn moderate_root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
+    let (b, steps) = (x.b, if x.ty() == Type::F64 { 2 } else { 0 });
+    let inverse = (0..steps).fold(x.estimate(SpecialFunction::ReciprocalSqrt), |guess, _| {
+        (-(x * guess)).fma(guess, 1.0).fma(guess * 0.5, guess)
+    });
+    let guess = x * inverse;
+    let near = (-guess).fma(guess, x).fma(inverse * 0.5, guess);
+    // Tuckerman's test: the root rounds to the number whose products with its two neighbours enclose `x`.
+    let [lower, upper] = [-1, 1].map(|step| x.with_bits(b.add(near.bits(), step)));
+    near.unless((-lower).fma(near, x).le(0.0), lower).unless((-upper).fma(near, x).gt(0.0), upper)
+}
+
+fn root<'a, 'f>(x: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
+    let (b, ty) = (x.b, x.ty());
+    let any = || {
+        let (fraction, power) = x.split();
+        let result = moderate.record(b, || {
+            let even = fraction.unless(b.ne(b.and(power, 1), 0), fraction * 2.0);
+            moderate_root(even) * x.power_of_two(b.sar(power, 1))
+        });
+        let stays = b.or(b.eq(x.magnitude(), 0), b.eq(x.bits(), ty.infinity()));
+        result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(stays, x)
+    };
+    x.either(b.and(x.is_moderate(), x.gt(0.0)), || moderate.record(b, || moderate_root(x)), any)
+}

@@ -1,0 +1,35 @@
+//! The passes that fit a specialised kernel to a device. Each back end lists those that it needs.
+//!
+//! **Internal:** this crate is not stable. Use the `anywarp` crate.
+
+mod barriers;
+mod bind_constants;
+mod byte_swaps;
+mod float;
+mod guard;
+pub mod guard_table;
+mod half_round_trips;
+mod legalize_memory;
+mod matrix;
+mod overruns;
+mod place_locals;
+mod predicate;
+mod target;
+mod textures;
+mod unaligned;
+mod warp;
+
+pub use barriers::converge_barriers;
+pub use bind_constants::{Parameter, bank_table, bind_constants};
+pub use byte_swaps::hide_byte_swaps;
+pub use float::{FloatOptions, FloatPlan, OpaqueZero, legalize_floats};
+pub use guard::{GUARD_TABLE, guard_accesses};
+pub use half_round_trips::hide_half_round_trips;
+pub use legalize_memory::legalize_memory;
+pub use matrix::lower_products;
+pub use overruns::{OVERRUN_TRAP, access_end, trap_overruns};
+pub use place_locals::{LOCAL_PARAMETERS, move_locals_to_global, unguard_locals};
+pub use predicate::predicate;
+pub use target::*;
+pub use textures::{TEXTURE_BANK, sample_in_software};
+pub use warp::{expand_cross_lane, has_uneven_syncs, map_warps, syncs_to_fences};

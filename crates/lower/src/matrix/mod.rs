@@ -1,0 +1,56 @@
+//! Matrix products, on a device's matrix units or else by shuffles.
+
+mod relayout;
+mod shuffles;
+mod sums;
+mod tiles;
+
+use crate::MatrixUnit;
+use anywarp_ir::analysis::Uniformity;
+use anywarp_ir::*;
+use anywarp_opt::rewrite;
+use anywarp_opt::structure;
+use sums::{Forms, Sums};
+use tiles::Tiling;
+
+/// Leaves only products that are among `units`.
+pub fn lower_products(function: &mut Function, units: &[MatrixUnit]) -> Result<()> {
+    let width = function.warp_width;
+    let plan = |inst: &Instruction| {
+        let Op::MatrixMultiply(product) = inst.op else { return None };
+        let tiling = Tiling::new(product, units, width)?;
+        let [.., tiled] = tiling.layouts();
+        Some((product, tiling, Forms { bits: product.c.element.bits(), guest: product.c.layout(), tiled }))
+    };
+    if !function.instructions().any(|inst| plan(inst).is_some()) {
+        expand_products(function);
+        return Ok(());
+    }
+    let (body, mut sums) = (structure(function)?, Sums::default());
+    let moved = function.instructions().filter_map(|inst| Some((inst.results.clone(), plan(inst)?.2)));
+    let moved = moved.filter(|(_, forms)| forms.guest != forms.tiled).collect();
+    sums.add_params(function, &Uniformity::new(function, &body, Scope::Warp), moved);
+    rewrite(function, |b, inst| {
+        let Some((product, tiling, forms)) = plan(inst) else { return by_shuffles(b, inst) };
+        let [left, right, starts] = product.split(&inst.operands);
+        let starts = sums.tiled(b, starts, &forms);
+        let results = if product.c.element == MatrixElement::SaturatingS32 {
+            let dots = tiling.multiply(b, [left, right], &Values::from_elem(b.word(0), starts.len()));
+            starts.into_iter().zip(dots).map(|(start, dot)| shuffles::saturating_sum(b, start, dot)).collect()
+        } else {
+            tiling.multiply(b, [left, right], &starts)
+        };
+        Some(sums.untiled(b, results, &forms))
+    });
+    sums.pass_arguments(function);
+    Ok(())
+}
+
+pub fn expand_products(function: &mut Function) {
+    rewrite(function, by_shuffles);
+}
+
+fn by_shuffles(b: &Builder, inst: &mut Instruction) -> Option<Values> {
+    let Op::MatrixMultiply(product) = inst.op else { return None };
+    Some(shuffles::multiply(b, product, &inst.operands))
+}

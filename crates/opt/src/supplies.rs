@@ -1,0 +1,103 @@
+//! Folds what a [`Convention`] supplies into the code.
+
+use super::rewrite::rewrite;
+use anywarp_ir::*;
+
+/// The [`Space::Constant`] address that `word` is loaded from.
+pub fn constant_source(function: &Function, word: Value) -> Option<u64> {
+    let load = function.producer(word).filter(|inst| inst.op.space() == Some(Space::Constant))?;
+    let index = load.results.iter().position(|&result| result == word)?;
+    function.as_constant(load.operands[0])?.checked_add(4 * index as u64)
+}
+
+/// The [`Space::Constant`] address of the pointer that `address` lies a fixed distance from, and that distance.
+fn pointer_source(function: &Function, address: Value) -> Option<(u64, u64)> {
+    let (base, offset) = function.with_constant(Op::Add, address).unwrap_or((address, 0));
+    let [low, high] = function.operands_of(Op::Pack, base)?.map(|half| constant_source(function, half));
+    (low?.checked_add(4)? == high?).then_some((low?, offset))
+}
+
+/// Makes constants of the bits that the shape knows of texture objects.
+pub fn fold_textures(function: &mut Function, shape: &Shape) {
+    rewrite(function, |b, inst| {
+        let Op::Load(access @ Access { space: Space::Global, .. }) = inst.op else { return None };
+        let (source, offset) = pointer_source(&b.function(), inst.operands[0])?;
+        let (_, modes) = shape.textures.iter().find(|(argument, _)| source == (*argument).into())?;
+        let first =
+            usize::try_from(offset / 4).ok().filter(|_| offset % 4 == 0 && access.size >= Size::B4)?;
+        let known = modes.mask.iter().zip(&modes.bits).skip(first);
+        let words = b.load(Access { order: Order::ReadOnly, ..access }, inst.operands[0]);
+        (known.len() >= words.len()).then(|| {
+            words.into_iter().zip(known).map(|(word, (mask, &bits))| b.or(b.and(word, !mask), bits)).collect()
+        })
+    });
+}
+
+/// The [`Space::Constant`] address with the same contents as a global one.
+fn copied_from(function: &Function, address: Value) -> Option<u64> {
+    let (source, offset) = pointer_source(function, address)?;
+    let holds = |supply: &&Supply| supply.address() == source;
+    match function.convention.supplies.iter().find(holds)?.value {
+        Supplied::BankAddress(bank) if offset < MAX_BANK_BYTES as u64 => Some(u64::from(bank) << 32 | offset),
+        _ => None,
+    }
+}
+
+/// Reads a bank itself instead of its copy in memory.
+pub fn read_banks_directly(function: &mut Function) {
+    rewrite(function, |b, inst| {
+        let Op::Load(Access { space: Space::Global, size, .. }) = inst.op else { return None };
+        let address = copied_from(&b.function(), inst.operands[0])?;
+        let bytes = size.bytes().min(4);
+        let part = |index| {
+            let word =
+                b.load(Access::new(Space::Constant, Size::B4, Order::ReadOnly), (address & !3) + 4 * index);
+            b.field(word[0], address as u32 % 4 * 8, 8 * bytes, Signedness::Unsigned)
+        };
+        address
+            .is_multiple_of(bytes.into())
+            .then(|| b.unguarded(|| (0..size.words() as u64).map(part).collect()))
+    });
+}
+
+/// Replaces each word that the shape decides. `shared_bytes` is the kernel's own.
+pub fn fold_supplies(function: &mut Function, shape: &Shape, shared_bytes: u32) {
+    let mut bytes = rustc_hash::FxHashMap::default();
+    for supply in &function.convention.supplies {
+        if let Some(number) = supply.value.known(shape, function.warp_width, shared_bytes) {
+            bytes.extend(
+                (supply.address()..).zip(u64::from(number).to_le_bytes()).take(supply.bytes as usize),
+            );
+        }
+    }
+    if bytes.is_empty() {
+        return;
+    }
+    rewrite(function, |b, inst| {
+        let Op::Load(Access { space: Space::Constant, size: Size::B4, .. }) = inst.op else { return None };
+        let address = b.as_constant(inst.operands[0])?;
+        let mut places = (0..4).rev().map(|index| bytes.get(&address.wrapping_add(index)));
+        let word = places.try_fold(0, |word, byte| Some(word << 8 | u32::from(*byte?)))?;
+        Some(Values::from_slice(&[b.word(word)]))
+    });
+}
+
+/// The supplied addresses that the function may read, from a bank or from the copy of one.
+pub fn wanted_addresses(function: &Function) -> Vec<Supplied> {
+    let addresses = function.convention.supplies.iter().filter(|supply| supply.value.is_address());
+    let is_read = |supply: &&Supply| {
+        function.instructions().any(|inst| {
+            let Op::Load(Access { space: Space::Constant, size, .. }) = inst.op else { return false };
+            let known = function.known(inst.operands[0]);
+            known.certain < supply.address() + u64::from(supply.bytes)
+                && supply.address() < known.possible.saturating_add(size.bytes().into())
+        })
+    };
+    let read: Vec<Supplied> = addresses.clone().filter(is_read).map(|supply| supply.value).collect();
+    let is_wanted = |supply: &&Supply| {
+        read.contains(&supply.value)
+            || matches!(supply.value, Supplied::BankAddress(_))
+                && read.contains(&Supplied::BankAddress(supply.bank))
+    };
+    addresses.filter(is_wanted).map(|supply| supply.value).collect()
+}
