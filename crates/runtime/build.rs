@@ -4,16 +4,19 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-/// A published package lacks its neighbours, but then its version pins them.
-const SOURCES: [&str; 8] = [
-    "src",
-    "../ir/src",
-    "../opt/src",
-    "../devicelib/src",
-    "../lower/src",
-    "../graphics/src",
-    "../spirv/src",
-    "../vulkan/src",
+/// The crates that decide that. A published package lacks its neighbours, but then its version pins them.
+const NEIGHBOURS: [&str; 11] = [
+    "ir",
+    "opt",
+    "devicelib",
+    "lower",
+    "graphics",
+    "sass",
+    "amdgpu",
+    "clspirv",
+    "spirv",
+    "vulkan",
+    "anywarp",
 ];
 
 fn add(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
@@ -30,9 +33,10 @@ fn add(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for folder in SOURCES.map(Path::new).into_iter().filter(|folder| folder.exists()) {
+    let neighbours = NEIGHBOURS.map(|name| Path::new("..").join(name).join("src"));
+    for folder in neighbours.into_iter().chain(["src".into()]).filter(|folder| folder.exists()) {
         println!("cargo::rerun-if-changed={}", folder.display());
-        add(folder, &mut hasher)?;
+        add(&folder, &mut hasher)?;
     }
     println!("cargo::rustc-env=ANYWARP_FINGERPRINT={:016x}", hasher.finish());
     Ok(())

@@ -1,7 +1,7 @@
 //! What HSA's runtime gives a kernel: hidden arguments in bank 0, and the dispatch packet in bank 1.
 
 use crate::object::{Descriptor, KernelNote};
-use anywarp_ir::{Axis, Convention, MAX_BANK_BYTES, Supplied, Supply};
+use anywarp_ir::{Axis, Convention, MAX_BANK_BYTES, Space, Supplied, Supply};
 
 pub const PACKET_BANK: u32 = 1;
 
@@ -14,9 +14,11 @@ pub const FIRST_PADDING: u32 = 88;
 pub const HOST_CALLS_ADDRESS: u32 = 96;
 pub const GROUP_SIZE: u32 = 4;
 
-/// The high words of flat addresses in shared and private memory. No device has addresses that high.
-pub const SHARED_APERTURE: u32 = 0x0100_0000;
-pub const PRIVATE_APERTURE: u32 = 0x0200_0000;
+/// The high word of a flat address in private or in shared memory.
+pub fn aperture(is_private: bool) -> u32 {
+    let space = if is_private { Space::Local } else { Space::Shared };
+    space.aperture().unwrap_or_default()
+}
 
 const MAX_SHARED_BYTES: u32 = 64 << 10;
 /// For a kernel whose stack the compiler could not bound. HIP's own default is a quarter of this.
@@ -38,8 +40,8 @@ fn hidden(kind: &str) -> Option<Supplied> {
         "grid_dims" => Supplied::Number(DIMENSIONS),
         "hostcall_buffer" => Supplied::HostCalls,
         "dynamic_lds_size" => Supplied::ExtraShared,
-        "shared_base" => Supplied::Number(SHARED_APERTURE),
-        "private_base" => Supplied::Number(PRIVATE_APERTURE),
+        "shared_base" => Supplied::Number(aperture(false)),
+        "private_base" => Supplied::Number(aperture(true)),
         _ => Supplied::Number(0),
     })
 }
@@ -85,15 +87,15 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
             .map(|index| argument.offset.saturating_add(8 * index))
     });
     Convention {
-        is_portable: false,
         masks_lanes: true,
         supplies: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,
         pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),
-        has_images: false,
+        // Version 4 of code objects has no flag for such a stack. There LLVM adds a guess of at least 4096 bytes instead.
+        has_unbounded_stack: descriptor.has_dynamic_stack || descriptor.local_bytes >= DYNAMIC_STACK_BYTES,
         required_workgroup: note.workgroup,
         max_threads: Some(note.max_threads),
         max_shared_bytes: Some(MAX_SHARED_BYTES),
-        atomic_origins: Vec::new(),
+        ..Convention::default()
     }
 }

@@ -76,7 +76,7 @@ impl Module {
     pub fn inspect(&self, kernel: &str) -> Result<KernelInfo> {
         let program = self.program(kernel)?;
         let workgroup = program.workgroup();
-        let assumed = ASSUMED_THREADS.min(program.function().convention.max_threads.unwrap_or(u32::MAX));
+        let assumed = ASSUMED_THREADS.min(program.header().convention.max_threads.unwrap_or(u32::MAX));
         let function =
             program.explain(program.specialized(&Shape::new(workgroup.unwrap_or([assumed, 1, 1]))))?;
         let names = |name: &dyn Fn(&Instruction) -> Option<&'static str>| {

@@ -5,8 +5,8 @@ use crate::recognise::{Format, read_module, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_amdgpu::CodeObject;
 use anywarp_graphics::Resources;
-use anywarp_ir::{Function, Stage};
-use anywarp_runtime::{Program, Variables};
+use anywarp_ir::Stage;
+use anywarp_runtime::{Digest, Program, Variables, digest};
 use anywarp_sass::{Binary, Family, Setup};
 use anywarp_spirv::Precision;
 use std::path::Path;
@@ -18,18 +18,20 @@ const DEFAULT_NAME: &str = "main";
 /// GPU code that is not yet tied to a device. Its kernels are lifted when they are first used.
 pub struct Module {
     code: Code,
+    /// Of all that its kernels are lifted from.
+    digest: Digest,
     kernels: Vec<Entry>,
 }
 
 enum Code {
     Sass(Arc<Binary>, Box<SassOptions>),
-    Rdna(Arc<CodeObject>, Arc<Variables>),
+    Amd(Arc<CodeObject>, Arc<Variables>),
     OpenCl(Arc<anywarp_clspirv::Module>, Arc<Variables>),
-    Ir(Box<Function>),
+    Ir(Box<anywarp_ir::Module>),
 }
 
 struct Entry {
-    /// Without one, the kernel answers to any name.
+    /// A kernel that has no name answers to any.
     name: Option<String>,
     program: OnceLock<Result<Arc<Program>>>,
 }
@@ -83,12 +85,23 @@ impl SassOptions {
     pub fn local_bytes(self, local_bytes: u32) -> Self {
         SassOptions { local_bytes, ..self }
     }
+
+    fn lift(&self, binary: &Binary, name: &str) -> anywarp_ir::Result<anywarp_ir::Module> {
+        let mut function = binary.lift(name)?;
+        if function.stage == Stage::Compute {
+            function.workgroup = self.workgroup;
+            function.shared_bytes = self.shared_bytes;
+        }
+        function.local_bytes = function.local_bytes.max(self.local_bytes);
+        Ok(function.into())
+    }
 }
 
 impl Module {
-    fn new(code: Code, names: impl IntoIterator<Item = Option<String>>) -> Module {
+    fn new(code: Code, digest: Digest, names: impl IntoIterator<Item = Option<String>>) -> Module {
         Module {
             code,
+            digest,
             kernels: names.into_iter().map(|name| Entry { name, program: OnceLock::new() }).collect(),
         }
     }
@@ -103,9 +116,9 @@ impl Module {
             Format::Spirv => Module::from_opencl_spirv(&bytes),
             Format::Job(text) => Job::parse_module(text, path),
             Format::IrText(text) => {
-                let function = anywarp_ir::text::parse(text)?;
-                let name = function.name.clone();
-                Ok(Module::new(Code::Ir(Box::new(function)), [Some(name)]))
+                let module = anywarp_ir::text::parse(text)?;
+                let name = module.kernel.name.clone();
+                Ok(Module::new(Code::Ir(Box::new(module)), digest(&[&bytes]), [Some(name)]))
             }
         });
         module.map_err(|error| error.within(path.display()))
@@ -133,7 +146,11 @@ impl Module {
     pub fn from_any_opencl_spirv(bytes: &[u8]) -> Result<Module> {
         let module = Arc::new(anywarp_clspirv::Module::load(bytes)?);
         let names: Vec<_> = module.kernels.iter().map(|kernel| Some(kernel.name.clone())).collect();
-        Ok(Module::new(Code::OpenCl(module.clone(), Variables::new(module.image.clone()).into()), names))
+        Ok(Module::new(
+            Code::OpenCl(module.clone(), Variables::new(module.image.clone()).into()),
+            digest(&[bytes]),
+            names,
+        ))
     }
 
     /// A part of a program may have only variables.
@@ -145,9 +162,14 @@ impl Module {
                 "this is neither an AMD code object nor an offload bundle",
             ));
         }
-        let object = Arc::new(CodeObject::load(bytes)?);
+        let file = anywarp_amdgpu::unbundle(bytes, None)?;
+        let object = Arc::new(CodeObject::load(&file)?);
         let names: Vec<_> = object.kernels().map(|kernel| Some(kernel.name().to_owned())).collect();
-        Ok(Module::new(Code::Rdna(object.clone(), Variables::new(object.image.clone()).into()), names))
+        Ok(Module::new(
+            Code::Amd(object.clone(), Variables::new(object.image.clone()).into()),
+            digest(&[&file]),
+            names,
+        ))
     }
 
     /// A module of one kernel in raw NVIDIA machine code. The kernel answers to any name.
@@ -166,11 +188,12 @@ impl Module {
         };
         let binary =
             Binary::new(code, Setup { family, has_header: options.stage != "cs", ..options.setup.clone() })?;
-        Ok(Module::new(Code::Sass(binary.into(), options.into()), [None]))
+        let digest = digest(&[code, format!("{options:?}").as_bytes()]);
+        Ok(Module::new(Code::Sass(binary.into(), options.into()), digest, [None]))
     }
 
     pub(crate) fn named(self, name: Option<String>) -> Self {
-        Module::new(self.code, [name])
+        Module::new(self.code, self.digest, [name])
     }
 
     pub(crate) fn sass_options(&self) -> Option<&SassOptions> {
@@ -179,7 +202,7 @@ impl Module {
 
     #[doc(hidden)]
     pub fn code_object(&self) -> Option<&CodeObject> {
-        if let Code::Rdna(object, _) = &self.code { Some(object) } else { None }
+        if let Code::Amd(object, _) = &self.code { Some(object) } else { None }
     }
 
     #[doc(hidden)]
@@ -190,7 +213,7 @@ impl Module {
     /// The memory with an AMD module's variables.
     #[doc(hidden)]
     pub fn variables(&self, device: &Device) -> Option<Result<Arc<crate::Buffer>>> {
-        if let Code::Rdna(_, variables) = &self.code { Some(variables.on(device)) } else { None }
+        if let Code::Amd(_, variables) = &self.code { Some(variables.on(device)) } else { None }
     }
 
     /// The mnemonics of the instructions that can be reached.
@@ -198,7 +221,7 @@ impl Module {
     pub fn mnemonics(&self) -> Vec<String> {
         match &self.code {
             Code::Sass(binary, _) => binary.mnemonics().into_iter().flatten().collect(),
-            Code::Rdna(object, _) => {
+            Code::Amd(object, _) => {
                 object.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
             }
             Code::OpenCl(..) | Code::Ir(_) => Vec::new(),
@@ -212,8 +235,9 @@ impl Module {
 
     /// One of its kernels, for launching on `device`.
     pub fn kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
-        let program = self.program(name)?;
-        let has_images = program.function().stage == Stage::Compute && program.needs_renderer().is_some();
+        // Only translations for Vulkan are kept on disk.
+        let program = self.program_using(name, anywarp_runtime::profile(device).is_some())?;
+        let has_images = program.header().stage == Stage::Compute && program.needs_renderer().is_some();
         let program = if has_images {
             program.explain(program.with_software_sampler())?.into()
         } else {
@@ -233,9 +257,9 @@ impl Module {
         let index = self.index_of(name)?;
         let text = match &self.code {
             Code::Sass(binary, _) => binary.disassemble(),
-            Code::Rdna(object, _) => object.kernel(index).disassemble(),
+            Code::Amd(object, _) => object.kernel(index).disassemble(),
             Code::OpenCl(module, _) => Ok(module.listing(index).join("\n") + "\n"),
-            Code::Ir(function) => Ok(function.to_string()),
+            Code::Ir(module) => Ok(module.to_string()),
         };
         text.map_err(|error| self.in_kernel(index, error))
     }
@@ -260,18 +284,29 @@ impl Module {
     pub(crate) fn contents(&self, name: &str) -> Result<(&str, usize)> {
         Ok(match &self.code {
             Code::Sass(binary, options) => (&options.arch, binary.instruction_count()),
-            Code::Rdna(object, _) => {
+            Code::Amd(object, _) => {
                 (object.processor, object.kernel(self.index_of(name)?).mnemonics()?.len())
             }
             Code::OpenCl(module, _) => ("opencl", module.listing(self.index_of(name)?).len()),
-            Code::Ir(function) => ("ir", function.instructions().count()),
+            Code::Ir(module) => ("ir", module.all().flat_map(anywarp_ir::Function::instructions).count()),
         })
     }
 
     pub(crate) fn program(&self, name: &str) -> Result<Arc<Program>> {
+        self.program_using(name, false)
+    }
+
+    fn program_using(&self, name: &str, uses_cache: bool) -> Result<Arc<Program>> {
         let index = self.index_of(name)?;
-        let lift = || self.lift(index).map(Arc::new).map_err(|error| self.in_kernel(index, error));
+        let lift =
+            || self.lift(index, uses_cache).map(Arc::new).map_err(|error| self.in_kernel(index, error));
         self.kernels[index].program.get_or_init(lift).clone()
+    }
+
+    /// Whether a kernel can only be translated with bindings.
+    #[doc(hidden)]
+    pub fn needs_bindings(&self, name: &str) -> Result<bool> {
+        Ok(self.program(name)?.needs_renderer().is_some())
     }
 
     pub(crate) fn without_bindings(&self, name: &str) -> Result<Arc<Program>> {
@@ -285,33 +320,36 @@ impl Module {
         Ok(program)
     }
 
-    fn lift(&self, index: usize) -> anywarp_ir::Result<Program> {
+    /// With `uses_cache`, the kernel is only lifted when the cache lacks something.
+    fn lift(&self, index: usize, uses_cache: bool) -> anywarp_ir::Result<Program> {
+        let name = self.kernel_names()[index].to_owned();
+        let source = uses_cache.then(|| digest(&[&self.digest, &index.to_le_bytes(), name.as_bytes()]));
         match &self.code {
             Code::Sass(binary, options) => {
-                let mut function = binary.lift(self.kernel_names()[index])?;
-                if function.stage == Stage::Compute {
-                    (function.workgroup, function.shared_bytes) = (options.workgroup, options.shared_bytes);
-                }
-                function.local_bytes = function.local_bytes.max(options.local_bytes);
-                let binary = binary.clone();
-                let mut program = Program::new(function, Box::new(move |offset| binary.describe(offset)))?;
+                let (lifted, described, own) = (binary.clone(), binary.clone(), options.clone());
+                let lift = Box::new(move || own.lift(&lifted, &name));
+                let mut program =
+                    Program::lazy(source, lift, Box::new(move |offset| described.describe(offset)))?;
                 program.notes = options.notes.clone();
                 Ok(program)
             }
-            Code::Rdna(object, variables) => {
-                let (function, object) = (object.kernel(index).lift()?, object.clone());
-                let mut program =
-                    Program::new(function, Box::new(move |address| object.kernel(index).describe(address)))?;
+            Code::Amd(object, variables) => {
+                let (lifted, described) = (object.clone(), object.clone());
+                let lift = Box::new(move || lifted.kernel(index).lift());
+                let describe = Box::new(move |address| described.kernel(index).describe(address));
+                let mut program = Program::lazy(source, lift, describe)?;
                 program.variables = Some(variables.clone());
                 Ok(program)
             }
             Code::OpenCl(module, variables) => {
-                let (function, module) = (module.lift(index)?, module.clone());
-                let mut program = Program::new(function, Box::new(move |offset| module.describe(offset)))?;
+                let (lifted, described) = (module.clone(), module.clone());
+                let lift = Box::new(move || lifted.lift(index));
+                let mut program =
+                    Program::lazy(source, lift, Box::new(move |offset| described.describe(offset)))?;
                 program.variables = Some(variables.clone());
                 Ok(program)
             }
-            Code::Ir(function) => Program::new((**function).clone(), Box::new(|_| None)),
+            Code::Ir(module) => Program::new((**module).clone(), Box::new(|_| None)),
         }
     }
 }

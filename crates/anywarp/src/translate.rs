@@ -148,7 +148,7 @@ impl TranslateOptions {
     }
 
     fn workgroup_for(&self, program: &Program) -> [u32; 3] {
-        let largest = program.function().convention.max_threads.unwrap_or(1);
+        let largest = program.header().convention.max_threads.unwrap_or(1);
         self.workgroup.or(program.workgroup()).unwrap_or([largest, 1, 1])
     }
 }
@@ -208,6 +208,6 @@ impl Module {
     /// A kernel in anywarp's IR, optimised. [`Module::load`] reads it back, but only in the same
     /// release: the text is for debugging, and is not a stable format.
     pub fn to_ir(&self, kernel: &str) -> Result<String> {
-        Ok(self.program(kernel)?.function().to_string())
+        Ok(self.program(kernel)?.module()?.to_string())
     }
 }

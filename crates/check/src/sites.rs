@@ -96,8 +96,8 @@ pub fn instrument(function: &mut Function, workgroup: [u32; 3]) -> Result<Sites>
             origins: Vec::new(),
             workgroup,
             warp_width: function.warp_width,
-            orders_warps: !function.convention.is_portable || function.needs_warp(),
-            marks_atomic_stores: function.convention.is_portable,
+            orders_warps: !function.convention.has_independent_lanes || function.needs_warp(),
+            marks_atomic_stores: function.convention.marks_atomic_stores,
             shared_bytes: function.shared_bytes,
             local_bytes: function.local_bytes,
         },
@@ -125,7 +125,7 @@ impl Instrumenter {
         let b = Builder::new(function, block);
         let mut follows_fence = false;
         for (index, (id, inst)) in ids.into_iter().zip(&insts).enumerate() {
-            b.set_origin(inst.origin);
+            b.inherit_origin(&inst);
             let after = match inst.op {
                 Op::Barrier(_) => {
                     self.note(&b, Event::Arrive, Some(inst), None);

@@ -75,27 +75,26 @@ impl Translate {
         if let Some(name) = &self.device {
             options = options.device(&Device::open(name)?);
         }
-        let notices =
-            if matches!(self.to, Format::Msl) || self.bindings || module.inspect(kernel)?.needs_bindings {
-                let shader = module.to_shader(kernel, &options)?;
-                let contents = if let Format::Msl = self.to {
-                    metal(&module, kernel, &options)?.into()
-                } else {
-                    spirv_bytes(&shader.words)
-                };
-                write_files([(self.output, &contents[..])])?;
-                if self.json {
-                    return print(shader.resources);
-                }
-                shader.notices
+        let notices = if matches!(self.to, Format::Msl) || self.bindings || module.needs_bindings(kernel)? {
+            let shader = module.to_shader(kernel, &options)?;
+            let contents = if let Format::Msl = self.to {
+                metal(&module, kernel, &options)?.into()
             } else {
-                let shader = module.to_spirv(kernel, &options)?;
-                write_files([(self.output, &spirv_bytes(&shader.words)[..])])?;
-                if self.json {
-                    return print_json(serde_json::json!(shader));
-                }
-                shader.notices
+                spirv_bytes(&shader.words)
             };
+            write_files([(self.output, &contents[..])])?;
+            if self.json {
+                return print(shader.resources);
+            }
+            shader.notices
+        } else {
+            let shader = module.to_spirv(kernel, &options)?;
+            write_files([(self.output, &spirv_bytes(&shader.words)[..])])?;
+            if self.json {
+                return print_json(serde_json::json!(shader));
+            }
+            shader.notices
+        };
         notices.iter().for_each(note);
         Ok(())
     }

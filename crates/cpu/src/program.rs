@@ -98,3 +98,18 @@ pub struct Context<'a, 'b> {
     /// The index in the workgroup of the batch's first lane.
     pub first_thread: u32,
 }
+
+impl Surroundings<'_> {
+    /// What the guest has in this launch.
+    pub fn shared_bytes(&self) -> u32 {
+        self.program.shared_bytes - self.dispatch.absent_shared_bytes
+    }
+
+    /// Leaves out the part that this launch lacks, which nothing can reach.
+    pub fn clear_shared(&mut self) {
+        let present_end = (self.shared_bytes() as usize).div_ceil(size_of::<u128>());
+        let added_start = self.program.shared_bytes as usize / size_of::<u128>();
+        self.shared[..present_end].fill(0);
+        self.shared[added_start..].fill(0);
+    }
+}

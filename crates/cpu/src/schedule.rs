@@ -165,7 +165,7 @@ impl Workgroup<'_> {
     fn restart(&mut self, number: u64) {
         self.number = number;
         self.surroundings.group = position(number, self.surroundings.dispatch.grid);
-        self.surroundings.shared.fill(0);
+        self.surroundings.clear_shared();
         self.surroundings.watch.iter_mut().for_each(|watch| watch.restart(number));
         self.batches.iter_mut().for_each(Batch::restart);
     }

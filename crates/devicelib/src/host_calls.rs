@@ -69,8 +69,8 @@ pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
     fits(count - 1)
 }
 
-/// Answers every ready packet, in each lane where `is_active`. `refuse_if` gets whether one asks for another service.
-pub fn answer(b: &Builder, buffer: Value, is_active: Value, refuse_if: impl FnOnce(Value)) {
+/// Answers every ready packet, in each lane where `is_active`. One that asks for another service is a trap.
+pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
     let [word, pair] = [Size::B4, Size::B8].map(|size| Access::new(Space::Global, size, Order::Coherent));
     let at = |start: u32, index, step: u32| b.add(buffer, b.zero_extend(b.add(b.mul(index, step), start)));
     let ready = b.guarded(is_active, || {
@@ -81,7 +81,7 @@ pub fn answer(b: &Builder, buffer: Value, is_active: Value, refuse_if: impl FnOn
         let index = b.and(b.low(packet), PACKETS - 1);
         let header = at(HEADERS, index, HEADER_BYTES);
         let fields = b.in_pieces(pair, HEADER_BYTES, header, &[]);
-        refuse_if(b.ne(fields[4], PRINTF_SERVICE));
+        b.trap_if(b.ne(fields[4], PRINTF_SERVICE), TrapReason::Guest);
         until_zero(b, b.join(&fields[2..4]), |lanes| {
             let later = b.and(lanes, b.sub(lanes, 1));
             let lane = b.highest_set(b.xor(lanes, later));

@@ -32,7 +32,7 @@ impl Recorder {
         let mut next = lock(&self.next);
         let name: String = kernel
             .program()
-            .function()
+            .header()
             .name
             .chars()
             .filter(|&letter| letter.is_ascii_alphanumeric() || letter == '_')

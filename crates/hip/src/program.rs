@@ -63,10 +63,14 @@ pub fn read_code_object(start: Address) -> Result<Vec<u8>> {
 }
 
 impl FatBinary {
-    /// Those that it has code for. This makes no copy, since the compiler put the whole bundle into the program.
+    /// The compiler put the whole bundle into the program, so it needs no copy, and only the part that is used is paged in.
+    fn in_place(&self) -> Result<host::Memory> {
+        Ok(host::Memory::new(self.bundle, stored_length(self.bundle)?)?)
+    }
+
+    /// Those that it has code for.
     pub fn processors(&self) -> Option<Vec<&'static str>> {
-        let bundle = host::Memory::new(self.bundle, stored_length(self.bundle).ok()?).ok()?;
-        bundle.read(anywarp_amdgpu::processors_in).ok()
+        self.in_place().ok()?.read(anywarp_amdgpu::processors_in).ok()
     }
 }
 
@@ -79,14 +83,14 @@ impl Loaded {
 }
 
 impl Context {
-    pub fn load(&self, file: Vec<u8>) -> Result<Loaded> {
+    pub fn load(&self, file: &[u8]) -> Result<Loaded> {
         let refused = |error: anywarp::Error| match error.kind() {
             ErrorKind::Unsupported => Status::NoBinaryForGpu.because(error),
             _ => Status::InvalidImage.because(error),
         };
-        let processor = self.target.for_loading(&file);
+        let processor = self.target.for_loading(file);
         let file =
-            anywarp_amdgpu::unbundle(&file, Some(processor.0)).map_err(|error| refused(error.into()))?;
+            anywarp_amdgpu::unbundle(file, Some(processor.0)).map_err(|error| refused(error.into()))?;
         let module = Module::from_any_code_object(&file).map_err(refused)?;
         let variables =
             self.adopt(module.variables(&self.device).ok_or(Status::InvalidImage)??, Kind::Module, 0);
@@ -122,7 +126,7 @@ impl Context {
         if let Some(loaded) = self.modules.get(symbol.binary) {
             return Ok(loaded);
         }
-        let loaded = Arc::new(self.load(read_code_object(binary.bundle)?)?);
+        let loaded = Arc::new(binary.in_place()?.read(|bundle| self.load(bundle))?);
         for (name, address) in lock(&binary.managed).iter() {
             loaded
                 .variable(name)

@@ -1,6 +1,6 @@
 //! The compile-time part of an operation, written in the text form as `.word` suffixes.
 
-use crate::{BindingId, Type, Variable};
+use crate::{BindingId, FunctionId, Type, Variable};
 use smallvec::{SmallVec, smallvec};
 use std::iter::Peekable;
 use std::str::Split;
@@ -119,6 +119,15 @@ keywords! {
         Local = "local",
         /// Read-only banks. The address has the bank in its high half; reads past a bank's end give 0.
         Constant = "constant",
+        /// Shared or local memory if the address's high half is that space's [`Space::aperture`], and otherwise global.
+        /// An access's [`Order`] is that for global memory. In shared memory it is coherent, and in local memory plain.
+        Generic = "generic",
+    }
+
+    pub enum TrapReason {
+        /// The guest's own trap, or a guess about its code that proved wrong.
+        Guest = "guest",
+        StackOverflow = "stack_overflow",
     }
 
     /// An access of less than a word moves the word's low bits, and loads zero the rest.
@@ -211,8 +220,17 @@ impl Relation {
 impl Space {
     pub fn address_type(self) -> Type {
         match self {
-            Space::Global | Space::Constant => Type::I64,
+            Space::Global | Space::Constant | Space::Generic => Type::I64,
             Space::Shared | Space::Local => Type::I32,
+        }
+    }
+
+    /// The high half of a generic address in this space. No device has global addresses that high.
+    pub const fn aperture(self) -> Option<u32> {
+        match self {
+            Space::Shared => Some(0x0100_0000),
+            Space::Local => Some(0x0200_0000),
+            Space::Global | Space::Constant | Space::Generic => None,
         }
     }
 }
@@ -300,5 +318,15 @@ impl Attribute for Variable {
 
     fn parse(words: &mut Words) -> Option<Self> {
         u32::parse(words).filter(|&index| index != u32::MAX).map(Variable::from_u32)
+    }
+}
+
+impl Attribute for FunctionId {
+    fn print(&self, out: &mut String) {
+        self.as_u32().print(out);
+    }
+
+    fn parse(words: &mut Words) -> Option<Self> {
+        u32::parse(words).filter(|&index| index != u32::MAX).map(FunctionId::from_u32)
     }
 }

@@ -13,6 +13,7 @@ pub struct Builder<'f> {
     function: RefCell<&'f mut Function>,
     block: Cell<Block>,
     origin: Cell<Option<u32>>,
+    location: Cell<Option<Location>>,
     guard: Cell<Option<Value>>,
     /// How many simplification rules are on the stack.
     depth: Cell<u32>,
@@ -75,6 +76,7 @@ impl<'f> Builder<'f> {
             function: RefCell::new(function),
             block: Cell::new(block),
             origin: Cell::new(None),
+            location: Cell::new(None),
             guard: Cell::new(None),
             depth: Cell::new(0),
         }
@@ -101,7 +103,17 @@ impl<'f> Builder<'f> {
         self.origin.set(origin);
     }
 
-    /// Guards the operations built from now on, other than pure ones and variable accesses.
+    pub fn set_location(&self, location: Option<Location>) {
+        self.location.set(location);
+    }
+
+    /// What is built from now on comes from where `inst` does.
+    pub fn inherit_origin(&self, inst: &Instruction) {
+        self.set_origin(inst.origin);
+        self.set_location(inst.location);
+    }
+
+    /// Guards the operations built from now on, if they take a guard.
     pub fn set_guard(&self, guard: Option<Value>) -> Option<Value> {
         self.guard.replace(guard.filter(|&guard| self.as_constant(guard) != Some(1)))
     }
@@ -225,11 +237,16 @@ impl<'f> Builder<'f> {
         if let Some(simpler) = self.simplify(op, &mut operands) {
             return smallvec![simpler];
         }
-        let guard =
-            self.guard().filter(|_| op.effect() != Effect::Pure && !matches!(op, Op::Get(_) | Op::Set(_)));
+        let guard = self.guard().filter(|_| op.takes_guard());
         let inst = self.function_mut().new_inst(op, operands, guard, self.origin.get());
+        self.function_mut().insts[inst].location = self.location.get();
         self.append(inst);
         self.function().insts[inst].results.clone()
+    }
+
+    /// The instruction that was built last.
+    pub(crate) fn last_inst(&self) -> Inst {
+        Inst::new(self.function().insts.len() - 1)
     }
 
     /// [`Builder::emit`] for an operation with one result.
@@ -263,6 +280,35 @@ impl<'f> Builder<'f> {
 impl Builder<'_> {
     pub fn zero_extend(&self, value: Value) -> Value {
         self.pack(value, 0)
+    }
+
+    pub fn trap_if(&self, condition: Value, reason: TrapReason) {
+        self.guarded(condition, || self.trap(reason));
+    }
+
+    /// Traps and ends the thread if `condition` holds.
+    pub fn abort_if(&self, condition: Value, reason: TrapReason) {
+        let abort = || {
+            self.trap(reason);
+            self.halt();
+            Values::new()
+        };
+        self.choose(condition, abort, Values::new);
+    }
+
+    /// Ends the block and the thread, in a kernel or in any other function.
+    pub fn end_thread(&self) {
+        if self.function().is_kernel() {
+            return self.terminate(Terminator::Exit);
+        }
+        self.halt();
+        let types = self.function().result_types().to_vec();
+        self.terminate(Terminator::Return(types.into_iter().map(|ty| self.unspecified(ty)).collect()));
+    }
+
+    /// Gives a call results of these types.
+    pub fn results_of(&self, call: Inst, types: &[Type]) -> Values {
+        types.iter().map(|&ty| self.function_mut().add_result(call, ty)).collect()
     }
 
     /// 1 or 0.

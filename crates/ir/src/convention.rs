@@ -1,10 +1,13 @@
 //! What a guest's runtime gives a kernel beside its arguments, and what it demands of a launch.
 
 use crate::attribute::{Attribute, Words};
-use crate::{Access, Axis, Builder, Order, Size, Space, Value};
+use crate::{Access, Axis, Builder, CONSTANT_BANKS, Order, Size, Space, Value};
 
 /// A flag in the word at [`Supplied::TrapAddress`]. No offset is that large.
 pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
+
+/// No guest has this bank. It gets what the runtime must give a kernel whose own convention has no place for that.
+pub const RUNTIME_BANK: u32 = CONSTANT_BANKS - 1;
 
 /// A number that the runtime puts into a constant bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -17,7 +20,8 @@ pub enum Supplied {
     GridThreads(Axis),
     /// Threads from this index on only pad the last warp.
     FirstPadding,
-    /// The launch's shared memory, and the whole of it.
+    /// The bytes of shared memory that the kernel declares, those that the launch adds, and both together.
+    OwnShared,
     ExtraShared,
     AllShared,
     /// The address of a copy of this bank in global memory.
@@ -35,7 +39,7 @@ pub enum Supplied {
     GuardTable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Supply {
     pub bank: u32,
     pub offset: u32,
@@ -45,13 +49,24 @@ pub struct Supply {
 }
 
 /// The default asks for nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Convention {
-    /// The function keeps its own mask of active lanes, so every warp must have all its lanes.
+    /// The function keeps its own mask of active lanes, so every warp must have all its lanes, and makes its calls as a whole.
     pub masks_lanes: bool,
-    /// The guest is a portable language, and not machine code. Its variables may still be in local memory, it
-    /// orders nothing within a warp unasked, and its grid has no limits of a vendor's.
-    pub is_portable: bool,
+    /// The guest's variables may still be in local memory, as an unoptimised language leaves them.
+    pub has_variables_in_memory: bool,
+    /// The guest promises no order between the accesses of a warp's lanes, unless the kernel works across lanes.
+    pub has_independent_lanes: bool,
+    /// Its grid has none of a vendor's limits.
+    pub has_unlimited_grid: bool,
+    /// [`Convention::atomic_origins`] has the atomic stores too. Machine code does not mark them.
+    pub marks_atomic_stores: bool,
+    /// Each of [`Convention::pointers`] is certain to be one.
+    pub declares_pointers: bool,
+    /// Local memory is a stack that the guest's compiler could not bound, so each access to it is checked.
+    pub has_unbounded_stack: bool,
+    /// The spaces that no generic address lies in, since the guest never makes one there.
+    pub unmapped_spaces: Vec<Space>,
     pub supplies: Vec<Supply>,
     /// The arguments are extended with zeros to this size.
     pub argument_bytes: u32,
@@ -70,6 +85,7 @@ pub struct Convention {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub workgroup: [u32; 3],
+    /// The most shared memory that a launch may add.
     pub extra_shared_bytes: u32,
     /// How many low bits are zero in each of [`Convention::pointers`]. Nothing is known of any beyond these.
     pub alignments: Vec<u32>,
@@ -82,6 +98,46 @@ pub struct Shape {
 pub struct KnownWords {
     pub mask: Vec<u32>,
     pub bits: Vec<u32>,
+}
+
+impl Convention {
+    /// Each flag, by its word in the text form.
+    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 7] {
+        [
+            ("masks", &mut self.masks_lanes),
+            ("variables_in_memory", &mut self.has_variables_in_memory),
+            ("independent_lanes", &mut self.has_independent_lanes),
+            ("unlimited_grid", &mut self.has_unlimited_grid),
+            ("atomic_stores", &mut self.marks_atomic_stores),
+            ("declared_pointers", &mut self.declares_pointers),
+            ("unbounded_stack", &mut self.has_unbounded_stack),
+        ]
+    }
+
+    /// The spaces other than global memory that a generic access can reach. Local memory has no atomics.
+    pub fn mapped_spaces(&self, is_atomic: bool) -> impl Iterator<Item = Space> + use<> {
+        let is_mapped = |space: Space| !self.unmapped_spaces.contains(&space);
+        let shared = is_mapped(Space::Shared).then_some(Space::Shared);
+        let local = (is_mapped(Space::Local) && !is_atomic).then_some(Space::Local);
+        shared.into_iter().chain(local)
+    }
+
+    /// Where the runtime gives the address that traps are reported to.
+    pub fn trap_address(&self) -> Option<Supply> {
+        self.supplies.iter().copied().find(|supply| supply.value == Supplied::TrapAddress)
+    }
+
+    /// Asks for that address, unless the guest's runtime gives it already.
+    pub fn allow_traps(&mut self) {
+        if self.trap_address().is_none() {
+            self.supplies.push(Supply {
+                bank: RUNTIME_BANK,
+                offset: 8,
+                bytes: 8,
+                value: Supplied::TrapAddress,
+            });
+        }
+    }
 }
 
 impl Shape {
@@ -118,8 +174,9 @@ impl Supplied {
             Supplied::Threads(axis) => shape.workgroup[axis as usize],
             Supplied::FirstPadding if threads.is_multiple_of(warp_width) => u32::MAX,
             Supplied::FirstPadding => threads,
-            Supplied::ExtraShared => shape.extra_shared_bytes,
-            Supplied::AllShared => shared_bytes.saturating_add(shape.extra_shared_bytes),
+            Supplied::OwnShared => shared_bytes,
+            Supplied::ExtraShared if shape.extra_shared_bytes == 0 => 0,
+            Supplied::AllShared if shape.extra_shared_bytes == 0 => shared_bytes,
             _ => return None,
         })
     }
@@ -161,7 +218,7 @@ macro_rules! spellings {
 
 spellings! {
     Number(number) = "number", Threads(axis) = "threads", Groups(axis) = "groups", GridThreads(axis) = "grid_threads",
-    FirstPadding = "first_padding", ExtraShared = "extra_shared", AllShared = "all_shared",
+    FirstPadding = "first_padding", OwnShared = "own_shared", ExtraShared = "extra_shared", AllShared = "all_shared",
     BankAddress(bank) = "bank_address", DataAddress = "data_address", TrapAddress = "trap_address",
     HostCalls = "host_calls", TextureTable = "texture_table", GuardTable = "guard_table"
 }

@@ -1,16 +1,16 @@
-//! A kernel: arenas of blocks, instructions and values, and the facts about how it is launched.
+//! A function: arenas of blocks, instructions and values, and the facts about how its kernel is launched.
 //!
-//! Only `passes::compact` removes anything from an arena. A block exists if the entry reaches it, and an instruction
+//! Only `anywarp_opt::compact` removes anything from an arena. A block exists if the entry reaches it, and an instruction
 //! if such a block lists it.
 
 use crate::analysis::{Cfg, KnownBits};
 use crate::keywords;
-use crate::{Convention, Op, Stage, StageModes, Type};
-use cranelift_entity::{PrimaryMap, entity_impl};
+use crate::{Convention, Locations, Op, Signature, Stage, StageModes, Type};
+use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use cranelift_entity::SecondaryMap;
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -27,6 +27,9 @@ handles! {
     Value "%";
     /// A mutable cell of one lane, unspecified until it is set.
     Variable "variable";
+    /// One of a module's functions, other than its kernel.
+    FunctionId "function";
+    Location "!";
 }
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -37,6 +40,8 @@ pub enum Definition {
     Constant(u64),
     /// Any bits at all. Never a reason to trap.
     Unspecified,
+    /// The function's argument with this index. Like a constant, it belongs to no block.
+    Argument(u32),
     Result(Inst),
     Param(Block),
     /// Replaced by another value. Only a running pass leaves uses of it.
@@ -56,13 +61,19 @@ pub struct Instruction {
     pub operands: Values,
     pub results: Values,
     /// Lanes where this is false skip the instruction, and its results are unspecified there.
-    /// Pure operations, variable accesses and barriers have no guard.
+    /// Only an operation that [`Op::takes_guard`] has one.
     pub guard: Option<Value>,
     /// The offset of the guest instruction that this came from.
     pub origin: Option<u32>,
+    pub location: Option<Location>,
 }
 
 impl Instruction {
+    /// The operands that a call passes to its callee.
+    pub fn arguments(&self) -> &[Value] {
+        if self.op == Op::CallIndirect { &self.operands[1..] } else { &self.operands }
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.operands.iter().copied().chain(self.guard)
     }
@@ -86,8 +97,11 @@ impl From<Block> for Edge {
 
 #[derive(Clone, Debug, Default)]
 pub enum Terminator {
+    /// Ends the thread. Only a kernel has it.
     #[default]
     Exit,
+    /// Gives a function's results to its caller.
+    Return(Vec<Value>),
     Jump(Edge),
     /// Takes the first edge if the condition holds.
     Branch(Value, [Edge; 2]),
@@ -96,7 +110,7 @@ pub enum Terminator {
 impl Terminator {
     pub fn edges(&self) -> &[Edge] {
         match self {
-            Terminator::Exit => &[],
+            Terminator::Exit | Terminator::Return(_) => &[],
             Terminator::Jump(edge) => std::slice::from_ref(edge),
             Terminator::Branch(_, edges) => edges,
         }
@@ -104,7 +118,7 @@ impl Terminator {
 
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
-            Terminator::Exit => &mut [],
+            Terminator::Exit | Terminator::Return(_) => &mut [],
             Terminator::Jump(edge) => std::slice::from_mut(edge),
             Terminator::Branch(_, edges) => edges,
         }
@@ -117,16 +131,26 @@ impl Terminator {
         }
     }
 
+    /// The values that it uses itself, and does not just pass to a block: a condition, or a function's results.
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Terminator::Branch(condition, _) => std::slice::from_ref(condition),
+            Terminator::Return(results) => results,
+            Terminator::Exit | Terminator::Jump(_) => &[],
+        }
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Value> {
-        self.condition().into_iter().chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
+        self.operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args)).copied()
     }
 
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        let (condition, edges) = match self {
-            Terminator::Branch(condition, edges) => (Some(condition), &mut edges[..]),
-            other => (None, other.edges_mut()),
+        let (operands, edges): (&mut [Value], &mut [Edge]) = match self {
+            Terminator::Branch(condition, edges) => (std::slice::from_mut(condition), edges),
+            Terminator::Return(results) => (results, &mut []),
+            other => (&mut [], other.edges_mut()),
         };
-        condition.into_iter().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
+        operands.iter_mut().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
     }
 }
 
@@ -149,6 +173,12 @@ keywords! {
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
+    /// `None` for a kernel.
+    pub signature: Option<Signature>,
+    /// What an indirect call knows it by. Without one, only direct calls reach it.
+    pub address: Option<u32>,
+    /// How much of [`Function::local_bytes`] each call to it is sure to take. That bounds the depth of a recursion.
+    pub frame_bytes: u32,
     pub stage: Stage,
     pub modes: StageModes,
     pub warp_width: u32,
@@ -164,6 +194,7 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub insts: PrimaryMap<Inst, Instruction>,
     pub variables: PrimaryMap<Variable, Type>,
+    pub locations: Locations,
     pub values: PrimaryMap<Value, ValueData>,
     /// How often the control flow has been put into nested form, each of which may deepen it.
     pub times_structured: usize,
@@ -176,6 +207,9 @@ impl Function {
         let entry = blocks.push(BlockData::default());
         Function {
             name: name.to_owned(),
+            signature: None,
+            address: None,
+            frame_bytes: 0,
             stage: Stage::Compute,
             modes: StageModes::default(),
             warp_width,
@@ -188,10 +222,67 @@ impl Function {
             blocks,
             insts: PrimaryMap::new(),
             variables: PrimaryMap::new(),
+            locations: Locations::default(),
             values: PrimaryMap::new(),
             times_structured: 0,
             constants: FxHashMap::default(),
         }
+    }
+
+    /// An empty function for this kernel to call.
+    pub fn new_callee(&self, name: &str, signature: Signature) -> Self {
+        let mut callee = Function::new(name, self.warp_width);
+        callee.signature = Some(signature);
+        callee.copy_header(self);
+        callee
+    }
+
+    pub(crate) fn copy_header(&mut self, kernel: &Function) {
+        self.stage = kernel.stage;
+        self.warp_width = kernel.warp_width;
+        self.workgroup = kernel.workgroup;
+        self.shared_bytes = kernel.shared_bytes;
+        self.local_bytes = kernel.local_bytes;
+        self.nans = kernel.nans;
+        self.convention = kernel.convention.clone();
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.signature.is_none()
+    }
+
+    pub fn argument_types(&self) -> &[Type] {
+        self.signature.as_ref().map_or(&[], |signature| &signature.arguments)
+    }
+
+    pub fn result_types(&self) -> &[Type] {
+        self.signature.as_ref().map_or(&[], |signature| &signature.results)
+    }
+
+    pub fn argument(&mut self, index: usize) -> Value {
+        self.interned(self.argument_types()[index], Definition::Argument(index as u32))
+    }
+
+    /// Adds an argument to the signature. The callers must then pass it.
+    pub fn add_argument(&mut self, ty: Type) -> Value {
+        self.signature.get_or_insert_default().arguments.push(ty);
+        self.argument(self.argument_types().len() - 1)
+    }
+
+    /// Adds a result to a call, whose operation does not say which it has.
+    pub fn add_result(&mut self, call: Inst, ty: Type) -> Value {
+        let result = self.new_value(ty, Definition::Result(call));
+        self.insts[call].results.push(result);
+        result
+    }
+
+    /// What a call passes and gets back. The address of an indirect one is not among its arguments.
+    pub fn call_signature(&self, call: &Instruction) -> Signature {
+        Signature { arguments: self.types_of(call.arguments()), results: self.types_of(&call.results) }
+    }
+
+    pub fn types_of(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.type_of(value)).collect()
     }
 
     /// Leaves an empty entry block, and gives a function with all that was there.
@@ -231,9 +322,9 @@ impl Function {
     /// Makes an instruction that no block lists yet.
     pub fn new_inst(&mut self, op: Op, operands: Values, guard: Option<Value>, origin: Option<u32>) -> Inst {
         let inst = self.insts.next_key();
-        let types = op.slot_types(op.signature().result, op.type_parameter(&operands, self), self);
+        let types = op.slot_types(op.typing().result, op.type_parameter(&operands, self), self);
         let results = types.into_iter().map(|ty| self.new_value(ty, Definition::Result(inst))).collect();
-        self.insts.push(Instruction { op, operands, results, guard, origin })
+        self.insts.push(Instruction { op, operands, results, guard, origin, location: None })
     }
 
     pub fn interned(&mut self, ty: Type, definition: Definition) -> Value {
@@ -272,7 +363,7 @@ impl Function {
         }
     }
 
-    /// Whether a value belongs to no block, and so can be used anywhere.
+    /// Whether a value is a constant or unspecified. Such a value belongs to no block, and is the same in all lanes.
     pub fn is_literal(&self, value: Value) -> bool {
         matches!(self.definition(value), Definition::Constant(_) | Definition::Unspecified)
     }
@@ -382,6 +473,20 @@ impl Function {
 
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         self.blocks[block].terminator.edges().iter().map(|edge| edge.target)
+    }
+
+    /// Each call with its block.
+    pub fn calls(&self) -> Vec<(Block, Inst)> {
+        let in_block = |block: Block| self.blocks[block].insts.iter().map(move |&inst| (block, inst));
+        let all = Cfg::reachable(self).into_iter().flat_map(in_block);
+        all.filter(|&(_, inst)| self.insts[inst].op.is_call()).collect()
+    }
+
+    /// Moves a block's instructions from `index` on, and its terminator, to a new block.
+    pub fn split_block(&mut self, block: Block, index: usize) -> Block {
+        let insts = self.blocks[block].insts.split_off(index);
+        let terminator = std::mem::take(&mut self.blocks[block].terminator);
+        self.blocks.push(BlockData { params: Vec::new(), insts, terminator })
     }
 
     /// Whether the result depends on which lanes form a warp.

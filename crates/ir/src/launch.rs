@@ -20,9 +20,15 @@ pub struct Dispatch<'a> {
     /// The constant banks, from bank 0.
     pub banks: &'a [Vec<u8>],
     pub deadline: Option<Instant>,
+    /// How much less shared memory the launch has than the kernel was compiled for.
+    pub absent_shared_bytes: u32,
 }
 
-impl Dispatch<'_> {
+impl<'a> Dispatch<'a> {
+    pub fn new(grid: [u32; 3], banks: &'a [Vec<u8>]) -> Self {
+        Dispatch { grid, banks, deadline: None, absent_shared_bytes: 0 }
+    }
+
     /// Fills `out` from a [`Space::Constant`] address.
     pub fn read_constant(&self, address: u64, out: &mut [u8]) {
         let bank = self.banks.get((address >> 32) as usize);
@@ -91,7 +97,7 @@ impl Fault {
         let problem = if self.is_misaligned { "misaligned" } else { "out-of-bounds" };
         let verb = if self.is_write { "write" } else { "read" };
         let context = match space {
-            Space::Global => nearest(address, allocations),
+            Space::Global | Space::Generic => nearest(address, allocations),
             Space::Shared => format!("the workgroup has {capacity} bytes of shared memory"),
             Space::Local => format!("the thread has {capacity} bytes of local memory"),
             Space::Constant => format!("that is offset {:#x} of bank {}", address as u32, address >> 32),

@@ -2,7 +2,8 @@
 //!
 //! **Internal:** neither this crate nor the IR's text form is stable. Use the `anywarp` crate.
 //!
-//! A [`Function`] describes one lane of a kernel, in SSA form over basic blocks with parameters.
+//! A [`Module`] is a kernel with the functions that it calls. Each [`Function`] describes one lane, in SSA form over basic
+//! blocks with parameters.
 //! `docs/ir.md` defines its meaning, and [`eval`] is that definition in executable form.
 
 pub mod analysis;
@@ -14,7 +15,9 @@ pub mod eval;
 mod function;
 mod image;
 mod launch;
+mod location;
 mod matrix;
+mod module;
 mod module_image;
 mod op;
 pub mod simplify;
@@ -25,14 +28,16 @@ mod verify;
 
 pub use attribute::*;
 pub use builder::{Builder, Operand};
-pub use convention::{Convention, KnownWords, Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
+pub use convention::{Convention, KnownWords, RUNTIME_BANK, Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;
 pub use image::*;
 pub use launch::*;
+pub use location::*;
 pub use matrix::*;
+pub use module::{Module, Signature};
 pub use module_image::{MAX_MODULE_BYTES, ModuleImage, Relocation};
 pub use op::{Effect, Form, Op};
 pub use stage::*;
 pub use types::Type;
-pub use verify::verify;
+pub use verify::{verify, verify_module};

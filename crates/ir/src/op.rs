@@ -4,7 +4,7 @@
 use crate::attribute::*;
 use crate::builder::{Arguments, Builder, Operand};
 use crate::{BindingId, Function, ImageAccess, ImageUpdate, Interpolant, MatrixProduct, Port, TextureAccess};
-use crate::{Type, Value, Values, Variable};
+use crate::{FunctionId, Inst, Type, Value, Values, Variable};
 use smallvec::{SmallVec, smallvec};
 
 /// An operation with its type parameter.
@@ -24,7 +24,7 @@ pub enum Effect {
     Sync,
 }
 
-/// The type of an operand or result. The last five take theirs from the attribute.
+/// The type of an operand or result. From `Named` to `Coordinates`, the attribute decides it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// The operation's one type parameter.
@@ -41,9 +41,11 @@ pub(crate) enum Role {
     Words,
     Fragments,
     Coordinates,
+    /// The arguments or the results of a call, as its callee declares them.
+    Declared,
 }
 
-pub(crate) struct Signature {
+pub(crate) struct Typing {
     pub operands: &'static [Role],
     pub result: Role,
     /// What `T` may be; empty if there is no `T`.
@@ -64,16 +66,23 @@ macro_rules! returns {
     (type Words) => {
         Values
     };
+    (type Declared) => {
+        Inst
+    };
     (type $one:ident) => {
         Value
     };
-    (Nothing, $results:expr) => {
+    (Nothing, $b:expr, $results:expr) => {
         drop($results)
     };
-    (Words, $results:expr) => {
+    (Words, $b:expr, $results:expr) => {
         $results
     };
-    ($one:ident, $results:expr) => {
+    (Declared, $b:expr, $results:expr) => {{
+        drop($results);
+        $b.last_inst()
+    }};
+    ($one:ident, $b:expr, $results:expr) => {
         $results[0]
     };
 }
@@ -92,9 +101,9 @@ macro_rules! operations {
                 match self { $(Op::$variant { .. } => Effect::$effect),* }
             }
 
-            pub(crate) fn signature(self) -> Signature {
+            pub(crate) fn typing(self) -> Typing {
                 match self {$(
-                    Op::$variant { .. } => Signature {
+                    Op::$variant { .. } => Typing {
                         operands: &[$(Role::$slot),*],
                         result: Role::$result,
                         class: [$($class,)? &[]][0],
@@ -129,7 +138,7 @@ macro_rules! operations {
             $(#[$doc])*
             pub fn $name(&self $(, $field: $attribute)? $(, $operand: impl Operand)*) -> returns!(type $result) {
                 let arguments = Arguments::default()$(.with(Role::$slot, $operand))*;
-                returns!($result, self.emit_arguments(Op::$variant $(($field))?, arguments))
+                returns!($result, self, self.emit_arguments(Op::$variant $(($field))?, arguments))
             }
         )*}
     };
@@ -181,7 +190,7 @@ operations! {
     Pure FAdd = fadd[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure FMul = fmul[mode: FloatMode](a: T, b: T) -> T where FLOAT;
     Pure Fma = fma[mode: FloatMode](a: T, b: T, c: T) -> T where FLOAT;
-    /// An `fma` that is written as a product and a sum, for the driver to fuse. Only `passes::legalize_floats` emits it.
+    /// An `fma` that is written as a product and a sum, for the driver to fuse. Only `anywarp_lower::legalize_floats` emits it.
     Pure MulAdd = mul_add(a: T, b: T, c: T) -> T where SINGLE;
     Pure FDiv = fdiv(a: T, b: T) -> T where FLOAT;
     Pure Sqrt = sqrt(a: T) -> T where FLOAT;
@@ -212,7 +221,7 @@ operations! {
     /// The thread's number in its workgroup, x fastest. Warps are runs of consecutive numbers.
     Pure LocalIndex = local_index() -> I32;
     Pure GroupId = group_id[axis: Axis]() -> I32;
-    /// A word that the host supplies with each dispatch; see `passes::bind_constants`.
+    /// A word that the host supplies with each dispatch; see `anywarp_lower::bind_constants`.
     Pure Parameter = parameter[index: u32]() -> I32;
     /// A counter that never goes back. Its rate is the device's.
     Read Clock = clock() -> I64;
@@ -232,6 +241,17 @@ operations! {
     /// Makes the lanes that run it together see each other's earlier accesses.
     Sync WarpSync = warp_sync[memory: Ordered]() -> Nothing;
 
+    // Calls. The lanes that make a call together run the callee together, and go on together once all have returned.
+    /// The results are added with [`Function::add_result`].
+    Sync Call = call[callee: FunctionId](arguments: Declared) -> Declared;
+    /// Calls the function with this [`Function::address`] and this signature. If there is none, it traps and halts.
+    Sync CallIndirect = call_indirect(address: I32, arguments: Declared) -> Declared;
+    /// Ends the thread, however deep in calls it is.
+    Sync Halt = halt() -> Nothing;
+    /// Fails the launch at this instruction. The thread goes on, since a way out at each check would nest all the code
+    /// after it.
+    Write Trap = trap[reason: TrapReason]() -> Nothing;
+
     /// Tells a checker that the lanes got to this site. What the site does concerns those where `applies` holds.
     Write Note = note[site: u32](applies: Bool, address: I64) -> Nothing;
 
@@ -248,7 +268,7 @@ operations! {
     /// The words of A, B and C in; those of the result out. All lanes must be active.
     CrossLane MatrixMultiply = matrix_multiply[product: MatrixProduct](fragments: Fragments) -> Words;
     /// Whether `condition` holds in any lane that shares this lane's control flow. Only
-    /// `passes::predicate` emits it.
+    /// `anywarp_lower::predicate` emits it.
     CrossLane AnyLane = any_lane(condition: Bool) -> Bool;
 
     /// Bits that no open source describes. A shader that depends on them is refused.
@@ -284,7 +304,7 @@ operations! {
     Write BufferAtomic = buffer_atomic[atomic: BufferUpdate](element: I32, offset: I32, value: T, expected: T) -> T where INT;
     Read BufferBytes = buffer_bytes[binding: BindingId](element: I32) -> I32;
 
-    // Variables stand in for guest registers until `passes::promote_variables` removes them.
+    // Variables stand in for guest registers until `anywarp_opt::promote_variables` removes them.
     Read Get = get[variable: Variable]() -> Named;
     Write Set = set[variable: Variable](value: Named) -> Nothing;
 }
@@ -309,7 +329,7 @@ impl Op {
             (Role::Coordinates, _) => {
                 return smallvec![Type::I32; self.image_access().map_or(0, ImageAccess::coordinates)];
             }
-            (Role::Nothing, _) => return SmallVec::new(),
+            (Role::Nothing | Role::Declared, _) => return SmallVec::new(),
             _ => self.slot_type(slot, t),
         };
         smallvec![one]
@@ -335,17 +355,17 @@ impl Op {
 
     /// The type of a pure operation's result when its type parameter is `t`.
     pub fn result_type(self, t: Type) -> Type {
-        self.slot_type(self.signature().result, t)
+        self.slot_type(self.typing().result, t)
     }
 
     /// The types of a pure operation's operands when its type parameter is `t`.
     pub fn operand_types(self, t: Type) -> impl Iterator<Item = Type> {
-        self.signature().operands.iter().map(move |&slot| self.slot_type(slot, t))
+        self.typing().operands.iter().map(move |&slot| self.slot_type(slot, t))
     }
 
     /// The type parameter that these operands give the operation.
     pub fn type_parameter(self, operands: &[Value], function: &Function) -> Type {
-        let position = self.signature().operands.iter().position(|&slot| slot == Role::T);
+        let position = self.typing().operands.iter().position(|&slot| slot == Role::T);
         position
             .and_then(|position| operands.get(position))
             .map_or(Type::I32, |&value| function.type_of(value))
@@ -362,6 +382,20 @@ impl Op {
             | Op::AtomicFAdd(space) => Some(space),
             _ => None,
         }
+    }
+
+    /// The same memory operation in another space.
+    pub fn in_space(mut self, new: Space) -> Op {
+        if let Op::Load(Access { space, .. })
+        | Op::Store(Access { space, .. })
+        | Op::Atomic(AtomicReduction { space, .. })
+        | Op::Exchange(space)
+        | Op::CompareExchange(space)
+        | Op::AtomicFAdd(space) = &mut self
+        {
+            *space = new;
+        }
+        self
     }
 
     /// The word of a stage's interface that it accesses, and whether that is an output.
@@ -427,6 +461,16 @@ impl Op {
 
     pub fn writes(self, space: Space) -> bool {
         self.space() == Some(space) && self.effect() == Effect::Write
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call(_) | Op::CallIndirect)
+    }
+
+    pub fn takes_guard(self) -> bool {
+        let is_for_all_lanes =
+            matches!(self, Op::Get(_) | Op::Set(_) | Op::Barrier(_) | Op::Halt) || self.is_call();
+        self.effect() != Effect::Pure && !is_for_all_lanes
     }
 
     pub fn has_side_effect(self) -> bool {

@@ -2,6 +2,38 @@
 
 use crate::analysis::{Cfg, Dominators};
 use crate::*;
+use rustc_hash::FxHashSet;
+
+/// Checks each function, and that calls fit their callees.
+pub fn verify_module(module: &Module) -> Result<()> {
+    verify(&module.kernel)?;
+    let mut addresses = FxHashSet::default();
+    for (id, function) in &module.functions {
+        let fail = |problem: &str| Err(Error::malformed(format!("{id} {problem}")));
+        if function.is_kernel() {
+            return fail("has no signature");
+        }
+        if function.address.is_some_and(|address| !addresses.insert(address)) {
+            return fail("has the address of another");
+        }
+        verify(function).map_err(|error| error.within(id))?;
+    }
+    for function in module.all() {
+        for call in function.instructions() {
+            let Op::Call(id) = call.op else { continue };
+            let Some(callee) = module.functions.get(id) else {
+                return Err(Error::malformed(format!(
+                    "`{}` calls {id}, which does not exist",
+                    function.name
+                )));
+            };
+            if callee.signature != Some(function.call_signature(call)) {
+                return Err(Error::malformed(format!("a call in `{}` does not fit {id}", function.name)));
+            }
+        }
+    }
+    Ok(())
+}
 
 /// Checks types, edges, and that definitions dominate their uses.
 pub fn verify(function: &Function) -> Result<()> {
@@ -16,7 +48,9 @@ pub fn verify(function: &Function) -> Result<()> {
         let fail = |problem: String| Error::malformed(format!("{block}: {problem}"));
         let check_use = |value: Value, defined_in: &SecondaryMap<Value, Option<Block>>| {
             let available = defined_in[value].is_some_and(|home| dominators.dominates(home, block));
-            if available || function.is_literal(value) {
+            let is_argument = matches!(function.definition(value), Definition::Argument(index)
+                if function.argument_types().get(index as usize) == Some(&function.type_of(value)));
+            if available || is_argument || function.is_literal(value) {
                 return Ok(());
             }
             Err(fail(format!("{value} is used where its definition does not dominate")))
@@ -33,11 +67,9 @@ pub fn verify(function: &Function) -> Result<()> {
             }
         }
         data.terminator.uses().try_for_each(|value| check_use(value, &defined_in))?;
-        if data.terminator.condition().is_some_and(|condition| function.type_of(condition) != Type::Bool) {
-            return Err(fail("the branch condition is not a bool".to_owned()));
-        }
+        check_terminator(function, &data.terminator).map_err(|problem| fail(problem.to_owned()))?;
         for edge in data.terminator.edges() {
-            if types(function, &edge.args) != types(function, &function.blocks[edge.target].params) {
+            if function.types_of(&edge.args) != function.types_of(&function.blocks[edge.target].params) {
                 return Err(fail(format!("the arguments do not match the parameters of {}", edge.target)));
             }
         }
@@ -81,24 +113,50 @@ fn check_header(function: &Function) -> Result<()> {
     Ok(())
 }
 
-fn types(function: &Function, values: &[Value]) -> Vec<Type> {
-    values.iter().map(|&value| function.type_of(value)).collect()
+fn check_terminator(function: &Function, terminator: &Terminator) -> std::result::Result<(), &'static str> {
+    match terminator {
+        Terminator::Branch(condition, _) if function.type_of(*condition) != Type::Bool => {
+            Err("the branch condition is not a bool")
+        }
+        Terminator::Exit if !function.is_kernel() => Err("only a kernel exits; a function can `halt`"),
+        Terminator::Return(_) if function.is_kernel() => Err("a kernel does not return"),
+        Terminator::Return(results) if function.types_of(results) != function.result_types() => {
+            Err("the results do not match the signature")
+        }
+        _ => Ok(()),
+    }
 }
 
 fn check_instruction(function: &Function, inst: &Instruction) -> std::result::Result<(), String> {
-    let (op, signature) = (inst.op, inst.op.signature());
+    let op = inst.op;
+    match inst.guard {
+        Some(_) if !op.takes_guard() => return Err("takes no guard".to_owned()),
+        Some(guard) if function.type_of(guard) != Type::Bool => {
+            return Err("has a guard that is not a bool".to_owned());
+        }
+        _ => {}
+    }
+    if op == Op::CallIndirect
+        && inst.operands.first().map(|&address| function.type_of(address)) != Some(Type::I32)
+    {
+        return Err("needs an `i32` address".to_owned());
+    }
+    if op.is_call() {
+        return Ok(());
+    }
+    let typing = op.typing();
     if matches!(op, Op::Get(variable) | Op::Set(variable) if !function.variables.is_valid(variable)) {
         return Err("there is no such variable".to_owned());
     }
     let t = op.type_parameter(&inst.operands, function);
     let expected: Vec<Type> =
-        signature.operands.iter().flat_map(|&slot| op.slot_types(slot, t, function)).collect();
-    let found = types(function, &inst.operands);
-    if expected != found || !(signature.class.is_empty() || signature.class.contains(&t)) {
+        typing.operands.iter().flat_map(|&slot| op.slot_types(slot, t, function)).collect();
+    let found = function.types_of(&inst.operands);
+    if expected != found || !(typing.class.is_empty() || typing.class.contains(&t)) {
         return Err(format!("cannot take operands of types {found:?}"));
     }
-    let results = op.slot_types(signature.result, t, function);
-    if results[..] != types(function, &inst.results) {
+    let results = op.slot_types(typing.result, t, function);
+    if results[..] != function.types_of(&inst.results) {
         return Err(format!("gives results of types {results:?}"));
     }
     let attribute_fits = match op {
@@ -110,19 +168,11 @@ fn check_instruction(function: &Function, inst: &Instruction) -> std::result::Re
         Op::ToInt(Truncation { to, .. }) => to == to.container(),
         Op::MatrixMultiply(product) => product.is_valid(function.warp_width),
         _ if op.is_unaligned() => op.space() != Some(Space::Constant),
-        _ if op.is_atomic() => matches!(op.space(), Some(Space::Global | Space::Shared)),
+        _ if op.is_atomic() => matches!(op.space(), Some(Space::Global | Space::Shared | Space::Generic)),
         _ => !op.writes(Space::Constant),
     };
     if !attribute_fits {
         return Err("is not defined in this form".to_owned());
     }
-    match inst.guard {
-        Some(_) if op.effect() == Effect::Pure || matches!(op, Op::Get(_) | Op::Set(_) | Op::Barrier(_)) => {
-            Err("takes no guard".to_owned())
-        }
-        Some(guard) if function.type_of(guard) != Type::Bool => {
-            Err("has a guard that is not a bool".to_owned())
-        }
-        _ => Ok(()),
-    }
+    Ok(())
 }

@@ -9,17 +9,16 @@
 //! A thread keeps its first bad access in registers, and writes the report as it exits. So the common case has no
 //! branch but the one around the access. [`guard_table`](crate::guard_table) has the layout of the memory.
 
-use super::overruns::access_bytes;
-use super::textures::TEXTURE_BANK;
 use crate::guard_table::*;
 use anywarp_ir::analysis::{Cfg, Loops};
 use anywarp_ir::*;
+use anywarp_opt::access_bytes;
 use anywarp_opt::rewrite;
 use anywarp_opt::run_passes;
 
 /// Where the runtime gives the address of the table. The function's convention must supply it.
 pub const GUARD_TABLE: Supply =
-    Supply { bank: TEXTURE_BANK, offset: 16, bytes: 8, value: Supplied::GuardTable };
+    Supply { bank: RUNTIME_BANK, offset: 16, bytes: 8, value: Supplied::GuardTable };
 
 /// A thread's first bad access.
 #[derive(Clone, Copy)]
@@ -89,7 +88,7 @@ fn is_aligned(b: &Builder, site: GuardedSite, address: Value) -> Value {
 
 fn is_inside(b: &Builder, site: GuardedSite, address: Value) -> Value {
     let capacity = match site.space {
-        Space::Global => return is_allocated(b, address, site.bytes),
+        Space::Global | Space::Generic => return is_allocated(b, address, site.bytes),
         // What lies past a bank's end reads as 0.
         Space::Constant => return b.boolean(true),
         Space::Shared => b.function().shared_bytes,

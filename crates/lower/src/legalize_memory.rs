@@ -15,7 +15,7 @@ pub fn legalize_memory(function: &mut Function, support: MemorySupport) {
                 Space::Global if access.size > Size::B4 => support.wide_global,
                 Space::Global => support.small_global,
                 Space::Shared => support.typed_shared,
-                Space::Local | Space::Constant => false,
+                Space::Local | Space::Constant | Space::Generic => false,
             };
             let lower = if access.size > Size::B4 { word_by_word } else { within_word };
             (!is_native).then(|| lower(b, access, inst.operands[0], &inst.operands[1..]))

@@ -4,10 +4,7 @@ use anywarp_devicelib::sampler::*;
 use anywarp_ir::*;
 use anywarp_opt::rewrite;
 
-/// No guest has this bank. It gets the addresses of the table of texture objects, the trap word and the guard table.
-pub const TEXTURE_BANK: u32 = CONSTANT_BANKS - 1;
-const TABLE: Supply = Supply { bank: TEXTURE_BANK, offset: 0, bytes: 8, value: Supplied::TextureTable };
-pub const TRAP: Supply = Supply { bank: TEXTURE_BANK, offset: 8, bytes: 8, value: Supplied::TrapAddress };
+const TABLE: Supply = Supply { bank: RUNTIME_BANK, offset: 0, bytes: 8, value: Supplied::TextureTable };
 
 /// A handle's two numbers then name objects in the table. One that names none fails the launch.
 pub fn sample_in_software(function: &mut Function) -> Result<()> {
@@ -23,10 +20,7 @@ pub fn sample_in_software(function: &mut Function) -> Result<()> {
             Op::Texture(access) => texture(b, &image, access, &inst.operands),
             op => surface(b, &image, op, &inst.operands[1..])?,
         };
-        let (trap, word) = (b.supplied(TRAP), Access::new(Space::Global, Size::B4, Order::Plain));
-        b.guarded(b.not(b.and(image.is_valid, is_valid)), || {
-            b.store(word, trap, inst.origin.unwrap_or(0) + 1)
-        });
+        b.trap_if(b.not(b.and(image.is_valid, is_valid)), TrapReason::Guest);
         // A sparse access always finds its texels.
         let results = results.into_iter().map(Some).chain([None]).zip(&inst.results);
         Some(
@@ -35,7 +29,7 @@ pub fn sample_in_software(function: &mut Function) -> Result<()> {
                 .collect(),
         )
     });
-    function.convention.supplies.extend([TABLE, TRAP].into_iter().filter(|_| is_changed));
+    function.convention.supplies.extend(is_changed.then_some(TABLE));
     Ok(())
 }
 

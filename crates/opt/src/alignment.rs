@@ -26,7 +26,9 @@ fn low_zeros(function: &Function, shape: &Shape) -> SecondaryMap<Value, u32> {
     let (order, mut zeros) = (Cfg::reachable(function), SecondaryMap::with_default(MOST_ALIGNMENT));
     let plainly = |value| function.known(value).possible.trailing_zeros().min(MOST_ALIGNMENT);
     let read = |zeros: &SecondaryMap<Value, u32>, value| {
-        if function.is_literal(value) { plainly(value) } else { zeros[value] }
+        let is_defined_here =
+            matches!(function.definition(value), Definition::Result(_) | Definition::Param(_));
+        if is_defined_here { zeros[value] } else { plainly(value) }
     };
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -74,7 +76,11 @@ pub fn prove_alignment(function: &mut Function, shape: &Shape) {
     let mut judged = Vec::new();
     for inst in function.instructions().filter(|inst| unaligned_access(inst.op).is_some()) {
         let address = inst.operands[0];
-        let known = function.as_constant(address).map_or(zeros[address], u64::trailing_zeros);
+        let known = match function.definition(address) {
+            Definition::Constant(bits) => bits.trailing_zeros(),
+            Definition::Argument(_) => 0,
+            _ => zeros[address],
+        };
         judged.push(Size::ALL[known.min(MOST_ALIGNMENT) as usize]);
     }
     let mut judged = judged.into_iter();

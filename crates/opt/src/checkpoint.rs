@@ -1,6 +1,6 @@
 //! Running a list of passes, with a dump and a verification after each.
 
-use anywarp_ir::{Error, Function, Result, verify};
+use anywarp_ir::{Error, Function, Module, Result, verify, verify_module};
 use std::sync::LazyLock;
 
 /// Runs the passes in order, each as `pass(function, arguments...)`, with a [`checkpoint`] after each.
@@ -24,6 +24,18 @@ pub fn checkpoint(function: &Function, pass: &str) -> Result<()> {
     }
     if cfg!(debug_assertions) {
         verify(function).map_err(|error| Error::bug(format!("`{pass}` broke the IR: {error}")))?;
+    }
+    Ok(())
+}
+
+/// Runs a pass over a whole module, with a checkpoint after it.
+pub fn run_on_module(module: &mut Module, name: &str, pass: impl FnOnce(&mut Module)) -> Result<()> {
+    pass(module);
+    if is_dumping() {
+        eprintln!("; after {name}\n{module}");
+    }
+    if cfg!(debug_assertions) {
+        verify_module(module).map_err(|error| Error::bug(format!("`{name}` broke the IR: {error}")))?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ pub fn remove_dead_code(function: &mut Function) {
                 .filter(|inst| inst.op.has_side_effect())
                 .flat_map(Instruction::uses),
         );
-        pending.extend(function.blocks[block].terminator.condition());
+        pending.extend(function.blocks[block].terminator.operands());
         function.blocks[block]
             .params
             .iter()

@@ -1,7 +1,8 @@
 //! Brings words back from local memory, so that later passes can follow them.
 //!
 //! Each word with a fixed address gets a variable. A load reads that, unless a store at a computed
-//! address may have come between. A store stays only if a load that stays may read it.
+//! address may have come between. A store stays only if a load that stays may read it. A call counts as a load and a store
+//! of every word. Only a kernel can be treated, since a function does not know what its callers keep there.
 
 use super::promote_variables;
 use super::rewrite::rewrite;
@@ -21,6 +22,7 @@ struct Touch {
     /// It covers exactly those words.
     is_exact: bool,
     is_load: bool,
+    is_store: bool,
     /// It leaves nothing of what they held, in any lane.
     overwrites: bool,
 }
@@ -39,12 +41,27 @@ fn extent(function: &Function, inst: &Instruction) -> Option<(Range<u64>, bool)>
 
 impl Words {
     fn touch(&self, function: &Function, inst: &Instruction) -> Option<Touch> {
+        if inst.op.is_call() {
+            return Some(Touch {
+                words: 0..self.0.len(),
+                is_exact: false,
+                is_load: true,
+                is_store: true,
+                overwrites: false,
+            });
+        }
         let (bytes, is_exact) = extent(function, inst)?;
         let words = self.0.partition_point(|word| word + 4 <= bytes.start)
             ..self.0.partition_point(|&word| word < bytes.end);
         let (is_exact, is_load) =
             (is_exact && 4 * words.len() as u64 == bytes.end - bytes.start, matches!(inst.op, Op::Load(_)));
-        Some(Touch { words, is_exact, is_load, overwrites: is_exact && !is_load && inst.guard.is_none() })
+        Some(Touch {
+            words,
+            is_exact,
+            is_load,
+            is_store: !is_load,
+            overwrites: is_exact && !is_load && inst.guard.is_none(),
+        })
     }
 }
 
@@ -52,7 +69,10 @@ impl Words {
 pub fn promote_variables_in_memory(function: &mut Function) {
     const MAX_ROUNDS: usize = 8;
     let accesses = |function: &Function| {
-        function.instructions().filter(|inst| inst.op.space() == Some(Space::Local)).count()
+        function
+            .instructions()
+            .filter(|inst| inst.op.space() == Some(Space::Local) || inst.op.is_call())
+            .count()
     };
     let mut left = accesses(function);
     for _ in 0..MAX_ROUNDS {
@@ -106,7 +126,7 @@ pub fn promote_locals(function: &mut Function, limit: u32) {
             if !touch.is_exact || touch.is_load && stale.contains_any_in_range(touch.words.clone()) {
                 staying.insert(*id);
             }
-            if touch.overwrites || !touch.is_exact && !touch.is_load {
+            if touch.overwrites || !touch.is_exact && touch.is_store {
                 stale.set_range(touch.words.clone(), !touch.is_exact);
             }
         },
@@ -117,7 +137,7 @@ pub fn promote_locals(function: &mut Function, limit: u32) {
         backward,
         |block| cfg.distinct_predecessors(block).collect(),
         |read, (id, touch)| {
-            if !touch.is_load && read.contains_any_in_range(touch.words.clone()) {
+            if touch.is_store && read.contains_any_in_range(touch.words.clone()) {
                 staying.insert(*id);
             }
             if touch.overwrites || touch.is_load && staying.contains(id) {
@@ -130,7 +150,9 @@ pub fn promote_locals(function: &mut Function, limit: u32) {
     let mut judged = touches.into_iter().flat_map(|(_, touches)| touches);
     let variables: Vec<Variable> = words.0.iter().map(|_| function.variables.push(Type::I32)).collect();
     rewrite(function, |b, inst| {
-        inst.op.space().filter(|&space| space == Space::Local)?;
+        if inst.op.space() != Some(Space::Local) && !inst.op.is_call() {
+            return None;
+        }
         let (id, touch) = judged.next()?;
         let (variables, stays) = (&variables[touch.words], staying.contains(&id));
         if touch.is_load {
@@ -139,11 +161,21 @@ pub fn promote_locals(function: &mut Function, limit: u32) {
         for (&variable, &value) in variables.iter().zip(&inst.operands[1..]).filter(|_| touch.is_exact) {
             b.set(variable, inst.guard.map_or(value, |guard| b.select(guard, value, b.get(variable))));
         }
-        let is_void =
-            inst.operands[1..].iter().all(|&value| b.function().definition(value) == Definition::Unspecified);
-        (!stays || is_void).then(Values::new)
+        (!stays || is_void_store(&b.function(), inst)).then(Values::new)
     });
     promote_variables(function);
+}
+
+/// A store of unspecified words, with which a front end says that they are dead.
+fn is_void_store(function: &Function, inst: &Instruction) -> bool {
+    let is_unspecified = |&value: &Value| function.definition(value) == Definition::Unspecified;
+    matches!(inst.op, Op::Store(Access { space: Space::Local, .. }))
+        && inst.operands[1..].iter().all(is_unspecified)
+}
+
+/// For a function that [`promote_locals`] cannot treat.
+pub fn remove_void_stores(function: &mut Function) {
+    rewrite(function, |b, inst| is_void_store(&b.function(), inst).then(Values::new));
 }
 
 /// Carries a set of words from block to block, through `step`, until no block's set grows.

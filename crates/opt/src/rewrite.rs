@@ -21,7 +21,7 @@ pub fn rewrite(
         for id in insts {
             let mut inst = b.function().insts[id].clone();
             inst.uses_mut().for_each(|value| *value = b.function().resolve(*value));
-            b.set_origin(inst.origin);
+            b.inherit_origin(&inst);
             b.set_guard(inst.guard);
             if let Some(results) = rule(&b, &mut inst) {
                 inst.results.iter().zip(results).for_each(|(&old, new)| b.function_mut().replace(old, new));

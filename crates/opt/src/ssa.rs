@@ -7,7 +7,7 @@ use anywarp_ir::analysis::{Cfg, Dominators};
 use anywarp_ir::*;
 use smallvec::SmallVec;
 
-/// Replaces all variables by values and block parameters (Cytron et al., semi-pruned).
+/// Replaces all variables by values and block parameters (Cytron et al., pruned).
 pub fn promote_variables(function: &mut Function) {
     if function.variables.is_empty() {
         return;
@@ -56,30 +56,43 @@ pub fn promote_variables(function: &mut Function) {
     function.resolve_aliases();
 }
 
-/// Gives each join a parameter for each variable that may differ between its predecessors.
+/// Gives each join a parameter for each variable that is live there, and may differ between its predecessors.
 fn place_params(
     function: &mut Function,
     cfg: &Cfg,
     dominators: &Dominators,
 ) -> SecondaryMap<Block, Vec<(Variable, Value)>> {
     let mut set_in = SecondaryMap::<Variable, SmallVec<[Block; 2]>>::new();
-    let mut crosses_blocks = SecondaryMap::<Variable, bool>::new();
+    // The blocks that read each variable before they set it.
+    let mut read_in = SecondaryMap::<Variable, SmallVec<[Block; 2]>>::new();
     for &block in &cfg.order {
         for inst in function.block_instructions(block) {
             match inst.op {
-                Op::Get(variable) if set_in[variable].last() != Some(&block) => {
-                    crosses_blocks[variable] = true
+                Op::Get(variable) | Op::Set(variable) if set_in[variable].last() == Some(&block) => {}
+                Op::Get(variable) if read_in[variable].last() != Some(&block) => {
+                    read_in[variable].push(block)
                 }
-                Op::Set(variable) if set_in[variable].last() != Some(&block) => set_in[variable].push(block),
+                Op::Set(variable) => set_in[variable].push(block),
                 _ => {}
             }
         }
     }
     let frontiers = dominators.frontiers(cfg);
     let mut merged = SecondaryMap::<Block, Vec<(Variable, Value)>>::new();
-    for variable in function.variables.keys().filter(|&variable| crosses_blocks[variable]) {
+    // Each of these has the last variable for which it was so, which saves clearing them.
+    let mut sets = SecondaryMap::<Block, Option<Variable>>::new();
+    let mut needs = SecondaryMap::<Block, Option<Variable>>::new();
+    for (variable, readers) in read_in.iter_mut().filter(|(_, readers)| !readers.is_empty()) {
+        set_in[variable].iter().for_each(|&block| sets[block] = Some(variable));
+        while let Some(block) = readers.pop() {
+            if needs[block].replace(variable) != Some(variable) {
+                readers.extend(
+                    cfg.predecessors[block].iter().copied().filter(|&from| sets[from] != Some(variable)),
+                );
+            }
+        }
         while let Some(block) = set_in[variable].pop() {
-            for &join in &frontiers[block] {
+            for &join in frontiers[block].iter().filter(|&&join| needs[join] == Some(variable)) {
                 if merged[join].last().is_none_or(|(last, _)| *last != variable) {
                     merged[join].push((variable, function.add_param(join, function.variables[variable])));
                     set_in[variable].push(join);

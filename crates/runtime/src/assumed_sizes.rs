@@ -3,18 +3,18 @@
 //! Such a size is noted, and never overrun in silence. A launch fails at an access past it. A shader for use
 //! elsewhere cannot report one, so it gets what its addresses can reach, or is refused.
 
-use crate::Program;
+use crate::{Header, Program};
 
 use anywarp_ir::{Error, ErrorKind, Function, Instruction, Result, Shape, Space};
-use anywarp_lower::{access_end, trap_overruns};
+use anywarp_opt::access_end;
 
 /// The shared memory that every Vulkan device has.
 const MAX_EXPORTED_BYTES: u32 = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub(crate) struct AssumedSize {
-    space: Space,
-    bytes: u32,
+    pub space: Space,
+    pub bytes: u32,
     /// The job's field that gives the size.
     field: &'static str,
 }
@@ -23,14 +23,14 @@ const SHARED: AssumedSize = AssumedSize { space: Space::Shared, bytes: 4096, fie
 const LOCAL: AssumedSize = AssumedSize { space: Space::Local, bytes: 128, field: "local_memory" };
 
 /// The sizes that a function needs and lacks, if a launch gives it `extra_shared_bytes`.
-pub(crate) fn assumed_sizes(function: &Function, extra_shared_bytes: u32) -> Vec<AssumedSize> {
+pub(crate) fn assumed_sizes(header: &Header, extra_shared_bytes: u32) -> Vec<AssumedSize> {
     // A module that states limits also states its sizes.
-    if function.convention.max_shared_bytes.is_some() {
+    if header.convention.max_shared_bytes.is_some() {
         return Vec::new();
     }
-    let given = [(SHARED, function.shared_bytes | extra_shared_bytes), (LOCAL, function.local_bytes)];
+    let given = [(SHARED, header.shared_bytes | extra_shared_bytes), (LOCAL, header.local_bytes)];
     let is_lacking =
-        |&(size, given): &(AssumedSize, u32)| given == 0 && size.accesses(function).next().is_some();
+        |&(size, given): &(AssumedSize, u32)| given == 0 && header.accessed_spaces.contains(&size.space);
     given.into_iter().filter(is_lacking).map(|(size, _)| size).collect()
 }
 
@@ -44,10 +44,6 @@ impl AssumedSize {
             Space::Shared => function.shared_bytes = self.bytes,
             _ => function.local_bytes = self.bytes,
         }
-    }
-
-    pub(crate) fn trap_overruns(self, function: &mut Function) {
-        trap_overruns(function, self.space, self.bytes);
     }
 
     pub(crate) fn note(self) -> String {
@@ -76,7 +72,7 @@ impl Program {
     pub fn exported(&self, shape: &Shape) -> Result<(Function, Vec<String>)> {
         let mut function = self.specialized(shape)?;
         let mut notes = Vec::new();
-        for size in assumed_sizes(self.function(), shape.extra_shared_bytes) {
+        for size in assumed_sizes(self.header(), shape.extra_shared_bytes) {
             let size = size.covering(&function)?;
             size.apply(&mut function);
             notes.push(size.note());
@@ -86,10 +82,11 @@ impl Program {
 
     /// The error for a trap at `origin`, if that is an access past an assumed size.
     pub(crate) fn overrun_at(&self, origin: u32) -> Option<Error> {
-        let function = self.function();
+        let function = &self.module().ok()?.kernel;
         let is_there =
             |size: &AssumedSize| size.accesses(function).any(|inst| inst.origin.unwrap_or(0) == origin);
-        let AssumedSize { space, bytes, field } = assumed_sizes(function, 0).into_iter().find(is_there)?;
+        let AssumedSize { space, bytes, field } =
+            assumed_sizes(self.header(), 0).into_iter().find(is_there)?;
         let problem = format!(
             "it went past the {bytes} bytes of {space} memory that are assumed when `{field}` is not given"
         );

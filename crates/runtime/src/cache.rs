@@ -5,7 +5,7 @@
 //! the entry just counts as missing.
 
 use serde::{Serialize, de::DeserializeOwned};
-use sha2::{Digest, Sha256};
+use sha2::{Digest as _, Sha256};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -28,6 +28,19 @@ pub fn cache_folder() -> Option<PathBuf> {
     named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("anywarp")))
 }
 
+pub type Digest = [u8; 32];
+
+fn hash(parts: &[&[u8]]) -> Sha256 {
+    let add =
+        |hash: Sha256, part: &&[u8]| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
+    parts.iter().fold(Sha256::new(), add)
+}
+
+/// Stands for these parts in a key.
+pub fn digest(parts: &[&[u8]]) -> Digest {
+    hash(parts).finalize().into()
+}
+
 pub struct CacheEntry {
     shard: PathBuf,
     name: String,
@@ -44,10 +57,7 @@ impl CacheEntry {
     }
 
     fn within(folder: &Path, bytes: u64, key: &[&[u8]]) -> Self {
-        let digest = key.iter().fold(Sha256::new(), |digest, part| {
-            digest.chain_update((part.len() as u64).to_le_bytes()).chain_update(part)
-        });
-        let name = format!("{:x}", digest.finalize());
+        let name = format!("{:x}", hash(key).finalize());
         CacheEntry { shard: folder.join(&name[..1]), name, shard_bytes: bytes / SHARDS }
     }
 

@@ -78,7 +78,7 @@ impl Findings {
             offset: party.origin,
             instruction: party.origin.and_then(|offset| program.describe(offset)),
         };
-        let (kind, kernel) = (found.kind, program.function().name.clone());
+        let (kind, kernel) = (found.kind, program.header().name.clone());
         let finding = Finding {
             kind,
             kernel,

@@ -9,7 +9,7 @@ use crate::supply::Supplies;
 use crate::translation::translate;
 use crate::{Device, Launch, Program};
 use anywarp_devicelib::sampler::modes_of;
-use anywarp_ir::{Dispatch, ErrorKind, KnownWords, Result, Shape, Supplied};
+use anywarp_ir::{Dispatch, ErrorKind, KnownWords, MAX_SHARED_BYTES, Result, Shape, Supplied};
 use anywarp_lower::Exactness;
 use anywarp_lower::GUARD_TABLE;
 use anywarp_opt::{MOST_ALIGNMENT, wanted_addresses};
@@ -28,11 +28,18 @@ pub struct Kernel {
     compiled: Mutex<HashMap<Key, Arc<Variant>>>,
 }
 
-/// The workgroup's size, its extra shared memory, the exactness of its floats, and the modes of its textures.
+/// The workgroup's size, the most extra shared memory, the exactness of its floats, and the modes of its textures.
 type Key = ([u32; 3], u32, Exactness, Vec<(u32, KnownWords)>);
 
 /// Past this many variants, a kernel reads its textures' modes as it runs.
 const MAX_TEXTURE_VARIANTS: usize = 16;
+
+/// A kernel is compiled for a multiple of this much extra shared memory, so that a new size seldom needs a new variant. On a
+/// GPU, a larger step would leave room for fewer workgroups.
+const GPU_SHARED_STEP: u32 = 8 << 10;
+const CPU_SHARED_STEP: u32 = 64 << 10;
+/// Passes may need this much shared memory of their own.
+const SPARE_SHARED_BYTES: u32 = 16;
 
 struct Variant {
     compiled: Compiled,
@@ -40,6 +47,7 @@ struct Variant {
     alignments: Vec<u32>,
     /// The addresses that it must be supplied with.
     wanted: Vec<Supplied>,
+    extra_shared_bytes: u32,
 }
 
 enum Compiled {
@@ -57,6 +65,7 @@ pub struct Prepared {
     supplies: Supplies,
     grid: [u32; 3],
     timeout: Option<Duration>,
+    absent_shared_bytes: u32,
     /// Whether it may run beside all launches back to the last that may not, that one included.
     pub overlaps: bool,
 }
@@ -99,6 +108,7 @@ impl Kernel {
         Ok(Prepared {
             device: self.device.clone(),
             program: self.program.clone(),
+            absent_shared_bytes: variant.extra_shared_bytes - launch.shared_bytes,
             variant,
             supplies,
             grid: launch.grid,
@@ -111,7 +121,7 @@ impl Kernel {
         static IS_ON: LazyLock<bool> =
             LazyLock::new(|| std::env::var_os(LOG_VARIABLE).is_some_and(|value| !value.is_empty()));
         if *IS_ON {
-            let (name, device) = (&self.program.function().name, &self.device.info().name);
+            let (name, device) = (&self.program.header().name, &self.device.info().name);
             let line = format!(
                 "anywarp: launch: kernel `{name}` on {device}, in {grid:?} workgroups of {workgroup:?} threads\n"
             );
@@ -119,9 +129,23 @@ impl Kernel {
         }
     }
 
+    /// How much extra shared memory to compile for, if a launch asks for `bytes`.
+    fn shared_capacity(&self, bytes: u32) -> u32 {
+        let (step, device_limit) = match self.device.backend() {
+            // The checks are compiled for the exact size.
+            _ if self.device.is_checking() => return bytes,
+            Backend::Cpu(_) => (CPU_SHARED_STEP, MAX_SHARED_BYTES),
+            Backend::Vulkan(_, profile) => (GPU_SHARED_STEP, profile.max_shared_bytes.min(MAX_SHARED_BYTES)),
+        };
+        let header = self.program.header();
+        let limit = header.convention.max_shared_bytes.unwrap_or(u32::MAX).min(device_limit);
+        let room = limit.saturating_sub(header.shared_bytes).saturating_sub(SPARE_SHARED_BYTES);
+        bytes.checked_next_multiple_of(step).unwrap_or(bytes).min(room).max(bytes)
+    }
+
     fn compile(&self, launch: &Launch) -> Result<Arc<Variant>> {
         let (convention, arguments) =
-            (&self.program.function().convention, launch.banks.get(&0).map_or(&[][..], Vec::as_slice));
+            (&self.program.header().convention, launch.banks.get(&0).map_or(&[][..], Vec::as_slice));
         let low_zeros = |&offset: &u32| {
             arguments
                 .get(offset as usize)
@@ -135,7 +159,8 @@ impl Kernel {
         let textures =
             convention.pointers.iter().filter(|_| convention.has_images).filter_map(texture).collect();
         let exactness = if launch.exact { Exactness::Exact } else { self.device.exactness() };
-        let mut key = (launch.workgroup, launch.shared_bytes, exactness, textures);
+        let extra_shared_bytes = self.shared_capacity(launch.shared_bytes);
+        let mut key = (launch.workgroup, extra_shared_bytes, exactness, textures);
         let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         if cache.len() >= MAX_TEXTURE_VARIANTS && !cache.contains_key(&key) {
             key.3 = Vec::new();
@@ -150,14 +175,10 @@ impl Kernel {
             }
         }
         let assumed =
-            assumed_sizes(self.program.function(), launch.shared_bytes).into_iter().map(|size| size.note());
+            assumed_sizes(self.program.header(), launch.shared_bytes).into_iter().map(|size| size.note());
         self.program.notes.iter().cloned().chain(assumed).for_each(|note| self.device.notify(note));
-        let shape = Shape {
-            workgroup: launch.workgroup,
-            extra_shared_bytes: launch.shared_bytes,
-            alignments,
-            textures: key.3.clone(),
-        };
+        let shape =
+            Shape { workgroup: launch.workgroup, extra_shared_bytes, alignments, textures: key.3.clone() };
         let (compiled, wanted) = match (self.device.backend(), self.device.guard()) {
             (Backend::Cpu(heap), _) => {
                 let mut function = self.program.specialized(&shape)?;
@@ -181,7 +202,8 @@ impl Kernel {
                 (Compiled::Vulkan(GpuKernel::new(gpu, shader)?), wanted)
             }
         };
-        let variant = Arc::new(Variant { compiled, alignments: shape.alignments, wanted });
+        let variant =
+            Arc::new(Variant { compiled, alignments: shape.alignments, wanted, extra_shared_bytes });
         cache.insert(key, variant.clone());
         Ok(variant)
     }
@@ -189,7 +211,7 @@ impl Kernel {
 
 impl std::fmt::Debug for Kernel {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "Kernel({} on {})", self.program.function().name, self.device.info().name)
+        write!(f, "Kernel({} on {})", self.program.header().name, self.device.info().name)
     }
 }
 
@@ -197,7 +219,12 @@ impl Prepared {
     /// Its time limit starts now.
     fn dispatch(&self) -> Dispatch<'_> {
         let deadline = self.timeout.and_then(|limit| Instant::now().checked_add(limit));
-        Dispatch { grid: self.grid, banks: &self.supplies.banks, deadline }
+        Dispatch {
+            grid: self.grid,
+            banks: &self.supplies.banks,
+            deadline,
+            absent_shared_bytes: self.absent_shared_bytes,
+        }
     }
 
     /// Calls `run`, and then looks at what the kernel left for the host.

@@ -66,8 +66,8 @@ impl Launch {
     }
 
     /// Checks the grid and the banks, and lists the banks from 0.
-    pub(crate) fn checked_banks(&self, is_portable: bool) -> Result<Vec<Vec<u8>>> {
-        let limits = if is_portable { [u32::MAX; 3] } else { MAX_GRID };
+    pub(crate) fn checked_banks(&self, has_unlimited_grid: bool) -> Result<Vec<Vec<u8>>> {
+        let limits = if has_unlimited_grid { [u32::MAX; 3] } else { MAX_GRID };
         if self.grid.iter().zip(limits).any(|(count, most)| !(1..=most).contains(count)) {
             return Err(Error::limit(format!(
                 "a grid has from [1, 1, 1] to {limits:?} workgroups, not {:?}",

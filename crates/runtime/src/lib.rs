@@ -25,7 +25,7 @@ mod translation;
 mod variables;
 
 pub use buffer::Buffer;
-pub use cache::{CacheEntry, cache_folder};
+pub use cache::{CacheEntry, Digest, cache_folder, digest};
 pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
 pub use device::{
     CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap,
@@ -44,6 +44,6 @@ pub use kernel::{Kernel, Prepared, load_kernel};
 pub use launch::Launch;
 pub use near_miss::near_miss;
 pub use printf::format::message as format_message;
-pub use program::Program;
+pub use program::{Header, Program};
 pub use queue::{Mark, Queue, Ticket};
 pub use variables::Variables;

@@ -1,16 +1,73 @@
 //! A kernel between its front end and a device.
 
 use crate::assumed_sizes::assumed_sizes;
-use crate::{Error, Result, Variables};
-use anywarp_ir::{Function, Shape, Stage, Supply};
-use std::sync::Arc;
+use crate::cache::{BUILD, Digest, digest};
+use crate::{CacheEntry, Error, Result, Variables};
+use anywarp_ir::{Convention, Function, Module, Op, Shape, Space, Stage, Supply, TrapReason};
+use std::sync::{Arc, OnceLock};
 
 /// Gives the text of the guest instruction at an offset.
 type Describe = dyn Fn(u32) -> Option<String> + Send + Sync;
+/// Runs a front end.
+type Lift = dyn Fn() -> anywarp_ir::Result<Module> + Send + Sync;
 
-pub struct Program {
-    function: Function,
+/// All that a launch must know of a kernel but its code. It is kept on disk, so that a launch whose translation is there too
+/// lifts nothing.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Header {
+    pub name: String,
+    pub stage: Stage,
+    pub warp_width: u32,
+    pub workgroup: Option<[u32; 3]>,
+    pub shared_bytes: u32,
+    pub local_bytes: u32,
+    pub convention: Convention,
+    takes_handles: bool,
+    pub(crate) accessed_spaces: Vec<Space>,
+}
+
+impl Header {
+    fn of(module: &Module) -> Self {
+        let kernel = &module.kernel;
+        let is_accessed = |&space: &Space| module.has_op(|op| op.space() == Some(space));
+        Header {
+            name: kernel.name.clone(),
+            stage: kernel.stage,
+            warp_width: kernel.warp_width,
+            workgroup: kernel.workgroup,
+            shared_bytes: kernel.shared_bytes,
+            local_bytes: kernel.local_bytes,
+            convention: kernel.convention.clone(),
+            takes_handles: module.has_op(Op::takes_handle),
+            accessed_spaces: [Space::Shared, Space::Local].into_iter().filter(is_accessed).collect(),
+        }
+    }
+}
+
+/// A kernel's optimised IR, which is only made when it is needed.
+struct Code {
+    module: OnceLock<anywarp_ir::Result<Module>>,
+    lift: Box<Lift>,
     describe: Box<Describe>,
+    /// Of what `lift` reads. Without one, the IR's text identifies the code.
+    source: Option<Digest>,
+}
+
+fn optimized(module: Module) -> anywarp_ir::Result<Module> {
+    anywarp_ir::verify_module(&module)?;
+    anywarp_opt::optimize(module)
+}
+
+impl Code {
+    fn module(&self) -> anywarp_ir::Result<&Module> {
+        self.module.get_or_init(|| optimized((self.lift)()?)).as_ref().map_err(Clone::clone)
+    }
+}
+
+#[derive(Clone)]
+pub struct Program {
+    header: Header,
+    code: Arc<Code>,
     /// Where the function may not do all that the guest's code does.
     pub notes: Vec<String>,
     pub variables: Option<Arc<Variables>>,
@@ -19,105 +76,136 @@ pub struct Program {
 }
 
 impl Program {
-    /// Optimises a lifted function.
-    pub fn new(mut function: Function, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
-        anywarp_ir::verify(&function)?;
-        anywarp_opt::optimize(&mut function)?;
-        Ok(Program { function, describe, notes: Vec::new(), variables: None, traps_overruns: false })
+    /// Optimises code that is lifted already.
+    pub fn new(module: impl Into<Module>, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
+        let module = Ok(optimized(module.into())?).into();
+        let lift = Box::new(|| Err(anywarp_ir::Error::bug("a kernel was lifted twice")));
+        Self::of(Code { module, lift, describe, source: None })
     }
 
-    pub fn function(&self) -> &Function {
-        &self.function
+    /// `source` is a digest of all that `lift` reads. With one, `lift` only runs for what the cache does not have.
+    pub fn lazy(
+        source: Option<Digest>,
+        lift: Box<Lift>,
+        describe: Box<Describe>,
+    ) -> anywarp_ir::Result<Self> {
+        Self::of(Code { module: OnceLock::new(), lift, describe, source })
+    }
+
+    fn of(code: Code) -> anywarp_ir::Result<Self> {
+        let source = code.source.filter(|_| !anywarp_opt::is_dumping());
+        let entry = source.and_then(|source| CacheEntry::new("headers", &[BUILD.as_bytes(), &source]));
+        let header = CacheEntry::get_or_make(entry, || code.module().map(Header::of))?;
+        Ok(Program { header, code: code.into(), notes: Vec::new(), variables: None, traps_overruns: false })
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The optimised IR.
+    pub fn module(&self) -> anywarp_ir::Result<&Module> {
+        self.code.module()
+    }
+
+    /// Tells its translations from those of any other program.
+    pub(crate) fn identity(&self) -> anywarp_ir::Result<Digest> {
+        let code = match self.code.source {
+            Some(source) => source,
+            None => digest(&[self.module()?.to_string().as_bytes()]),
+        };
+        Ok(digest(&[&code, format!("{:?} {}", self.header, self.traps_overruns).as_bytes()]))
     }
 
     /// The text of the guest instruction at an offset.
     pub(crate) fn describe(&self, offset: u32) -> Option<String> {
-        (self.describe)(offset)
+        (self.code.describe)(offset)
     }
 
     /// Why its translation needs a renderer's bindings, if it does.
     pub fn needs_renderer(&self) -> Option<String> {
-        match self.function.stage {
-            Stage::Compute => self
-                .function
-                .instructions()
-                .any(|inst| inst.op.takes_handle())
-                .then(|| "it uses textures or images".to_owned()),
+        match self.header.stage {
+            Stage::Compute => self.header.takes_handles.then(|| "it uses textures or images".to_owned()),
             stage => Some(format!("it is a {stage} shader and cannot be launched")),
         }
     }
 
     /// The same kernel with its textures and images on the software sampler.
-    pub fn with_software_sampler(self: &Arc<Self>) -> anywarp_ir::Result<Program> {
-        let (mut function, original) = (self.function.clone(), self.clone());
-        anywarp_lower::sample_in_software(&mut function)?;
-        let program = Program::new(function, Box::new(move |offset| (original.describe)(offset)))?;
+    pub fn with_software_sampler(&self) -> anywarp_ir::Result<Program> {
+        let (lifted, described) = (self.code.clone(), self.code.clone());
+        let lift = move || {
+            let mut module = lifted.module()?.clone();
+            anywarp_lower::sample_in_software(&mut module.kernel)?;
+            Ok(module)
+        };
+        let source = self.code.source.map(|source| digest(&[&source, b"with the software sampler"]));
+        let program =
+            Program::lazy(source, Box::new(lift), Box::new(move |offset| (described.describe)(offset)))?;
         Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
     }
 
     /// The same kernel for a device that does not check accesses.
     pub(crate) fn trapping_overruns(self: Arc<Self>) -> Arc<Program> {
-        if assumed_sizes(&self.function, 0).is_empty() {
+        if assumed_sizes(&self.header, 0).is_empty() {
             return self;
         }
-        Arc::new(Program { traps_overruns: true, ..self.supplied_with(anywarp_lower::OVERRUN_TRAP) })
+        let mut program = Program { traps_overruns: true, ..Program::clone(&self) };
+        program.header.convention.allow_traps();
+        program.into()
     }
 
     /// The same kernel, with one more thing in its convention.
-    pub(crate) fn supplied_with(self: Arc<Self>, supply: Supply) -> Program {
-        let mut function = self.function.clone();
-        if !function.convention.supplies.contains(&supply) {
-            function.convention.supplies.push(supply);
-        }
-        Program {
-            function,
-            notes: self.notes.clone(),
-            variables: self.variables.clone(),
-            traps_overruns: self.traps_overruns,
-            describe: Box::new(move |offset| (self.describe)(offset)),
-        }
+    pub(crate) fn supplied_with(&self, supply: Supply) -> Program {
+        let mut program = self.clone();
+        program.header.convention.supplies.push(supply);
+        program
     }
 
     /// The size that the code was compiled for, if there is only one.
     pub fn workgroup(&self) -> Option<[u32; 3]> {
-        self.function.workgroup.or(self.function.convention.required_workgroup)
+        self.header.workgroup.or(self.header.convention.required_workgroup)
     }
 
-    fn check(&self, &Shape { workgroup, extra_shared_bytes, .. }: &Shape) -> anywarp_ir::Result<()> {
+    /// Refuses a launch that the guest's own runtime would.
+    pub(crate) fn check(&self, workgroup: [u32; 3], extra_shared_bytes: u32) -> anywarp_ir::Result<()> {
         if let Some(own) = self.workgroup().filter(|&own| own != workgroup) {
             return Err(anywarp_ir::Error::malformed(format!(
                 "it was compiled for workgroups of {own:?} threads, not {workgroup:?}"
             )));
         }
-        let (convention, shared_bytes) = (&self.function.convention, u128::from(self.function.shared_bytes));
+        let convention = &self.header.convention;
+        let threads: u128 = workgroup.map(u128::from).iter().product();
+        let shared_bytes = u128::from(self.header.shared_bytes) + u128::from(extra_shared_bytes);
         let limits = [
-            (convention.max_threads, workgroup.map(u128::from).iter().product(), "threads"),
-            (
-                convention.max_shared_bytes,
-                shared_bytes + u128::from(extra_shared_bytes),
-                "bytes of shared memory",
-            ),
+            (convention.max_threads, threads, "threads"),
+            (convention.max_shared_bytes, shared_bytes, "bytes of shared memory"),
         ];
-        match limits.into_iter().find(|&(most, wanted, _)| most.is_some_and(|most| wanted > most.into())) {
-            Some((Some(most), wanted, what)) => Err(anywarp_ir::Error::limit(format!(
-                "it can have at most {most} {what} in a workgroup, not {wanted}"
-            ))),
-            _ => Ok(()),
+        for (most, wanted, what) in limits {
+            if let Some(most) = most.filter(|&most| wanted > most.into()) {
+                let problem = format!("it can have at most {most} {what} in a workgroup, not {wanted}");
+                return Err(anywarp_ir::Error::limit(problem));
+            }
         }
+        Ok(())
     }
 
     /// The function for one shape of launch, which a graphics stage ignores.
     pub fn specialized(&self, shape: &Shape) -> anywarp_ir::Result<Function> {
-        self.check(shape)?;
-        let mut function = self.function.clone();
-        let assumed = assumed_sizes(&function, shape.extra_shared_bytes);
-        assumed.iter().for_each(|size| size.apply(&mut function));
-        match function.stage {
-            Stage::Compute => anywarp_opt::specialize(&mut function, shape)?,
-            _ => anywarp_graphics::specialize_stage(&mut function)?,
+        self.check(shape.workgroup, shape.extra_shared_bytes)?;
+        let mut module = self.module()?.clone();
+        module.kernel.convention = self.header.convention.clone();
+        let assumed = assumed_sizes(&self.header, shape.extra_shared_bytes);
+        assumed.iter().for_each(|size| size.apply(&mut module.kernel));
+        if self.header.stage != Stage::Compute {
+            anywarp_graphics::specialize_stage(&mut module.kernel)?;
+            return Ok(module.kernel);
         }
+        let mut function = anywarp_opt::specialize(module, shape)?;
         if self.traps_overruns {
-            assumed.iter().for_each(|size| size.trap_overruns(&mut function));
+            for size in assumed {
+                anywarp_opt::trap_overruns(&mut function, size.space, size.bytes, TrapReason::Guest);
+            }
+            anywarp_opt::lower_traps(&mut function)?;
         }
         Ok(function)
     }
@@ -125,15 +213,12 @@ impl Program {
     /// Names the kernel, and the instruction if one is at fault.
     pub fn explain<T>(&self, result: anywarp_ir::Result<T>) -> Result<T> {
         result.map_err(|error| {
-            let place = error.origin.map(|offset| match (self.describe)(offset) {
-                Some(text) => format!(", `{text}` at {offset:#x}"),
-                None => format!(" at {offset:#x}"),
-            });
-            Error::from(error).within(format_args!(
-                "kernel `{}`{}",
-                self.function.name,
-                place.unwrap_or_default()
-            ))
+            let place = match error.origin.map(|offset| (offset, self.describe(offset))) {
+                Some((offset, Some(text))) => format!(", `{text}` at {offset:#x}"),
+                Some((offset, None)) => format!(" at {offset:#x}"),
+                None => String::new(),
+            };
+            Error::from(error).within(format_args!("kernel `{}`{place}", self.header.name))
         })
     }
 }

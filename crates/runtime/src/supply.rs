@@ -56,12 +56,10 @@ fn extend(banks: &mut Vec<Vec<u8>>, bank: u32, bytes: u32) -> &mut Vec<u8> {
 impl Supplies {
     /// Memory is only allocated for the addresses in `wanted`.
     pub fn new(device: &Device, program: &Program, launch: &Launch, wanted: &[Supplied]) -> Result<Self> {
-        let function = program.function();
-        let mut banks = program.explain(launch.checked_banks(function.convention.is_portable))?;
-        let (convention, shape) = (
-            &function.convention,
-            Shape { extra_shared_bytes: launch.shared_bytes, ..Shape::new(launch.workgroup) },
-        );
+        let header = program.header();
+        let mut banks = program.explain(launch.checked_banks(header.convention.has_unlimited_grid))?;
+        let convention = &header.convention;
+        let shape = Shape::new(launch.workgroup);
         extend(&mut banks, 0, convention.argument_bytes);
         convention
             .supplies
@@ -81,6 +79,8 @@ impl Supplies {
                     };
                     program.explain(threads.ok_or_else(too_many))?.into()
                 }
+                Supplied::ExtraShared => launch.shared_bytes.into(),
+                Supplied::AllShared => u64::from(header.shared_bytes) + u64::from(launch.shared_bytes),
                 Supplied::DataAddress => match (launch.variables, &program.variables) {
                     (Some(recorded), _) => recorded,
                     (None, Some(variables)) => variables.on(device)?.address(),
@@ -109,7 +109,7 @@ impl Supplies {
                     copies.push((copied, copy));
                     address
                 }
-                _ => value.known(&shape, function.warp_width, function.shared_bytes).unwrap_or(0).into(),
+                _ => value.known(&shape, header.warp_width, header.shared_bytes).unwrap_or(0).into(),
             };
             banks[bank as usize][offset as usize..][..bytes as usize]
                 .copy_from_slice(&u64::to_le_bytes(number)[..bytes as usize]);
@@ -153,7 +153,7 @@ impl Supplies {
         let reason = if word & TRAP_STACK_OVERFLOW == 0 {
             "it trapped there, or could not be followed further".to_owned()
         } else {
-            format!("stack overflow: a thread's stack has {} bytes", program.function().local_bytes)
+            format!("stack overflow: a thread's stack has {} bytes", program.header().local_bytes)
         };
         Ok(Some(anywarp_ir::Error::new(ErrorKind::Fault, reason).at(Some(origin))))
     }

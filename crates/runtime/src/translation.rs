@@ -15,10 +15,8 @@ pub fn translate(
     exactness: Exactness,
 ) -> Result<(Shader, Vec<Supplied>)> {
     // A profile is all that a translation knows of its device.
-    let (function, device) = (program.function(), format!("{profile:?}"));
-    let options = format!("{:?} {shape:?} {exactness:?}", function.convention);
-    let entry =
-        CacheEntry::new("kernels", &[BUILD, &function.to_string(), &options, &device].map(str::as_bytes));
+    let options = format!("{shape:?} {exactness:?} {profile:?}");
+    let entry = CacheEntry::new("kernels", &[BUILD.as_bytes(), &program.identity()?, options.as_bytes()]);
     CacheEntry::get_or_make(entry.filter(|_| !is_dumping()), || {
         let function = program.specialized(shape)?;
         let wanted = wanted_addresses(&function);

@@ -4,13 +4,12 @@
 //! whole vectors, with every lane switched on, and nothing else is stored that way. So the spills
 //! reach at least from the first such slot to the frame's end. The lifted code checks this.
 
-use super::{Flow, Transfer, transfer};
+use super::Flow;
 use crate::decode::{Format, Instruction, Place};
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub const STACK_POINTER: u32 = 32;
-const FRAME_POINTER: Place = Place::Scalar(33);
+pub const FRAME_POINTER: u32 = 33;
 
 #[derive(Clone, Debug)]
 pub struct FrameLayout {
@@ -28,6 +27,19 @@ impl FrameLayout {
             && inst.sources[0].place == Place::Off
             && inst.sources.last()?.place == self.base;
         u32::try_from(inst.offset).ok().filter(|_| is_direct)
+    }
+
+    /// Whether `inst` adds the offset of a spill to the frame's address, as it would for an object that lay among them.
+    fn makes_spill_address(&self, inst: &Instruction) -> bool {
+        let is_spill_offset = |place| match place {
+            Place::Integer(offset) => self.spills.contains(&(offset as u32)),
+            Place::Literal(offset) => self.spills.contains(&offset),
+            _ => false,
+        };
+        let mut sources = inst.sources.iter().map(|source| source.place);
+        self.base != Place::Off
+            && sources.clone().any(|place| place == self.base)
+            && sources.any(is_spill_offset)
     }
 
     /// The number of the first word among the spills that `inst` accesses.
@@ -56,29 +68,11 @@ fn stack_growth(inst: &Instruction) -> Option<u32> {
 fn direct_end(inst: &Instruction) -> Option<u32> {
     let is_direct = inst.row.format == Format::Scratch
         && inst.sources[0].place == Place::Off
-        && [Place::Scalar(STACK_POINTER), FRAME_POINTER].contains(&inst.sources.last()?.place);
+        && [STACK_POINTER, FRAME_POINTER].map(Place::Scalar).contains(&inst.sources.last()?.place);
     u32::try_from(inst.offset).ok().filter(|_| is_direct).map(|offset| offset + inst.row.data.bits / 8)
 }
 
 impl Flow<'_> {
-    /// The instructions of the function at `entry`, without its callees.
-    fn body(&self, entry: u32) -> BTreeMap<u32, &Instruction> {
-        let (mut body, mut pending) = (BTreeMap::new(), vec![entry]);
-        while let Some(address) = pending.pop() {
-            let Some(Ok(inst)) = self.instructions.get(&address) else { continue };
-            if body.insert(address, inst).is_none() {
-                match transfer(inst, address) {
-                    Transfer::Jump(target) => pending.push(target),
-                    Transfer::Branch(target) => pending.extend([target, address + inst.bytes]),
-                    Transfer::JumpIndirect => pending.extend(self.guess(address)),
-                    Transfer::Exit | Transfer::Trap => {}
-                    _ => pending.push(address + inst.bytes),
-                }
-            }
-        }
-        body
-    }
-
     /// The stack that the function at `entry` is sure to have. One that calls no other leaves the stack pointer alone.
     pub fn least_frame_bytes(&self, entry: u32) -> u32 {
         let needs = self.body(entry).into_values().filter_map(|inst| stack_growth(inst).or(direct_end(inst)));
@@ -95,9 +89,9 @@ impl Flow<'_> {
             body.iter().filter(|inst| inst.row.name == name && is_it(inst)).count()
         };
         let stack = Place::Scalar(STACK_POINTER);
-        let base = match count("s_mov_b32", FRAME_POINTER, if is_kernel { Place::Integer(0) } else { stack })
-        {
-            1 => FRAME_POINTER,
+        let frame = Place::Scalar(FRAME_POINTER);
+        let base = match count("s_mov_b32", frame, if is_kernel { Place::Integer(0) } else { stack }) {
+            1 => frame,
             0 if is_kernel => Place::Off,
             _ => return None,
         };
@@ -119,6 +113,9 @@ impl Flow<'_> {
                 (offset >= start && (offset | bytes).is_multiple_of(4)).then_some(end.max(offset + bytes))
             });
             layout.spills = start..end?;
+            if body.iter().any(|inst| layout.makes_spill_address(inst)) {
+                return None;
+            }
         }
         Some(layout)
     }

@@ -3,8 +3,9 @@
 mod addresses;
 mod constants;
 mod frame;
+mod functions;
 
-pub use frame::{FrameLayout, STACK_POINTER};
+pub use frame::{FRAME_POINTER, FrameLayout, STACK_POINTER};
 
 use crate::decode::{Format, Instruction, Place, decode};
 use crate::object::{CodeObject, Descriptor};
@@ -13,7 +14,7 @@ use anywarp_ir::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The calling convention's register pair.
-const RETURN_ADDRESS: Place = Place::Scalar(30);
+pub const RETURN_ADDRESS: Place = Place::Scalar(30);
 /// Without a debugger, this trap does nothing.
 const DEBUG_TRAP: u32 = 3;
 
@@ -36,6 +37,8 @@ pub struct Flow<'a> {
     pub instructions: BTreeMap<u32, Result<Instruction>>,
     /// Where functions start.
     pub entries: BTreeSet<u32>,
+    /// Those of them that may return.
+    returning: BTreeSet<u32>,
     /// What is known at each address that control is transferred to.
     leaders: BTreeMap<u32, Addresses>,
     /// Where each indirect transfer seems to lead. The lifted code checks it.
@@ -44,7 +47,7 @@ pub struct Flow<'a> {
     outcomes: BTreeMap<u32, Option<bool>>,
     sightings: BTreeMap<u32, Sighting>,
     /// Where the other indirect transfers may lead. The lifted code checks that too.
-    pointed_to: BTreeSet<u32>,
+    pub pointed_to: BTreeSet<u32>,
 }
 
 pub fn branch_target(instruction: &Instruction, address: u32) -> Option<u32> {
@@ -88,6 +91,7 @@ impl<'a> Flow<'a> {
             object,
             instructions: BTreeMap::new(),
             entries: [descriptor.entry].into(),
+            returning: BTreeSet::new(),
             leaders: BTreeMap::new(),
             guesses: BTreeMap::new(),
             outcomes: BTreeMap::new(),
@@ -104,13 +108,14 @@ impl<'a> Flow<'a> {
             if flow.has_unknown_transfer() {
                 flow.pointed_to.extend(flow.address_taken());
                 if flow.pointed_to.is_empty() {
-                    flow.pointed_to.extend(&object.functions);
+                    flow.pointed_to.extend(object.functions.keys());
                 }
             }
             if flow.pointed_to.len() > known {
                 pending.extend(flow.leaders.keys());
             }
         }
+        flow.find_returning();
         Ok(flow)
     }
 
@@ -136,7 +141,7 @@ impl<'a> Flow<'a> {
             };
         }
         let is_taken = |function: &u32| spare_calls.get(function).is_none_or(|&calls| calls < 0);
-        self.object.functions.iter().copied().filter(is_taken).collect()
+        self.object.functions.keys().copied().filter(is_taken).collect()
     }
 
     fn reach(&mut self, address: u32, known: &Addresses, pending: &mut BTreeSet<u32>) {
@@ -181,7 +186,11 @@ impl<'a> Flow<'a> {
                     None => (vec![target, next], vec![]),
                 },
                 Transfer::Call(target) => (vec![next], vec![target]),
-                Transfer::JumpIndirect => (self.targets(&instruction, address), vec![]),
+                Transfer::JumpIndirect => {
+                    let is_long_branch =
+                        |&target: &u32| self.guess(address).is_some() && !self.is_function(target);
+                    self.targets(&instruction, address).into_iter().partition(is_long_branch)
+                }
                 Transfer::CallIndirect => (vec![next], self.targets(&instruction, address)),
                 Transfer::Exit | Transfer::Trap => return Ok(()),
             };
@@ -193,7 +202,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Where an indirect transfer may lead, other than back to a caller.
-    pub fn targets(&self, instruction: &Instruction, address: u32) -> Vec<u32> {
+    fn targets(&self, instruction: &Instruction, address: u32) -> Vec<u32> {
         match self.guess(address) {
             Some(target) => vec![target],
             None if is_return(instruction) => Vec::new(),

@@ -92,7 +92,7 @@ impl Lifter<'_, '_> {
         // The guide adds a lane's number to its index, and AMD's simulator does not.
         let is_ambiguous = b.and(descriptor.adds_lane, inst.flags.has_index);
         let is_understood = b.and(descriptor.is_plain, b.not(is_ambiguous));
-        self.context.fail_if(b.and(self.r.exec(), b.not(is_understood)), self.address);
+        b.trap_if(b.and(self.r.exec(), b.not(is_understood)), TrapReason::Guest);
         let own_offset = if inst.flags.has_offset { parts[parts.len() - 1] } else { b.word(0) };
         let at = Position {
             index: if inst.flags.has_index {
@@ -117,7 +117,7 @@ impl Lifter<'_, '_> {
                 self.order(Space::Global, !data.is_empty()),
             );
             let is_valid = if data.is_empty() { codec.is_valid } else { codec.can_store() };
-            self.context.fail_if(b.and(self.r.exec(), b.not(is_valid)), self.address);
+            b.trap_if(b.and(self.r.exec(), b.not(is_valid)), TrapReason::Guest);
             found = checked(codec.bytes, &|| {
                 Ok(match inst.results.first() {
                     Some(result) => {

@@ -70,9 +70,7 @@ impl Lifter<'_, '_> {
             "denorm_mode" => self.mode.set(mode.with(4, 4, immediate)),
             "sendmsg" if immediate == INTERRUPT_MESSAGE && self.context.has_host_calls => {
                 let buffer = super::entry::packet_address(self.b, crate::convention::HOST_CALLS_ADDRESS);
-                anywarp_devicelib::host_calls::answer(self.b, buffer, self.r.exec(), |is_other| {
-                    self.context.fail_if(is_other, self.address)
-                })
+                anywarp_devicelib::host_calls::answer(self.b, buffer, self.r.exec())
             }
             "sendmsg" if matches!(immediate, INTERRUPT_MESSAGE | FREE_REGISTERS_MESSAGE) => {}
             "wait_idle" => self.release(),

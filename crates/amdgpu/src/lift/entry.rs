@@ -60,21 +60,4 @@ impl Context<'_, '_> {
         let wave = b.shr(b.local_index(), wave_size.ilog2());
         b.or(b.or(b.select(b.eq(wave, 0), 1u32 << 31, 0), b.shl(wave, 20)), waves)
     }
-
-    /// Has the launch fail at the instruction at `address`. The wave goes on, since a way out at each check
-    /// would nest all the code after it.
-    pub fn fail_if(&self, condition: Value, address: u32) {
-        self.fail_with(condition, self.b.word(address + 1));
-    }
-
-    pub fn fail_with(&self, condition: Value, trap_word: Value) {
-        let (b, word) = (self.b, Access::new(Space::Global, Size::B4, Order::Plain));
-        let place = b.unguarded(|| packet_address(b, TRAP_ADDRESS));
-        b.guarded(condition, || b.store(word, place, trap_word));
-    }
-
-    pub fn trap(&self, address: u32) {
-        self.fail_if(self.b.boolean(true), address);
-        self.b.terminate(Terminator::Exit);
-    }
 }

@@ -27,7 +27,7 @@ impl Lifter<'_, '_> {
         );
         let chosen = |texel: Texel| named.clone().map(|channel| texel[channel]).collect::<Values>();
         let found = b.guarded(self.r.exec(), || {
-            self.context.fail_if(b.not(image.is_valid), self.address);
+            b.trap_if(b.not(image.is_valid), TrapReason::Guest);
             Ok(match inst.stem().split_once('_').unwrap_or((inst.stem(), "")) {
                 ("get", _) => {
                     let [width, height, depth] = image.size(level);
@@ -42,7 +42,7 @@ impl Lifter<'_, '_> {
                     image.codec.load(at, self.order(Space::Global, false))
                 })),
                 ("store", _) => {
-                    self.context.fail_if(b.not(image.codec.can_store()), self.address);
+                    b.trap_if(b.not(image.codec.can_store()), TrapReason::Guest);
                     let mut texel = [b.word(0); 4];
                     named.clone().zip(data).for_each(|(channel, word)| texel[channel] = word);
                     image.with_texel(ty, place, level, |at| {
@@ -82,7 +82,7 @@ impl Lifter<'_, '_> {
             _ => (name.trim_start_matches('u'), Class::Unsigned),
         };
         let (fits, mut outcome) = (b.eq(image.codec.bytes, 4 * words as u32), Ok(()));
-        self.context.fail_if(b.not(fits), self.address);
+        b.trap_if(b.not(fits), TrapReason::Guest);
         let update = |at| match self.atomic_on(
             Data { class, ..Data::words(words as u32) },
             name,
@@ -110,7 +110,7 @@ impl Lifter<'_, '_> {
     ) -> Texel {
         let (b, ty) = (self.b, IMAGE_TYPES[flags.dimension].0);
         let (sampler, layout) = (Sampler::new(b, sampler, flags.in_texels), self.inst.image_address(ty));
-        self.context.fail_if(b.not(sampler.is_valid), self.address);
+        b.trap_if(b.not(sampler.is_valid), TrapReason::Guest);
         let (offsets, numbers) = address.split_at(layout.offsets);
         let mut numbers = numbers.iter().map(|&word| b.bitcast(Type::F32, word));
         let [along_x, along_y, mut coordinates, level] =

@@ -1,7 +1,6 @@
 //! Loads and stores: scalar, LDS, global, scratch and flat. Vector accesses may be at any address.
 
 use super::{Lifter, refuse, unsupported};
-use crate::convention::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::decode::{Data, Format, M0, Operand, Place};
 use anywarp_ir::*;
 
@@ -9,7 +8,7 @@ impl Lifter<'_, '_> {
     /// A store is never marked, not even an atomic one; the passes drop ordering that nothing observes.
     pub fn order(self, space: Space, is_store: bool) -> Order {
         let may_race = space == Space::Shared
-            || space == Space::Global && (is_store || self.inst.flags.glc || self.context.acquires);
+            || space != Space::Local && (is_store || self.inst.flags.glc || self.context.acquires);
         if may_race { Order::Coherent } else { Order::Plain }
     }
 
@@ -33,16 +32,13 @@ impl Lifter<'_, '_> {
     /// Stores `data`, or loads if there is none.
     pub fn transfer(self, space: Space, address: Value, bytes: u32, data: &[Value]) -> Values {
         let (b, piece) = (self.b, 1u32 << bytes.ilog2());
-        if space == Space::Local {
-            self.avoid_spills(address, piece);
-        }
+        self.avoid_spills(space, address, piece);
         let access = Access {
             unaligned: bytes > 1,
             ..Access::new(space, Size::ALL[piece.ilog2() as usize], self.order(space, !data.is_empty()))
         };
         let (first, rest) = data.split_at(data.len().min(access.size.words()));
-        let make = || b.in_pieces(access, piece, address, first);
-        let mut loaded = if space == Space::Local { self.within_stack(address, piece, make) } else { make() };
+        let mut loaded = b.in_pieces(access, piece, address, first);
         if bytes > piece {
             loaded.extend(self.transfer(space, b.add(address, piece), bytes - piece, rest));
         }
@@ -91,7 +87,7 @@ impl Lifter<'_, '_> {
         let found = b.guarded(self.r.exec(), || match inst.row.format {
             Format::Scratch if let Some(found) = self.spill(self.bits(base), &data) => Ok(found),
             Format::Scratch => access(Space::Local, b.add(self.bits(base), own)),
-            Format::Flat => self.in_any_space(own, &access),
+            Format::Flat => access(Space::Generic, own),
             _ if base.place == Place::Off && b.type_of(own) == Type::I64 => access(Space::Global, own),
             _ => access(
                 Space::Global,
@@ -100,27 +96,6 @@ impl Lifter<'_, '_> {
         })?;
         self.finish_access(&found);
         Ok(())
-    }
-
-    /// Scratch memory has no atomics, so such an address faults as a global one.
-    fn in_any_space(self, address: Value, access: &dyn Fn(Space, Value) -> Result<Values>) -> Result<Values> {
-        let (b, is_atomic) = (self.b, self.inst.stem().starts_with("atomic"));
-        let spaces = self.context.apertures.iter().filter(|&&space| space == Space::Shared || !is_atomic);
-        let aperture = |space| if space == Space::Shared { SHARED_APERTURE } else { PRIVATE_APERTURE };
-        let tests: Vec<(Space, Value)> =
-            spaces.map(|&space| (space, b.eq(b.high(address), aperture(space)))).collect();
-        let is_global =
-            tests.iter().fold(b.boolean(true), |rest, &(_, is_there)| b.and(rest, b.not(is_there)));
-        let mut found = b.guarded(is_global, || access(Space::Global, address))?;
-        for (space, is_there) in tests {
-            let there = b.guarded(is_there, || access(space, b.low(address)))?;
-            found = there
-                .into_iter()
-                .zip(found)
-                .map(|(there, elsewhere)| b.select(is_there, there, elsewhere))
-                .collect();
-        }
-        Ok(found)
     }
 
     pub fn data_share(self) -> Result<()> {

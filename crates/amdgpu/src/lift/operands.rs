@@ -1,7 +1,7 @@
 //! Reading sources and writing results.
 
 use super::{Lifter, refuse};
-use crate::convention::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::convention::aperture;
 use crate::decode::{Class, Data, INLINE_FLOATS, NULL, Operand, Place};
 use anywarp_ir::*;
 
@@ -33,8 +33,7 @@ impl Lifter<'_, '_> {
             Place::Literal(bits) if data.class == Class::Signed => Type::I32.signed(bits.into()) as u64,
             Place::Literal(bits) | Place::Immediate(bits) => bits.into(),
             Place::Aperture { is_private, is_limit } => {
-                u64::from(if is_private { PRIVATE_APERTURE } else { SHARED_APERTURE }) << 32
-                    | if is_limit { u32::MAX.into() } else { 0 }
+                u64::from(aperture(is_private)) << 32 | if is_limit { u32::MAX.into() } else { 0 }
             }
         };
         // A constant fills each register of a matrix.

@@ -27,13 +27,16 @@ pub struct Registers<'a, 'f> {
 }
 
 impl<'a, 'f> Registers<'a, 'f> {
-    /// All start as 0.
+    /// They are the function's first variables. In a kernel, all start as 0.
     pub fn new(b: &'a Builder<'f>, allocated: u32) -> Self {
         let lane = b.lane();
         let wave_size = b.function().warp_width;
+        let is_kernel = b.function().is_kernel();
         let zeroed = |ty| {
             let variable = b.new_variable(ty);
-            b.set(variable, 0);
+            if is_kernel {
+                b.set(variable, 0);
+            }
             variable
         };
         let file = |count, ty| (0..count).map(|_| zeroed(ty)).collect();
@@ -52,7 +55,12 @@ impl<'a, 'f> Registers<'a, 'f> {
         }
     }
 
-    /// Must be called where control flow joins.
+    /// How many variables they take.
+    pub fn count(&self) -> usize {
+        self.scc.index() + 1
+    }
+
+    /// Must be called where control flow joins, and after a call.
     pub fn forget(&self) {
         self.held.borrow_mut().clear();
         self.written.borrow_mut().clear();

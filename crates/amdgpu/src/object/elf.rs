@@ -88,7 +88,7 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
         code.extend((segment.p_flags(Le) & elf::PF_X != 0).then_some(start..image.size));
         image.segments.push((start, contents.to_vec()));
     }
-    let (symbols, functions, links) = (BTreeMap::new(), BTreeSet::new(), BTreeMap::new());
+    let (symbols, functions, links) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     let mut object = CodeObject {
         processor,
         image: Arc::default(),
@@ -137,7 +137,7 @@ impl CodeObject {
                 let (name, address) =
                     (String::from_utf8_lossy(table.symbol_name(Le, symbol)?), symbol.st_value(Le));
                 if symbol.st_type() == elf::STT_FUNC && !kernels.contains(&*name) {
-                    self.functions.extend(u32::try_from(address));
+                    self.functions.extend(u32::try_from(address).map(|address| (address, name.to_string())));
                 }
                 self.symbols.insert(name.into_owned(), (address, symbol.st_size(Le)));
             }
@@ -195,7 +195,9 @@ impl CodeObject {
                     .extend(is_link.then(|| (place as u32, target.clone().map(|target| target as u32))));
                 match target {
                     Ok(target) => {
-                        self.functions.extend(is_in_code(target).then_some(target as u32));
+                        if is_in_code(target) {
+                            self.functions.entry(target as u32).or_insert_with(|| format!("{target:#x}"));
+                        }
                         image.relocations.push(Relocation { place, target, part });
                     }
                     Err(name) if !is_link => {

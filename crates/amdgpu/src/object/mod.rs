@@ -13,7 +13,7 @@ pub use metadata::KernelNote;
 pub use processors::{GENERIC_PROCESSOR, processors, processors_in, unbundle};
 
 use anywarp_ir::{Error, ModuleImage, Result};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +24,8 @@ pub struct CodeObject {
     code: Vec<Range<u64>>,
     /// The address and size of each.
     symbols: BTreeMap<String, (u64, u64)>,
-    /// Where an indirect call may lead.
-    pub(crate) functions: BTreeSet<u32>,
+    /// The name of the function at each address, other than kernels. An indirect call may lead to any.
+    pub(crate) functions: BTreeMap<u32, String>,
     /// The entries of the global offset table, which never change: an address, or the name that nothing defines.
     pub(crate) links: BTreeMap<u32, std::result::Result<u32, String>>,
 }

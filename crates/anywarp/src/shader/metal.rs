@@ -52,7 +52,7 @@ impl Module {
     pub fn to_msl(&self, kernel: &str, options: &TranslateOptions) -> Result<String> {
         let (stage, shader) = self.bind(kernel, options, Language::Metal)?;
         let input = respell_for_metal(&shader.words)?;
-        let name = self.program(kernel)?.function().name.clone();
+        let name = self.program(kernel)?.header().name.clone();
         let refuse = |problem: String| {
             Error::new(ErrorKind::Unsupported, problem).within(format_args!("kernel `{name}`"))
         };

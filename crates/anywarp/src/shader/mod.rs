@@ -38,7 +38,7 @@ impl Module {
         let label = self.sass_options().map_or("cs", |sass| &sass.stage);
         let requires = Requirements::of(&shader.words, shader.subgroup_size)?;
         let file =
-            side_file::describe(&self.program(kernel)?.function().name, label, stage, &shader, &requires);
+            side_file::describe(&self.program(kernel)?.header().name, label, stage, &shader, &requires);
         Ok(Shader { words: shader.words, resources: format!("{file:#}\n"), requires, notices: shader.notes })
     }
 
@@ -55,7 +55,7 @@ impl Module {
             ));
         }
         let program = self.program(kernel)?;
-        if !program.function().convention.supplies.is_empty() {
+        if !program.header().convention.supplies.is_empty() {
             let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
             return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
         }

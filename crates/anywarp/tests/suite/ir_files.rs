@@ -28,9 +28,11 @@ fn each_file_gives_its_expected_words_everywhere() {
         let (input, expected) = (bytes(&numbers(&source, "memory")), numbers(&source, "expect"));
         assert!(!expected.is_empty(), "{name}");
 
-        let (function, mut memory) = (text::parse(&source).unwrap(), eval::Memory::default());
+        let parsed = text::parse(&source).unwrap();
+        let function = &parsed.kernel;
+        let mut memory = eval::Memory::default();
         let banks = [memory.allocate(input.clone()).to_le_bytes().to_vec()];
-        eval::run(&function, &Dispatch { grid: [1; 3], banks: &banks, deadline: None }, &mut memory).unwrap();
+        eval::run_module(&parsed, &Dispatch::new([1; 3], &banks), &mut memory).unwrap();
         assert_eq!(words(&memory.into_contents()[0]), expected, "{name} on the evaluator");
 
         let module = Module::load(&path).unwrap();
@@ -41,9 +43,9 @@ fn each_file_gives_its_expected_words_everywhere() {
             module.kernel(&device, &function.name).unwrap().launch(&launch).unwrap();
             assert_eq!(words(&buffer.to_vec().unwrap()), expected, "{name} on {device_name}");
         }
-        let mut optimised = text::parse(&module.to_ir(&function.name).unwrap()).unwrap();
-        anywarp_opt::specialize(&mut optimised, &anywarp_ir::Shape::new(function.workgroup.unwrap()))
-            .unwrap();
+        let optimised = text::parse(&module.to_ir(&function.name).unwrap()).unwrap();
+        let optimised =
+            anywarp_opt::specialize(optimised, &anywarp_ir::Shape::new(function.workgroup.unwrap())).unwrap();
         let optimised = optimised.to_string();
         directive(&source, "has")
             .for_each(|part| assert!(optimised.contains(part), "{name} lacks `{part}`:\n{optimised}"));

@@ -135,7 +135,7 @@ fn any_input(rng: &mut Rng, product: MatrixProduct, lanes: u32) -> Vec<u8> {
 fn evaluate(function: &Function, input: &[u8]) -> Vec<u8> {
     let mut memory = eval::Memory::default();
     let banks = [memory.allocate(input.to_vec()).to_le_bytes().to_vec()];
-    eval::run(function, &Dispatch { grid: [1; 3], banks: &banks, deadline: None }, &mut memory).unwrap();
+    eval::run(function, &Dispatch::new([1; 3], &banks), &mut memory).unwrap();
     memory.into_contents().remove(0)
 }
 

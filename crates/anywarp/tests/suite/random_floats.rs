@@ -198,7 +198,7 @@ impl Case {
     fn evaluate(&self, function: &Function) -> Vec<u32> {
         let mut memory = eval::Memory::default();
         let banks = [self.arguments(memory.allocate(bytes(&self.records)))];
-        eval::run(function, &Dispatch { grid: [1; 3], banks: &banks, deadline: None }, &mut memory).unwrap();
+        eval::run(function, &Dispatch::new([1; 3], &banks), &mut memory).unwrap();
         words(&memory.into_contents().remove(0))
     }
 
@@ -225,7 +225,7 @@ fn difference(seed: u64, run: impl Fn(&Case) -> Vec<u32>) -> Option<String> {
     let record = word - word % RECORD_WORDS as usize..;
     let [found, expected] =
         [found, expected].map(|all| all[record.clone()][..RECORD_WORDS as usize].to_vec());
-    let text = case.program().function().to_string();
+    let text = case.program().module().unwrap().kernel.to_string();
     let uniforms = case.uniforms;
     Some(format!("seed {seed} with {uniforms:08x?}:\n{found:08x?}, not\n{expected:08x?}\n{text}"))
 }
@@ -261,7 +261,7 @@ fn lowered_as_for_nvidia_on_the_cpu() {
     let options = FloatOptions { exactness: Exactness::Guest, zero: Some(OpaqueZero::Computed) };
     let fusing = Cell::new(0);
     check(100, |case| {
-        let mut function = case.program().function().clone();
+        let mut function = case.program().module().unwrap().kernel.clone();
         legalize_floats(&mut function, &support, options).unwrap();
         fusing.set(fusing.get() + u32::from(function.instructions().any(|inst| inst.op == Op::MulAdd)));
         case.evaluate(&function)

@@ -134,7 +134,7 @@ impl<'m> Lifter<'m, '_, '_> {
         let [value, expected] = given.map(|x| integer_of(b, slot, x));
         let coherent = Pointer { order: Order::Coherent, ..pointer.aligned((slot.bits() / 8).into()) };
         if let Change::Load | Change::Store | Change::Clear = change {
-            b.function_mut().convention.atomic_origins.push(inst.offset);
+            self.shared.atomic_origins.push(inst.offset);
         }
         let (change, value) = match change {
             Change::Load => return Ok(self.load(coherent, &[(0, slot)])),

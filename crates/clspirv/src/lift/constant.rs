@@ -18,7 +18,8 @@ pub fn evaluate(module: &Module, id: Id) -> Result<Initial> {
     let mut function = Function::new("", crate::SUBGROUP_SIZES[0]);
     let entry = function.entry;
     let b = Builder::new(&mut function, entry);
-    let mut lifter = Lifter::new(module, &b);
+    let mut shared = function::Shared::default();
+    let mut lifter = Lifter::new(module, &b, &mut shared, 0);
     let value = lifter.constant(id)?;
     let (&part, &(_, slot)) = value.parts.first().zip(value.ty.slots()?.first()).ok_or_else(mismatch)?;
     let bits = bits::integer_of(&b, slot, part);
@@ -96,11 +97,16 @@ impl<'m> Lifter<'m, '_, '_> {
             {
                 Err(Error::unsupported("a variable of the workgroup cannot have an initial value"))
             }
+            _ if let Some(&address) = self.shared.workgroup_variables.get(&variable.result) => {
+                Ok(self.b.word(address))
+            }
             ((StorageClass::Workgroup, value), _) => {
                 // Copies and vector loads gain from more than a scalar's alignment.
                 let alignment =
                     self.module.alignment(variable.result, value).max(value.size.next_power_of_two().min(16));
-                Ok(self.b.word(self.allocate_shared(value.size, alignment)?))
+                let address = self.allocate_shared(value.size, alignment)?;
+                self.shared.workgroup_variables.insert(variable.result, address);
+                Ok(self.b.word(address))
             }
             ((class, _), _) => {
                 Err(Error::unsupported(format!("a variable in {class:?} storage is not supported")))
@@ -108,15 +114,14 @@ impl<'m> Lifter<'m, '_, '_> {
         }
     }
 
-    pub(super) fn allocate_shared(&self, size: u64, alignment: u64) -> Result<u32> {
-        let mut function = self.b.function_mut();
-        let start = u64::from(function.shared_bytes).next_multiple_of(alignment);
+    pub(super) fn allocate_shared(&mut self, size: u64, alignment: u64) -> Result<u32> {
+        let start = u64::from(self.shared.shared_bytes).next_multiple_of(alignment);
         if start + size > MAX_SHARED_BYTES.into() {
             return Err(Error::limit(format!(
                 "a workgroup has at most {MAX_SHARED_BYTES} bytes of shared memory"
             )));
         }
-        function.shared_bytes = ((start + size) as u32).next_multiple_of(4);
+        self.shared.shared_bytes = ((start + size) as u32).next_multiple_of(4);
         Ok(start as u32)
     }
 

@@ -1,4 +1,4 @@
-//! Blocks, branches and calls. Each call gets a copy of its callee.
+//! A function's parameters, blocks and branches.
 
 use super::pointer::Pointer;
 use super::*;
@@ -7,52 +7,36 @@ use anywarp_ir::{Edge, Space, Terminator};
 use rspirv::spirv::FunctionParameterAttribute;
 use rustc_hash::FxHashSet;
 
-/// The blocks of one call.
+/// The blocks of one function.
 struct Flow<'m> {
     body: &'m Body,
     blocks: FxHashMap<Id, Block>,
     /// Reached, but not lifted. So each block is lifted after those that dominate it.
     pending: Vec<Id>,
     current: Id,
-    after: Block,
 }
 
 impl<'m> Lifter<'m, '_, '_> {
-    pub(super) fn call_instruction(&mut self, inst: Instruction<'m>) -> Result<Values> {
-        let import = self.module.import_name(self.module.linked(inst.id(0)?));
-        if let Some(cast) = import.as_deref().and_then(mangled::integer_conversion) {
-            return self.cast(inst.without_first(1), cast);
+    /// Goes on from the current block.
+    pub(super) fn body(&mut self, function: Id, arguments: Vec<Typed<'m>>) -> Result<()> {
+        let body = self.module.body(function)?;
+        self.spend(body.all.len())?;
+        self.bind(body, arguments)?;
+        self.find_cells(body)?;
+        let entry = body.entry.ok_or_else(|| Error::malformed("the function has no body"))?;
+        let mut flow = Flow { body, blocks: FxHashMap::default(), pending: Vec::new(), current: function };
+        self.b.jump(self.edge(&mut flow, entry)?);
+        while let Some(label) = flow.pending.pop() {
+            self.block(&mut flow, label)?;
         }
-        let arguments =
-            (1..inst.operands.len()).map(|index| self.operand(inst, index)).collect::<Result<_>>()?;
-        self.call(inst.id(0)?, arguments, &self.result_type(inst)?.slots()?)
+        Ok(())
     }
 
-    pub(super) fn call(
-        &mut self,
-        function: Id,
-        arguments: Vec<Typed<'m>>,
-        results: &[(u32, Slot)],
-    ) -> Result<Values> {
-        let (b, body, after) = (self.b, self.module.body(function)?, self.b.new_block());
-        let results = results.iter().map(|(_, slot)| b.add_param(after, slot.ty())).collect();
-        let (caller, local_top) = (std::mem::take(&mut self.frame), self.local_top);
-        self.spend(body.all.len())?;
-        self.nested(self.module.linked(function), |this| {
-            this.bind(body, arguments)?;
-            this.find_cells(body)?;
-            let entry = body.entry.ok_or_else(|| Error::malformed("the function has no body"))?;
-            let mut flow =
-                Flow { body, blocks: FxHashMap::default(), pending: Vec::new(), current: function, after };
-            b.jump(this.edge(&mut flow, entry)?);
-            while let Some(label) = flow.pending.pop() {
-                this.block(&mut flow, label)?;
-            }
-            Ok(())
-        })?;
-        (self.frame, self.local_top) = (caller, local_top);
-        b.switch_to(after);
-        Ok(results)
+    fn leave(&self, results: Vec<Value>) -> Result<()> {
+        require(self.b.function().types_of(&results) == self.b.function().result_types())?;
+        let is_kernel = self.b.function().is_kernel();
+        self.b.terminate(if is_kernel { Terminator::Exit } else { Terminator::Return(results) });
+        Ok(())
     }
 
     fn bind(&mut self, body: &Body, arguments: Vec<Typed<'m>>) -> Result<()> {
@@ -64,7 +48,7 @@ impl<'m> Lifter<'m, '_, '_> {
             // A kernel's own argument is a copy already.
             if has(FunctionParameterAttribute::ByVal)
                 && !has(FunctionParameterAttribute::NoWrite)
-                && self.open.len() > 1
+                && !self.b.function().is_kernel()
             {
                 let (from, ty) = self.pointer_of(&value)?;
                 let copy =
@@ -104,6 +88,7 @@ impl<'m> Lifter<'m, '_, '_> {
     fn block(&mut self, flow: &mut Flow<'m>, label: Id) -> Result<()> {
         flow.current = label;
         self.b.switch_to(flow.blocks[&label]);
+        self.b.set_location(None);
         for inst in
             self.module.binary.range(flow.body.blocks[&label].clone()).filter(|inst| inst.op != Op::Phi)
         {
@@ -170,23 +155,13 @@ impl<'m> Lifter<'m, '_, '_> {
                 cases.sort_by_key(|&(number, _)| number);
                 search(b, selector[0][0], &cases, &default)
             }
-            Op::Return => b.jump(flow.after),
+            Op::Return => self.leave(Vec::new())?,
             Op::ReturnValue => {
-                b.jump(Edge { target: flow.after, args: self.operand(inst, 0)?.parts.to_vec() })
+                let value = self.operand(inst, 0)?;
+                self.leave(value.parts.to_vec())?
             }
-            Op::Unreachable => b.terminate(Terminator::Exit),
+            Op::Unreachable => b.end_thread(),
             _ => return Ok(false),
-        }
-        if let Op::Return | Op::ReturnValue = inst.op {
-            let function = b.function();
-            let (given, wanted) =
-                (&function.blocks[b.block()].terminator.edges()[0].args, &function.blocks[flow.after].params);
-            require(
-                given
-                    .iter()
-                    .map(|&value| function.type_of(value))
-                    .eq(wanted.iter().map(|&value| function.type_of(value))),
-            )?;
         }
         Ok(true)
     }

@@ -15,9 +15,7 @@ fn supplies() -> impl Iterator<Item = Supply> {
     let along_axes = [Supplied::Threads, Supplied::Groups, Supplied::GridThreads]
         .into_iter()
         .flat_map(|number| Axis::ALL.iter().copied().map(number));
-    let all = [Supplied::DataAddress, Supplied::HostCalls, Supplied::ExtraShared, Supplied::AllShared]
-        .into_iter()
-        .chain(along_axes);
+    let all = [Supplied::DataAddress, Supplied::HostCalls, Supplied::OwnShared].into_iter().chain(along_axes);
     (0..).step_by(8).zip(all).map(|(offset, value)| Supply { bank: SUPPLY_BANK, offset, bytes: 8, value })
 }
 
@@ -40,7 +38,7 @@ pub fn bank_bits<'a, 'f>(b: &'a Builder<'f>, bank: u32, offset: u32, count: u32)
 }
 
 impl Module {
-    pub fn lift(&self, kernel: usize) -> Result<Function> {
+    pub fn lift(&self, kernel: usize) -> Result<anywarp_ir::Module> {
         let kernel = &self.kernels[kernel];
         self.check_modes(kernel.function)?;
         if !SUBGROUP_SIZES.contains(&kernel.subgroup_size()) {
@@ -52,8 +50,11 @@ impl Module {
             |is_it: fn(ArgumentKind) -> bool| kernel.arguments.iter().any(|argument| is_it(argument.kind));
         let pointers = kernel.arguments.iter().filter(|argument| argument.kind != ArgumentKind::Value);
         function.convention = Convention {
-            masks_lanes: false,
-            is_portable: true,
+            has_variables_in_memory: true,
+            has_independent_lanes: true,
+            has_unlimited_grid: true,
+            marks_atomic_stores: true,
+            declares_pointers: true,
             supplies: supplies().collect(),
             argument_bytes: kernel.argument_bytes,
             pointers: pointers.map(|argument| argument.offset).collect(),
@@ -61,41 +62,47 @@ impl Module {
             required_workgroup: kernel.workgroup,
             max_threads: Some(MAX_THREADS),
             max_shared_bytes: Some(MAX_SHARED_BYTES),
-            atomic_origins: Vec::new(),
+            ..Convention::default()
         };
+        let locate = |error: Error| match error.origin.and_then(|offset| self.binary.at_offset(offset)) {
+            Some(inst) => crate::module::located(inst)(error).at(None),
+            None => error,
+        };
+        let mut module = self.lift_code(kernel, function).map_err(locate)?;
+        if has(|kind| kind == ArgumentKind::Shared) {
+            module.kernel.shared_bytes = module.kernel.shared_bytes.next_multiple_of(SHARED_ALIGNMENT);
+        }
+        module.share_header();
+        Ok(module)
+    }
+
+    /// `function` has only its header.
+    fn lift_code(&self, kernel: &crate::Kernel, mut function: Function) -> Result<anywarp_ir::Module> {
+        let mut shared = self.lift_callees(&function, kernel.function)?;
+        let local_start = self.frame_start(kernel.function, &shared)?;
         let entry = function.entry;
         let b = Builder::new(&mut function, entry);
-        Lifter::new(self, &b).kernel(kernel).map_err(|error| {
-            match error.origin.and_then(|offset| self.binary.at_offset(offset)) {
-                Some(inst) => crate::module::located(inst)(error).at(None),
-                None => error,
-            }
-        })?;
-        if has(|kind| kind == ArgumentKind::Shared) {
-            function.shared_bytes = function.shared_bytes.next_multiple_of(SHARED_ALIGNMENT);
-        }
-        Ok(function)
+        let mut lifter = Lifter::new(self, &b, &mut shared, local_start);
+        lifter.kernel(kernel)?;
+        function.local_bytes = lifter.local_top;
+        function.shared_bytes = shared.shared_bytes;
+        function.convention.atomic_origins = shared.atomic_origins;
+        Ok(anywarp_ir::Module { kernel: function, functions: shared.functions })
     }
 }
 
 impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
-    pub(super) fn new(module: &'m Module, b: &'a Builder<'f>) -> Self {
+    pub(super) fn new(
+        module: &'m Module,
+        b: &'a Builder<'f>,
+        shared: &'a mut function::Shared,
+        local_top: u32,
+    ) -> Self {
         let (entry, variables, first) = (b.block(), supplied(b, Supplied::DataAddress), b.new_block());
         b.jump(first);
         b.switch_to(first);
         let (constants, frame) = Default::default();
-        Lifter {
-            module,
-            b,
-            entry,
-            constants,
-            frame,
-            open: Vec::new(),
-            local_top: 0,
-            variables,
-            exchange: None,
-            work: 0,
-        }
+        Lifter { module, b, shared, entry, constants, frame, open: Vec::new(), local_top, variables }
     }
 
     fn kernel(&mut self, kernel: &crate::Kernel) -> Result<()> {
@@ -107,7 +114,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
             let parts = self.argument(argument, parameter.result, ty)?;
             values.push(self.typed(ty, parts)?);
         }
-        self.call(kernel.function, values, &[]).map(drop)
+        self.body(kernel.function, values)
     }
 
     fn argument(&mut self, argument: &Argument, id: Id, ty: &'m Ty) -> Result<Values> {
@@ -118,9 +125,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         };
         Ok(match (argument.kind, &ty.kind) {
             (ArgumentKind::Shared, _) => {
-                let [all, extra] =
-                    [Supplied::AllShared, Supplied::ExtraShared].map(|number| b.low(supplied(b, number)));
-                one(b.add(b.sub(all, extra), bits.integer(0, 32)))
+                one(b.add(b.low(supplied(b, Supplied::OwnShared)), bits.integer(0, 32)))
             }
             (ArgumentKind::Image(..), _) => object_words(0, IMAGE_WORDS),
             (ArgumentKind::Sampler, _) => object_words(SAMPLER_WORD, SAMPLER_WORDS),

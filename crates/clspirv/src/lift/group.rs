@@ -178,12 +178,11 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         gather: impl FnOnce(&dyn Fn(Value) -> Value) -> Value,
     ) -> Result<Value> {
         let (b, step) = (self.b, u64::from(EXCHANGE_BYTES));
-        let start = match self.exchange {
+        let start = match self.shared.exchange {
             Some(start) => start,
-            None => *self
-                .exchange
-                .insert(self.allocate_shared(step * u64::from(MAX_THREADS / Place(b).lanes()), step)?),
+            None => self.allocate_shared(step * u64::from(MAX_THREADS / Place(b).lanes()), step)?,
         };
+        self.shared.exchange = Some(start);
         let at = |index| Pointer::new(Space::Shared, b.word(start), step).advanced(b, index, step);
         b.guarded(writes, || self.store(at(index), &[(0, slot)], &[value]));
         b.barrier(Ordered::Shared);

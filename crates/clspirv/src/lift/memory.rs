@@ -58,8 +58,6 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
             )));
         }
         self.local_top = ((start + size) as u32).next_multiple_of(4);
-        let mut function = self.b.function_mut();
-        function.local_bytes = function.local_bytes.max(self.local_top);
         Ok(start as u32)
     }
 

@@ -9,6 +9,7 @@ mod control;
 mod convert;
 mod entry;
 mod float;
+mod function;
 mod group;
 mod image;
 mod integer;
@@ -23,13 +24,13 @@ pub use constant::{Initial, evaluate};
 use crate::Module;
 use crate::binary::{Id, Instruction};
 use crate::types::{Slot, Ty};
-use anywarp_ir::{Block, Builder, Error, Result, Type, Value, Values, Variable};
+use anywarp_ir::{Block, Builder, Error, LocationData, Result, SourceLine, Type, Value, Values, Variable};
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
-/// Of the IR, with a copy of each callee.
+/// Of the IR of a kernel with its functions.
 const MAX_INSTRUCTIONS: usize = 4_000_000;
-/// Of calls, and of constants that are made of others.
+/// Of constants that are made of others.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ struct Typed<'m> {
     parts: Values,
 }
 
-/// One call of a function.
+/// The values of a function.
 #[derive(Default)]
 struct Frame<'m> {
     values: FxHashMap<Id, Typed<'m>>,
@@ -49,19 +50,17 @@ struct Frame<'m> {
 struct Lifter<'m, 'a, 'f> {
     module: &'m Module,
     b: &'a Builder<'f>,
+    shared: &'a mut function::Shared,
     /// Dominates all other blocks. Constants are built there when they are first used.
     entry: Block,
     constants: FxHashMap<Id, Typed<'m>>,
     frame: Frame<'m>,
-    /// The calls and constants that are being lifted.
+    /// The constants that are being lifted.
     open: Vec<Id>,
-    /// How much local memory the open calls take.
+    /// How much local memory the function and its callees take.
     local_top: u32,
     /// The address of the module's variables.
     variables: Value,
-    /// Where subgroups leave values for their workgroup.
-    exchange: Option<u32>,
-    work: usize,
 }
 
 /// `None` for an instruction of another family.
@@ -95,11 +94,10 @@ impl<'m> Lifter<'m, '_, '_> {
     fn results(&mut self, inst: Instruction<'m>) -> Lifted {
         self.spend(1)?;
         match inst.op {
-            Op::Nop | Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge | Op::LoopControlINTEL => {
-                return Ok(None);
-            }
+            Op::Line | Op::NoLine => return self.line(inst).map(|()| None),
+            Op::Nop | Op::LoopMerge | Op::SelectionMerge | Op::LoopControlINTEL => return Ok(None),
             Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => return Ok(None),
-            Op::FunctionCall => return self.call_instruction(inst).map(Some),
+            Op::FunctionCall => return self.call(inst).map(Some),
             Op::Variable => return self.variable(inst),
             Op::ExtInst => return self.extended(inst),
             _ => {}
@@ -122,12 +120,29 @@ impl<'m> Lifter<'m, '_, '_> {
             .map(Some)
     }
 
+    /// Sets the location of what follows in this block.
+    fn line(&mut self, inst: Instruction) -> Result<()> {
+        let file = if inst.op == Op::Line { self.shared.files.get(&inst.id(0)?) } else { None };
+        let location = match file {
+            Some(file) => {
+                let source = SourceLine { file: file.clone(), line: inst.word(1)?, column: inst.word(2)? };
+                Some(
+                    self.b
+                        .function_mut()
+                        .locations
+                        .intern(LocationData { source: Some(source), inlined_at: None }),
+                )
+            }
+            None => None,
+        };
+        self.b.set_location(location);
+        Ok(())
+    }
+
     fn spend(&mut self, work: usize) -> Result<()> {
-        self.work += work;
-        if self.work.max(self.b.function().insts.len()) > MAX_INSTRUCTIONS {
-            return Err(Error::limit(format!(
-                "with a copy of each callee, a kernel has at most {MAX_INSTRUCTIONS} instructions"
-            )));
+        self.shared.work += work;
+        if self.shared.work.max(self.b.function().insts.len()) > MAX_INSTRUCTIONS {
+            return Err(Error::limit(format!("a kernel has at most {MAX_INSTRUCTIONS} instructions")));
         }
         Ok(())
     }
@@ -135,10 +150,10 @@ impl<'m> Lifter<'m, '_, '_> {
     /// Runs `lift` with `id` open.
     fn nested<R>(&mut self, id: Id, lift: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         if self.open.contains(&id) {
-            return Err(Error::malformed(format!("{id} is recursive, which OpenCL forbids")));
+            return Err(Error::malformed(format!("{id} is made of itself")));
         }
         if self.open.len() == MAX_DEPTH {
-            return Err(Error::limit(format!("calls and constants nest at most {MAX_DEPTH} deep")));
+            return Err(Error::limit(format!("constants nest at most {MAX_DEPTH} deep")));
         }
         self.open.push(id);
         let result = lift(self);

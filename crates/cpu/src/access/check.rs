@@ -21,6 +21,7 @@ impl Extent {
     pub fn find(step: &Step, context: &mut Context, address: u64, bytes: usize) -> Option<(Extent, u64)> {
         let surroundings = &mut *context.surroundings;
         let program = surroundings.program;
+        let shared_bytes = surroundings.shared_bytes();
         let from_zero = |memory: &mut [u128], length: u32, lane_stride| Extent {
             host: memory.as_mut_ptr().cast(),
             start: 0,
@@ -31,7 +32,7 @@ impl Extent {
             // Only instructions that a pass added, which have no origin, may reach what it added.
             Space::Shared => from_zero(
                 &mut surroundings.shared,
-                if step.origin.is_some() { program.shared_bytes } else { program.all_shared_bytes },
+                if step.origin.is_some() { shared_bytes } else { program.all_shared_bytes },
                 0,
             ),
             Space::Local => from_zero(context.local, program.local_bytes, program.local_stride()),
@@ -41,7 +42,7 @@ impl Extent {
                 let (host, start) = (bank.as_ptr().cast_mut(), address >> 32 << 32);
                 Extent { host, start, length: bank.len() as u64, lane_stride: 0 }
             }
-            Space::Global => {
+            Space::Global | Space::Generic => {
                 let allocations = surroundings.allocations;
                 let after = allocations.partition_point(|allocation| allocation.address <= address);
                 let &Allocation { address: start, size: length, .. } = allocations[..after].last()?;
@@ -127,6 +128,6 @@ fn stray(step: &Step, context: &Context, lane: usize, address: u64, bytes: usize
         group: surroundings.group,
         origin: step.origin,
     };
-    let capacity = if space == Space::Shared { program.shared_bytes } else { program.local_bytes };
+    let capacity = if space == Space::Shared { surroundings.shared_bytes() } else { program.local_bytes };
     Err(Box::new(fault.report(capacity, surroundings.allocations.iter())))
 }

@@ -51,7 +51,7 @@ impl Case {
     }
 
     fn dispatch<'a>(&self, banks: &'a [Vec<u8>]) -> Dispatch<'a> {
-        Dispatch { grid: [self.groups, 1, 1], banks, deadline: None }
+        Dispatch::new([self.groups, 1, 1], banks)
     }
 
     fn on_evaluator(&self) -> Ending {
@@ -62,7 +62,7 @@ impl Case {
     }
 
     fn on_engine(&self, set: InstructionSet) -> Ending {
-        let (heap, mut function) = (Arc::new(Heap::default()), self.function.clone());
+        let (heap, function) = (Arc::new(Heap::default()), self.function.clone());
         let upload = |bytes: Vec<u8>| {
             let buffer = heap.allocate(bytes.len() as u64, "buffer").unwrap();
             buffer.with_contents(|contents| contents.copy_from_slice(&bytes));
@@ -70,8 +70,9 @@ impl Case {
         };
         let buffers: Vec<_> = self.contents().map(upload).collect();
         let banks = [buffers.iter().flat_map(|buffer| buffer.address().to_le_bytes()).collect()];
-        anywarp_opt::optimize(&mut function).unwrap();
-        anywarp_opt::specialize(&mut function, &Shape::new(self.function.workgroup.unwrap())).unwrap();
+        let module = anywarp_opt::optimize(function).unwrap();
+        let function =
+            anywarp_opt::specialize(module, &Shape::new(self.function.workgroup.unwrap())).unwrap();
         compile_for(function, set).unwrap().run(&heap, &self.dispatch(&banks)).map_err(without_addresses)?;
         Ok(buffers.iter().map(|buffer| buffer.with_contents(|contents| contents.to_vec())).collect())
     }

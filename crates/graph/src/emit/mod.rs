@@ -69,7 +69,11 @@ pub struct Emitter<'a> {
 
 fn build(context: Context, own: &[NodeId], is_backward: bool, body: impl FnOnce(&mut Emitter)) -> Emitted {
     let mut function = Function::new("graph", context.target.warp.max(4) as u32);
-    (function.workgroup, function.convention.is_portable) = (Some([THREADS as u32, 1, 1]), true);
+    function.workgroup = Some([THREADS as u32, 1, 1]);
+    function.convention.has_variables_in_memory = true;
+    function.convention.has_independent_lanes = true;
+    function.convention.has_unlimited_grid = true;
+    function.convention.marks_atomic_stores = true;
     let entry = function.entry;
     let mut emitter = Emitter {
         b: Builder::new(&mut function, entry),

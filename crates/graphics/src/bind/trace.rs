@@ -123,7 +123,9 @@ impl Tracer {
                 let index = function.blocks[block].params.iter().position(|&param| param == value);
                 return index.map_or(Step::Leaf(Some(Term::Unknown)), |index| Step::Param(block, index));
             }
-            Definition::Unspecified | Definition::Alias(_) => return Step::Leaf(None),
+            Definition::Unspecified | Definition::Argument(_) | Definition::Alias(_) => {
+                return Step::Leaf(None);
+            }
         };
         let constant = inst.operands.get(1).and_then(|&operand| function.as_constant(operand));
         let own = match (inst.op, &inst.operands[..]) {

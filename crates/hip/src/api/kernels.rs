@@ -11,7 +11,7 @@ fn registered(stand_in: Address) -> Result<Arc<Function>> {
 }
 
 fn attributes(function: &Function) -> Result<FunctionAttributes> {
-    let code = function.kernel.program().function();
+    let code = function.kernel.program().header();
     let [major, minor] = context()?.target.for_loading(&[]).version();
     Ok(FunctionAttributes {
         binary_version: 10 * major + minor,

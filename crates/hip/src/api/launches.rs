@@ -69,7 +69,7 @@ impl Configuration {
     /// Refuses what a Radeon cannot run either.
     fn check(&self, function: &Function) -> Result {
         let Configuration { grid, workgroup, .. } = self;
-        let code = function.kernel.program().function();
+        let code = function.kernel.program().header();
         let most_threads = code.convention.max_threads.unwrap_or(MAX_THREADS).min(MAX_THREADS);
         let threads = workgroup.iter().fold(1u32, |product, &size| product.saturating_mul(size));
         let shared_bytes = self.shared_bytes.saturating_add(code.shared_bytes.into());

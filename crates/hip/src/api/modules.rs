@@ -86,7 +86,7 @@ pub fn hipGetFuncBySymbol(function: Out<Handle>, symbol: Address) -> Result {
 }
 
 fn load(file: Vec<u8>) -> Result<Handle> {
-    Ok(context()?.modules.add(context()?.load(file)?))
+    Ok(context()?.modules.add(context()?.load(&file)?))
 }
 
 fn loaded(module: Handle) -> Result<Arc<Loaded>> {

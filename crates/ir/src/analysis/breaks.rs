@@ -33,7 +33,7 @@ pub fn break_from(function: &Function, edge: &Edge, tail: Block, after: Block) -
             computed.insert(inst.results[0], eval::evaluate(inst.op, t, &operands, function.nans)?);
         }
         edge = match &block.terminator {
-            Terminator::Exit => return None,
+            Terminator::Exit | Terminator::Return(_) => return None,
             Terminator::Jump(next) => next,
             Terminator::Branch(condition, edges) => &edges[usize::from(bits(&computed, *condition)? == 0)],
         };

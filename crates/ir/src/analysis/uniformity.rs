@@ -19,7 +19,9 @@ impl Uniformity {
     /// warps a plain one counts as uniform too, since a race would make its value unspecified anyway.
     pub fn new(function: &Function, body: &Region, scope: Scope) -> Self {
         let mut dependents = Dependents::new();
-        let mut pending = Vec::new();
+        // Nothing is known of a function's callers.
+        let is_argument = |&value: &Value| matches!(function.definition(value), Definition::Argument(_));
+        let mut pending: Vec<Value> = function.values.keys().filter(is_argument).collect();
         for block in body.blocks() {
             for inst in function.block_instructions(block) {
                 match sources(function, inst, scope) {
@@ -105,9 +107,8 @@ fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Opti
         Op::AnyLane => Some(&[]),
         Op::Ballot if in_warp => Some(&[]),
         Op::Shuffle | Op::Reduce(_) if in_warp => Some(&inst.operands[1..]),
-        Op::Load(access) if access.space != Space::Local && (in_warp || access.order != Order::Coherent) => {
-            Some(&inst.operands)
-        }
+        Op::Load(Access { space: Space::Local | Space::Generic, .. }) => None,
+        Op::Load(access) if in_warp || access.order != Order::Coherent => Some(&inst.operands),
         Op::BufferLoad(access) if in_warp || access.order != Order::Coherent => Some(&inst.operands),
         Op::LoadUniform(_) | Op::BufferBytes(_) => Some(&inst.operands),
         Op::Texture(access) if !access.lookup.needs_derivatives() => Some(&inst.operands),

@@ -2,36 +2,50 @@
 
 use crate::attribute::Attribute;
 use crate::*;
+use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 
 type Step<T> = std::result::Result<T, String>;
 
-/// Parses and verifies one kernel.
-pub fn parse(text: &str) -> Result<Function> {
+/// A line's number, and its [`tokens`].
+type Line<'a> = (usize, Vec<&'a str>);
+
+/// Parses and verifies a kernel, and the functions after it. Those are numbered from 0.
+pub fn parse(text: &str) -> Result<Module> {
+    let lines: Vec<Line> =
+        (1..).zip(text.lines().map(tokens)).filter(|(_, tokens)| !tokens.is_empty()).collect();
+    let mut bodies = lines.chunk_by(|_, (_, next)| next.last() != Some(&"function"));
+    let first = bodies.next().ok_or_else(|| Error::malformed("the IR text is empty"))?;
+    let mut module = Module::from(parse_function(first, Function::new("", 32))?);
+    for body in bodies {
+        let empty = module.kernel.new_callee("", Signature::default());
+        module.functions.push(parse_function(body, empty)?);
+    }
+    verify_module(&module)?;
+    Ok(module)
+}
+
+/// Fills `function` from a header and the lines after it.
+fn parse_function(lines: &[Line], function: Function) -> Result<Function> {
     let mut parser = Parser {
-        function: Function::new("", 32),
+        function,
         blocks: FxHashMap::default(),
         values: FxHashMap::default(),
+        locations: FxHashMap::default(),
         open: None,
         tokens: Vec::new(),
     };
-    let mut lines = (1..).zip(text.lines().map(tokens)).filter(|(_, tokens)| !tokens.is_empty());
-    let at_line =
-        |number: usize| move |problem: String| Error::malformed(format!("line {number}: {problem}"));
-    let (number, header) = lines.next().ok_or_else(|| Error::malformed("the IR text is empty"))?;
-    parser.tokens = header;
-    parser.header().map_err(at_line(number))?;
-    for (number, tokens) in lines {
-        parser.tokens = tokens;
-        parser.line().map_err(at_line(number))?;
+    for (index, (number, tokens)) in lines.iter().enumerate() {
+        parser.tokens.clone_from(tokens);
+        let outcome = if index == 0 { parser.header() } else { parser.line() };
+        outcome.map_err(|problem| Error::malformed(format!("line {number}: {problem}")))?;
     }
     if parser.open.is_some() || parser.blocks.is_empty() {
-        return Err(Error::malformed("the IR text ends without `exit`, `jump` or `branch`"));
+        return Err(Error::malformed("the IR text ends without `exit`, `return`, `jump` or `branch`"));
     }
     if let Some(name) = parser.blocks.iter().filter(|(_, label)| !label.defined).map(|(name, _)| name).min() {
         return Err(Error::malformed(format!("the block `{name}` is never defined")));
     }
-    verify(&parser.function)?;
     Ok(parser.function)
 }
 
@@ -61,6 +75,7 @@ struct Parser<'a> {
     function: Function,
     blocks: FxHashMap<&'a str, Label>,
     values: FxHashMap<&'a str, Value>,
+    locations: FxHashMap<&'a str, Location>,
     /// The block that has no terminator yet.
     open: Option<Block>,
     tokens: Vec<&'a str>,
@@ -114,6 +129,40 @@ impl<'a> Parser<'a> {
     }
 
     fn header(&mut self) -> Step<()> {
+        if self.function.is_kernel() { self.kernel_header() } else { self.function_header() }
+    }
+
+    fn function_header(&mut self) -> Step<()> {
+        self.expect("function")?;
+        self.function.name = self.next()?.to_owned();
+        for (name, ty) in self.parenthesised(Self::declaration)? {
+            let argument = self.function.add_argument(ty);
+            self.define(name, argument)?;
+        }
+        if self.accept("->") {
+            self.function.signature.get_or_insert_default().results = self.list(Self::ty)?;
+        }
+        while let Some(key) = self.tokens.pop() {
+            match key {
+                "address" => self.function.address = Some(self.number()?),
+                "frame" => self.function.frame_bytes = self.number()?,
+                "variables" => self.variables()?,
+                _ => return Err(format!("`{key}` is not a property of a function")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Their types take the rest of the line.
+    fn variables(&mut self) -> Step<()> {
+        while !self.tokens.is_empty() {
+            let ty = self.ty()?;
+            self.function.variables.push(ty);
+        }
+        Ok(())
+    }
+
+    fn kernel_header(&mut self) -> Step<()> {
         self.expect("kernel")?;
         self.function.name = self.next()?.to_owned();
         while let Some(key) = self.tokens.pop() {
@@ -125,8 +174,10 @@ impl<'a> Parser<'a> {
                 "shared" => self.function.shared_bytes = self.number()?,
                 "local" => self.function.local_bytes = self.number()?,
                 "nans" => self.function.nans = self.word("a kind of NaN", Nans::from_name)?,
-                "masks" => self.function.convention.masks_lanes = true,
-                "portable" => self.function.convention.is_portable = true,
+                "unmapped" => {
+                    let space = self.word("a space", Space::from_name)?;
+                    self.function.convention.unmapped_spaces.push(space);
+                }
                 "arguments" => self.function.convention.argument_bytes = self.number()?,
                 "supply" => {
                     let (bank, offset, bytes) = (self.number()?, self.number()?, self.number()?);
@@ -134,13 +185,11 @@ impl<'a> Parser<'a> {
                         .word("a supplied value", |word| Supplied::parse(&mut word.split('.').peekable()))?;
                     self.function.convention.supplies.push(Supply { bank, offset, bytes, value });
                 }
-                "variables" => {
-                    while !self.tokens.is_empty() {
-                        let ty = self.ty()?;
-                        self.function.variables.push(ty);
-                    }
+                "variables" => self.variables()?,
+                _ => {
+                    let flag = self.function.convention.flags().into_iter().find(|&(word, _)| word == key);
+                    *flag.ok_or_else(|| format!("`{key}` is not a property of a kernel"))?.1 = true;
                 }
-                _ => return Err(format!("`{key}` is not a property of a kernel")),
             }
         }
         Ok(())
@@ -148,6 +197,7 @@ impl<'a> Parser<'a> {
 
     fn line(&mut self) -> Step<()> {
         match self.open {
+            None if self.peek() == "location" => self.location_line()?,
             None => self.label()?,
             Some(block) => match self.terminator()? {
                 Some(terminator) => {
@@ -158,6 +208,39 @@ impl<'a> Parser<'a> {
             },
         }
         self.tokens.pop().map_or(Ok(()), |token| Err(format!("unexpected `{token}`")))
+    }
+
+    /// `location !1 file a.cl line 3 column 7 inlined @0x40 !0`, where either part may be missing.
+    fn location_line(&mut self) -> Step<()> {
+        self.expect("location")?;
+        let name = self.next()?;
+        let mut data = LocationData::default();
+        if self.accept("file") {
+            let file = percent_decode_str(self.next()?).decode_utf8_lossy().into();
+            self.expect("line")?;
+            let line = self.number()?;
+            self.expect("column")?;
+            data.source = Some(SourceLine { file, line, column: self.number()? });
+        }
+        if self.accept("inlined") {
+            data.inlined_at = Some(CallSite { origin: self.origin()?, location: self.location()? });
+        }
+        self.locations.insert(name, self.function.locations.intern(data));
+        Ok(())
+    }
+
+    fn origin(&mut self) -> Step<Option<u32>> {
+        if !self.peek().starts_with('@') {
+            return Ok(None);
+        }
+        self.word("an offset", |token| integer(&token[1..])?.try_into().ok()).map(Some)
+    }
+
+    fn location(&mut self) -> Step<Option<Location>> {
+        let Some(name) = self.tokens.pop_if(|token| token.starts_with('!')) else { return Ok(None) };
+        let location =
+            self.locations.get(name).ok_or_else(|| format!("`{name}` is not defined above this line"))?;
+        Ok(Some(*location))
     }
 
     fn block_named(&mut self, name: &'a str) -> &mut Label {
@@ -225,6 +308,9 @@ impl<'a> Parser<'a> {
     fn terminator(&mut self) -> Step<Option<Terminator>> {
         Ok(if self.accept("exit") {
             Some(Terminator::Exit)
+        } else if self.accept("return") {
+            let results = if self.tokens.is_empty() { Vec::new() } else { self.list(Self::value)? };
+            Some(Terminator::Return(results))
         } else if self.accept("jump") {
             Some(Terminator::Jump(self.edge()?))
         } else if self.accept("branch") {
@@ -244,11 +330,11 @@ impl<'a> Parser<'a> {
             self.expect("=")?;
         }
         let op = self.word("an operation", Op::parse)?;
-        let has_operands = !matches!(self.peek(), "" | "if") && !self.peek().starts_with('@');
+        let has_operands = !matches!(self.peek(), "" | "if") && !self.peek().starts_with(['@', '!']);
         let operands = if has_operands { self.list(Self::value)?.into() } else { Values::new() };
         let guard = if self.accept("if") { Some(self.value()?) } else { None };
-        let offset = |token: &str| integer(token.strip_prefix('@')?)?.try_into().ok();
-        let origin = if self.peek().starts_with('@') { Some(self.word("an offset", offset)?) } else { None };
+        let origin = self.origin()?;
+        let location = self.location()?;
 
         let inst = self.function.insts.next_key();
         let mut results = Values::new();
@@ -257,7 +343,7 @@ impl<'a> Parser<'a> {
             self.define(name, result)?;
             results.push(result);
         }
-        self.function.insts.push(Instruction { op, operands, results, guard, origin });
+        self.function.insts.push(Instruction { op, operands, results, guard, origin, location });
         self.function.blocks[block].insts.push(inst);
         Ok(())
     }

@@ -3,6 +3,7 @@
 use crate::analysis::Cfg;
 use crate::attribute::Attribute;
 use crate::*;
+use percent_encoding::utf8_percent_encode;
 use std::fmt::{Display, Formatter, Result};
 
 struct Names<'a> {
@@ -24,6 +25,7 @@ impl Names<'_> {
             }
             Definition::Constant(bits) => format!("{bits:#x}:{ty}"),
             Definition::Unspecified => format!("any:{ty}"),
+            Definition::Argument(index) => format!("%a{index}"),
             _ => self.values[value]
                 .map_or(format!("%undefined{}", value.as_u32()), |number| format!("%{number}")),
         }
@@ -63,13 +65,57 @@ impl Names<'_> {
         if let Some(origin) = inst.origin {
             write!(f, " @{origin:#x}")?;
         }
+        if let Some(location) = inst.location {
+            write!(f, " {location}")?;
+        }
         writeln!(f)
     }
 }
 
+/// The name as one word.
+fn spelled(name: &str) -> String {
+    if name.is_empty() { "_".to_owned() } else { name.replace(|c: char| !c.is_alphanumeric(), "_") }
+}
+
+fn write_location(f: &mut Formatter, location: Location, data: &LocationData) -> Result {
+    write!(f, "location {location}")?;
+    if let Some(SourceLine { file, line, column }) = &data.source {
+        write!(f, " file {} line {line} column {column}", utf8_percent_encode(file, super::ESCAPED))?;
+    }
+    if let Some(call) = data.inlined_at {
+        f.write_str(" inlined")?;
+        if let Some(origin) = call.origin {
+            write!(f, " @{origin:#x}")?;
+        }
+        if let Some(location) = call.location {
+            write!(f, " {location}")?;
+        }
+    }
+    writeln!(f)
+}
+
+fn write_signature(f: &mut Formatter, function: &Function, signature: &Signature) -> Result {
+    write!(f, "function {}", spelled(&function.name))?;
+    let declare = |(index, ty)| format!("%a{index}: {ty}");
+    let arguments: Vec<String> = signature.arguments.iter().enumerate().map(declare).collect();
+    if !arguments.is_empty() {
+        write!(f, "({})", arguments.join(", "))?;
+    }
+    let results: Vec<&str> = signature.results.iter().map(|ty| ty.name()).collect();
+    if !results.is_empty() {
+        write!(f, " -> {}", results.join(", "))?;
+    }
+    if let Some(address) = function.address {
+        write!(f, " address {address:#x}")?;
+    }
+    if function.frame_bytes != 0 {
+        write!(f, " frame {}", function.frame_bytes)?;
+    }
+    Ok(())
+}
+
 fn write_header(f: &mut Formatter, function: &Function) -> Result {
-    let name = function.name.replace(|c: char| !c.is_alphanumeric(), "_");
-    write!(f, "kernel {name} warp {}", function.warp_width)?;
+    write!(f, "kernel {} warp {}", spelled(&function.name), function.warp_width)?;
     // The parser rejects this, since the text leaves out the stage's modes.
     if function.stage != Stage::Compute {
         write!(f, " stage {}", function.stage)?;
@@ -85,26 +131,29 @@ fn write_header(f: &mut Formatter, function: &Function) -> Result {
     if function.nans != Nans::Unspecified {
         write!(f, " nans {}", function.nans)?;
     }
-    let Convention { masks_lanes, is_portable, supplies, argument_bytes, .. } = &function.convention;
-    if *masks_lanes {
-        f.write_str(" masks")?;
+    let mut convention = function.convention.clone();
+    for (word, _) in convention.flags().into_iter().filter(|(_, is_set)| **is_set) {
+        write!(f, " {word}")?;
     }
-    if *is_portable {
-        f.write_str(" portable")?;
+    for space in &convention.unmapped_spaces {
+        write!(f, " unmapped {space}")?;
     }
-    if *argument_bytes != 0 {
-        write!(f, " arguments {argument_bytes}")?;
+    if convention.argument_bytes != 0 {
+        write!(f, " arguments {}", convention.argument_bytes)?;
     }
-    for Supply { bank, offset, bytes, value } in supplies {
+    for Supply { bank, offset, bytes, value } in &convention.supplies {
         let mut text = String::new();
         value.print(&mut text);
         write!(f, " supply {bank} {offset} {bytes} {text}")?;
     }
-    if !function.variables.is_empty() {
-        f.write_str(" variables")?;
-        function.variables.values().try_for_each(|ty| write!(f, " {ty}"))?;
+    Ok(())
+}
+
+impl Display for Module {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        self.kernel.fmt(f)?;
+        self.functions.iter().try_for_each(|(id, function)| write!(f, "\n; {id}\n{function}"))
     }
-    writeln!(f)
 }
 
 impl Display for Function {
@@ -117,12 +166,23 @@ impl Display for Function {
         for (number, value) in order.iter().flat_map(|&block| self.definitions(block)).enumerate() {
             names.values[value] = Some(number);
         }
-        write_header(f, self)?;
+        match &self.signature {
+            Some(signature) => write_signature(f, self, signature)?,
+            None => write_header(f, self)?,
+        }
+        if !self.variables.is_empty() {
+            f.write_str(" variables")?;
+            self.variables.values().try_for_each(|ty| write!(f, " {ty}"))?;
+        }
+        writeln!(f)?;
+        self.locations.iter().try_for_each(|(location, data)| write_location(f, location, data))?;
         for block in order {
             writeln!(f, "{}:", names.block(block, names.typed_list(&self.blocks[block].params)))?;
             self.block_instructions(block).try_for_each(|inst| names.write_instruction(f, inst))?;
             match &self.blocks[block].terminator {
                 Terminator::Exit => writeln!(f, "  exit")?,
+                Terminator::Return(results) if results.is_empty() => writeln!(f, "  return")?,
+                Terminator::Return(results) => writeln!(f, "  return {}", names.list(results))?,
                 Terminator::Jump(edge) => writeln!(f, "  jump {}", names.edge(edge))?,
                 Terminator::Branch(condition, [then, otherwise]) => writeln!(
                     f,

@@ -79,7 +79,7 @@ impl Stacker<'_> {
         let insts = std::mem::take(&mut self.b.function_mut().blocks[block].insts);
         for id in insts {
             let inst = self.b.function().insts[id].clone();
-            self.b.set_origin(inst.origin);
+            self.b.inherit_origin(&inst);
             let count = match inst.results.first() {
                 Some(&result) => self.count(result),
                 None if inst.op.is_access() => self.layers,

@@ -48,7 +48,7 @@ impl Kernel {
 
     /// Its own, and that of the arguments so far.
     pub fn shared_bytes(&self) -> u64 {
-        let own = self.inner().program().function().shared_bytes.into();
+        let own = self.inner().program().header().shared_bytes.into();
         lock(&self.arguments).iter().fold(own, |end: u64, given| match given {
             Some(Given::SharedBytes(size)) => {
                 end.next_multiple_of(SHARED_ALIGNMENT.into()) + size.min(&u32::MAX.into())
@@ -240,7 +240,7 @@ pub fn clGetKernelWorkGroupInfo(
         }
         CL_KERNEL_LOCAL_MEM_SIZE => reply.with(kernel.shared_bytes()),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => reply.with(PREFERRED_MULTIPLE),
-        CL_KERNEL_PRIVATE_MEM_SIZE => reply.with(u64::from(kernel.inner().program().function().local_bytes)),
+        CL_KERNEL_PRIVATE_MEM_SIZE => reply.with(u64::from(kernel.inner().program().header().local_bytes)),
         CL_KERNEL_SPILL_MEM_SIZE_INTEL => reply.with(0u64),
         _ => unknown_query(),
     }

@@ -87,7 +87,7 @@ impl Nester<'_> {
         self.function.blocks[region.last()].insts.extend(insts);
         match self.function.blocks[block].terminator.clone() {
             _ if self.ends.contains(&block) => Pending::new(),
-            Terminator::Exit => Pending::new(),
+            Terminator::Exit | Terminator::Return(_) => Pending::new(),
             Terminator::Jump(edge) => Pending::from([(edge.target, vec![region.last()])]),
             Terminator::Branch(condition, edges) => {
                 let mut pending = Pending::new();

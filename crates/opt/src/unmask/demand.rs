@@ -63,10 +63,9 @@ impl Demands {
             demands.idle_arguments.clear();
             for (block, path) in blocks.iter().rev() {
                 let terminator = &function.blocks[*block].terminator;
-                terminator
-                    .condition()
-                    .into_iter()
-                    .for_each(|condition| changed |= demands.add(condition, path));
+                for &operand in terminator.operands() {
+                    changed |= demands.add(operand, path);
+                }
                 for (side, edge) in terminator.edges().iter().enumerate() {
                     let mut taken = Facts::new();
                     taken.extend(

@@ -92,10 +92,10 @@ impl<'a> Recorder<'a> {
     /// Takes any 8 bytes that hold an address in an allocation for a pointer.
     fn find_pointers(&mut self, place: Place, bytes: &[u8]) {
         // An OpenCL kernel declares which of its arguments are pointers. Machine code only says which may be.
-        let convention = &self.kernel.program().function().convention;
+        let convention = &self.kernel.program().header().convention;
         let is_declared = |offset: usize| {
             place == Place::Bank(0)
-                && convention.is_portable
+                && convention.declares_pointers
                 && convention.pointers.contains(&(offset as u32))
         };
         let mut offset = 0;
@@ -112,7 +112,7 @@ impl<'a> Recorder<'a> {
     fn write_launch(&mut self) -> Result<()> {
         let (launch, program) = (self.launch, self.kernel.program());
         let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.workgroup);
-        _ = writeln!(self.records, "anywarp 2\nkernel {}", program.function().name.escape_debug());
+        _ = writeln!(self.records, "anywarp 2\nkernel {}", program.header().name.escape_debug());
         _ = writeln!(self.records, "launch {gx} {gy} {gz} {bx} {by} {bz} {}", launch.shared_bytes);
         let arguments = launch.banks.get(&0).map_or(&[][..], Vec::as_slice);
         self.write_file("args.bin", arguments)?;

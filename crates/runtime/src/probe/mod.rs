@@ -101,6 +101,7 @@ fn run_shader(gpu: &Arc<Gpu>, shader: Shader, groups: u32, mut memory: Vec<u8>) 
         grid: [groups, 1, 1],
         banks: &[buffer.address().to_le_bytes().to_vec()],
         deadline: Some(Instant::now() + TIME_LIMIT),
+        absent_shared_bytes: 0,
     })?;
     buffer.read(std::slice::from_ref(&whole), &mut memory)?;
     Ok(memory)
@@ -122,7 +123,8 @@ fn lanes_work(gpu: &Arc<Gpu>, profile: &Profile, size: u32) -> Result<bool> {
             .replace("WIDTH", &size.to_string())
             .replace("MASK", mask.name())
             .replace("WIDEN", widen),
-    )?;
+    )?
+    .kernel;
     let mut input = vec![0; 16 * function.threads() as usize];
     fastrand::Rng::with_seed(size.into()).fill(&mut input);
     Ok(evaluate(&function, 1, input.clone())? == run(gpu, profile, function, 1, input)?)
@@ -132,13 +134,13 @@ fn lanes_work(gpu: &Arc<Gpu>, profile: &Profile, size: u32) -> Result<bool> {
 fn evaluate(function: &Function, groups: u32, input: Vec<u8>) -> Result<Vec<u8>> {
     let mut memory = eval::Memory::default();
     let banks = [memory.allocate(input).to_le_bytes().to_vec()];
-    eval::run(function, &Dispatch { grid: [groups, 1, 1], banks: &banks, deadline: None }, &mut memory)?;
+    eval::run(function, &Dispatch::new([groups, 1, 1], &banks), &mut memory)?;
     Ok(memory.into_contents().concat())
 }
 
 fn counts_far(gpu: &Arc<Gpu>, profile: &Profile) -> Result<bool> {
     const TRIPS: u32 = 200_000;
     let expected = (0..TRIPS).fold(0u32, |state, trip| state.wrapping_mul(5) ^ trip);
-    Ok(run(gpu, profile, text::parse(include_str!("long_loop.ir"))?, 1, TRIPS.to_le_bytes().to_vec())?
+    Ok(run(gpu, profile, text::parse(include_str!("long_loop.ir"))?.kernel, 1, TRIPS.to_le_bytes().to_vec())?
         == expected.to_le_bytes())
 }

@@ -118,7 +118,7 @@ impl Lifter<'_, '_> {
         let size = self.inst.choice::<Width>()?.size();
         let mut words = match space {
             Space::Constant => self.read_constant(self.operand(1).kind, size)?,
-            Space::Global => {
+            Space::Global | Space::Generic => {
                 self.load_if(self.predicate(2)?, self.access(space, size), self.address(1, space)?)
             }
             Space::Shared | Space::Local => self.b.load(self.access(space, size), self.address(1, space)?),

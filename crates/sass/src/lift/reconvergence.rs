@@ -62,8 +62,7 @@ fn check_warp_syncs(function: &Function, flow: &Flow) -> Result<()> {
     if function.stage != Stage::Compute || flow.instructions.values().filter(is_sync).count() < 2 {
         return Ok(());
     }
-    let mut function = function.clone();
-    anywarp_opt::optimize(&mut function)?;
+    let mut function = anywarp_opt::optimize(function.clone())?.kernel;
     let body = anywarp_opt::structure(&mut function)?;
     let uniformity = Uniformity::new(&function, &body, Scope::Warp);
     let syncs_in = |region: &Region| -> Vec<&Instruction> {
@@ -108,8 +107,7 @@ fn check_whole_quads(function: &Function, flow: &Flow) -> Result<()> {
     if widened.is_empty() {
         return Ok(());
     }
-    let mut function = function.clone();
-    anywarp_opt::optimize(&mut function)?;
+    let mut function = anywarp_opt::optimize(function.clone())?.kernel;
     let body = anywarp_opt::structure(&mut function)?;
     let uniformity = Uniformity::new(&function, &body, Scope::Warp);
     let reads_quad =

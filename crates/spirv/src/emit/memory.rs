@@ -131,7 +131,7 @@ impl Emitter<'_> {
             }
             Space::Shared => (StorageClass::Workgroup, self.function.shared_bytes),
             Space::Local => (StorageClass::Private, self.function.local_bytes),
-            Space::Constant => return None,
+            Space::Constant | Space::Generic => return None,
         };
         let length = bytes.div_ceil(element.bytes()).max(1);
         let index = self.scaled_down(address, element.bytes().ilog2(), 4);

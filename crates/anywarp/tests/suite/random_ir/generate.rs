@@ -1,5 +1,6 @@
 //! Seeded random kernels whose results the IR defines: arbitrary control flow, irreducible loops
-//! too, with cross-lane operations, memory of every kind and barriers under it.
+//! too, with cross-lane operations, memory of every kind and barriers under it. Some have calls of every
+//! kind under it too.
 
 use anywarp_ir::*;
 use fastrand::Rng;
@@ -25,14 +26,28 @@ struct Generator<'f> {
     /// Lanes of a warp that wait at different barriers have no defined companions, so a kernel has
     /// either such barriers or cross-lane operations.
     has_stray_barriers: bool,
+    calls: Calls,
+    /// The functions from this number on can be called without fuel, since they cannot call back without it.
+    first_free_callee: u32,
 }
+
+#[derive(Clone, Copy)]
+struct Calls {
+    /// The address of each is a multiple of [`ADDRESS_STEP`].
+    functions: u32,
+    may_recurse: bool,
+    /// Whether a function may end its thread.
+    may_halt: bool,
+}
+
+const ADDRESS_STEP: u32 = 40;
 
 fn access(space: Space, size: Size) -> Access {
     Access::new(space, size, if space == Space::Local { Order::Plain } else { Order::Coherent })
 }
 
 /// The kernel's one argument is the address of a record for each thread.
-pub fn generate(seed: u64, width: u32) -> Function {
+pub fn generate(seed: u64, width: u32, has_calls: bool) -> Module {
     let mut rng = Rng::with_seed(seed);
     let workgroup = rng
         .choice([
@@ -47,34 +62,94 @@ pub fn generate(seed: u64, width: u32) -> Function {
         .unwrap();
     let mut function = Function::new("random", width);
     (function.workgroup, function.local_bytes) = (Some(workgroup), LOCAL_BYTES);
-    let (entry, threads) = (function.entry, function.threads());
+    let threads = function.threads();
     function.shared_bytes = 4 * (BARRIER_COUNTERS + threads.next_multiple_of(width));
-    let b = Builder::new(&mut function, entry);
-    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
-    let thread = b.add(b.mul(b.group_id(Axis::X), threads), b.local_index());
-    let [fuel, dice, barriers_passed] = [(); 3].map(|()| b.new_variable(Type::I32));
-    let mut generator = Generator {
-        record: b.add(base, b.zero_extend(b.mul(thread, 4 * RECORD_WORDS))),
-        registers: [(); REGISTERS].map(|()| b.new_variable(Type::I32)),
-        has_stray_barriers: rng.u8(..5) == 0,
-        b,
-        rng,
-        width,
-        threads,
-        fuel,
-        dice,
-        barriers_passed,
+    let has_stray_barriers = rng.u8(..5) == 0;
+    let calls = match has_calls {
+        true => Calls { functions: rng.u32(1..7), may_recurse: rng.u8(..4) != 0, may_halt: rng.u8(..4) == 0 },
+        false => Calls { functions: 0, may_recurse: false, may_halt: false },
     };
-    generator.kernel();
-    function
+    let mut module = Module::from(function);
+    for number in 0..calls.functions {
+        let signature = Signature { arguments: vec![Type::I32], results: vec![Type::I32] };
+        let mut callee = module.kernel.new_callee(&format!("f{number}"), signature);
+        callee.address = calls.may_recurse.then_some(ADDRESS_STEP * number);
+        Generator::new(&mut callee, rng.fork(), has_stray_barriers, calls, number + 1).callee();
+        module.functions.push(callee);
+    }
+    Generator::new(&mut module.kernel, rng, has_stray_barriers, calls, 0).kernel();
+    anywarp_opt::pass_in_registers(&mut module, REGISTERS + 3);
+    module
 }
 
-impl Generator<'_> {
+impl<'f> Generator<'f> {
+    fn new(
+        function: &'f mut Function,
+        rng: Rng,
+        has_stray_barriers: bool,
+        calls: Calls,
+        first_free_callee: u32,
+    ) -> Self {
+        let (entry, threads, width) = (function.entry, function.threads(), function.warp_width);
+        let b = Builder::new(function, entry);
+        let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
+        let thread = b.add(b.mul(b.group_id(Axis::X), threads), b.local_index());
+        let [fuel, dice, barriers_passed] = [(); 3].map(|()| b.new_variable(Type::I32));
+        Generator {
+            record: b.add(base, b.zero_extend(b.mul(thread, 4 * RECORD_WORDS))),
+            registers: [(); REGISTERS].map(|()| b.new_variable(Type::I32)),
+            has_stray_barriers,
+            calls,
+            first_free_callee,
+            b,
+            rng,
+            width,
+            threads,
+            fuel,
+            dice,
+            barriers_passed,
+        }
+    }
+
+    fn callee(&mut self) {
+        let argument = self.b.function_mut().argument(0);
+        self.absorb(argument);
+        self.tangle(self.calls.may_halt);
+        let register = self.register();
+        let result = if self.rng.bool() { self.call(argument) } else { self.b.xor(register, argument) };
+        self.b.terminate(Terminator::Return(vec![result]));
+    }
+
+    /// A call that might recurse costs fuel, and only the lanes that have some make it.
+    fn call(&mut self, argument: Value) -> Value {
+        let number = self.rng.u32(..self.calls.functions);
+        let is_indirect = self.calls.may_recurse && self.rng.u8(..3) == 0;
+        let b = &self.b;
+        let call = || {
+            if !is_indirect {
+                return b.results_of(b.call(FunctionId::from_u32(number), argument), &[Type::I32]);
+            }
+            let chosen = b.umin(b.shr(b.get(self.dice), 29), self.calls.functions - 1);
+            b.results_of(b.call_indirect(b.mul(chosen, ADDRESS_STEP), argument), &[Type::I32])
+        };
+        if !is_indirect && number >= self.first_free_callee {
+            return call()[0];
+        }
+        if !self.calls.may_recurse {
+            return argument;
+        }
+        let with_fuel = || {
+            b.set(self.fuel, b.sub(b.get(self.fuel), 1));
+            call()
+        };
+        b.choose(b.ne(b.get(self.fuel), 0), with_fuel, || Values::from_slice(&[argument]))[0]
+    }
+
     fn kernel(&mut self) {
         self.start();
         for may_exit in [false, self.rng.bool()] {
             self.tangle(may_exit);
-            if !may_exit && !self.has_stray_barriers {
+            if !may_exit && !self.has_stray_barriers && !self.calls.may_halt {
                 self.all_together();
             }
         }
@@ -110,7 +185,7 @@ impl Generator<'_> {
         for (index, &variable) in self.registers.iter().chain([&self.dice, &self.fuel]).enumerate() {
             self.b.store(access(Space::Global, Size::B4), self.record_word(index), self.b.get(variable));
         }
-        self.b.terminate(Terminator::Exit);
+        self.b.end_thread();
     }
 
     /// Blocks with edges anywhere. Each also reaches the next, and going back costs fuel.
@@ -210,6 +285,11 @@ impl Generator<'_> {
     }
 
     fn statement(&mut self) {
+        if self.calls.functions > 0 && self.rng.u8(..6) == 0 {
+            let (argument, kept) = (self.expression(1), self.expression(1));
+            let result = self.call(argument);
+            return self.absorb(self.b.add(result, kept));
+        }
         let guard = (self.rng.u8(..4) == 0).then(|| self.condition());
         let kind = self.rng.u8(..10);
         if kind >= 6 && self.has_stray_barriers {

@@ -12,22 +12,21 @@ use anywarp_testing::{Validator, count_from, cpu, plain_vulkan, vulkan, words};
 
 const GROUPS: u32 = 3;
 
-fn evaluate(function: &Function, input: &[u8]) -> Vec<u8> {
+fn evaluate(module: &Module, input: &[u8]) -> Vec<u8> {
     let mut memory = eval::Memory::default();
     let banks = [memory.allocate(input.to_vec()).to_le_bytes().to_vec()];
-    eval::run(function, &Dispatch { grid: [GROUPS, 1, 1], banks: &banks, deadline: None }, &mut memory)
-        .unwrap();
+    eval::run_module(module, &Dispatch::new([GROUPS, 1, 1], &banks), &mut memory).unwrap();
     memory.into_contents().remove(0)
 }
 
 /// Leaves a capture that `anywarp replay` reproduces the failure from.
-fn save(seed: u64, function: &Function, input: &[u8]) -> std::path::PathBuf {
+fn save(seed: u64, module: &Module, input: &[u8]) -> std::path::PathBuf {
     let (folder, [x, y, z]) =
-        (std::env::temp_dir().join(format!("random-ir-{seed}")), function.workgroup.unwrap());
+        (std::env::temp_dir().join(format!("random-ir-{seed}")), module.kernel.workgroup.unwrap());
     let manifest = format!("launch {GROUPS} 1 1 {x} {y} {z} 0\nalloc 0 0 {}\npointer 0 0 0\n", input.len());
     std::fs::create_dir_all(&folder).unwrap();
     for (name, contents) in [
-        ("kernel.ir", function.to_string().as_bytes()),
+        ("kernel.ir", module.to_string().as_bytes()),
         ("manifest.txt", manifest.as_bytes()),
         ("args.bin", &[0; 8]),
         ("alloc-0.bin", input),
@@ -43,14 +42,14 @@ fn for_each_kernel(seeds: u64, run: impl Fn(Program, u64, &[u8]) -> Vec<u8>) {
     for (width, seed) in (0..count_from("ANYWARP_TEST_SEEDS", seeds))
         .flat_map(|number| [8, 16, 32, 64].map(|width| (width, 100 * number + u64::from(width))))
     {
-        let function = generate::generate(seed, width);
-        let mut input = vec![0; (4 * generate::RECORD_WORDS * function.threads() * GROUPS) as usize];
+        let module = generate::generate(seed, width, seed / 100 % 3 == 1);
+        let mut input = vec![0; (4 * generate::RECORD_WORDS * module.kernel.threads() * GROUPS) as usize];
         fastrand::Rng::with_seed(seed).fill(&mut input);
-        let expected = words(&evaluate(&function, &input));
-        let found = words(&run(Program::new(function.clone(), Box::new(|_| None)).unwrap(), seed, &input));
+        let expected = words(&evaluate(&module, &input));
+        let found = words(&run(Program::new(module.clone(), Box::new(|_| None)).unwrap(), seed, &input));
         let first = found.iter().zip(&expected).position(|(found, expected)| found != expected);
         failures.extend(
-            first.map(|word| format!("{}: word {word} is wrong", save(seed, &function, &input).display())),
+            first.map(|word| format!("{}: word {word} is wrong", save(seed, &module, &input).display())),
         );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -62,7 +61,7 @@ fn specialized(program: &Program) -> Function {
 
 fn on_device(device: &Device, seeds: u64) {
     for_each_kernel(seeds, |program, _, input| {
-        let (buffer, workgroup) = (device.upload(input).unwrap(), program.function().workgroup.unwrap());
+        let (buffer, workgroup) = (device.upload(input).unwrap(), program.workgroup().unwrap());
         load_kernel(device, program.into())
             .launch(&Launch::new([GROUPS, 1, 1], workgroup).args(buffer.address().to_le_bytes()))
             .unwrap();
@@ -76,7 +75,7 @@ fn on_the_evaluator_once_structured() {
         let mut function = specialized(&program);
         anywarp_lower::converge_barriers(&mut function).unwrap();
         anywarp_opt::structure(&mut function).unwrap();
-        evaluate(&function, input)
+        evaluate(&function.into(), input)
     });
 }
 
@@ -98,7 +97,7 @@ fn on_the_evaluator_as_a_host_of_each_size() {
         .unwrap();
         anywarp_opt::clean_up(&mut function);
         anywarp_opt::structure(&mut function).unwrap();
-        evaluate(&function, input)
+        evaluate(&function.into(), input)
     });
 }
 
@@ -121,7 +120,8 @@ fn on_plain_vulkan() {
 fn as_valid_spirv_for_each_size() {
     let validator = Validator::find();
     for (seed, width) in (0..60).zip([8, 16, 32, 64].into_iter().cycle()) {
-        let program = Program::new(generate::generate(seed, width), Box::new(|_| None)).unwrap();
+        let program =
+            Program::new(generate::generate(seed, width, seed % 7 == 1), Box::new(|_| None)).unwrap();
         let profile = anywarp_spirv::Profile {
             maximal_reconvergence: seed % 3 == 0,
             ..anywarp_spirv::Profile::portable(4 << (seed % 5))

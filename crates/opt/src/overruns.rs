@@ -1,15 +1,12 @@
-//! Finds and stops accesses past the end of shared or local memory whose size had to be assumed.
+//! Finds and stops accesses past the end of shared or local memory, where the guest does not rule them out.
 
+use crate::rewrite;
 use anywarp_ir::*;
-use anywarp_opt::rewrite;
 
 /// Of an address's expression, which bounds the recursion.
 const MAX_DEPTH: u32 = 8;
 
-/// Where the runtime gives the address of the word in which a kernel reports a trap.
-pub const OVERRUN_TRAP: Supply = super::textures::TRAP;
-
-pub(super) fn access_bytes(function: &Function, inst: &Instruction) -> u32 {
+pub fn access_bytes(function: &Function, inst: &Instruction) -> u32 {
     match inst.op {
         Op::Load(access) | Op::Store(access) => access.size.bytes(),
         _ => Size::of(function.type_of(inst.operands[1])).bytes(),
@@ -37,6 +34,13 @@ fn bounds(function: &Function, value: Value, depth: u32) -> [i64; 2] {
         Op::Sub => corners(|x, y| x - y),
         Op::Mul => corners(|x, y| x * y),
         Op::Shl if function.known(inst.operands[1]).possible < 32 => corners(|x, count| x << count),
+        Op::UMin if operand(1)[0] >= 0 => [0, operand(1)[1]],
+        Op::And
+            if let [least, greatest] = operand(0)
+                && least >= 0 =>
+        {
+            [0, greatest]
+        }
         Op::SMin => corners(i64::min),
         Op::SMax => corners(i64::max),
         Op::Select => {
@@ -57,18 +61,20 @@ pub fn access_end(function: &Function, inst: &Instruction) -> u32 {
     greatest.max(0) as u32 + access_bytes(function, inst)
 }
 
-/// Drops each access that goes past the first `bytes` of `space`, and reports it as a trap. The function's convention
-/// must supply [`OVERRUN_TRAP`].
-pub fn trap_overruns(function: &mut Function, space: Space, bytes: u32) {
+/// Drops each access that goes past the first `bytes` of `space`, and traps instead.
+pub fn trap_overruns(function: &mut Function, space: Space, bytes: u32, reason: TrapReason) {
     rewrite(function, |b, inst| {
-        inst.op.space().filter(|&own| own == space)?;
-        let last_start = bytes.saturating_sub(access_bytes(&b.function(), inst));
-        if b.known(inst.operands[0]).possible <= last_start.into() {
+        if inst.op.space() != Some(space) {
             return None;
         }
-        let fits = b.ule(inst.operands[0], last_start);
-        let word = Access::new(Space::Global, Size::B4, Order::Plain);
-        b.guarded(b.not(fits), || b.store(word, b.supplied(OVERRUN_TRAP), inst.origin.unwrap_or(0) + 1));
+        let address = inst.operands[0];
+        let last_start = bytes.checked_sub(access_bytes(&b.function(), inst));
+        let [least, greatest] = bounds(&b.function(), address, MAX_DEPTH);
+        if least >= 0 && last_start.is_some_and(|last| greatest <= last.into()) {
+            return None;
+        }
+        let fits = last_start.map_or(b.boolean(false), |last| b.ule(address, last));
+        b.trap_if(b.not(fits), reason);
         inst.guard = Some(inst.guard.map_or(fits, |guard| b.and(guard, fits)));
         None
     });

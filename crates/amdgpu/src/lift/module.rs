@@ -1,0 +1,123 @@
+//! Lifts a kernel, and each function that it can call.
+
+use super::blocks::{Progress, lift_blocks};
+use super::calls::Callees;
+use super::control::Mode;
+use super::entry::packet_address;
+use super::registers::Registers;
+use super::stack::{Stack, kernel_spills};
+use super::{Context, division};
+use crate::convention::{DATA_ADDRESS, convention, local_bytes};
+use crate::decode::{Format, Instruction, Place};
+use crate::flow::Flow;
+use crate::object::{Descriptor, Kernel};
+use anywarp_ir::*;
+use std::ops::Range;
+
+/// By LLVM's memory model for GFX11. A volatile load has `dlc` too, and a non-temporal one `slc`.
+fn is_atomic_load(inst: &Instruction) -> bool {
+    let is_vector = matches!(inst.row.format, Format::Flat | Format::Global | Format::Buffer);
+    is_vector && inst.stem().starts_with("load") && inst.flags.glc && !inst.flags.dlc && !inst.flags.slc
+}
+
+struct ModuleLifter<'a> {
+    flow: Flow<'a>,
+    descriptor: Descriptor,
+    acquires: bool,
+    has_host_calls: bool,
+    kernel_spills: Range<u32>,
+    progress: Progress,
+}
+
+impl Kernel<'_> {
+    pub fn lift(self) -> Result<Module> {
+        let descriptor = self.descriptor()?;
+        let flow = Flow::explore(self.object, &descriptor)?;
+        let mut module = Module::from(self.header(&flow, &descriptor));
+        let (entry, mode) = (descriptor.entry, Mode(descriptor.mode));
+        let acquires = flow.decoded().any(|inst| inst.row.name == "buffer_gl1_inv");
+        let mut lifter = ModuleLifter {
+            acquires,
+            has_host_calls: self.has_hidden_argument("hidden_hostcall_buffer"),
+            kernel_spills: kernel_spills(&flow, entry),
+            progress: Progress { callees: Callees::new(mode), lifted: 0 },
+            flow,
+            descriptor,
+        };
+        let registers = lifter.lift(&mut module.kernel, entry, mode)?;
+        while let Some((entry, mode)) = lifter.progress.callees.entry(module.functions.next_key()) {
+            let name = self.object.functions.get(&entry).cloned().unwrap_or_else(|| format!("{entry:#x}"));
+            let return_address = Signature { arguments: vec![Type::I32], results: Vec::new() };
+            let mut function = module.kernel.new_callee(&name, return_address);
+            lifter.lift(&mut function, entry, mode)?;
+            module.functions.push(function);
+        }
+        for (id, function) in &mut module.functions {
+            function.address = lifter.progress.callees.address(&lifter.flow, id);
+        }
+        if !module.functions.is_empty() {
+            anywarp_opt::pass_in_registers(&mut module, registers);
+        }
+        Ok(module)
+    }
+
+    fn has_hidden_argument(self, kind: &str) -> bool {
+        self.note.arguments.iter().any(|argument| argument.kind == kind)
+    }
+
+    /// The kernel without its code.
+    fn header(self, flow: &Flow, descriptor: &Descriptor) -> Function {
+        let mut kernel = Function::new(self.name(), descriptor.wave_size);
+        kernel.shared_bytes = descriptor.shared_bytes;
+        kernel.local_bytes = local_bytes(descriptor);
+        kernel.convention = convention(self.note, descriptor);
+        kernel.convention.has_images =
+            flow.decoded().any(|inst| inst.row.format == Format::Image || inst.stem().contains("format"));
+        let atomic_loads =
+            flow.instructions.iter().filter(|(_, inst)| inst.as_ref().is_ok_and(is_atomic_load));
+        kernel.convention.atomic_origins = atomic_loads.map(|(&address, _)| address).collect();
+
+        let apertures = [(Space::Shared, "hidden_shared_base"), (Space::Local, "hidden_private_base")];
+        for (space, argument) in apertures {
+            let is_its_aperture = |place| matches!(place, Place::Aperture { is_private, .. } if is_private == (space == Space::Local));
+            let mut operands = flow.decoded().flat_map(Instruction::parts).flat_map(Instruction::operands);
+            if !self.has_hidden_argument(argument) && !operands.any(|operand| is_its_aperture(operand.place))
+            {
+                kernel.convention.unmapped_spaces.push(space);
+            }
+        }
+        kernel
+    }
+}
+
+impl ModuleLifter<'_> {
+    /// Gives the number of variables that stand for registers.
+    fn lift(&mut self, function: &mut Function, entry: u32, entry_mode: Mode) -> Result<usize> {
+        let is_kernel = function.is_kernel();
+        // Assembly may use the stack pointer's register for anything. A stripped file does not say which code is compiled.
+        let has_frame = self.flow.is_function(entry) || function.convention.has_unbounded_stack;
+        if !is_kernel && has_frame {
+            function.frame_bytes = self.flow.least_frame_bytes(entry);
+        }
+        let (frame_bytes, first_block) = (function.frame_bytes, function.entry);
+        let b = &Builder::new(function, first_block);
+        let context = Context {
+            b,
+            registers: Registers::new(b, self.descriptor.vector_registers),
+            base: packet_address(b, DATA_ADDRESS),
+            acquires: self.acquires,
+            has_host_calls: self.has_host_calls,
+            entry_mode,
+            divisions: division::Divisions::default(),
+        };
+        if is_kernel {
+            context.start_wave(&self.descriptor);
+        } else if frame_bytes > 0 {
+            b.set_origin(Some(entry));
+            context.check_frame(frame_bytes);
+        }
+        let stack = Stack::new(&context, &self.flow, entry, &self.kernel_spills);
+        lift_blocks(&context, &self.flow, &stack, &mut self.progress, entry)?;
+        Ok(context.registers.count())
+    }
+}

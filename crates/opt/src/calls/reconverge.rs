@@ -1,0 +1,59 @@
+//! Keeps lanes that part around a call from running ahead of each other, once calls are jumps.
+//!
+//! A lane that skips a call would reach the code after it many trips of the dispatcher before a lane that makes it. A vote
+//! there would then miss that lane. So each `if` or loop with a call in it is followed by a call that does nothing, and the
+//! dispatcher only lets the earliest lanes run:
+//!
+//! ```text
+//! if %c { call.0 }    becomes    if %c { call.0 }
+//! ballot true                    call.nothing
+//!                                ballot true
+//! ```
+
+use crate::structure;
+use anywarp_ir::analysis::Region;
+use anywarp_ir::*;
+
+/// Whether the module can tell which lanes run together, and does not keep them together itself.
+pub fn needs_reconvergence(module: &Module) -> bool {
+    let convention = &module.kernel.convention;
+    !convention.masks_lanes && (!convention.has_independent_lanes || module.has_op(Op::needs_warp))
+}
+
+/// Gives the calls of each function in [`Module::all`], in program order.
+pub fn add_meeting_points(module: &mut Module) -> Result<Vec<Vec<Inst>>> {
+    let mut empty = module.kernel.new_callee("nothing", Signature::default());
+    empty.blocks[empty.entry].terminator = Terminator::Return(Vec::new());
+    let nothing = module.functions.push(empty);
+    let in_program_order = |function: &mut Function| {
+        let body = structure(function)?;
+        meet_after_calls(function, &body, nothing);
+        let insts = body.blocks().into_iter().flat_map(|block| &function.blocks[block].insts);
+        Ok(insts.copied().filter(|&inst| function.insts[inst].op.is_call()).collect())
+    };
+    module.all_mut().map(in_program_order).collect()
+}
+
+/// Says whether the region has a call.
+fn meet_after_calls(function: &mut Function, region: &Region, nothing: FunctionId) -> bool {
+    let has_call =
+        |function: &Function, block| function.block_instructions(block).any(|inst| inst.op.is_call());
+    let mut found = has_call(function, region.first);
+    for (node, after) in &region.rest {
+        let inside = node.regions().map(|inner| meet_after_calls(function, inner, nothing));
+        if inside.contains(&true) {
+            let call = function.new_inst(Op::Call(nothing), Values::new(), None, None);
+            function.blocks[*after].insts.insert(0, call);
+        }
+        found |= has_call(function, *after);
+    }
+    found
+}
+
+/// Whether this lane is among the earliest of those that are active: by the first of `keys`, and then by the next.
+pub fn is_earliest(b: &Builder, keys: &[Value]) -> Value {
+    keys.iter().fold(b.boolean(true), |is_candidate, &key| {
+        let least = b.reduce(Reduction::UMin, b.select(is_candidate, key, u32::MAX), u64::MAX);
+        b.and(is_candidate, b.eq(key, least))
+    })
+}
