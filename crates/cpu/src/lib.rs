@@ -45,7 +45,7 @@ static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
         let denormal_operands = op != op.keeping_denormals();
         support.insert(
             form,
-            Flaws { values: false, f32_denormals: [false; 2], denormal_operands, nan_bits: true },
+            Quirks { values: false, f32_denormals: [false; 2], denormal_operands, nan_bits: true },
         );
     }
     support

@@ -43,7 +43,12 @@ pub const NUMBER_SHIFT: u32 = 8;
 pub const TO_STANDARD_ERROR: u64 = 1;
 pub const STRINGS_IN_MODULE: u64 = 1 << 32;
 
+/// The offset of the service in a header.
+const SERVICE: u32 = 16;
 const PRINTF_SERVICE: u32 = 2;
+
+const WORD: Access = Access::new(Space::Global, Size::B4, Order::Coherent);
+const PAIR: Access = Access::new(Space::Global, Size::B8, Order::Coherent);
 
 /// Runs `body` while its argument is not 0. It gives the next one.
 fn until_zero(b: &Builder, start: Value, body: impl FnOnce(Value) -> Value) {
@@ -71,7 +76,6 @@ pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
 
 /// Answers every ready packet, in each lane where `is_active`. One that asks for another service is a trap.
 pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
-    let [word, pair] = [Size::B4, Size::B8].map(|size| Access::new(Space::Global, size, Order::Coherent));
     let at = |start: u32, index, step: u32| b.add(buffer, b.zero_extend(b.add(b.mul(index, step), start)));
     let ready = b.guarded(is_active, || {
         b.exchange(Space::Global, b.add(buffer, READY_STACK), b.constant(Type::I64, 0))
@@ -80,32 +84,41 @@ pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
     until_zero(b, b.select(is_active, ready, 0), |packet| {
         let index = b.and(b.low(packet), PACKETS - 1);
         let header = at(HEADERS, index, HEADER_BYTES);
-        let fields = b.in_pieces(pair, HEADER_BYTES, header, &[]);
-        b.trap_if(b.ne(fields[4], PRINTF_SERVICE), TrapReason::Guest);
-        until_zero(b, b.join(&fields[2..4]), |lanes| {
+        let fields = b.in_pieces(PAIR, SERVICE, header, &[]);
+        let (next_packet, lanes) = (b.join(&fields[..2]), b.join(&fields[2..]));
+        b.trap_if(b.ne(b.load(WORD, b.add(header, SERVICE))[0], PRINTF_SERVICE), TrapReason::Guest);
+        until_zero(b, lanes, |lanes| {
             let later = b.and(lanes, b.sub(lanes, 1));
             let lane = b.highest_set(b.xor(lanes, later));
-            let place = b.add(at(PAYLOADS, index, PAYLOAD_BYTES), b.zero_extend(b.mul(lane, REQUEST_BYTES)));
-            let mut request = b.in_pieces(pair, REQUEST_BYTES, place, &[]);
-            let count = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
-            let (entry, given) =
-                (b.atomic(count, b.add(buffer, LOG_COUNT), b.word(1)), b.join(&request[..2]));
-            let numbered = b.select(
-                b.ne(b.and(given, BEGINS), 0),
-                b.or(given, b.shl(b.zero_extend(entry), NUMBER_SHIFT)),
-                given,
-            );
-            request[..2].copy_from_slice(&b.split(numbered));
-            b.guarded(b.ult(entry, LOG_REQUESTS), || {
-                b.in_pieces(pair, REQUEST_BYTES, at(LOG, entry, REQUEST_BYTES), &request)
-            });
-            // The last answer would be the number of characters, which is not known yet.
-            let answer = b.select(b.ne(b.and(given, ENDS), 0), 0, b.and(numbered, !BEGINS));
-            b.store(pair, place, &b.split(answer)[..]);
+            let request =
+                b.add(at(PAYLOADS, index, PAYLOAD_BYTES), b.zero_extend(b.mul(lane, REQUEST_BYTES)));
+            answer_request(b, buffer, request);
             later
         });
         b.fence(Scope::Device);
-        b.store(word, b.add(header, HEADER_BYTES - 4), 0);
-        b.join(&fields[..2])
+        b.store(WORD, b.add(header, HEADER_BYTES - 4), 0);
+        next_packet
     });
+}
+
+/// Copies one lane's request to the log. The copy is a loop, since each `printf` of a kernel has this code several times.
+fn answer_request(b: &Builder, buffer: Value, request: Value) {
+    let count = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
+    let entry = b.atomic(count, b.add(buffer, LOG_COUNT), b.word(1));
+    let given = b.join(&b.load(PAIR, request));
+    let with_number = b.or(given, b.shl(b.zero_extend(entry), NUMBER_SHIFT));
+    let descriptor = b.select(b.ne(b.and(given, BEGINS), 0), with_number, given);
+    let logged = b.add(buffer, b.zero_extend(b.add(b.mul(entry, REQUEST_BYTES), LOG)));
+    let length = b.field(b.low(given), LENGTH_SHIFT, 3, Signedness::Unsigned);
+    let bytes = b.select(b.ult(entry, LOG_REQUESTS), b.shl(b.add(length, 1), 3), 0);
+    until_zero(b, bytes, |end| {
+        let offset = b.sub(end, 4);
+        let word = b.load(WORD, b.add(request, b.zero_extend(offset)))[0];
+        let word = b.pick(b.shr(offset, 2), &[b.low(descriptor), b.high(descriptor), word]);
+        b.store(WORD, b.add(logged, b.zero_extend(offset)), word);
+        offset
+    });
+    // The last answer would be the number of characters, which is not known yet.
+    let answer = b.select(b.ne(b.and(given, ENDS), 0), 0, b.and(descriptor, !BEGINS));
+    b.store(PAIR, request, &b.split(answer)[..]);
 }

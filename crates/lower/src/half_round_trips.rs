@@ -10,7 +10,8 @@ pub fn hide_half_round_trips(function: &mut Function) {
     let widens = |inst: &Instruction| {
         matches!(inst.op, Op::Convert(_)) && function.type_of(inst.operands[0]) == Type::F16
     };
-    if function.instructions().any(widens) {
+    let crosses_calls = !function.is_kernel() || !function.calls().is_empty();
+    if crosses_calls || function.instructions().any(widens) {
         rewrite_values(function, |b, inst| {
             matches!(inst.op, Op::Convert(Conversion { to: Type::F16, .. }))
                 .then(|| b.bitcast(Type::F16, b.umin(b.bits_of(b.apply(inst.op, &inst.operands)), 0xfffe)))

@@ -18,7 +18,7 @@ pub enum Exactness {
 
 /// How a device's own instruction for a float operation departs from the IR's definition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Flaws {
+pub struct Quirks {
     /// It is missing, or wrong in a way that the other fields do not cover.
     pub values: bool,
     /// Whether it gets `f32` denormals wrong in a kernel that asks the device to keep them, and in one that asks it to
@@ -30,9 +30,9 @@ pub struct Flaws {
     pub nan_bits: bool,
 }
 
-impl Flaws {
-    pub const ALL: Flaws =
-        Flaws { values: true, f32_denormals: [true; 2], denormal_operands: false, nan_bits: true };
+impl Quirks {
+    pub const ALL: Quirks =
+        Quirks { values: true, f32_denormals: [true; 2], denormal_operands: false, nan_bits: true };
 
     pub fn spoils_denormals(self, request: Denormals) -> bool {
         self.f32_denormals[request as usize]
@@ -42,7 +42,7 @@ impl Flaws {
 /// The float operations that a device has instructions for. The others are emulated.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FloatSupport {
-    forms: BTreeMap<String, Flaws>,
+    forms: BTreeMap<String, Quirks>,
     /// What every kernel asks for `f32` denormals. Without it, each asks for what leaves it the least to emulate.
     pub fixed_request: Option<Denormals>,
 }
@@ -93,22 +93,22 @@ impl FloatSupport {
         let mut support = FloatSupport { fixed_request: Some(Denormals::Flush), ..Self::default() };
         Self::candidates()
             .into_iter()
-            .for_each(|form| support.insert(form, Flaws { values: is_lacking(form), ..Flaws::ALL }));
+            .for_each(|form| support.insert(form, Quirks { values: is_lacking(form), ..Quirks::ALL }));
         support
     }
 
-    pub fn insert(&mut self, (op, t): Form, flaws: Flaws) {
-        self.forms.insert(format!("{op}:{t}"), flaws);
+    pub fn insert(&mut self, (op, t): Form, quirks: Quirks) {
+        self.forms.insert(format!("{op}:{t}"), quirks);
     }
 
-    pub fn flaws(&self, (op, t): Form) -> Flaws {
-        self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Flaws::ALL)
+    pub fn quirks(&self, (op, t): Form) -> Quirks {
+        self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Quirks::ALL)
     }
 
     /// Whether the device's own instruction is right for all operands, in a kernel that makes this request.
     pub fn is_right(&self, form: Form, request: Denormals) -> bool {
-        let flaws = self.flaws(form);
-        !flaws.values && !flaws.spoils_denormals(request)
+        let quirks = self.quirks(form);
+        !quirks.values && !quirks.spoils_denormals(request)
     }
 }
 
@@ -138,6 +138,9 @@ pub struct Subgroup {
     pub size: u32,
     /// Whether lanes that part are sure to meet again at the end of a construct.
     pub reconverges: bool,
+    /// If a warp takes several subgroups' worth of lanes, each access is repeated for them. Past this many words of such
+    /// accesses, a loop repeats them instead.
+    pub max_repeated_words: u32,
     /// What a workgroup may have. Any that the kernel leaves can serve to move values between lanes.
     pub max_shared_bytes: u32,
 }

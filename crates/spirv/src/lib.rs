@@ -49,8 +49,20 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     let options = FloatOptions { exactness, zero: has_floats.then_some(zero) };
+    // A driver would only inline these, so they are for a shader that is stored.
+    let mut routines = if profile.is_portable() {
+        outline_emulated_floats(function, &profile.floats)
+    } else {
+        PrimaryMap::new()
+    };
     let floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
+    let mut callees = Vec::new();
+    for routine in routines.values_mut() {
+        legalize_floats(routine, &profile.floats, options)?;
+        let body = finish_lowering(routine, profile)?;
+        callees.push((&*routine, body));
+    }
     let interface = emit::Interface {
         parameter_words: parameters.len(),
         subgroup_size,
@@ -59,7 +71,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
         bindings: None,
     };
     Ok(Shader {
-        words: emit::emit(function, &body, profile, interface)?,
+        words: emit::emit(function, &body, &callees, profile, interface)?,
         parameters,
         threads: function.threads(),
         subgroup_size,

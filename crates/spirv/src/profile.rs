@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 /// What every Vulkan device has.
 const LEAST_SHARED_BYTES: u32 = 16 << 10;
 
+/// Lavapipe takes a few seconds over accesses of this many words.
+const MAX_SLOW_WORDS: u32 = 1000;
+
 /// The execution modes that can be requested for one float type.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct FloatModes {
@@ -47,6 +50,8 @@ pub struct Profile {
     /// 16 lanes. No other device may get that: NVIDIA's driver 580 loses the GPU on a load from an address that was
     /// masked and joined in that way.
     pub avoids_packing: bool,
+    /// Lavapipe expands each word of an access into a loop, and its time to compile grows faster than their number.
+    pub compiles_accesses_slowly: bool,
     /// What each global access adds to the address that the kernel knows. Guests keep an address in 48 bits, and some
     /// drivers give addresses that need all 64.
     pub address_bias: u64,
@@ -96,6 +101,7 @@ impl Profile {
             speculates_uniform_loads: false,
             address_bias: 0,
             avoids_packing: false,
+            compiles_accesses_slowly: false,
             max_parameter_words: 32,
             max_shared_bytes: u32::MAX,
             max_local_bytes: u32::MAX,
@@ -116,7 +122,7 @@ impl Profile {
         let f64 = portable.f64.filter(|_| !is_exact && has_f64 && uses_type(function, Type::F64));
         let is_missing = |ty| ty == Type::F16 && f16.is_none() || ty == Type::F64 && f64.is_none();
         let floats = FloatSupport::lacking(|form @ (op, t)| {
-            portable.floats.flaws(form).values
+            portable.floats.quirks(form).values
                 || is_missing(t)
                 || is_missing(op.result_type(t))
                 || is_exact && matches!(op, Op::Fma(_))
@@ -131,7 +137,7 @@ impl Profile {
         let floats = FloatSupport::lacking(|form @ (op, t)| {
             let serves =
                 precision != Precision::Exact && Self::leaves_loose(op) && exported.modes(t).is_some();
-            exported.floats.flaws(form).values && !serves
+            exported.floats.quirks(form).values && !serves
         });
         Profile { floats, memory: MemorySupport::default(), shared_atomics_64: false, ..exported }
     }
@@ -168,6 +174,7 @@ impl Profile {
         Ok(Subgroup {
             size: *size.ok_or_else(missing)?,
             reconverges: self.maximal_reconvergence,
+            max_repeated_words: if self.compiles_accesses_slowly { MAX_SLOW_WORDS } else { u32::MAX },
             max_shared_bytes: if self.is_portable() { LEAST_SHARED_BYTES } else { self.max_shared_bytes },
         })
     }

@@ -91,7 +91,7 @@ pub fn translate_bound(
         may_contract: precision == Precision::Reduced && !floats.emulates,
         bindings: Some((&bindings, &names)),
     };
-    let words = emit::emit(function, &body, profile, interface)?;
+    let words = emit::emit(function, &body, &[], profile, interface)?;
     Ok(BoundShader { words, bindings, subgroup_size, workgroup: function.workgroup, inputs, outputs, notes })
 }
 

@@ -10,7 +10,7 @@ pub use anywarp_vulkan::render;
 pub use insta::assert_snapshot;
 
 use anywarp_ir::{Denormals, Op, Type};
-use anywarp_lower::{Flaws, FloatSupport, MemorySupport};
+use anywarp_lower::{FloatSupport, MemorySupport, Quirks};
 use anywarp_runtime::{Device, with_profile};
 use std::io::Write;
 use std::path::PathBuf;
@@ -74,14 +74,14 @@ pub fn plain_vulkan() -> Option<Device> {
         (profile.maximal_reconvergence, profile.f16, profile.f64) = (false, None, None);
         (profile.memory, profile.max_parameter_words) = (MemorySupport::default(), 8);
         profile.floats.fixed_request = Some(Denormals::Flush);
-        profile.floats.insert((Op::MulAdd, Type::F32), Flaws::ALL);
+        profile.floats.insert((Op::MulAdd, Type::F32), Quirks::ALL);
         for form @ (op, t) in FloatSupport::candidates() {
             let is_plain = |ty| !matches!(ty, Type::F16 | Type::F64);
             let is_missing = !is_plain(t) || !is_plain(op.result_type(t)) || matches!(op, Op::Special(_));
-            let own = profile.floats.flaws(form);
+            let own = profile.floats.quirks(form);
             profile.floats.insert(
                 form,
-                if is_missing { Flaws::ALL } else { Flaws { f32_denormals: [true; 2], ..own } },
+                if is_missing { Quirks::ALL } else { Quirks { f32_denormals: [true; 2], ..own } },
             );
         }
     });

@@ -2,7 +2,7 @@
 
 use crate::failed;
 use anywarp_ir::{Op, Result, Type};
-use anywarp_lower::{Flaws, FloatSupport, MemorySupport};
+use anywarp_lower::{FloatSupport, MemorySupport, Quirks};
 use anywarp_spirv::{FloatModes, Profile};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
@@ -253,7 +253,7 @@ impl Features {
         let exists = |ty| (ty != Type::F16 || has_f16) && (ty != Type::F64 || has_f64);
         for form @ (op, t) in FloatSupport::candidates() {
             if exists(t) && exists(op.result_type(t)) {
-                floats.insert(form, Flaws::default());
+                floats.insert(form, Quirks::default());
             }
         }
         // Whether a driver fuses is its own choice, so this is only tried on the one that the tests show to be steady.
@@ -261,7 +261,7 @@ impl Features {
             && p.rounding_mode_independence != vk::ShaderFloatControlsIndependence::NONE
             && all(&[self.float_controls.shader_float_controls2])
         {
-            floats.insert((Op::MulAdd, Type::F32), Flaws::default());
+            floats.insert((Op::MulAdd, Type::F32), Quirks::default());
         }
 
         let has_small_integers = all(&[f.shader_int8, self.core.shader_int16]);
@@ -298,6 +298,7 @@ impl Features {
             clock: all(&[self.clock.shader_subgroup_clock]),
             truncates_loops: false,
             address_bias: 0,
+            compiles_accesses_slowly: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             avoids_packing: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             speculates_uniform_loads: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,

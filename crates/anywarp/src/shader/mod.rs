@@ -69,7 +69,7 @@ impl Module {
             // Unlike Vulkan's, Metal's `fma` is defined to round once.
             let is_fused = |form| matches!(form, (Op::Fma(_), Type::F32));
             profile.floats =
-                FloatSupport::lacking(|form| profile.floats.flaws(form).values && !is_fused(form));
+                FloatSupport::lacking(|form| profile.floats.quirks(form).values && !is_fused(form));
         }
         if profile.f64.is_none() && uses_type(&function, Type::F64) {
             notes.push("f64 is emulated with integers, exactly".to_owned());

@@ -7,7 +7,7 @@
 use anywarp::{Device, Launch};
 
 use anywarp_ir::*;
-use anywarp_lower::{Exactness, Flaws, FloatSupport};
+use anywarp_lower::{Exactness, FloatSupport, Quirks};
 use anywarp_lower::{FloatOptions, OpaqueZero, legalize_floats};
 use anywarp_runtime::{Program, load_kernel, with_profile};
 use anywarp_spirv::{Precision, Profile};
@@ -253,10 +253,10 @@ fn on_the_cpu() {
 fn lowered_as_for_nvidia_on_the_cpu() {
     let mut support = FloatSupport::lacking(|(op, _)| matches!(op, Op::FDiv | Op::Sqrt));
     support.fixed_request = Some(Denormals::Keep);
-    support.insert((Op::MulAdd, Type::F32), Flaws::default());
+    support.insert((Op::MulAdd, Type::F32), Quirks::default());
     support.insert(
         (Op::Fma(FloatMode::IEEE), Type::F32),
-        Flaws { f32_denormals: [true; 2], ..Flaws::default() },
+        Quirks { f32_denormals: [true; 2], ..Quirks::default() },
     );
     let options = FloatOptions { exactness: Exactness::Guest, zero: Some(OpaqueZero::Computed) };
     let fusing = Cell::new(0);

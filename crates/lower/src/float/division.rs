@@ -34,14 +34,14 @@ pub fn expand(function: &mut Function, support: &FloatSupport, moderate: &Modera
         let wide = if t == Type::F16 { Type::F32 } else { t };
         let operand = |index: usize| Real::new(b, inst.operands[index]).to(wide);
         let result = || match inst.op {
-            _ if !support.flaws((inst.op, wide)).values => b.apply(
+            _ if !support.quirks((inst.op, wide)).values => b.apply(
                 inst.op,
                 &(0..inst.operands.len()).map(|index| operand(index).value).collect::<Values>(),
             ),
             Op::FDiv => quotient(operand(0), operand(1), moderate).value,
             _ => root(operand(0), moderate).value,
         };
-        support.flaws((inst.op, t)).values.then(|| b.resize(t, result()))
+        support.quirks((inst.op, t)).values.then(|| b.resize(t, result()))
     })
 }
 

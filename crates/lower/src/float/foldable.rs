@@ -72,7 +72,10 @@ impl<'a> Analysis<'a> {
 
     /// Without the loops that a use in `home` is outside of.
     pub fn seen_from(&self, home: Option<usize>, value: Value) -> Facts {
-        if self.function.is_literal(value) {
+        // A driver inlines a function, and then sees its arguments.
+        if self.function.is_literal(value)
+            || matches!(self.function.definition(value), Definition::Argument(_))
+        {
             return Facts { is_foldable: true, varies_in: 0 };
         }
         let shared = self.around(home).find(|&index| self.around(self.homes[value]).any(|own| own == index));
@@ -119,7 +122,7 @@ impl<'a> Analysis<'a> {
                 false
             }
             op => {
-                op.effect() == Effect::Pure
+                (op.effect() == Effect::Pure || op.is_call())
                     && !inst.operands.is_empty()
                     && operands().all(|operand| operand.is_foldable)
             }

@@ -14,10 +14,13 @@ mod hiding;
 mod keeping;
 mod magnitudes;
 mod merged;
+mod routines;
 mod soft;
 mod soft_fma;
 mod soft_format;
 mod special;
+
+pub use routines::outline_emulated_floats;
 
 use crate::{Exactness, FloatSupport};
 use anywarp_ir::*;
@@ -85,8 +88,8 @@ pub fn legalize_floats(
     let spoils_nans = |&form @ (op, t): &Form| {
         // To keep denormals by hand, a minimum chooses one of its operands, even if both are NaNs.
         let is_choice = matches!(op, Op::FMin(Denormals::Keep) | Op::FMax(Denormals::Keep))
-            && support.flaws(form).spoils_denormals(request);
-        op.replaces_nans(t) && (support.flaws(form).nan_bits || is_choice)
+            && support.quirks(form).spoils_denormals(request);
+        op.replaces_nans(t) && (support.quirks(form).nan_bits || is_choice)
     };
     if function.nans == Nans::AllOnes
         && (options.exactness == Exactness::Exact || forms.iter().any(spoils_nans))
@@ -96,13 +99,13 @@ pub fn legalize_floats(
     let emulates = rewrite_values(function, |b, inst| {
         let form @ (op, _) = form_of(&b.function(), inst)?;
         let (result, operands) = (inst.results[0], &inst.operands[..]);
-        let flaws = support.flaws(form);
-        if flaws.values || flaws.denormal_operands || !exposed.contains(&result) {
+        let quirks = support.quirks(form);
+        if quirks.values || quirks.denormal_operands || !exposed.contains(&result) {
             return legalizer.replacement(b, form, operands);
         }
         match op {
             _ if op.denormals() == Some(Denormals::Flush) => legalizer.flushing(b, form, operands),
-            _ if !flaws.spoils_denormals(request) => None,
+            _ if !quirks.spoils_denormals(request) => None,
             Op::Fma(_) if legalizer.can_contract() => Some(b.apply(Op::MulAdd, operands)),
             _ => Some(legalizer.keeping(b, form, operands)),
         }
@@ -136,7 +139,7 @@ fn choose_request(
         let forms = sensitive.filter_map(|inst| form_of(function, inst));
         let contracts = support.is_right((Op::MulAdd, Type::F32), request);
         let spoiled = forms
-            .filter(|&form| support.flaws(form).spoils_denormals(request))
+            .filter(|&form| support.quirks(form).spoils_denormals(request))
             .filter(|&(op, _)| !(contracts && op == Op::Fma(FloatMode::IEEE)));
         spoiled.map(|(op, _)| if op.denormals() == Some(Denormals::Keep) { 3 } else { 1 }).sum()
     };
@@ -153,12 +156,12 @@ impl Legalizer<'_> {
     /// `None` if the device's own instruction will do, but perhaps for `f32` denormals. A replacement is right for
     /// those too.
     fn replacement(&self, b: &Builder, form @ (op, t): Form, operands: &[Value]) -> Option<Value> {
-        let flaws = self.support.flaws(form);
+        let quirks = self.support.quirks(form);
         let flushes = op.denormals() == Some(Denormals::Flush);
-        if flaws.denormal_operands {
+        if quirks.denormal_operands {
             return Some(b.apply(op, &flushing::flushed(b, operands)));
         }
-        if !flaws.values {
+        if !quirks.values {
             return None;
         }
         Some(match op {

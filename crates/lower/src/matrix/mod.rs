@@ -13,6 +13,9 @@ use anywarp_opt::structure;
 use sums::{Forms, Sums};
 use tiles::Tiling;
 
+/// A product by shuffles takes about a thousand instructions. In a kernel with more than these, each is a loop.
+const MAX_UNROLLED_PRODUCTS: usize = 32;
+
 /// Leaves only products that are among `units`.
 pub fn lower_products(function: &mut Function, units: &[MatrixUnit]) -> Result<()> {
     let width = function.warp_width;
@@ -31,7 +34,7 @@ pub fn lower_products(function: &mut Function, units: &[MatrixUnit]) -> Result<(
     let moved = moved.filter(|(_, forms)| forms.guest != forms.tiled).collect();
     sums.add_params(function, &Uniformity::new(function, &body, Scope::Warp), moved);
     rewrite(function, |b, inst| {
-        let Some((product, tiling, forms)) = plan(inst) else { return by_shuffles(b, inst) };
+        let Some((product, tiling, forms)) = plan(inst) else { return by_shuffles(b, inst, false) };
         let [left, right, starts] = product.split(&inst.operands);
         let starts = sums.tiled(b, starts, &forms);
         let results = if product.c.element == MatrixElement::SaturatingS32 {
@@ -47,10 +50,13 @@ pub fn lower_products(function: &mut Function, units: &[MatrixUnit]) -> Result<(
 }
 
 pub fn expand_products(function: &mut Function) {
-    rewrite(function, by_shuffles);
+    let count = function.instructions().filter(|inst| matches!(inst.op, Op::MatrixMultiply(_))).count();
+    if count > 0 {
+        rewrite(function, |b, inst| by_shuffles(b, inst, count > MAX_UNROLLED_PRODUCTS));
+    }
 }
 
-fn by_shuffles(b: &Builder, inst: &mut Instruction) -> Option<Values> {
+fn by_shuffles(b: &Builder, inst: &Instruction, as_loop: bool) -> Option<Values> {
     let Op::MatrixMultiply(product) = inst.op else { return None };
-    Some(shuffles::multiply(b, product, &inst.operands))
+    Some(shuffles::multiply(b, product, &inst.operands, as_loop))
 }

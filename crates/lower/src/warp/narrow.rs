@@ -19,6 +19,8 @@ struct Stacker<'f> {
     local_stride: u32,
     /// Where shared memory has room for a word of each thread, if it does.
     scratch: Option<u32>,
+    /// Whether an access is written once, in a loop over the layers.
+    loops_accesses: bool,
     /// One value for each layer, or just one if it is uniform.
     copies: SecondaryMap<Value, Values>,
 }
@@ -37,18 +39,37 @@ pub fn stack_lanes(function: &mut Function, host: Subgroup) -> Result<()> {
     let (size, layers) = (host.size, function.warp_width / host.size);
     let scratch = (function.shared_bytes.checked_next_multiple_of(4))
         .filter(|start| start.saturating_add(4 * function.threads()) <= host.max_shared_bytes);
+    let accessed_words: usize = function.instructions().map(|inst| words_accessed(function, inst)).sum();
+    let loops_accesses = accessed_words * layers as usize > host.max_repeated_words as usize;
     let local_stride = function.local_bytes.next_multiple_of(Size::B16.bytes());
     function.workgroup = Some([function.threads() / layers, 1, 1]);
     function.local_bytes = local_stride * layers;
     function.warp_width = size;
 
     let b = Builder::new(function, blocks[0]);
-    let mut stacker =
-        Stacker { b, uniformity, size, layers, local_stride, scratch, copies: SecondaryMap::new() };
+    let mut stacker = Stacker {
+        b,
+        uniformity,
+        size,
+        layers,
+        local_stride,
+        scratch,
+        loops_accesses,
+        copies: SecondaryMap::new(),
+    };
     let mut old_params = SecondaryMap::new();
     blocks.iter().for_each(|&block| old_params[block] = stacker.stack_params(block));
     blocks.into_iter().for_each(|block| stacker.stack_block(block, &old_params));
     Ok(())
+}
+
+/// Of an access that a driver must make as the kernel runs. It keeps local memory at a fixed address in a register.
+fn words_accessed(function: &Function, inst: &Instruction) -> usize {
+    match inst.op.space() {
+        None | Some(Space::Constant) => 0,
+        Some(Space::Local) if function.is_literal(inst.operands[0]) => 0,
+        Some(_) => inst.results.len().max(inst.operands.len() - 1),
+    }
 }
 
 impl Stacker<'_> {
@@ -77,6 +98,7 @@ impl Stacker<'_> {
     fn stack_block(&mut self, block: Block, old_params: &SecondaryMap<Block, Vec<Value>>) {
         self.b.switch_to(block);
         let insts = std::mem::take(&mut self.b.function_mut().blocks[block].insts);
+        let mut terminator = self.b.function().blocks[block].terminator.clone();
         for id in insts {
             let inst = self.b.function().insts[id].clone();
             self.b.inherit_origin(&inst);
@@ -89,13 +111,18 @@ impl Stacker<'_> {
                 self.copies[inst.results[0]] = results;
                 continue;
             }
+            if self.loops_accesses && count > 1 && words_accessed(&self.b.function(), &inst) > 0 {
+                for (&old, copies) in inst.results.iter().zip(self.access_in_loop(&inst)) {
+                    self.copies[old] = copies;
+                }
+                continue;
+            }
             for layer in 0..count {
                 self.b.set_guard(inst.guard.map(|guard| self.copy(guard, layer)));
                 let results = self.instruction(&inst, layer);
                 inst.results.iter().zip(results).for_each(|(&old, new)| self.copies[old].push(new));
             }
         }
-        let mut terminator = self.b.function().blocks[block].terminator.clone();
         if let Terminator::Branch(condition, _) = &mut terminator {
             *condition = self.copy(*condition, 0);
         }
@@ -130,6 +157,42 @@ impl Stacker<'_> {
             }
         };
         Values::from_slice(&[result])
+    }
+
+    /// Each invocation goes through its own active layers, so the access needs no guard. Gives the copies of each result.
+    fn access_in_loop(&self, inst: &Instruction) -> Vec<Values> {
+        let b = &self.b;
+        b.set_guard(None);
+        let is_active = |layer| inst.guard.map_or(b.boolean(true), |guard| self.copy(guard, layer));
+        let active = (0..self.layers)
+            .fold(b.word(0), |bits, layer| b.or(bits, b.select(is_active(layer), 1u32 << layer, 0)));
+        let [test, body, done] = [(); 3].map(|()| b.new_block());
+        let pending = b.add_param(test, Type::I32);
+        let copies_of =
+            |&result: &Value| (0..self.layers).map(|_| b.add_param(test, b.type_of(result))).collect();
+        let copies: Vec<Values> = inst.results.iter().map(copies_of).collect();
+        let unset = copies.iter().flatten().map(|&copy| b.unspecified(b.type_of(copy)));
+        b.jump(Edge { target: test, args: std::iter::once(active).chain(unset).collect() });
+        b.switch_to(test);
+        b.branch(b.ne(pending, 0), body, done);
+
+        b.switch_to(body);
+        let later = b.and(pending, b.sub(pending, 1));
+        let layer = b.highest_bit(b.xor(pending, later));
+        let in_layer = |&value: &Value| {
+            b.pick(layer, &(0..self.layers).map(|own| self.copy(value, own)).collect::<Values>())
+        };
+        let mut operands: Values = inst.operands.iter().map(in_layer).collect();
+        if inst.op.space() == Some(Space::Local) {
+            operands[0] = b.add(operands[0], b.mul(layer, self.local_stride));
+        }
+        let mut args = vec![later];
+        for (result, copies) in b.emit(inst.op, &operands).into_iter().zip(&copies) {
+            args.extend((0u32..).zip(copies).map(|(own, &copy)| b.select(b.eq(layer, own), result, copy)));
+        }
+        b.jump(Edge { target: test, args });
+        b.switch_to(done);
+        copies
     }
 
     fn ballot(&self, condition: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use anywarp_ir::eval::{FormTable, agrees, evaluate};
 use anywarp_ir::*;
-use anywarp_lower::{Flaws, FloatSupport};
+use anywarp_lower::{FloatSupport, Quirks};
 use anywarp_spirv::Profile;
 use anywarp_vulkan::Gpu;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ const SAMPLES: u32 = 2048;
 /// A form with a type that is not to be tried counts as wrong.
 pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile, tries: impl Fn(Type) -> bool) -> Result<FloatSupport> {
     let mut support = claimed.floats.clone();
-    let offered = FloatSupport::candidates().into_iter().filter(|&form| !claimed.floats.flaws(form).values);
+    let offered = FloatSupport::candidates().into_iter().filter(|&form| !claimed.floats.quirks(form).values);
     let (offered, untried): (Vec<Form>, Vec<Form>) =
         offered.partition(|&(op, t)| tries(t) && tries(op.result_type(t)));
-    untried.into_iter().for_each(|form| support.insert(form, Flaws::ALL));
-    let contracted = Some((Op::MulAdd, Type::F32)).filter(|&form| !claimed.floats.flaws(form).values);
+    untried.into_iter().for_each(|form| support.insert(form, Quirks::ALL));
+    let contracted = Some((Op::MulAdd, Type::F32)).filter(|&form| !claimed.floats.quirks(form).values);
     let is_single = |&(op, t): &Form| t == Type::F32 && matches!(op.result_type(t), Type::Bool | Type::F32);
     // The other types are only used with denormals kept. A product to be fused must be the only one of its factors.
     let runs = [
@@ -31,12 +31,12 @@ pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile, tries: impl Fn(Type) -> bool) 
         let memory =
             super::run(gpu, &profile, table.function(Nans::Unspecified), table.groups(), table.memory())?;
         for (index, &form) in table.forms.iter().enumerate() {
-            let mut flaws = support.flaws(form);
-            flaws.f32_denormals[Denormals::Flush as usize] |= form.0 == Op::MulAdd;
+            let mut quirks = support.quirks(form);
+            quirks.f32_denormals[Denormals::Flush as usize] |= form.0 == Op::MulAdd;
             for (operands, found) in table.results(&memory, index) {
-                judge(form, operands, found, request, &mut flaws);
+                judge(form, operands, found, request, &mut quirks);
             }
-            support.insert(form, flaws);
+            support.insert(form, quirks);
         }
     }
     Ok(support)
@@ -59,10 +59,10 @@ pub fn atomic_sum_flushes(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<bool> {
     Ok(super::evaluate(&function, 1, input.clone())? == super::run(gpu, claimed, function, 1, input)?)
 }
 
-fn judge((op, t): Form, operands: [u64; 3], found: u64, request: Denormals, flaws: &mut Flaws) {
+fn judge((op, t): Form, operands: [u64; 3], found: u64, request: Denormals, quirks: &mut Quirks) {
     let ty = op.result_type(t);
     if agrees((op, t), operands, found, Nans::Unspecified) {
-        flaws.nan_bits |= !agrees((op, t), operands, found, Nans::AllOnes);
+        quirks.nan_bits |= !agrees((op, t), operands, found, Nans::AllOnes);
     } else {
         let unflushed = evaluate(op.keeping_denormals(), t, &operands, Nans::AllOnes).unwrap_or_default();
         // The least normal number counts, since devices differ on whether it was tiny before rounding.
@@ -75,6 +75,7 @@ fn judge((op, t): Form, operands: [u64; 3], found: u64, request: Denormals, flaw
             .zip(operands)
             .chain([(ty, unflushed), (ty, found)])
             .any(|(ty, bits)| is_tiny(ty, bits));
-        *if touches_denormal { &mut flaws.f32_denormals[request as usize] } else { &mut flaws.values } = true;
+        *if touches_denormal { &mut quirks.f32_denormals[request as usize] } else { &mut quirks.values } =
+            true;
     }
 }

@@ -68,7 +68,7 @@ pub fn remarks(gpu: &Gpu, found: &Profile) -> Vec<String> {
             Vec::from_iter(unused).join(", ")
         ));
     }
-    let is_emulated = |&form: &Form| found.floats.flaws(form).values && !claimed.floats.flaws(form).values;
+    let is_emulated = |&form: &Form| found.floats.quirks(form).values && !claimed.floats.quirks(form).values;
     let family = |(op, t): Form| match op {
         Op::Special(function) => function.to_string(),
         _ => format!("{t} {}", op.to_string().split('.').next().unwrap_or_default()),

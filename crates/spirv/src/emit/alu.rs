@@ -8,7 +8,7 @@ use rspirv::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl
 impl Emitter<'_> {
     /// `None` for an operation of another family.
     pub(super) fn alu(&self, inst: &Instruction, ids: &[Word]) -> Option<Word> {
-        let (w, shape) = (&self.w, self.shape_of(*inst.results.first()?));
+        let (w, shape) = (self.w, self.shape_of(*inst.results.first()?));
         let t = self.function.type_of(*inst.operands.first()?);
         let plain = |op| w.op(op, shape, ids);
         let glsl = |op| w.glsl(op, shape, ids);
@@ -158,13 +158,13 @@ impl Emitter<'_> {
     /// With 16 lanes, lavapipe 26 overflows a buffer wherever it packs two values into one. So that
     /// is done by adding, here and for halves, and `bitwise` leaves it nothing to turn into a packing.
     fn pack_by_adding(&self, low: Word, high: Word) -> Word {
-        let (w, wide) = (&self.w, Shape::Int(64));
+        let (w, wide) = (self.w, Shape::Int(64));
         let [low, high] = [low, high].map(|half| w.op(Spv::UConvert, wide, &[half]));
         w.op(Spv::IAdd, wide, &[low, w.op(Spv::ShiftLeftLogical, wide, &[high, w.word(32)])])
     }
 
     fn bitwise(&self, op: Spv, shape: Shape, operands: [Word; 2]) -> Word {
-        let w = &self.w;
+        let w = self.w;
         if shape == WORD || !self.profile.avoids_packing {
             return w.op(op, shape, &operands);
         }
@@ -172,7 +172,7 @@ impl Emitter<'_> {
     }
 
     fn by_halves(&self, operands: [Word; 2], combine: impl Fn([Word; 2]) -> Word) -> Word {
-        let w = &self.w;
+        let w = self.w;
         let pairs = operands.map(|wide| w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
         let [low, high] = [0, 1].map(|half| combine(pairs.map(|pair| w.extract(WORD, pair, half))));
         self.pack_by_adding(low, high)
@@ -180,7 +180,7 @@ impl Emitter<'_> {
 
     /// In halves: NVIDIA's driver 580 gives the negative of a sign-extended word shifted by 31.
     fn shift_left_31(&self, wide: Word) -> Word {
-        let (w, pair) = (&self.w, self.w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
+        let (w, pair) = (self.w, self.w.op(Spv::Bitcast, Shape::Words(2), &[wide]));
         let shifted = |op, half, count| w.op(op, WORD, &[w.extract(WORD, pair, half), w.word(count)]);
         let high = w.op(
             Spv::BitwiseOr,
@@ -195,7 +195,7 @@ impl Emitter<'_> {
     }
 
     fn as_float(&self, ty: Type, bits: Word) -> Word {
-        let w = &self.w;
+        let w = self.w;
         match self.shape(ty) {
             half @ Shape::Float(16) => w.extract(half, w.op(Spv::Bitcast, Shape::HalfPair, &[bits]), 0),
             float @ Shape::Float(_) => w.op(Spv::Bitcast, float, &[bits]),
@@ -205,7 +205,7 @@ impl Emitter<'_> {
     }
 
     fn as_bits(&self, ty: Type, float: Word) -> Word {
-        let w = &self.w;
+        let w = self.w;
         match self.shape(ty) {
             Shape::Float(16) => w.op(
                 Spv::Bitcast,
@@ -222,7 +222,7 @@ impl Emitter<'_> {
     }
 
     fn compare(&self, relation: Relation, x: Word, y: Word) -> Word {
-        let w = &self.w;
+        let w = self.w;
         let op = match relation {
             Relation::Never | Relation::Always => {
                 return w.constant(Shape::Bool, (relation == Relation::Always).into());
@@ -255,7 +255,7 @@ impl Emitter<'_> {
 
     /// SPIR-V leaves a conversion undefined outside the integer's range, so it only sees numbers inside.
     fn truncate(&self, Truncation { to, sign }: Truncation, from: Type, x: Word) -> Word {
-        let (w, shape) = (&self.w, self.shape(to));
+        let (w, shape) = (self.w, self.shape(to));
         let (op, least, most) = if sign == Signedness::Signed {
             (Spv::ConvertFToS, to.sign_bit(), to.sign_bit() - 1)
         } else {
@@ -282,7 +282,7 @@ impl Emitter<'_> {
     }
 
     fn special(&self, function: SpecialFunction, x: Word) -> Word {
-        let (w, shape) = (&self.w, Shape::Float(32));
+        let (w, shape) = (self.w, Shape::Float(32));
         // Whole turns go first, exactly. Multiplying first would lose the fraction of a large angle.
         let radians = || {
             let fraction = w.precise(w.op(Spv::FSub, shape, &[x, w.glsl(Glsl::RoundEven, shape, &[x])]));

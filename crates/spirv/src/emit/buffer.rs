@@ -17,7 +17,7 @@ impl Emitter<'_> {
 
     /// Declares a binding whose elements have type `element`.
     pub(super) fn descriptor(&self, id: BindingId, class: StorageClass, element: Word) -> Word {
-        let (w, binding) = (&self.w, self.binding(id));
+        let (w, binding) = (self.w, self.binding(id));
         let variable =
             w.global(class, if binding.count > 1 { w.array(element, binding.count) } else { element });
         w.name(variable, &self.interface.bindings.unwrap_or_default().1[usize::from(id)]);
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         pointee: Word,
     ) -> Word {
         use Capability::*;
-        let (w, is_array) = (&self.w, self.binding(id).count > 1);
+        let (w, is_array) = (self.w, self.binding(id).count > 1);
         let needs = match class {
             StorageClass::Uniform => {
                 [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
@@ -100,7 +100,7 @@ impl Emitter<'_> {
     }
 
     fn load_uniform(&self, id: BindingId, element: Value, offset: Value) -> Word {
-        let (w, binding) = (&self.w, self.binding(id));
+        let (w, binding) = (self.w, self.binding(id));
         let declared = |class, declare: &dyn Fn() -> Word| {
             (w.once(Key::Binding(id, FLOAT), || self.descriptor(id, class, declare())), class)
         };
@@ -145,7 +145,7 @@ impl Emitter<'_> {
 
     /// A storage buffer as an array of `shape`, and the type of its block.
     fn storage(&self, id: BindingId, shape: Shape) -> ((Word, StorageClass), Word) {
-        let (w, class) = (&self.w, StorageClass::StorageBuffer);
+        let (w, class) = (self.w, StorageClass::StorageBuffer);
         let block = w.once(Key::Block(id, shape), || {
             let block = w.array_block(shape, None);
             let volatile = self.binding(id).usage.is_coherent.then_some(Decoration::Volatile);
@@ -159,7 +159,7 @@ impl Emitter<'_> {
 
     /// `None` for an operation of another family.
     pub(super) fn buffer(&self, inst: &Instruction, operands: &[Word]) -> Option<Vec<Word>> {
-        let (w, id, element) = (&self.w, inst.op.binding()?, inst.operands[0]);
+        let (w, id, element) = (self.w, inst.op.binding()?, inst.operands[0]);
         let pointer = |shape: Shape| {
             let path = [w.word(0), self.index(inst.operands[1], shape.bytes().ilog2())];
             self.within(id, self.storage(id, shape).0, element, &path, w.ty(shape))

@@ -26,7 +26,10 @@ impl Emitter<'_> {
             self.sample_id();
         }
         self.rest_of(body, None)?;
-        self.w.statement(Op::Return, Vec::new());
+        match *self.function.blocks[body.last()].terminator.operands() {
+            [result] => self.w.statement(Op::ReturnValue, ids(&[self.id(result)])),
+            _ => self.w.statement(Op::Return, Vec::new()),
+        }
         for Join { written_at, incoming, .. } in blocks.into_iter().map(|block| &self.joins[block]) {
             for (from, args) in incoming {
                 args.iter()
@@ -144,7 +147,7 @@ impl Emitter<'_> {
     }
 
     fn guarded(&self, guard: Word, inst: &Instruction) -> Result<Vec<Word>> {
-        let (w, outside) = (&self.w, self.w.current_label());
+        let (w, outside) = (self.w, self.w.current_label());
         let (inside, merge) = (w.new_id(), w.new_id());
         self.selection_merge(merge);
         w.statement(Op::BranchConditional, ids(&[guard, inside, merge]));

@@ -36,7 +36,7 @@ struct Chosen {
 
 impl Emitter<'_> {
     fn image_type(&self, kind: ResourceKind, image: ImageBinding) -> Word {
-        let (w, is_storage) = (&self.w, kind == ResourceKind::Image);
+        let (w, is_storage) = (self.w, kind == ResourceKind::Image);
         let needs = |sampled, storage| w.capability(if is_storage { storage } else { sampled });
         let dim = match image.ty {
             _ if kind == ResourceKind::InputAttachment => Dim::DimSubpassData,
@@ -98,7 +98,7 @@ impl Emitter<'_> {
     /// `elements` has the image's element below [`SAMPLER_SHIFT`], and the sampler's above.
     fn choose(&self, id: BindingId, elements: Value) -> Chosen {
         use Capability::*;
-        let (w, binding, ty) = (&self.w, self.binding(id), self.element_type(id));
+        let (w, binding, ty) = (self.w, self.binding(id), self.element_type(id));
         let variable = w.once(Key::Binding(id, WORD), || {
             let variable = self.descriptor(id, StorageClass::UniformConstant, ty);
             match (binding.kind, binding.image) {
@@ -159,7 +159,7 @@ impl Emitter<'_> {
         image: ImageBinding,
         elements: Value,
     ) -> Word {
-        let (w, (loaded, varies)) = (&self.w, self.load_element(id, elements));
+        let (w, (loaded, varies)) = (self.w, self.load_element(id, elements));
         let ty = self.image_type(self.binding(id).kind, image);
         match access.sampler {
             Some(sampler) => {
@@ -178,7 +178,7 @@ impl Emitter<'_> {
 
     /// Runs the first of `ops`, or the second if it must say whether its texels are resident. Gives four floats.
     fn texel(&self, ops: [Spv; 2], is_sparse: bool, shape: Shape, operands: Vec<Operand>) -> Vec<Word> {
-        let w = &self.w;
+        let w = self.w;
         let (value, is_resident) = if is_sparse {
             w.capability(Capability::SparseResidency);
             let both = w.expression(
@@ -208,7 +208,7 @@ impl Emitter<'_> {
         has_levels: bool,
         level: &[Word],
     ) -> Vec<Word> {
-        let w = &self.w;
+        let w = self.w;
         w.capability(Capability::ImageQuery);
         match lookup {
             Lookup::Levels if has_levels => vec![w.op(Spv::ImageQueryLevels, WORD, &[texture])],
@@ -238,7 +238,7 @@ impl Emitter<'_> {
         image: ImageBinding,
         operands: &[Word],
     ) -> Result<Vec<Word>> {
-        let (w, lookup, kind) = (&self.w, access.lookup, self.binding(id).kind);
+        let (w, lookup, kind) = (self.w, access.lookup, self.binding(id).kind);
         let part = |part| access.select(part, operands);
         let texture = self.texture_operand(access, id, image, inst.operands[0]);
         if lookup.is_query() {
@@ -328,7 +328,7 @@ impl Emitter<'_> {
 
     /// `None` for an operation of another family.
     pub(super) fn image(&self, inst: &Instruction, operands: &[Word]) -> Option<Result<Vec<Word>>> {
-        let (w, id) = (&self.w, inst.op.binding()?);
+        let (w, id) = (self.w, inst.op.binding()?);
         let image = self.binding(id).image?;
         if let Op::Texture(access) = inst.op {
             return Some(self.texture(inst, access, id, image, operands));

@@ -109,7 +109,7 @@ impl MatrixType {
 impl Emitter<'_> {
     /// `None` for an operation of another family.
     pub(super) fn matrix(&self, inst: &Instruction, operands: &[Word]) -> Option<Vec<Word>> {
-        let (w, Op::MatrixMultiply(product)) = (&self.w, inst.op) else { return None };
+        let (w, Op::MatrixMultiply(product)) = (self.w, inst.op) else { return None };
         let types @ [.., sums] = MatrixType::of_product(product.size(), product.a.element, product.c.element);
         let matrices = types.into_iter().zip(product.split(operands)).map(|(ty, words)| ty.build(w, words));
         let mut operands: Vec<Operand> = matrices.map(Operand::IdRef).collect();

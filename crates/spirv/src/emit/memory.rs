@@ -44,7 +44,7 @@ impl Plan {
 impl Emitter<'_> {
     /// `None` for an operation of another family.
     pub(super) fn memory(&self, inst: &Instruction, operands: &[Word]) -> Option<Vec<Word>> {
-        let w = &self.w;
+        let w = self.w;
         let Some(space) = inst.op.space() else { return self.synchronise(inst.op).map(|()| Vec::new()) };
         let shape = element(self.function, inst);
         let pointer = self.pointer(space, shape, inst)?;
@@ -112,7 +112,7 @@ impl Emitter<'_> {
     }
 
     fn pointer(&self, space: Space, element: Shape, inst: &Instruction) -> Option<Word> {
-        let (w, address) = (&self.w, inst.operands[0]);
+        let (w, address) = (self.w, inst.operands[0]);
         let (class, bytes) = match space {
             Space::Global => {
                 if w.is_bound {
@@ -147,7 +147,7 @@ impl Emitter<'_> {
     }
 
     fn global_address(&self, inst: &Instruction) -> Word {
-        let w = &self.w;
+        let w = self.w;
         let address = match self.profile.address_bias {
             0 => self.id(inst.operands[0]),
             bias => w.op(
@@ -165,7 +165,7 @@ impl Emitter<'_> {
     }
 
     fn overlay(&self, element: Shape, length: u32) -> Word {
-        let w = &self.w;
+        let w = self.w;
         w.extension("SPV_KHR_workgroup_memory_explicit_layout");
         w.capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
         match element {
@@ -184,7 +184,7 @@ impl Emitter<'_> {
     /// Addresses wrap at 32 bits and indices do not, so only what cannot have wrapped is taken apart.
     /// The whole address is small, and so a sum with one small term has another.
     fn scaled_down(&self, address: Value, shift: u32, depth: u32) -> Word {
-        let (w, function) = (&self.w, self.function);
+        let (w, function) = (self.w, self.function);
         let is_aligned = |value| function.known(value).possible.trailing_zeros() >= shift;
         let magnitude = |value| match function.as_constant(value) {
             Some(constant) => u64::from((constant as i32).unsigned_abs()),
@@ -240,7 +240,7 @@ impl Emitter<'_> {
         value: Word,
         expected: Word,
     ) -> Word {
-        let (w, relaxed) = (&self.w, self.w.word(0));
+        let (w, relaxed) = (self.w, self.w.word(0));
         if shape == Shape::Int(64) {
             w.capability(Capability::Int64Atomics);
         }
@@ -266,7 +266,7 @@ impl Emitter<'_> {
     }
 
     fn synchronise(&self, op: Op) -> Option<()> {
-        let (w, stage) = (&self.w, self.function.stage);
+        let (w, stage) = (self.w, self.function.stage);
         let (waits, scope, memory) = match op {
             // Such a barrier orders a hull shader's outputs by itself.
             Op::Barrier(_) if stage == Stage::Hull => {

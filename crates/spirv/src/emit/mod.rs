@@ -34,7 +34,7 @@ pub struct Interface<'a> {
 }
 
 struct Emitter<'a> {
-    w: Writer,
+    w: &'a Writer,
     function: &'a Function,
     profile: &'a Profile,
     interface: Interface<'a>,
@@ -47,39 +47,72 @@ struct Emitter<'a> {
     nesting: u32,
     memory: memory::Plan,
     bits_matter: SecondaryMap<Value, bool>,
+    arguments: Vec<Word>,
+    callees: Vec<Word>,
 }
 
 /// The largest id that every Vulkan device accepts.
 const MAX_ID: u32 = 0x3f_ffff;
 
-pub fn emit(function: &Function, body: &Region, profile: &Profile, interface: Interface) -> Result<Vec<u32>> {
-    let memory = memory::Plan::new(function);
-    let has_arrays =
-        interface.bindings.is_some_and(|(bindings, _)| bindings.iter().any(|binding| binding.count > 1));
-    let mut emitter = Emitter {
-        w: Writer::new(interface.bindings.is_some()),
-        ports: stage::plan(function),
-        uniformity: has_arrays.then(|| Uniformity::new(function, body, Scope::Device)),
-        nesting: 0,
-        function,
-        profile,
-        interface,
-        ids: SecondaryMap::new(),
-        joins: SecondaryMap::new(),
-        memory,
-        bits_matter: analysis::bits_matter(function),
-    };
+/// `callees` are the functions that the kernel calls, each with its body. They are pure, and have one result.
+pub fn emit(
+    kernel: &Function,
+    body: &Region,
+    callees: &[(&Function, Region)],
+    profile: &Profile,
+    interface: Interface,
+) -> Result<Vec<u32>> {
+    let w = Writer::new(interface.bindings.is_some());
+    let mut callee_ids = Vec::new();
+    for (callee, body) in callees {
+        callee_ids.push(Emitter::new(&w, callee, body, profile, interface).callee(body)?);
+    }
+    let mut emitter = Emitter { callees: callee_ids, ..Emitter::new(&w, kernel, body, profile, interface) };
     emitter.body(body)?;
     let model = emitter.execution_model();
     emitter.float_modes();
-    let module = emitter.w.finish(model);
+    let module = w.finish(model);
     if module.header.as_ref().is_some_and(|header| header.bound > MAX_ID) {
         return Err(Error::limit("the translated kernel has more values than SPIR-V allows"));
     }
     Ok(module.assemble())
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
+    fn new(
+        w: &'a Writer,
+        function: &'a Function,
+        body: &Region,
+        profile: &'a Profile,
+        interface: Interface<'a>,
+    ) -> Self {
+        let has_arrays =
+            interface.bindings.is_some_and(|(bindings, _)| bindings.iter().any(|binding| binding.count > 1));
+        Emitter {
+            w,
+            function,
+            profile,
+            interface,
+            ports: stage::plan(function),
+            uniformity: has_arrays.then(|| Uniformity::new(function, body, Scope::Device)),
+            ids: SecondaryMap::new(),
+            joins: SecondaryMap::new(),
+            nesting: 0,
+            memory: memory::Plan::new(function),
+            bits_matter: analysis::bits_matter(function),
+            arguments: function.argument_types().iter().map(|_| w.new_id()).collect(),
+            callees: Vec::new(),
+        }
+    }
+
+    /// Gives the function's id.
+    fn callee(mut self, body: &Region) -> Result<Word> {
+        self.body(body)?;
+        let shapes = self.function.argument_types().iter().map(|&ty| self.shape(ty));
+        let parameters: Vec<(Word, Shape)> = self.arguments.iter().copied().zip(shapes).collect();
+        Ok(self.w.finish_callee(&parameters, self.shape(self.function.result_types()[0])))
+    }
+
     /// A float of a type that the device lacks is carried as its bits.
     fn shape(&self, ty: Type) -> Shape {
         match ty {
@@ -98,6 +131,7 @@ impl Emitter<'_> {
             Definition::Constant(bits) => self.w.constant(self.shape_of(value), bits),
             // Not `OpUndef`, which some drivers let poison whatever it touches.
             Definition::Unspecified => self.w.constant(self.shape_of(value), 0),
+            Definition::Argument(index) => self.arguments[index as usize],
             _ => self.ids[value],
         }
     }
@@ -105,6 +139,14 @@ impl Emitter<'_> {
     /// Gives the ids of the results.
     fn operation(&self, inst: &Instruction) -> Result<Vec<Word>> {
         let ids: Vec<Word> = inst.operands.iter().map(|&operand| self.id(operand)).collect();
+        if let Op::Call(callee) = inst.op {
+            let operands = [&[self.callees[callee.index()]], &ids[..]].concat();
+            return Ok(vec![self.w.op(
+                rspirv::spirv::Op::FunctionCall,
+                self.shape_of(inst.results[0]),
+                &operands,
+            )]);
+        }
         let single = || self.alu(inst, &ids).or_else(|| self.thread(inst, &ids)).map(|result| vec![result]);
         let plain = single().or_else(|| self.memory(inst, &ids)).or_else(|| self.stage(inst, &ids));
         let plain = plain.or_else(|| self.matrix(inst, &ids));

@@ -7,7 +7,7 @@ use rspirv::spirv::{Capability, ExecutionMode as Mode, ExecutionModel};
 
 impl Emitter<'_> {
     pub(super) fn execution_model(&self) -> ExecutionModel {
-        let (w, modes) = (&self.w, &self.function.modes);
+        let (w, modes) = (self.w, &self.function.modes);
         let set = |mode: Option<Mode>| mode.into_iter().for_each(|mode| w.execution_mode(mode, &[]));
         match self.function.stage {
             Stage::Compute => {
@@ -71,7 +71,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn float_modes(&self) {
-        let w = &self.w;
+        let w = self.w;
         let request = self.interface.f32_denormals.filter(|_| w.has(Shape::Float(32)));
         // NVIDIA's driver offers no mode for `f32`, but that for `f16` makes most `f32` instructions keep denormals too.
         let asks_through_f16 = request == Some(Denormals::Keep)

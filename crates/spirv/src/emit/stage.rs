@@ -58,7 +58,7 @@ enum Layout {
 impl Emitter<'_> {
     /// `None` for an operation of another family.
     pub(super) fn stage(&self, inst: &Instruction, operands: &[Word]) -> Option<Vec<Word>> {
-        let w = &self.w;
+        let w = self.w;
         let statement = |op| {
             w.statement(op, Vec::new());
             Some(Vec::new())
@@ -111,7 +111,7 @@ impl Emitter<'_> {
     }
 
     fn read_port(&self, port: (Port, bool), vertex: Word) -> Word {
-        let (w, (pointer, shape)) = (&self.w, self.port_pointer(port, vertex));
+        let (w, (pointer, shape)) = (self.w, self.port_pointer(port, vertex));
         let value = w.op(Spv::Load, shape, &[pointer]);
         match shape {
             Shape::Bool => w.op(Spv::Select, WORD, &[value, w.word(1), w.word(0)]),
@@ -120,7 +120,7 @@ impl Emitter<'_> {
     }
 
     fn interpolate(&self, Interpolant { port, site }: Interpolant, offset: &[Word]) -> Word {
-        let (w, (interface, word)) = (&self.w, locate((port, false)));
+        let (w, (interface, word)) = (self.w, locate((port, false)));
         if site == Site::Centre || !self.ports[&interface].away_from_centroid {
             return self.read_port((port, false), 0);
         }
@@ -147,7 +147,7 @@ impl Emitter<'_> {
     }
 
     fn port_pointer(&self, port: (Port, bool), vertex: Word) -> (Word, Shape) {
-        let (w, (interface, word)) = (&self.w, locate(port));
+        let (w, (interface, word)) = (self.w, locate(port));
         let (variable, shape) = (self.variable(interface), self.word_shape(interface));
         let mut chain = vec![variable];
         chain.extend(self.vertices(interface).map(|_| vertex));
@@ -198,7 +198,7 @@ impl Emitter<'_> {
     }
 
     fn variable(&self, interface: Interface) -> Word {
-        let w = &self.w;
+        let w = self.w;
         w.once(Key::Interface(interface), || {
             let word = self.word_shape(interface);
             let one = match self.layout(interface) {
@@ -220,7 +220,7 @@ impl Emitter<'_> {
         variable: Word,
         interface @ Interface { varying, location, is_output }: Interface,
     ) {
-        let (w, stage, modes) = (&self.w, self.function.stage, &self.function.modes);
+        let (w, stage, modes) = (self.w, self.function.stage, &self.function.modes);
         let flag = |decoration| w.decorate(variable, decoration, None);
         let number = |decoration, value| w.decorate(variable, decoration, Some(Operand::LiteralBit32(value)));
         match location {
@@ -268,7 +268,7 @@ impl Emitter<'_> {
     /// Also declares what the built-in needs.
     fn built_in_for(&self, Interface { varying, is_output, .. }: Interface) -> BuiltIn {
         use {Capability as Needs, Varying::*};
-        let (w, stage) = (&self.w, self.function.stage);
+        let (w, stage) = (self.w, self.function.stage);
         match (varying, stage) {
             (Layer | Viewport, Stage::Vertex | Stage::Domain) => {
                 w.require("SPV_EXT_shader_viewport_index_layer", Needs::ShaderViewportIndexLayerEXT)

@@ -9,7 +9,7 @@ use rspirv::spirv::{self, BuiltIn, Capability, Decoration, Op as Spv, StorageCla
 impl Emitter<'_> {
     /// `None` for an operation of another family.
     pub(super) fn thread(&self, inst: &Instruction, operands: &[Word]) -> Option<Word> {
-        let (w, shape) = (&self.w, self.shape_of(*inst.results.first()?));
+        let (w, shape) = (self.w, self.shape_of(*inst.results.first()?));
         let subgroup = || w.word(spirv::Scope::Subgroup as u32);
         let across = |capability, op, shape, operands: &[Word]| {
             w.capability(capability);
@@ -66,7 +66,7 @@ impl Emitter<'_> {
     }
 
     fn built_in(&self, which: BuiltIn, shape: Shape) -> Word {
-        let w = &self.w;
+        let w = self.w;
         let variable = w.once(Key::BuiltIn(which), || {
             let variable = w.global(StorageClass::Input, w.ty(shape));
             w.decorate(variable, Decoration::BuiltIn, Some(Operand::BuiltIn(which)));
@@ -80,7 +80,7 @@ impl Emitter<'_> {
 
     /// The lane's number if the grid is empty, which a driver does not rule out.
     pub(super) fn seemingly_divergent_zero(&self) -> Word {
-        let w = &self.w;
+        let w = self.w;
         w.capability(Capability::GroupNonUniform);
         let groups = w.extract(WORD, self.built_in(BuiltIn::NumWorkgroups, Shape::Words(3)), 0);
         let is_empty = w.op(Spv::IEqual, Shape::Bool, &[groups, w.word(0)]);
@@ -94,7 +94,7 @@ impl Emitter<'_> {
     /// Vulkan does not say which invocations form a subgroup, so where that matters the subgroups
     /// decide which thread each invocation is. A graphics stage has warps of 32 in subgroups of any size.
     fn local_index(&self) -> Word {
-        let w = &self.w;
+        let w = self.w;
         if self.function.stage != Stage::Compute {
             w.capability(Capability::GroupNonUniform);
             return self.built_in(BuiltIn::SubgroupLocalInvocationId, WORD);
@@ -108,7 +108,7 @@ impl Emitter<'_> {
     }
 
     fn parameter(&self, index: u32) -> Option<Word> {
-        let (w, class, count) = (&self.w, StorageClass::PushConstant, self.interface.parameter_words as u32);
+        let (w, class, count) = (self.w, StorageClass::PushConstant, self.interface.parameter_words as u32);
         (index < count).then(|| {
             let block = w.once(Key::Array(class, WORD), || w.global(class, w.array_block(WORD, Some(count))));
             w.op(

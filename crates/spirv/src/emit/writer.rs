@@ -1,4 +1,4 @@
-//! A module with one function, over `rspirv`. Each type, constant, global and capability is declared
+//! A module, over `rspirv`. Each type, constant, global and capability is declared
 //! once, when it is first used.
 
 use super::stage::Interface;
@@ -83,6 +83,22 @@ pub fn ids(list: &[Word]) -> Vec<Operand> {
     list.iter().copied().map(Operand::IdRef).collect()
 }
 
+fn function(
+    id: Word,
+    result: Word,
+    signature: Word,
+    parameters: Vec<Instruction>,
+    blocks: Vec<dr::Block>,
+) -> dr::Function {
+    let operands = vec![Operand::FunctionControl(spirv::FunctionControl::NONE), Operand::IdRef(signature)];
+    dr::Function {
+        def: Some(Instruction::new(Op::Function, Some(result), Some(id), operands)),
+        end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
+        parameters,
+        blocks,
+    }
+}
+
 impl Writer {
     pub fn new(is_bound: bool) -> Self {
         let mut builder = dr::Builder::new();
@@ -112,16 +128,24 @@ impl Writer {
         let void = builder.type_void();
         let signature = builder.type_function(void, []);
         builder.entry_point(model, self.main, "main", self.globals.into_inner());
-        let operands =
-            vec![Operand::FunctionControl(spirv::FunctionControl::NONE), Operand::IdRef(signature)];
         let mut module = builder.module();
-        module.functions.push(dr::Function {
-            def: Some(Instruction::new(Op::Function, Some(void), Some(self.main), operands)),
-            end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
-            parameters: Vec::new(),
-            blocks: self.blocks.into_inner(),
-        });
+        module.functions.push(function(self.main, void, signature, Vec::new(), self.blocks.into_inner()));
         module
+    }
+
+    /// Makes a function of the blocks that were written so far, and gives its id.
+    pub fn finish_callee(&self, parameters: &[(Word, Shape)], result: Shape) -> Word {
+        let result = self.ty(result);
+        let types: Vec<Word> = parameters.iter().map(|&(_, shape)| self.ty(shape)).collect();
+        let declare = |(&(id, _), &ty): (&(Word, Shape), &Word)| {
+            Instruction::new(Op::FunctionParameter, Some(ty), Some(id), Vec::new())
+        };
+        let parameters = parameters.iter().zip(&types).map(declare).collect();
+        let mut builder = self.builder.borrow_mut();
+        let signature = builder.type_function(result, types);
+        let id = builder.id();
+        builder.module_mut().functions.push(function(id, result, signature, parameters, self.blocks.take()));
+        id
     }
 
     pub fn new_id(&self) -> Word {
