@@ -83,10 +83,12 @@ impl<'f> Builder<'f> {
     }
 
     /// Do not hold this across a call that builds.
+    #[inline]
     pub fn function(&self) -> Ref<'_, Function> {
         Ref::map(self.function.borrow(), |function| &**function)
     }
 
+    #[inline]
     pub fn function_mut(&self) -> RefMut<'_, Function> {
         RefMut::map(self.function.borrow_mut(), |function| &mut **function)
     }
@@ -108,16 +110,19 @@ impl<'f> Builder<'f> {
     }
 
     /// What is built from now on comes from where `inst` does.
+    #[inline]
     pub fn inherit_origin(&self, inst: &Instruction) {
         self.set_origin(inst.origin);
         self.set_location(inst.location);
     }
 
     /// Guards the operations built from now on, if they take a guard.
+    #[inline]
     pub fn set_guard(&self, guard: Option<Value>) -> Option<Value> {
         self.guard.replace(guard.filter(|&guard| self.as_constant(guard) != Some(1)))
     }
 
+    #[inline]
     pub fn guard(&self) -> Option<Value> {
         self.guard.get()
     }
@@ -166,10 +171,12 @@ impl<'f> Builder<'f> {
         self.function_mut().unspecified(ty)
     }
 
+    #[inline]
     pub fn type_of(&self, value: Value) -> Type {
         self.function().type_of(value)
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         self.function().as_constant(value)
     }

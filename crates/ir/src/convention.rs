@@ -6,6 +6,8 @@ use crate::{Access, Axis, Builder, CONSTANT_BANKS, Order, Size, Space, Value};
 /// A flag in the word at [`Supplied::TrapAddress`]. No offset is that large.
 pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
 
+pub const TRAP_BYTES: usize = 8;
+
 /// No guest has this bank. It gets what the runtime must give a kernel whose own convention has no place for that.
 pub const RUNTIME_BANK: u32 = CONSTANT_BANKS - 1;
 
@@ -28,8 +30,8 @@ pub enum Supplied {
     BankAddress(u32),
     /// The address of the module's variables.
     DataAddress,
-    /// The address of a word of zeros. A kernel that gives up stores 1 plus the offset of the instruction there,
-    /// with [`TRAP_STACK_OVERFLOW`] if that is why.
+    /// The address of [`TRAP_BYTES`] zeros. A kernel that gives up stores 1 plus the offset of the instruction in the first word,
+    /// with [`TRAP_STACK_OVERFLOW`] if that is why. The second word counts the threads that are on their way to a trap.
     TrapAddress,
     /// The address of the buffer of host calls, such as `printf`.
     HostCalls,

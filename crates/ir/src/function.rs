@@ -74,10 +74,12 @@ impl Instruction {
         if self.op == Op::CallIndirect { &self.operands[1..] } else { &self.operands }
     }
 
+    #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.operands.iter().copied().chain(self.guard)
     }
 
+    #[inline]
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.operands.iter_mut().chain(&mut self.guard)
     }
@@ -108,6 +110,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn edges(&self) -> &[Edge] {
         match self {
             Terminator::Exit | Terminator::Return(_) => &[],
@@ -116,6 +119,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Terminator::Exit | Terminator::Return(_) => &mut [],
@@ -124,6 +128,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn condition(&self) -> Option<Value> {
         match self {
             Terminator::Branch(condition, _) => Some(*condition),
@@ -132,6 +137,7 @@ impl Terminator {
     }
 
     /// The values that it uses itself, and does not just pass to a block: a condition, or a function's results.
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         match self {
             Terminator::Branch(condition, _) => std::slice::from_ref(condition),
@@ -140,10 +146,12 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args)).copied()
     }
 
+    #[inline]
     pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let (operands, edges): (&mut [Value], &mut [Edge]) = match self {
             Terminator::Branch(condition, edges) => (std::slice::from_mut(condition), edges),
@@ -344,18 +352,22 @@ impl Function {
         self.interned(ty, Definition::Unspecified)
     }
 
+    #[inline]
     pub fn type_of(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
+    #[inline]
     pub fn known(&self, value: Value) -> KnownBits {
         self.values[value].known
     }
 
+    #[inline]
     pub fn definition(&self, value: Value) -> Definition {
         self.values[value].definition
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         match self.definition(value) {
             Definition::Constant(bits) => Some(bits),
@@ -364,11 +376,13 @@ impl Function {
     }
 
     /// Whether a value is a constant or unspecified. Such a value belongs to no block, and is the same in all lanes.
+    #[inline]
     pub fn is_literal(&self, value: Value) -> bool {
         matches!(self.definition(value), Definition::Constant(_) | Definition::Unspecified)
     }
 
     /// The instruction that computes `value`.
+    #[inline]
     pub fn producer(&self, value: Value) -> Option<&Instruction> {
         match self.definition(value) {
             Definition::Result(inst) => Some(&self.insts[inst]),
@@ -400,6 +414,7 @@ impl Function {
     }
 
     /// Follows aliases.
+    #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Definition::Alias(next) = self.definition(value) {
             value = next;
@@ -459,6 +474,7 @@ impl Function {
     }
 
     /// The values that `block` uses, with repeats.
+    #[inline]
     pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
         self.block_instructions(block).flat_map(Instruction::uses).chain(self.blocks[block].terminator.uses())
     }

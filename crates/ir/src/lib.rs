@@ -28,7 +28,9 @@ mod verify;
 
 pub use attribute::*;
 pub use builder::{Builder, Operand};
-pub use convention::{Convention, KnownWords, RUNTIME_BANK, Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
+pub use convention::{
+    Convention, KnownWords, RUNTIME_BANK, Shape, Supplied, Supply, TRAP_BYTES, TRAP_STACK_OVERFLOW,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;
 pub use image::*;

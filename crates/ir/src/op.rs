@@ -97,6 +97,7 @@ macro_rules! operations {
         pub enum Op { $($(#[$doc])* $variant $(($attribute))?),* }
 
         impl Op {
+            #[inline]
             pub fn effect(self) -> Effect {
                 match self { $(Op::$variant { .. } => Effect::$effect),* }
             }
@@ -236,6 +237,8 @@ operations! {
     Write AtomicFAdd = atomic_fadd[space: Space](address: Address, value: F32) -> F32;
     /// Orders this thread's accesses as the threads within `scope` see them.
     Write Fence = fence[scope: Scope]() -> Nothing;
+    /// A fence that is known not to stand for a barrier within the warp. Specialising turns it into a plain one.
+    Write SoloFence = solo_fence[scope: Scope]() -> Nothing;
     /// Waits until each thread of the workgroup is at some barrier or has exited.
     Sync Barrier = barrier[memory: Ordered]() -> Nothing;
     /// Makes the lanes that run it together see each other's earlier accesses.
@@ -251,6 +254,10 @@ operations! {
     /// Fails the launch at this instruction. The thread goes on, since a way out at each check would nest all the code
     /// after it.
     Write Trap = trap[reason: TrapReason]() -> Nothing;
+
+    /// Says that the warp is sure to trap, and that each lane where `is_active` holds may get there as though it were the only
+    /// one in the guest's mask. It does nothing itself. See `isolate` in `anywarp_opt`.
+    Write Doomed = doomed(is_active: Bool) -> Nothing;
 
     /// Tells a checker that the lanes got to this site. What the site does concerns those where `applies` holds.
     Write Note = note[site: u32](applies: Bool, address: I64) -> Nothing;
@@ -372,6 +379,7 @@ impl Op {
     }
 
     /// The space that a memory operation accesses; its address is the first operand.
+    #[inline]
     pub fn space(self) -> Option<Space> {
         match self {
             Op::Load(Access { space, .. })
@@ -443,6 +451,7 @@ impl Op {
     }
 
     /// Whether it reads what nothing writes during the launch.
+    #[inline]
     pub fn is_read_only(self) -> bool {
         matches!(
             self,
@@ -463,16 +472,19 @@ impl Op {
         self.space() == Some(space) && self.effect() == Effect::Write
     }
 
+    #[inline]
     pub fn is_call(self) -> bool {
         matches!(self, Op::Call(_) | Op::CallIndirect)
     }
 
+    #[inline]
     pub fn takes_guard(self) -> bool {
         let is_for_all_lanes =
             matches!(self, Op::Get(_) | Op::Set(_) | Op::Barrier(_) | Op::Halt) || self.is_call();
         self.effect() != Effect::Pure && !is_for_all_lanes
     }
 
+    #[inline]
     pub fn has_side_effect(self) -> bool {
         matches!(self.effect(), Effect::Write | Effect::Sync)
     }
@@ -482,6 +494,7 @@ impl Op {
         self.effect() == Effect::CrossLane || matches!(self, Op::WarpSync(_))
     }
 
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | Carry | And | Or | Xor | UMin | UMax | SMin | SMax | Eq | Ne)

@@ -7,6 +7,7 @@ keywords! {
 }
 
 impl Type {
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::Bool => 1,
@@ -17,6 +18,7 @@ impl Type {
     }
 
     /// All of the type's bits set.
+    #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }

@@ -166,6 +166,7 @@ fn check_instruction(function: &Function, inst: &Instruction) -> std::result::Re
         Op::Convert(Conversion { to, .. }) => to.is_float() && to != t,
         Op::FromInt(IntConversion { to, .. }) => to.is_float(),
         Op::ToInt(Truncation { to, .. }) => to == to.container(),
+        Op::Doomed | Op::SoloFence(_) => function.convention.masks_lanes,
         Op::MatrixMultiply(product) => product.is_valid(function.warp_width),
         _ if op.is_unaligned() => op.space() != Some(Space::Constant),
         _ if op.is_atomic() => matches!(op.space(), Some(Space::Global | Space::Shared | Space::Generic)),

@@ -21,7 +21,7 @@ mod warp;
 pub use barriers::converge_barriers;
 pub use bind_constants::{Parameter, bank_table, bind_constants};
 pub use byte_swaps::hide_byte_swaps;
-pub use float::{FloatOptions, FloatPlan, OpaqueZero, legalize_floats, outline_emulated_floats};
+pub use float::{FloatOptions, FloatPlan, OpaqueZero, legalize_floats};
 pub use guard::{GUARD_TABLE, guard_accesses};
 pub use half_round_trips::hide_half_round_trips;
 pub use legalize_memory::legalize_memory;

@@ -75,7 +75,8 @@ impl Predicator<'_> {
                     guard
                 }
                 op if op.is_access() => Some(active()).filter(|&active| b.as_constant(active) != Some(1)),
-                Op::Ballot | Op::AnyLane => {
+                // The only calls here are those of `warp::serial`.
+                Op::Ballot | Op::AnyLane | Op::Call(_) => {
                     inst.operands[0] = b.and(inst.operands[0], active());
                     None
                 }

@@ -138,9 +138,9 @@ pub struct Subgroup {
     pub size: u32,
     /// Whether lanes that part are sure to meet again at the end of a construct.
     pub reconverges: bool,
-    /// If a warp takes several subgroups' worth of lanes, each access is repeated for them. Past this many words of such
-    /// accesses, a loop repeats them instead.
-    pub max_repeated_words: u32,
+    /// If a warp takes several subgroups' worth of lanes, its code is repeated for them. A loop repeats instead an arm with
+    /// this many instructions, and each access if they come to this many words.
+    pub max_repeated: u32,
     /// What a workgroup may have. Any that the kernel leaves can serve to move values between lanes.
     pub max_shared_bytes: u32,
 }

@@ -89,7 +89,7 @@ fn resolve_fences(function: &mut Function, block: Block) {
             let Instruction { op, guard, origin, .. } = function.insts[id];
             if op.has_side_effect()
                 && previous.replace((op, guard)) == Some((op, guard))
-                && matches!(op, Op::Fence(_))
+                && matches!(op, Op::Fence(_) | Op::SoloFence(_))
             {
                 continue;
             }
@@ -102,6 +102,9 @@ fn resolve_fences(function: &mut Function, block: Block) {
                 if scope == Scope::Warp || scope == Scope::Workgroup && is_covered {
                     continue;
                 }
+            }
+            if let Op::SoloFence(scope) = op {
+                function.insts[id].op = Op::Fence(scope);
             }
             function.blocks[block].insts.push(id);
         }

@@ -15,6 +15,7 @@ mod dead_code;
 mod exchange;
 mod fold;
 mod generic;
+mod isolate;
 mod lane_reads;
 mod locals;
 mod merge_blocks;
@@ -34,7 +35,7 @@ mod unmask;
 mod workgroup;
 
 pub use alignment::{MOST_ALIGNMENT, unaligned_access};
-pub use calls::pass_in_registers;
+pub use calls::{inline_all, pass_in_registers};
 pub use checkpoint::{checkpoint, is_dumping};
 pub use clean_up::clean_up;
 pub use compact::compact;

@@ -9,7 +9,7 @@ use anywarp_ir::*;
 pub fn relax_accesses(function: &mut Function) -> Result<()> {
     let uses = function.use_counts();
     let communicates = function.instructions().any(|inst| {
-        inst.op == Op::Fence(Scope::Device)
+        matches!(inst.op, Op::Fence(Scope::Device) | Op::SoloFence(Scope::Device))
             || (inst.op.is_atomic() && inst.op.space() == Some(Space::Global)
                 || matches!(inst.op, Op::ImageAtomic(_)))
                 && uses[inst.results[0]] > 0

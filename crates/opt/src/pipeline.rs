@@ -6,6 +6,7 @@ use crate::checkpoint::{checkpoint, run_on_module};
 use crate::dead_code::remove_dead_code;
 use crate::exchange::order_exchanges;
 use crate::generic::resolve_generic_accesses;
+use crate::isolate::isolate_doomed_lanes;
 use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
@@ -119,13 +120,15 @@ fn fold_shape(function: &mut Function, shape: &Shape, own_shared_bytes: u32) -> 
 }
 
 fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> Result<()> {
-    for function in module.all_mut().filter(|function| function.local_bytes > 0) {
+    let has_spills = module.kernel.local_bytes > 0;
+    for function in module.all_mut().filter(|_| has_spills) {
         run_passes!(function; forward_lanes(), clean_up());
         if function.is_kernel() {
             let bytes = function.local_bytes;
             run_passes!(function; promote_locals(bytes), clean_up());
         }
     }
+    isolate_doomed_lanes(module)?;
     // A masked write keeps the register's old value alive across calls, and a live result keeps its mask.
     let rounds = if module.functions.is_empty() { 1 } else { 2 };
     for _ in 0..rounds {

@@ -3,7 +3,7 @@
 use crate::device::Backend;
 use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
-use anywarp_ir::{Shape, Supplied, Supply, TRAP_STACK_OVERFLOW};
+use anywarp_ir::{Shape, Supplied, Supply, TRAP_BYTES, TRAP_STACK_OVERFLOW};
 use std::sync::Arc;
 
 /// The banks of a launch, and the memory that they point to.
@@ -92,8 +92,8 @@ impl Supplies {
                     }
                 },
                 Supplied::TrapAddress => {
-                    let word = trap.insert(Temporary::new(device, 4, "the trap word")?);
-                    word.write(&[0; 4]).map(|()| word.address())?
+                    let word = trap.insert(Temporary::new(device, TRAP_BYTES, "the trap word")?);
+                    word.write(&[0; TRAP_BYTES]).map(|()| word.address())?
                 }
                 Supplied::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
                 Supplied::TextureTable => device.textures().address(device)?,

@@ -48,18 +48,13 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
         MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
-    let options = FloatOptions { exactness, zero: has_floats.then_some(zero) };
-    // A driver would only inline these, so they are for a shader that is stored.
-    let mut routines = if profile.is_portable() {
-        outline_emulated_floats(function, &profile.floats)
-    } else {
-        PrimaryMap::new()
-    };
-    let floats = legalize_floats(function, &profile.floats, options)?;
+    // A driver would only inline the routines, so they are for a shader that is stored.
+    let options =
+        FloatOptions { exactness, zero: has_floats.then_some(zero), allows_routines: profile.is_portable() };
+    let mut floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
     let mut callees = Vec::new();
-    for routine in routines.values_mut() {
-        legalize_floats(routine, &profile.floats, options)?;
+    for routine in floats.routines.values_mut() {
         let body = finish_lowering(routine, profile)?;
         callees.push((&*routine, body));
     }

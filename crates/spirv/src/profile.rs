@@ -174,7 +174,7 @@ impl Profile {
         Ok(Subgroup {
             size: *size.ok_or_else(missing)?,
             reconverges: self.maximal_reconvergence,
-            max_repeated_words: if self.compiles_accesses_slowly { MAX_SLOW_WORDS } else { u32::MAX },
+            max_repeated: if self.compiles_accesses_slowly { MAX_SLOW_WORDS } else { u32::MAX },
             max_shared_bytes: if self.is_portable() { LEAST_SHARED_BYTES } else { self.max_shared_bytes },
         })
     }

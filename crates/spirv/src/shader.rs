@@ -80,7 +80,7 @@ pub fn translate_bound(
     let outputs = ports(function, true);
     let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
     let zero = (has_floats && precision != Precision::Reduced).then_some(OpaqueZero::Computed);
-    let options = FloatOptions { exactness: precision.exactness(), zero };
+    let options = FloatOptions { exactness: precision.exactness(), zero, allows_routines: false };
     let floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();

@@ -18,6 +18,23 @@ impl Flow<'_> {
         !self.pointed_to.is_disjoint(&self.returning)
     }
 
+    /// The address of a trap, if the function at `entry` can end in no other way.
+    pub fn sure_trap(&self, entry: u32, kernel: u32) -> Option<u32> {
+        let find = |function: u32, kind: Transfer| {
+            let mut body = self.body(function).into_iter();
+            body.find(|&(address, inst)| transfer(inst, address) == kind).map(|(address, _)| address)
+        };
+        if self.may_return(entry) {
+            return None;
+        }
+        let trap = find(entry, Transfer::Trap)?;
+        let may_exit = self
+            .entries
+            .iter()
+            .any(|&function| function != kernel && find(function, Transfer::Exit).is_some());
+        (!may_exit).then_some(trap)
+    }
+
     /// The instructions of the function at `entry`, without its callees.
     pub(super) fn body(&self, entry: u32) -> BTreeMap<u32, &Instruction> {
         let mut body = BTreeMap::new();

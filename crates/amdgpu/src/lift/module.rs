@@ -116,6 +116,10 @@ impl ModuleLifter<'_> {
             b.set_origin(Some(entry));
             context.check_frame(frame_bytes);
         }
+        if !is_kernel && let Some(trap) = self.flow.sure_trap(entry, self.descriptor.entry) {
+            b.set_origin(Some(trap));
+            b.doomed(context.registers.exec());
+        }
         let stack = Stack::new(&context, &self.flow, entry, &self.kernel_spills);
         lift_blocks(&context, &self.flow, &stack, &mut self.progress, entry)?;
         Ok(context.registers.count())

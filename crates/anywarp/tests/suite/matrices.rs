@@ -184,12 +184,8 @@ fn any_product_on_any_unit() {
             any_product(rng, types, lanes)
         };
         let (input, mut function) = (any_input(rng, product, lanes), specialized(product, lanes));
-        let host = Subgroup {
-            size: lanes,
-            max_repeated_words: u32::MAX,
-            reconverges: rng.bool(),
-            max_shared_bytes: 0,
-        };
+        let host =
+            Subgroup { size: lanes, max_repeated: u32::MAX, reconverges: rng.bool(), max_shared_bytes: 0 };
         anywarp_lower::map_warps(&mut function, host, &any_units(rng, lanes)).unwrap();
         anywarp_opt::clean_up(&mut function);
         on_units += u64::from(function.instructions().any(|inst| matches!(inst.op, Op::MatrixMultiply(_))));

@@ -258,7 +258,11 @@ fn lowered_as_for_nvidia_on_the_cpu() {
         (Op::Fma(FloatMode::IEEE), Type::F32),
         Quirks { f32_denormals: [true; 2], ..Quirks::default() },
     );
-    let options = FloatOptions { exactness: Exactness::Guest, zero: Some(OpaqueZero::Computed) };
+    let options = FloatOptions {
+        exactness: Exactness::Guest,
+        zero: Some(OpaqueZero::Computed),
+        allows_routines: false,
+    };
     let fusing = Cell::new(0);
     check(100, |case| {
         let mut function = case.program().module().unwrap().kernel.clone();

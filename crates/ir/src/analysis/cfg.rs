@@ -122,6 +122,7 @@ impl Dominators {
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.ranks[b].wrapping_sub(self.ranks[a]) < self.subtree_sizes[a]
     }

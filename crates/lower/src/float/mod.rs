@@ -20,8 +20,6 @@ mod soft_fma;
 mod soft_format;
 mod special;
 
-pub use routines::outline_emulated_floats;
-
 use crate::{Exactness, FloatSupport};
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
@@ -32,6 +30,8 @@ pub struct FloatOptions {
     pub exactness: Exactness,
     /// What hides constants and shared products from a driver. `None` where there is no driver to hide them from.
     pub zero: Option<OpaqueZero>,
+    /// Whether emulations may become functions. The device must then have no `mul_add`, whose rules hold for a whole shader.
+    pub allows_routines: bool,
 }
 
 /// A word that is always 0, though a driver cannot tell.
@@ -45,17 +45,19 @@ pub enum OpaqueZero {
 
 impl From<Exactness> for FloatOptions {
     fn from(exactness: Exactness) -> Self {
-        FloatOptions { exactness, zero: None }
+        FloatOptions { exactness, zero: None, allows_routines: false }
     }
 }
 
 /// What [`legalize_floats`] decided.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct FloatPlan {
     /// What to ask the device to do with `f32` denormals.
     pub request: Denormals,
     /// Whether some operation is now built from others, which must not be fused.
     pub emulates: bool,
+    /// What the function now calls. Each is pure, makes no call, and has one result.
+    pub routines: PrimaryMap<FunctionId, Function>,
 }
 
 struct Legalizer<'a> {
@@ -96,24 +98,24 @@ pub fn legalize_floats(
     {
         merged::settle_nans(function);
     }
+    let operations = function.instructions().filter(|inst| form_of(function, inst).is_some()).count();
+    let uses_routines = options.allows_routines && operations >= routines::MIN_OPERATIONS;
+    let mut routines = routines::Routines::default();
     let emulates = rewrite_values(function, |b, inst| {
-        let form @ (op, _) = form_of(&b.function(), inst)?;
-        let (result, operands) = (inst.results[0], &inst.operands[..]);
-        let quirks = support.quirks(form);
-        if quirks.values || quirks.denormal_operands || !exposed.contains(&result) {
-            return legalizer.replacement(b, form, operands);
-        }
-        match op {
-            _ if op.denormals() == Some(Denormals::Flush) => legalizer.flushing(b, form, operands),
-            _ if !quirks.spoils_denormals(request) => None,
-            Op::Fma(_) if legalizer.can_contract() => Some(b.apply(Op::MulAdd, operands)),
-            _ => Some(legalizer.keeping(b, form, operands)),
+        let form = form_of(&b.function(), inst)?;
+        let is_exposed = exposed.contains(&inst.results[0]);
+        if uses_routines {
+            routines.call(&legalizer, b, form, is_exposed, &inst.operands)
+        } else {
+            legalizer.mend(b, form, is_exposed, &inst.operands)
         }
     });
-    merged::drop_needless_flushes(function);
-    legalizer.hide_constants(function)?;
-    legalizer.secure_fusion(function)?;
-    Ok(FloatPlan { request, emulates: emulates || divides })
+    for function in routines.functions.values_mut().chain([function]) {
+        merged::drop_needless_flushes(function);
+        legalizer.hide_constants(function)?;
+        legalizer.secure_fusion(function)?;
+    }
+    Ok(FloatPlan { request, emulates: emulates || divides, routines: routines.functions })
 }
 
 /// `exposed` has the results of the operations that may meet an `f32` denormal.
@@ -147,6 +149,20 @@ fn choose_request(
 }
 
 impl Legalizer<'_> {
+    /// `None` if the device's own instruction will do. `is_exposed` says whether an `f32` denormal can reach it.
+    fn mend(&self, b: &Builder, form @ (op, _): Form, is_exposed: bool, operands: &[Value]) -> Option<Value> {
+        let quirks = self.support.quirks(form);
+        if quirks.values || quirks.denormal_operands || !is_exposed {
+            return self.replacement(b, form, operands);
+        }
+        match op {
+            _ if op.denormals() == Some(Denormals::Flush) => self.flushing(b, form, operands),
+            _ if !quirks.spoils_denormals(self.request) => None,
+            Op::Fma(_) if self.can_contract() => Some(b.apply(Op::MulAdd, operands)),
+            _ => Some(self.keeping(b, form, operands)),
+        }
+    }
+
     /// Builds one step of an emulation from what the device has. Steps stay clear of `f32` denormals.
     fn step(&self, b: &Builder, op: Op, operands: &[Value]) -> Value {
         let form = (op, op.type_parameter(operands, &b.function()));

@@ -3,6 +3,7 @@
 mod expand;
 mod fences;
 mod narrow;
+mod serial;
 
 pub use expand::expand_cross_lane;
 pub use fences::{has_uneven_syncs, syncs_to_fences};
@@ -29,11 +30,15 @@ pub fn map_warps(function: &mut Function, host: Subgroup, units: &[MatrixUnit]) 
     if host.size > guest {
         run_passes!(function; share_subgroup(host.size));
     }
+    let mut serial = PrimaryMap::new();
+    if host.size < guest && host.max_repeated < u32::MAX {
+        serial = serial::outline_solitary_arms(function, host.max_repeated as usize)?;
+    }
     if needs_masks {
         run_passes!(function; clean_up(), predicate(Scope::Warp, threads)?);
     }
     if host.size < guest {
-        run_passes!(function; clean_up(), narrow::stack_lanes(host)?);
+        run_passes!(function; clean_up(), narrow::stack_lanes(host, serial)?);
     }
     run_passes!(function; expand::expand_masked_reductions());
     Ok(())

@@ -4,10 +4,11 @@
 //! that differs between lanes gets one copy for each layer. The function is predicated, so its
 //! branches are uniform and stay as they are.
 
+use super::serial::THREAD_ARGUMENT;
 use crate::Subgroup;
 use anywarp_ir::analysis::{Cfg, Uniformity};
 use anywarp_ir::*;
-use anywarp_opt::structure;
+use anywarp_opt::{inline_all, rewrite, structure};
 
 const MOST_SHUFFLES_A_LAYER: usize = 4;
 
@@ -25,7 +26,12 @@ struct Stacker<'f> {
     copies: SecondaryMap<Value, Values>,
 }
 
-pub fn stack_lanes(function: &mut Function, host: Subgroup) -> Result<()> {
+/// `serial` has the functions of [`outline_solitary_arms`](super::serial::outline_solitary_arms).
+pub fn stack_lanes(
+    function: &mut Function,
+    host: Subgroup,
+    mut serial: PrimaryMap<FunctionId, Function>,
+) -> Result<()> {
     let body = structure(function)?;
     let uniformity = Uniformity::new(function, &body, Scope::Warp);
     let blocks = Cfg::reachable(function);
@@ -40,7 +46,7 @@ pub fn stack_lanes(function: &mut Function, host: Subgroup) -> Result<()> {
     let scratch = (function.shared_bytes.checked_next_multiple_of(4))
         .filter(|start| start.saturating_add(4 * function.threads()) <= host.max_shared_bytes);
     let accessed_words: usize = function.instructions().map(|inst| words_accessed(function, inst)).sum();
-    let loops_accesses = accessed_words * layers as usize > host.max_repeated_words as usize;
+    let loops_accesses = accessed_words * layers as usize > host.max_repeated as usize;
     let local_stride = function.local_bytes.next_multiple_of(Size::B16.bytes());
     function.workgroup = Some([function.threads() / layers, 1, 1]);
     function.local_bytes = local_stride * layers;
@@ -60,6 +66,17 @@ pub fn stack_lanes(function: &mut Function, host: Subgroup) -> Result<()> {
     let mut old_params = SecondaryMap::new();
     blocks.iter().for_each(|&block| old_params[block] = stacker.stack_params(block));
     blocks.into_iter().for_each(|block| stacker.stack_block(block, &old_params));
+    for callee in serial.values_mut() {
+        rewrite(callee, |b, inst| {
+            if inst.op.space() == Some(Space::Local) {
+                let thread = b.function_mut().argument(THREAD_ARGUMENT);
+                let layer = b.and(b.shr(thread, size.ilog2()), layers - 1);
+                inst.operands[0] = b.add(inst.operands[0], b.mul(layer, local_stride));
+            }
+            None
+        });
+    }
+    inline_all(function, serial);
     Ok(())
 }
 
@@ -111,8 +128,9 @@ impl Stacker<'_> {
                 self.copies[inst.results[0]] = results;
                 continue;
             }
-            if self.loops_accesses && count > 1 && words_accessed(&self.b.function(), &inst) > 0 {
-                for (&old, copies) in inst.results.iter().zip(self.access_in_loop(&inst)) {
+            let is_slow = self.loops_accesses && count > 1 && words_accessed(&self.b.function(), &inst) > 0;
+            if is_slow || inst.op.is_call() {
+                for (&old, copies) in inst.results.iter().zip(self.in_loop(&inst)) {
                     self.copies[old] = copies;
                 }
                 continue;
@@ -159,11 +177,12 @@ impl Stacker<'_> {
         Values::from_slice(&[result])
     }
 
-    /// Each invocation goes through its own active layers, so the access needs no guard. Gives the copies of each result.
-    fn access_in_loop(&self, inst: &Instruction) -> Vec<Values> {
+    /// Each invocation goes through its own active layers, so the access or the call needs no guard. Gives the copies of each result.
+    fn in_loop(&self, inst: &Instruction) -> Vec<Values> {
         let b = &self.b;
         b.set_guard(None);
-        let is_active = |layer| inst.guard.map_or(b.boolean(true), |guard| self.copy(guard, layer));
+        let guard = if inst.op.is_call() { Some(inst.operands[0]) } else { inst.guard };
+        let is_active = |layer| guard.map_or(b.boolean(true), |guard| self.copy(guard, layer));
         let active = (0..self.layers)
             .fold(b.word(0), |bits, layer| b.or(bits, b.select(is_active(layer), 1u32 << layer, 0)));
         let [test, body, done] = [(); 3].map(|()| b.new_block());
@@ -186,8 +205,13 @@ impl Stacker<'_> {
         if inst.op.space() == Some(Space::Local) {
             operands[0] = b.add(operands[0], b.mul(layer, self.local_stride));
         }
+        let types = b.function().types_of(&inst.results);
+        let results = match inst.op {
+            Op::Call(callee) => b.results_of(b.call(callee, &operands[..]), &types),
+            op => b.emit(op, &operands),
+        };
         let mut args = vec![later];
-        for (result, copies) in b.emit(inst.op, &operands).into_iter().zip(&copies) {
+        for (result, copies) in results.into_iter().zip(&copies) {
             args.extend((0u32..).zip(copies).map(|(own, &copy)| b.select(b.eq(layer, own), result, copy)));
         }
         b.jump(Edge { target: test, args });

@@ -4,23 +4,26 @@
 //! callees as it is copied.
 
 use super::copy::{Linker, copy_body};
-use super::plan::choose_inlined;
+use super::plan::{choose_inlined, is_shared_ending};
 use crate::rewrite;
 use anywarp_ir::*;
+use rustc_hash::FxHashMap;
 
 /// The body of each function that is to be inlined.
 type Bodies = SecondaryMap<FunctionId, Option<Function>>;
 
-/// One inlined call.
-struct Inlined<'a> {
+/// Inlines into one function.
+struct Inliner<'a> {
     bodies: &'a Bodies,
-    /// Each block that would return, with its results.
+    /// The one copy of each callee that [`is_shared_ending`]. Its parameters are the arguments.
+    endings: FxHashMap<FunctionId, Block>,
+    /// Each block that would return from the innermost open call, with its results.
     returns: Vec<(Block, Vec<Value>)>,
 }
 
-impl Linker for Inlined<'_> {
+impl Linker for Inliner<'_> {
     fn call(&mut self, b: &Builder, call: &Instruction, result_types: &[Type]) -> Values {
-        inline(b, self.bodies, call).unwrap_or_else(|| {
+        self.inline(b, call).unwrap_or_else(|| {
             let copy = match call.op {
                 Op::Call(id) => b.call(id, call.arguments()),
                 _ => b.call_indirect(call.operands[0], call.arguments()),
@@ -34,24 +37,66 @@ impl Linker for Inlined<'_> {
     }
 }
 
-/// Gives the results, or `None` if the instruction stays.
-fn inline(b: &Builder, bodies: &Bodies, call: &Instruction) -> Option<Values> {
-    let Op::Call(id) = call.op else { return None };
-    let callee = bodies[id].as_ref()?;
-    let site = CallSite { origin: call.origin, location: call.location };
-    let mut inlined = Inlined { bodies, returns: Vec::new() };
-    copy_body(b, callee, &call.operands, Some(site), &mut inlined);
-    if let [(block, results)] = &inlined.returns[..] {
+impl Inliner<'_> {
+    /// Gives the blocks that would return.
+    fn copy(
+        &mut self,
+        b: &Builder,
+        callee: &Function,
+        arguments: &[Value],
+        site: Option<CallSite>,
+    ) -> Vec<(Block, Vec<Value>)> {
+        let outer = std::mem::take(&mut self.returns);
+        copy_body(b, callee, arguments, site, self);
+        std::mem::replace(&mut self.returns, outer)
+    }
+
+    /// Gives the results, or `None` if the instruction stays.
+    fn inline(&mut self, b: &Builder, call: &Instruction) -> Option<Values> {
+        let Op::Call(id) = call.op else { return None };
+        let callee = self.bodies[id].as_ref()?;
+        let returns = if is_shared_ending(callee) {
+            self.jump_to_ending(b, id, callee, &call.operands);
+            Vec::new()
+        } else {
+            self.copy(
+                b,
+                callee,
+                &call.operands,
+                Some(CallSite { origin: call.origin, location: call.location }),
+            )
+        };
+        Some(join_returns(b, returns, callee.result_types()))
+    }
+
+    fn jump_to_ending(&mut self, b: &Builder, id: FunctionId, callee: &Function, arguments: &[Value]) {
+        let is_new = !self.endings.contains_key(&id);
+        let target = *self.endings.entry(id).or_insert_with(|| b.new_block());
+        b.jump(Edge { target, args: arguments.to_vec() });
+        if is_new {
+            b.switch_to(target);
+            let params: Values = callee.argument_types().iter().map(|&ty| b.add_param(target, ty)).collect();
+            for (block, _) in self.copy(b, callee, &params, None) {
+                b.switch_to(block);
+                b.end_thread();
+            }
+        }
+    }
+}
+
+/// Leaves the builder where the caller goes on, and gives the results there.
+fn join_returns(b: &Builder, returns: Vec<(Block, Vec<Value>)>, types: &[Type]) -> Values {
+    if let [(block, results)] = &returns[..] {
         b.switch_to(*block);
-        return Some(Values::from_slice(results));
+        return Values::from_slice(results);
     }
     let after = b.new_block();
-    for (block, args) in inlined.returns {
+    for (block, args) in returns {
         b.switch_to(block);
         b.jump(Edge { target: after, args });
     }
     b.switch_to(after);
-    Some(callee.result_types().iter().map(|&ty| b.add_param(after, ty)).collect())
+    types.iter().map(|&ty| b.add_param(after, ty)).collect()
 }
 
 /// No function has variables, and all are reachable. Those that were inlined are left in the module.
@@ -64,6 +109,23 @@ pub fn inline_calls(module: &mut Module) {
     let staying =
         module.functions.iter_mut().filter(|(id, function)| !is_inlined[*id] || function.address.is_some());
     for function in staying.map(|(_, function)| function).chain([&mut module.kernel]) {
-        rewrite(function, |b, inst| inline(b, &bodies, inst));
+        inline_into(function, &bodies);
     }
+}
+
+/// Inlines every call of a function. The callees are not recursive.
+pub fn inline_all(function: &mut Function, callees: PrimaryMap<FunctionId, Function>) {
+    if callees.is_empty() {
+        return;
+    }
+    let mut bodies = Bodies::new();
+    for (id, callee) in callees {
+        bodies[id] = Some(callee);
+    }
+    inline_into(function, &bodies);
+}
+
+fn inline_into(function: &mut Function, bodies: &Bodies) {
+    let mut inliner = Inliner { bodies, endings: FxHashMap::default(), returns: Vec::new() };
+    rewrite(function, |b, inst| inliner.inline(b, inst));
 }

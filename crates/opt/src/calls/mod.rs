@@ -22,6 +22,6 @@ mod signatures;
 pub use flatten::flatten_calls;
 pub use graph::remove_unreachable_functions;
 pub use indirect::promote_indirect_calls;
-pub use inline::inline_calls;
+pub use inline::{inline_all, inline_calls};
 pub use registers::pass_in_registers;
 pub use signatures::prune_signatures;

@@ -7,6 +7,7 @@
 use super::graph::CallGraph;
 use anywarp_ir::analysis::Cfg;
 use anywarp_ir::*;
+use rustc_hash::FxHashSet;
 
 /// How much a module may grow by, in the units of [`weight`].
 const GROWTH_BUDGET: u64 = 20_000;
@@ -28,10 +29,20 @@ fn weight(function: &Function, inst: &Instruction) -> u64 {
     }
 }
 
+/// Whether all calls to it from one function can share a copy: it never returns, and a warp makes calls as a whole, so that
+/// no two of them meet.
+pub fn is_shared_ending(function: &Function) -> bool {
+    let returns = |block: Block| {
+        let halts = function.block_instructions(block).any(|inst| inst.op == Op::Halt);
+        matches!(function.blocks[block].terminator, Terminator::Return(_)) && !halts
+    };
+    function.convention.masks_lanes && !Cfg::reachable(function).into_iter().any(returns)
+}
+
 #[derive(Clone, Default)]
 struct Summary {
     weight: u64,
-    /// With repeats.
+    /// One for each copy that inlining would make.
     callees: Vec<FunctionId>,
 }
 
@@ -99,11 +110,14 @@ impl Planner<'_> {
 
 /// Which functions to inline at all their direct calls. Every function of the module is reachable.
 pub fn choose_inlined(module: &Module) -> SecondaryMap<FunctionId, bool> {
-    let kernel = Summary::of(&module.kernel);
-    let summaries: PrimaryMap<FunctionId, Summary> = module.functions.values().map(Summary::of).collect();
+    let mut kernel = Summary::of(&module.kernel);
+    let mut summaries: PrimaryMap<FunctionId, Summary> = module.functions.values().map(Summary::of).collect();
     let mut copies = SecondaryMap::new();
-    for &id in summaries.values().chain([&kernel]).flat_map(|summary| &summary.callees) {
-        copies[id] += 1;
+    let endings: PrimaryMap<FunctionId, bool> = module.functions.values().map(is_shared_ending).collect();
+    for summary in summaries.values_mut().chain([&mut kernel]) {
+        let mut seen = FxHashSet::default();
+        summary.callees.retain(|&id| !endings[id] || seen.insert(id));
+        summary.callees.iter().for_each(|&id| copies[id] += 1);
     }
     for (id, function) in &module.functions {
         copies[id] += u64::from(function.address.is_some());

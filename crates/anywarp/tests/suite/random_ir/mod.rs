@@ -90,7 +90,7 @@ fn on_the_evaluator_as_a_host_of_each_size() {
             Subgroup {
                 size: 4 << (number % 5),
                 reconverges: number % 2 == 0,
-                max_repeated_words: if number % 7 < 3 { 0 } else { u32::MAX },
+                max_repeated: if number % 7 < 3 { 0 } else { u32::MAX },
                 max_shared_bytes: if number % 3 == 0 { 0 } else { 32768 },
             },
             &[],
