@@ -10,7 +10,8 @@
 //! %v = shuffle %x, (first of %m)      ; %v is %x
 //! ```
 //!
-//! If any operation could read a lane outside the mask, the code stays as it is.
+//! If any operation could read a lane outside the mask, the code stays as it is. What memory holds after a failed launch is
+//! unspecified, so stores of words and atomic loads also lose their fallbacks for unaligned addresses, which are half the code.
 
 use crate::{rewrite, structure};
 use anywarp_ir::analysis::{Cfg, Dominators, Uniformity};
@@ -142,6 +143,8 @@ fn isolate(function: &mut Function, doomed: &FxHashSet<Inst>) {
         .filter(|inst| inst.operands.first().is_some_and(|mask| doomed_ballots.contains(mask)));
     let as_vote = |inst: &Instruction| Some((*inst.results.first()?, function.as_vote(inst.results[0])?));
     let votes: FxHashMap<Value, (Value, bool)> = tests.filter_map(as_vote).collect();
+    let atomic_origins: FxHashSet<u32> = function.convention.atomic_origins.iter().copied().collect();
+    let is_atomic = |inst: &Instruction| inst.origin.is_some_and(|origin| atomic_origins.contains(&origin));
     let trap_address = function.convention.trap_address();
     let lane_mask = Type::lane_mask(function.warp_width);
     rewrite(function, |b, inst| {
@@ -157,6 +160,14 @@ fn isolate(function: &mut Function, doomed: &FxHashSet<Inst>) {
             Op::Fence(scope) => {
                 inst.op = Op::SoloFence(scope);
                 return None;
+            }
+            Op::Store(access) if access.unaligned && access.size >= Size::B4 => {
+                let word = Access { size: Size::B4, unaligned: false, ..access };
+                return Some(b.in_pieces(word, access.size.bytes(), b.and(inst.operands[0], -4), &inst.operands[1..]));
+            }
+            Op::Load(access) if access.unaligned && is_atomic(inst) => {
+                let address = b.and(inst.operands[0], -(access.size.bytes() as i32));
+                return Some(b.load(Access { unaligned: false, ..access }, address));
             }
             Op::Ballot => b.select(inst.operands[0], b.shl(b.constant(lane_mask, 1), b.lane()), 0),
             Op::Shuffle => inst.operands[0],

@@ -6,6 +6,7 @@
 use anywarp_ir::analysis::{Cfg, Dominators};
 use anywarp_ir::*;
 use smallvec::SmallVec;
+use std::collections::BinaryHeap;
 
 /// Replaces all variables by values and block parameters (Cytron et al., pruned).
 pub fn promote_variables(function: &mut Function) {
@@ -79,28 +80,68 @@ fn place_params(
     }
     let frontiers = dominators.frontiers(cfg);
     let mut merged = SecondaryMap::<Block, Vec<(Variable, Value)>>::new();
-    // Each of these has the last variable for which it was so, which saves clearing them.
-    let mut sets = SecondaryMap::<Block, Option<Variable>>::new();
-    let mut needs = SecondaryMap::<Block, Option<Variable>>::new();
-    for (variable, readers) in read_in.iter_mut().filter(|(_, readers)| !readers.is_empty()) {
-        set_in[variable].iter().for_each(|&block| sets[block] = Some(variable));
-        while let Some(block) = readers.pop() {
-            if needs[block].replace(variable) != Some(variable) {
-                readers.extend(
-                    cfg.predecessors[block].iter().copied().filter(|&from| sets[from] != Some(variable)),
-                );
-            }
-        }
-        while let Some(block) = set_in[variable].pop() {
-            for &join in frontiers[block].iter().filter(|&&join| needs[join] == Some(variable)) {
-                if merged[join].last().is_none_or(|(last, _)| *last != variable) {
-                    merged[join].push((variable, function.add_param(join, function.variables[variable])));
-                    set_in[variable].push(join);
+    let mut liveness = Liveness::new(cfg);
+    let crossing: Vec<Variable> = function.variables.keys().filter(|&variable| !read_in[variable].is_empty()).collect();
+    for batch in crossing.chunks(u64::BITS as usize) {
+        liveness.solve(batch.iter().map(|&variable| (&read_in[variable][..], &set_in[variable][..])));
+        for (bit, &variable) in batch.iter().enumerate() {
+            while let Some(block) = set_in[variable].pop() {
+                for &join in frontiers[block].iter().filter(|&&join| liveness.live_in[join] >> bit & 1 == 1) {
+                    if merged[join].last().is_none_or(|(last, _)| *last != variable) {
+                        merged[join].push((variable, function.add_param(join, function.variables[variable])));
+                        set_in[variable].push(join);
+                    }
                 }
             }
         }
     }
     merged
+}
+
+/// Where each of up to 64 variables is live, as a bit for each. Only the blocks where one is live are visited.
+struct Liveness<'a> {
+    cfg: &'a Cfg,
+    /// In [`Cfg::order`].
+    positions: SecondaryMap<Block, u32>,
+    live_in: SecondaryMap<Block, u64>,
+    set: SecondaryMap<Block, u64>,
+    /// The blocks that have a bit in either.
+    touched: Vec<Block>,
+}
+
+impl<'a> Liveness<'a> {
+    fn new(cfg: &'a Cfg) -> Self {
+        let mut positions = SecondaryMap::new();
+        cfg.order.iter().zip(0..).for_each(|(&block, position)| positions[block] = position);
+        Liveness { cfg, positions, live_in: SecondaryMap::new(), set: SecondaryMap::new(), touched: Vec::new() }
+    }
+
+    /// Each variable comes as the blocks that read it before they set it, and those that set it.
+    fn solve<'b>(&mut self, variables: impl Iterator<Item = (&'b [Block], &'b [Block])>) {
+        for block in self.touched.drain(..) {
+            self.live_in[block] = 0;
+            self.set[block] = 0;
+        }
+        // The latest block goes first, so that most are visited once.
+        let mut pending = BinaryHeap::new();
+        for (bit, (readers, setters)) in variables.enumerate() {
+            readers.iter().for_each(|&block| self.live_in[block] |= 1 << bit);
+            setters.iter().for_each(|&block| self.set[block] |= 1 << bit);
+            self.touched.extend(readers.iter().chain(setters));
+            pending.extend(readers.iter().map(|&block| self.positions[block]));
+        }
+        while let Some(position) = pending.pop() {
+            let block = self.cfg.order[position as usize];
+            for &from in &self.cfg.predecessors[block] {
+                let gained = self.live_in[block] & !self.set[from] & !self.live_in[from];
+                if gained != 0 {
+                    self.live_in[from] |= gained;
+                    self.touched.push(from);
+                    pending.push(self.positions[from]);
+                }
+            }
+        }
+    }
 }
 
 /// Turns every block parameter into a variable that is set on the way in.

@@ -19,9 +19,12 @@ use demand::Demands;
 const MAX_ROUNDS: usize = 10;
 
 pub fn unmask(function: &mut Function) -> Result<()> {
-    for _ in 0..MAX_ROUNDS {
+    for round in 0..MAX_ROUNDS {
         let mut changed = truth::simplify_booleans(function);
-        run_passes!(function; clean_up(), compact());
+        if changed || round == 0 {
+            run_passes!(function; clean_up());
+        }
+        run_passes!(function; compact());
         let body = structure(function)?;
         changed |= fold_uniform_in(function, &body);
         let conditions = Conditions::new(function, &body);
