@@ -1,7 +1,7 @@
 //! What HSA's runtime gives a kernel: hidden arguments in bank 0, and the dispatch packet in bank 1.
 
 use crate::object::{Descriptor, KernelNote};
-use anywarp_ir::{Axis, Convention, MAX_BANK_BYTES, Space, Supplied, Supply};
+use anywarp_ir::{Axis, Convention, HiddenArgument, HiddenValue, MAX_BANK_BYTES, Space};
 
 pub const PACKET_BANK: u32 = 1;
 
@@ -31,48 +31,48 @@ pub fn local_bytes(descriptor: &Descriptor) -> u32 {
 }
 
 /// What is not provided, such as the heap, is a null pointer.
-fn hidden(kind: &str) -> Option<Supplied> {
+fn hidden(kind: &str) -> Option<HiddenValue> {
     let kind = kind.strip_prefix("hidden_")?;
     let axis = |prefix| Axis::from_name(kind.strip_prefix(prefix)?);
     Some(match kind {
-        _ if let Some(axis) = axis("block_count_") => Supplied::Groups(axis),
-        _ if let Some(axis) = axis("group_size_") => Supplied::Threads(axis),
-        "grid_dims" => Supplied::Number(DIMENSIONS),
-        "hostcall_buffer" => Supplied::HostCalls,
-        "dynamic_lds_size" => Supplied::ExtraShared,
-        "shared_base" => Supplied::Number(aperture(false)),
-        "private_base" => Supplied::Number(aperture(true)),
-        _ => Supplied::Number(0),
+        _ if let Some(axis) = axis("block_count_") => HiddenValue::Groups(axis),
+        _ if let Some(axis) = axis("group_size_") => HiddenValue::Threads(axis),
+        "grid_dims" => HiddenValue::Number(DIMENSIONS),
+        "hostcall_buffer" => HiddenValue::HostCalls,
+        "dynamic_lds_size" => HiddenValue::ExtraShared,
+        "shared_base" => HiddenValue::Number(aperture(false)),
+        "private_base" => HiddenValue::Number(aperture(true)),
+        _ => HiddenValue::Number(0),
     })
 }
 
 pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
     let per_axis = Axis::ALL.iter().zip(0..).flat_map(|(&axis, index)| {
         [
-            (GROUP_SIZE + 2 * index, 2, Supplied::Threads(axis)),
-            (12 + 4 * index, 4, Supplied::GridThreads(axis)),
+            (GROUP_SIZE + 2 * index, 2, HiddenValue::Threads(axis)),
+            (12 + 4 * index, 4, HiddenValue::GridThreads(axis)),
         ]
     });
     let packet = [
-        (0, 4, Supplied::Number(KERNEL_DISPATCH_HEADER | DIMENSIONS << 16)),
-        (10, 2, Supplied::Number(0)),
-        (24, 4, Supplied::Number(local_bytes(descriptor))),
-        (28, 4, Supplied::AllShared),
-        (ARGUMENTS_ADDRESS, 8, Supplied::BankAddress(0)),
-        (PACKET_ADDRESS, 8, Supplied::BankAddress(PACKET_BANK)),
-        (DATA_ADDRESS, 8, Supplied::DataAddress),
-        (TRAP_ADDRESS, 8, Supplied::TrapAddress),
-        (FIRST_PADDING, 4, Supplied::FirstPadding),
-        (HOST_CALLS_ADDRESS, 8, Supplied::HostCalls),
+        (0, 4, HiddenValue::Number(KERNEL_DISPATCH_HEADER | DIMENSIONS << 16)),
+        (10, 2, HiddenValue::Number(0)),
+        (24, 4, HiddenValue::Number(local_bytes(descriptor))),
+        (28, 4, HiddenValue::AllShared),
+        (ARGUMENTS_ADDRESS, 8, HiddenValue::BankAddress(0)),
+        (PACKET_ADDRESS, 8, HiddenValue::BankAddress(PACKET_BANK)),
+        (DATA_ADDRESS, 8, HiddenValue::DataAddress),
+        (TRAP_ADDRESS, 8, HiddenValue::TrapAddress),
+        (FIRST_PADDING, 4, HiddenValue::FirstPadding),
+        (HOST_CALLS_ADDRESS, 8, HiddenValue::HostCalls),
     ];
-    let in_packet = per_axis.chain(packet).map(|(offset, bytes, value)| Supply {
+    let in_packet = per_axis.chain(packet).map(|(offset, bytes, value)| HiddenArgument {
         bank: PACKET_BANK,
         offset,
         bytes,
         value,
     });
     let in_arguments = note.arguments.iter().filter_map(|argument| {
-        Some(Supply {
+        Some(HiddenArgument {
             bank: 0,
             offset: argument.offset,
             bytes: argument.bytes.min(8),
@@ -88,7 +88,7 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
     });
     Convention {
         masks_lanes: true,
-        supplies: in_packet.chain(in_arguments).collect(),
+        hidden_arguments: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,
         pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),
         // Version 4 of code objects has no flag for such a stack. There LLVM adds a guess of at least 4096 bytes instead.

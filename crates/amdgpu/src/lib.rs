@@ -9,10 +9,12 @@ mod decode;
 mod flow;
 mod lift;
 mod object;
+mod opcode;
 mod print;
 
 pub use convention::DYNAMIC_STACK_BYTES;
 pub use decode::{Instruction, decode, mnemonics};
 pub use object::{
-    CodeObject, GENERIC_PROCESSOR, Kernel, is_code_object, processors, processors_in, stored_length, unbundle,
+    CodeObject, EntryPoint, GENERIC_PROCESSOR, is_code_object, processors, processors_in, stored_length,
+    unbundle,
 };

@@ -2,7 +2,8 @@
 
 use crate::decode::*;
 use crate::flow::Flow;
-use crate::object::Kernel;
+use crate::object::EntryPoint;
+use crate::opcode::{Access, Addressing, Alu, Float, Lanes, Opcode, Packed, Vector};
 use anywarp_ir::Result;
 use std::fmt::{self, Display, Formatter};
 
@@ -80,7 +81,7 @@ impl Display for Dpp {
 impl Instruction {
     /// Whether its sign bits are listed after the operands.
     fn lists_signs(&self) -> bool {
-        self.row.format == Format::Vop3p && !self.stem().starts_with("fma_mix")
+        matches!(self.opcode(), Opcode::Packed(packed) if !matches!(packed, Packed::Mixed(_)))
     }
 
     fn operand_text(&self, operand: Operand) -> String {
@@ -112,7 +113,9 @@ impl Instruction {
             self.sources.iter().enumerate().filter(|source| !is_implied(source)).map(|(_, source)| source);
         let mut texts: Vec<String> =
             results.chain(sources).map(|&operand| self.operand_text(operand)).collect();
-        let descriptors = texts.len().saturating_sub(1 + usize::from(self.has_sampler()));
+        let descriptors = texts.len().saturating_sub(
+            1 + usize::from(matches!(self.opcode(), Opcode::Image(image) if image.has_sampler())),
+        );
         if format == Format::Image && descriptors > 2 {
             let addresses = format!("[{}]", texts[1..descriptors].join(", "));
             texts.splice(1..descriptors, [addresses]);
@@ -150,9 +153,16 @@ impl Instruction {
             _ if flags.is_long => {
                 let mut halves = each(|source| source.takes_high[0]);
                 // An accumulator counts as a third source.
-                halves.extend((self.stem() == "fmac").then_some(false));
+                halves.extend((self.opcode() == Opcode::Alu(Alu::Float(Float::Fmac))).then_some(false));
                 halves.extend(self.results.first().map(|result| result.takes_high[0]));
-                let count = if self.stem().starts_with("permlane") { 2 } else { 4 };
+                let count = if matches!(
+                    self.opcode(),
+                    Opcode::Vector(Vector::Lanes(Lanes::WithinRow | Lanes::AcrossRows))
+                ) {
+                    2
+                } else {
+                    4
+                };
                 texts.push(bits("op_sel", false, halves.into_iter().take(count).collect()));
             }
             Format::Smem => {
@@ -160,7 +170,12 @@ impl Instruction {
                     self.sources.last().is_some_and(|offset| offset.place != Place::Scalar(NULL));
                 texts.push(word(&format!("offset:{}", self.hex_offset()), has_register && self.offset != 0));
             }
-            Format::Ds if self.stem().contains("2addr") => {
+            Format::Ds
+                if matches!(
+                    self.opcode(),
+                    Opcode::Access(Access { addressing: Addressing::Pair { .. }, .. })
+                ) =>
+            {
                 texts.extend([number("offset0", self.offset & 0xff), number("offset1", self.offset >> 8)])
             }
             _ => texts.push(number("offset", self.offset)),
@@ -189,7 +204,7 @@ impl Display for Instruction {
     }
 }
 
-impl Kernel<'_> {
+impl EntryPoint<'_> {
     /// The instructions that it can reach, those of its callees included.
     pub fn disassemble(self) -> Result<String> {
         let flow = Flow::explore(self.object, &self.descriptor()?)?;

@@ -1,4 +1,4 @@
-//! The example graphs on a large frame, beside a plain copy. `tools/bench-graphs` runs this beside other compilers.
+//! The example graphs on a large frame, beside a plain copy. `tools/benchmarks/bench-graphs` runs this beside other compilers.
 //!
 //!     ANYWARP_DEVICE=vulkan cargo bench --bench graphs [-- FRAME_FILE OUT_DIR]
 //!

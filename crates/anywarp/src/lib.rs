@@ -52,11 +52,11 @@
 //! from this documentation and the IR's text form are internal.
 #![warn(missing_docs)]
 
+mod d4r;
 pub mod graph;
 mod inspect;
 mod job;
 mod module;
-mod phases;
 mod recognise;
 mod shader;
 mod translate;

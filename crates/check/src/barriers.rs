@@ -2,7 +2,8 @@
 
 use crate::lanes::{Lanes, ones};
 use crate::order::Stamp;
-use crate::watch::Reporter;
+
+use crate::reporter::Reporter;
 
 /// Some lanes that wait at one barrier.
 struct Arrival {

@@ -1,5 +1,7 @@
 //! What a check reports.
 
+use anywarp_ir::Allocation;
+
 /// The kinds of bug that a check finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -41,4 +43,9 @@ pub struct Party {
     pub deed: &'static str,
     /// The guest instruction, unless the thread has exited.
     pub origin: Option<u32>,
+}
+
+pub(crate) fn within(allocation: &Allocation, address: u64) -> String {
+    let Allocation { address: start, size, label } = allocation;
+    format!("global memory at offset {} of {label} ({size} bytes)", address - start)
 }

@@ -4,7 +4,8 @@ use crate::lanes::Lanes;
 use crate::order::{Clock, Stamp};
 use crate::shadow::{Part, Shadow};
 use crate::sites::Touch;
-use crate::watch::Reporter;
+
+use crate::reporter::Reporter;
 use crate::written::{Lack, Written};
 use crate::{Ledger, lock};
 use anywarp_ir::Allocation;

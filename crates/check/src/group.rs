@@ -1,11 +1,13 @@
 //! Follows one workgroup.
 
 use crate::barriers::Barriers;
+use crate::class::Class;
 use crate::lanes::{LANES, Lanes, ones};
 use crate::order::{Clock, Stamp};
+use crate::reporter::Reporter;
 use crate::shared::SharedShadow;
-use crate::sites::{Class, Event, Sites, Touch};
-use crate::watch::{Reporter, Watch};
+use crate::sites::{Event, Sites, Touch};
+use crate::watch::Watch;
 use crate::written::Written;
 use anywarp_ir::{Result, Space};
 
@@ -34,7 +36,7 @@ impl<'a> GroupWatch<'a> {
             barriers: Barriers::default(),
             shared: SharedShadow::new(sites.shared_bytes),
             local: unwritten_locals(sites),
-            reporter: Reporter::new(watch),
+            reporter: Reporter::new(&watch.findings),
         }
     }
 

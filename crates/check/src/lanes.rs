@@ -1,6 +1,6 @@
 //! What an engine tells of a note.
 
-use crate::sites::Class;
+use crate::class::Class;
 use std::ops::Range;
 
 /// A multiple of every warp's width.

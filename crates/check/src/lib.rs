@@ -6,6 +6,7 @@
 //! runs to its workgroup's [`GroupWatch`]. `docs/checking.md` has the rules.
 
 mod barriers;
+mod class;
 mod finding;
 mod global;
 mod group;
@@ -13,6 +14,7 @@ mod lanes;
 mod ledger;
 mod order;
 mod quarantine;
+mod reporter;
 mod screen;
 mod shadow;
 mod shared;

@@ -7,13 +7,11 @@
 use crate::lanes::Lanes;
 use crate::lock;
 use crate::sites::Sites;
+use crate::sites::THREAD_BITS;
 use anywarp_ir::{Error, MAX_THREADS, Result, Scope};
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-
-const THREAD_BITS: u32 = MAX_THREADS.ilog2();
-pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS);
 
 /// One access by one thread. The default is none.
 #[derive(Clone, Copy, Default)]

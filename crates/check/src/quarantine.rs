@@ -41,7 +41,7 @@ impl Quarantine {
 
 impl Finding {
     pub fn use_after_free(freed: &Allocation, address: u64, party: Party) -> Self {
-        let summary = format!("use after free of {}", crate::watch::within(freed, address));
+        let summary = format!("use after free of {}", crate::finding::within(freed, address));
         Finding { kind: FindingKind::UseAfterFree, summary, parties: vec![party] }
     }
 }

@@ -1,7 +1,8 @@
 //! A quick test of whether two threads may have met at a word of shared memory since the last barrier.
 
 use crate::lanes::{Lanes, ones};
-use crate::sites::Class;
+
+use crate::class::Class;
 use anywarp_ir::MAX_THREADS;
 
 const WORD_BYTES: u32 = 4;

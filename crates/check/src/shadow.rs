@@ -2,7 +2,8 @@
 
 use crate::lanes::Run;
 use crate::order::{Clock, Stamp};
-use crate::sites::Class;
+
+use crate::class::Class;
 use anywarp_ir::overlap;
 
 /// No access is larger.

@@ -3,12 +3,14 @@
 //! Between two barriers, most kernels only read what they do not write, or keep each written word to one thread. While
 //! that is seen to hold, accesses are put aside whole, and the next barrier drops them unrecorded.
 
+use crate::class::Class;
 use crate::lanes::Lanes;
 use crate::order::{Clock, Stamp};
 use crate::screen::Screen;
 use crate::shadow::{Part, Shadow};
-use crate::sites::{Class, Touch};
-use crate::watch::Reporter;
+use crate::sites::Touch;
+
+use crate::reporter::Reporter;
 use crate::written::{Lack, Written};
 use anywarp_ir::overlap;
 use std::ops::Range;

@@ -1,19 +1,10 @@
 //! The pass that adds notes, and the table of what they stand for.
 
-use crate::order::MAX_SITES;
+use crate::class::Class;
+
 use anywarp_ir::analysis::{Cfg, polled};
 use anywarp_ir::*;
 use rustc_hash::FxHashSet;
-
-/// What an access can race with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Class {
-    Read,
-    Write,
-    /// A store that follows a fence. Machine code has no other sign of a release, so atomics do not race with it.
-    Signal,
-    Atomic,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Touch {
@@ -209,3 +200,8 @@ impl Instrumenter {
         self.sites.origins.push(inst.and_then(|inst| inst.origin));
     }
 }
+
+/// A stamp has a thread and a site in one word.
+pub const THREAD_BITS: u32 = MAX_THREADS.ilog2();
+
+pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS);

@@ -19,7 +19,7 @@ pub const DIMENSIONS_OFFSET: u32 = 24;
 /// Of the shared memory that arguments point into. No type needs more.
 pub const SHARED_ALIGNMENT: u32 = 128;
 
-pub struct Kernel {
+pub struct EntryPoint {
     pub name: String,
     pub(crate) function: Id,
     pub arguments: Vec<Argument>,
@@ -55,7 +55,7 @@ pub enum ArgumentKind {
     Sampler,
 }
 
-impl Kernel {
+impl EntryPoint {
     /// Intel's compiler gives a kernel that uses subgroups 16 lanes, or 8 if its workgroup has no more threads than
     /// that or it is short of registers. A kernel that counts on 8, as OpenCV's `gemm` does, only shows it by the rows
     /// of its workgroup, each of which it takes for a subgroup. So rows that 8 divides and 16 does not get 8 lanes.
@@ -81,14 +81,14 @@ fn hinted_type(hint: u32) -> Option<String> {
 }
 
 impl Module {
-    pub(crate) fn find_kernels(&self) -> Result<Vec<Kernel>> {
+    pub(crate) fn find_kernels(&self) -> Result<Vec<EntryPoint>> {
         let strings: Vec<String> = self.all(Op::String).map(|inst| inst.text(0).0).collect();
         let lists = strings.iter().filter_map(|string| string.rsplit_once('.')).collect();
         self.all(Op::EntryPoint).map(|inst| self.kernel(inst, &lists).map_err(located(inst))).collect()
     }
 
     /// `lists` are what `llvm-spirv` keeps of the arguments' source.
-    fn kernel(&self, entry: Instruction, lists: &FxHashMap<&str, &str>) -> Result<Kernel> {
+    fn kernel(&self, entry: Instruction, lists: &FxHashMap<&str, &str>) -> Result<EntryPoint> {
         let (function, name) = (entry.id(1)?, entry.text(2).0);
         if entry.named(0, ExecutionModel::from_u32)? != ExecutionModel::Kernel {
             return Err(Error::malformed("the entry point is not a kernel"));
@@ -131,7 +131,7 @@ impl Module {
             let found = self.mode(function, plain).map(|mode| axes(mode, &|mode, axis| mode.word(axis)));
             found.or_else(|| Some(axes(self.mode(function, by_id)?, &constant))).transpose()
         };
-        Ok(Kernel {
+        Ok(EntryPoint {
             workgroup: size(ExecutionMode::LocalSize, ExecutionMode::LocalSizeId)?,
             workgroup_hint: size(ExecutionMode::LocalSizeHint, ExecutionMode::LocalSizeHintId)?,
             required_subgroup_size: self

@@ -1,4 +1,4 @@
-//! The front end for OpenCL's SPIR-V: the Kernel model, with 64-bit pointers.
+//! The front end for OpenCL's SPIR-V: the EntryPoint model, with 64-bit pointers.
 //!
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 //!

@@ -1,6 +1,6 @@
 //! What a module declares, found in one pass over its instructions.
 
-use crate::Kernel;
+use crate::EntryPoint;
 use crate::binary::{Binary, Id, Instruction};
 use crate::types::{Kind, Slot, Ty};
 use anywarp_ir::{Error, ImageType, ModuleImage, Result, Type};
@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub struct Module {
     pub(crate) binary: Binary,
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<EntryPoint>,
     /// Its global and constant variables.
     pub image: Arc<ModuleImage>,
     /// Where each of them lies in the image.

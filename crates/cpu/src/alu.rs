@@ -4,14 +4,14 @@ use crate::file::File;
 use crate::halves;
 use crate::lanes::{Selector, per_lane, per_row};
 use crate::program::Step;
-use crate::vectors::{Kernel, kernel, truncate_to_signed, truncate_to_unsigned};
+use crate::vectors::{Primitive, primitive, truncate_to_signed, truncate_to_unsigned};
 use anywarp_ir::*;
 
 pub const FLUSHING: FloatMode = FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE };
 
-pub const COPY: Kernel = per_lane!(|x: u32| x);
+pub const COPY: Primitive = per_lane!(|x: u32| x);
 
-const SELECT: Kernel = kernel!(true, UNROLL, |file, step, _| select::<UNROLL>(file, step));
+const SELECT: Primitive = primitive!(true, UNROLL, |file, step, _| select::<UNROLL>(file, step));
 
 #[inline(always)]
 fn select<const UNROLL: usize>(file: File, step: &Step) {
@@ -114,7 +114,7 @@ macro_rules! float_kernels {
 }
 
 /// The kernel of `op` with the type parameter `t`. One that flushes takes its operands as they are.
-pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
+pub fn primitive(op: Op, t: Type) -> Option<Primitive> {
     const SIGN_16: u32 = 0x8000;
     const EXPONENT_16: u32 = 0x7c00;
     let converts_to = |to| op == Op::Convert(Conversion { to, mode: FloatMode::IEEE });
@@ -165,7 +165,7 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
         (_, Type::F32) if converts_to(Type::F64) => per_lane!(|x: f32| f64::from(x)),
         (_, Type::F64) if converts_to(Type::F32) => per_lane!(|x: f64| x as f32),
         (_, Type::I32) => integer_kernels!(op, u32, i32),
-        (_, Type::I64) => match halves::kernel(op) {
+        (_, Type::I64) => match halves::primitive(op) {
             Some(kernel) => kernel,
             None => integer_kernels!(op, u64, i64),
         },
@@ -177,7 +177,7 @@ pub fn kernel(op: Op, t: Type) -> Option<Kernel> {
 
 /// The kernel of an operation that treats all bits alike, and so runs once for each register of a value. It
 /// takes masks as rows of plain words.
-pub fn bitwise_kernel(op: Op, t: Type) -> Option<Kernel> {
+pub fn bitwise_kernel(op: Op, t: Type) -> Option<Primitive> {
     Some(match op {
         Op::And => per_lane!(|x: u32, y: u32| x & y),
         Op::Or => per_lane!(|x: u32, y: u32| x | y),

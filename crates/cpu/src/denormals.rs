@@ -49,7 +49,7 @@ impl Drop for FloatUnit {
 
 /// Whether [`FloatUnit::set`] flushes as the IR does. An emulated x86 may not.
 pub fn can_flush() -> bool {
-    const SIGN: u32 = crate::alu::SIGN;
+    const SIGN: u32 = (-0.0f32).to_bits();
     let [least, one] = [f32::MIN_POSITIVE, 1.0].map(f32::to_bits);
     let products = [
         // A denormal operand; a tiny result that would round up as a denormal; one that is not tiny once rounded.

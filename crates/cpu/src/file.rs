@@ -310,3 +310,13 @@ impl File<'_> {
         Lanes(std::array::from_fn(|index| words[index] & Lanes::all(rows).0[index]))
     }
 }
+
+/// `std::array::from_fn`, in a form that is sure to be inlined into a function with vector features.
+#[inline(always)]
+pub fn each_lane(mut word: impl FnMut(usize) -> u32) -> Words {
+    let mut words = [0; ROW];
+    for (lane, slot) in words.iter_mut().enumerate() {
+        *slot = word(lane);
+    }
+    words
+}

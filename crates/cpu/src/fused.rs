@@ -3,7 +3,7 @@
 //! A step is bound by its loads and stores, so further arithmetic is nearly free.
 
 use crate::lanes::per_lane;
-use crate::vectors::{Kernel, kernel};
+use crate::vectors::{Primitive, primitive};
 use anywarp_ir::*;
 
 /// One operation of a *chain*. Each takes the result of the one before it.
@@ -64,7 +64,7 @@ const WIDEN: Link = conversion(Type::F16, Type::F32);
 /// later one. `uniform` has a bit for each input that is.
 ///
 /// A chain grows by a link at a time, so each start of one is here too. Every float is rounded on its own.
-pub fn chain(links: &[Link], uniform: u32) -> Option<Kernel> {
+pub fn chain(links: &[Link], uniform: u32) -> Option<Primitive> {
     /// Has a variant for each of these sets of uniform inputs, and picks the first that applies.
     macro_rules! variants {
         ([], $($body:tt)*) => { per_lane!($($body)*) };
@@ -102,7 +102,7 @@ pub fn chain(links: &[Link], uniform: u32) -> Option<Kernel> {
         [SHR, AND, TO_FLOAT] => {
             variants!([0b110], |x: u32, y: u32, z: u32| (x.wrapping_shr(y) & z) as i32 as f32)
         }
-        [NARROW, WIDEN] => kernel!(|file, step, _| for row in step.rows.iter() {
+        [NARROW, WIDEN] => primitive!(|file, step, _| for row in step.rows.iter() {
             let halves = V::narrow_to_halves(file.read(step.inputs[0], row));
             file.write(step.outputs[0], row, V::widen_halves(halves));
         }),
@@ -131,4 +131,4 @@ pub fn chain(links: &[Link], uniform: u32) -> Option<Kernel> {
 }
 
 /// `select(is_nan(x), y, x)` on `f32`, which is how a computed NaN gets its guest's bits.
-pub const REPLACE_NAN: Kernel = per_lane!(|x: f32, y: f32| if x.is_nan() { y } else { x });
+pub const REPLACE_NAN: Primitive = per_lane!(|x: f32, y: f32| if x.is_nan() { y } else { x });

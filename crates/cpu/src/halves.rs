@@ -3,11 +3,11 @@
 //! Joining the halves and parting them again would take more shuffles than these take instructions.
 
 use crate::lanes::{Lane, per_lane};
-use crate::vectors::Kernel;
+use crate::vectors::Primitive;
 use anywarp_ir::Op;
 
 /// `op` on `i64`. In the kernels, `xl` and `xh` are the low and the high half of the first operand.
-pub fn kernel(op: Op) -> Option<Kernel> {
+pub fn primitive(op: Op) -> Option<Primitive> {
     Some(match op {
         Op::Add => per_lane!(|xl: u32, xh: u32, yl: u32, yh: u32| {
             let low = xl.wrapping_add(yl);

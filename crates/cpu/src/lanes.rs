@@ -1,18 +1,9 @@
 //! Turns what one lane computes into a kernel.
 
+use crate::file::each_lane;
 use crate::file::{Bits, File, ROW, Register, Row, Words};
 use crate::program::Step;
 use crate::vectors::Vectors;
-
-/// `std::array::from_fn`, in a form that is sure to be inlined into a function with vector features.
-#[inline(always)]
-pub fn each_lane(mut word: impl FnMut(usize) -> u32) -> Words {
-    let mut words = [0; ROW];
-    for (lane, slot) in words.iter_mut().enumerate() {
-        *slot = word(lane);
-    }
-    words
-}
 
 /// Chooses between rows by the bits of a mask.
 #[derive(Clone, Copy)]
@@ -133,7 +124,7 @@ macro_rules! per_lane {
         $crate::lanes::per_lane!(uniform 0, |$($name: $ty),*| $result)
     };
     (uniform $uniform:literal, |$($name:ident: $ty:ty),*| $result:expr) => {
-        $crate::vectors::kernel!($(<$ty as $crate::lanes::Lane>::REGISTERS == 1)&&*, UNROLL, |file, step, _| {
+        $crate::vectors::primitive!($(<$ty as $crate::lanes::Lane>::REGISTERS == 1)&&*, UNROLL, |file, step, _| {
             let mut inputs = &step.inputs[..];
             $(let $name = $crate::lanes::next_operand::<$ty>(file, &mut inputs, $crate::file::Row::FIRST);)*
             step.rows.for_each::<UNROLL>(
@@ -158,7 +149,7 @@ pub(crate) use per_lane;
 /// Makes a kernel of what one row computes, with `V` as the [`Vectors`].
 macro_rules! per_row {
     (|$name:ident| $result:expr) => {
-        $crate::vectors::kernel!(|file, step, _| for row in step.rows.iter() {
+        $crate::vectors::primitive!(|file, step, _| for row in step.rows.iter() {
             let $name = file.read(step.inputs[0], row);
             file.write(step.outputs[0], row, $result);
         })

@@ -7,6 +7,7 @@
 //! batches take turns at barriers, and workgroups are spread over the cores. See `docs/cpu.md`.
 
 mod access;
+mod addressing;
 mod alu;
 mod batch;
 mod denormals;
@@ -41,7 +42,7 @@ static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     support.fixed_request = Some(Denormals::Keep);
     let divisions = [Type::F32, Type::F64].into_iter().flat_map(|t| [(Op::FDiv, t), (Op::Sqrt, t)]);
     let forms = FloatSupport::candidates().into_iter().chain(divisions);
-    for form @ (op, _) in forms.filter(|&(op, t)| alu::kernel(op, t).is_some()) {
+    for form @ (op, _) in forms.filter(|&(op, t)| alu::primitive(op, t).is_some()) {
         let denormal_operands = op != op.keeping_denormals();
         support.insert(
             form,

@@ -1,8 +1,7 @@
 //! The lowered form of a kernel, and the state that its steps work on.
 
-use crate::access::Addressing;
-use crate::file::{Register, Rows, Storage};
-use crate::vectors::Routine;
+use crate::addressing::Addressing;
+use crate::file::{File, Register, Rows, Storage};
 use anywarp_check::GroupWatch;
 use anywarp_ir::{Allocation, Denormals, Dispatch, Error, Nans, Op};
 
@@ -111,5 +110,25 @@ impl Surroundings<'_> {
         let added_start = self.program.shared_bytes as usize / size_of::<u128>();
         self.shared[..present_end].fill(0);
         self.shared[added_start..].fill(0);
+    }
+}
+
+/// A primitive, compiled for instructions that this processor has.
+#[derive(Clone, Copy)]
+pub struct Routine(unsafe fn(File, &Step, &mut Context) -> Outcome);
+
+#[allow(unsafe_code)]
+impl Routine {
+    /// # Safety
+    ///
+    /// This processor has the instructions that `code` needs.
+    pub unsafe fn new(code: unsafe fn(File, &Step, &mut Context) -> Outcome) -> Self {
+        Routine(code)
+    }
+
+    #[inline(always)]
+    pub fn call(self, file: File, step: &Step, context: &mut Context) -> Outcome {
+        // SAFETY: see `new`.
+        unsafe { self.0(file, step, context) }
     }
 }

@@ -1,25 +1,26 @@
 //! A thread's inputs, and operations across lanes. Predication has already masked their operands.
 
+use crate::file::each_lane;
 use crate::file::{File, ROW, Register, Row, Rows, Words};
-use crate::lanes::{Lane, each_lane};
+use crate::lanes::Lane;
 use crate::program::{Context, Step};
-use crate::vectors::{Kernel, Vectors, kernel};
+use crate::vectors::{Primitive, Vectors, primitive};
 use anywarp_ir::*;
 use std::sync::LazyLock;
 use std::sync::atomic::{Ordering, fence};
 use std::time::Instant;
 
-pub fn kernel(op: Op) -> Option<Kernel> {
+pub fn primitive(op: Op) -> Option<Primitive> {
     Some(match op {
-        Op::LocalIndex => kernel!(|file, step, context| local_index(file, step, context)),
-        Op::GroupId(_) => kernel!(|file, step, context| group_id(file, step, context)),
-        Op::AnyLane => kernel!(|file, step, context| any_lane(file, step, context)),
-        Op::Ballot => kernel!(|file, step, context| ballot(file, step, warp_width(context))),
-        Op::Shuffle => kernel!(|file, step, context| shuffle::<V>(file, step, warp_width(context))),
-        Op::Reduce(_) => kernel!(|file, step, context| reduce::<V>(file, step, warp_width(context))),
-        Op::Note(_) => crate::watch::kernel(),
-        Op::Clock => kernel!(|file, step, _| clock(file, step)),
-        Op::Fence(_) => kernel!(|_, _, _| fence(Ordering::SeqCst)),
+        Op::LocalIndex => primitive!(|file, step, context| local_index(file, step, context)),
+        Op::GroupId(_) => primitive!(|file, step, context| group_id(file, step, context)),
+        Op::AnyLane => primitive!(|file, step, context| any_lane(file, step, context)),
+        Op::Ballot => primitive!(|file, step, context| ballot(file, step, warp_width(context))),
+        Op::Shuffle => primitive!(|file, step, context| shuffle::<V>(file, step, warp_width(context))),
+        Op::Reduce(_) => primitive!(|file, step, context| reduce::<V>(file, step, warp_width(context))),
+        Op::Note(_) => crate::watch::primitive(),
+        Op::Clock => primitive!(|file, step, _| clock(file, step)),
+        Op::Fence(_) => primitive!(|_, _, _| fence(Ordering::SeqCst)),
         _ => return None,
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::file::{File, ROW, Row};
 use crate::program::{Context, Outcome, Step};
-use crate::vectors::{Kernel, kernel};
+use crate::vectors::{Primitive, primitive};
 use anywarp_check::{LANES, Lanes};
 use anywarp_ir::Op;
 
@@ -12,8 +12,8 @@ const ADDRESS_LOW: usize = 1;
 const ADDRESS_HIGH: usize = 2;
 const GUARD: usize = 3;
 
-pub fn kernel() -> Kernel {
-    kernel!(|file, step, context| note(file, step, context)?)
+pub fn primitive() -> Primitive {
+    primitive!(|file, step, context| note(file, step, context)?)
 }
 
 #[inline(always)]

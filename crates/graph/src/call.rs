@@ -1,16 +1,21 @@
 //! One run of a compiled graph.
 
-use crate::compiled::lock;
-use crate::data::{in_words, usual_layout};
-use crate::expand::Given;
+use crate::workspace::Lease;
+
+use crate::workspace::lock;
+
+use crate::layout::{in_words, usual_layout};
+
 use crate::infer::reshaped;
+use crate::layout::Given;
 use crate::plan::{Key, Plan};
-use crate::queue::Workspace;
+
+use crate::workspace::Workspace;
 use crate::{
     Array, CompiledGraph, Data, Input, KernelSummary, OPEN, Outputs, Pending, Queue, listed, malformed,
 };
 use anywarp_ir::overlap;
-use anywarp_runtime::{Buffer, Error, Prepared, Result};
+use anywarp_runtime::{Error, Prepared, Result};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,12 +33,6 @@ struct Bound {
     plan: Arc<Plan>,
     inputs: Vec<Data>,
     outputs: Vec<Option<Data>>,
-}
-
-/// What must live until a call's launches have run.
-pub struct Lease {
-    _plan: Arc<Plan>,
-    _memory: Vec<Arc<Buffer>>,
 }
 
 /// What was given for each of `names`.
@@ -55,6 +54,13 @@ fn in_order<'a, T>(role: &str, names: &[&str], given: &'a [(String, T)]) -> Resu
 
 fn extent(data: &Data, given: &Given) -> Range<u64> {
     data.address()..data.address() + given.layout.length as u64
+}
+
+impl CompiledGraph {
+    /// Starts a call, which then needs each input.
+    pub fn call(&self) -> Call<'_> {
+        Call::new(self)
+    }
 }
 
 impl<'c> Call<'c> {

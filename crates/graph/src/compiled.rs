@@ -1,13 +1,15 @@
 //! A graph on a device, and what it keeps between calls.
 
-use crate::graph::Recording;
 use crate::operation::Kind;
 use crate::plan::{Key, Plan};
-use crate::queue::Workspace;
+use crate::recording::Recording;
+use crate::workspace::lock;
+
 use crate::target::Target;
-use crate::{Call, Data};
+use crate::workspace::Workspace;
+use crate::{Data, Graph, malformed};
 use anywarp_runtime::{Device, Format, Result};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 const MAX_PLANS: usize = 32;
 /// The outputs of this many calls are kept, to be used again once the caller has dropped them.
@@ -24,10 +26,6 @@ pub struct CompiledGraph {
     made: Mutex<Vec<(Kind, Option<Format>, Data)>>,
     /// For calls without a queue.
     pub(crate) workspace: Mutex<Workspace>,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl CompiledGraph {
@@ -71,11 +69,6 @@ impl CompiledGraph {
         self.recording.outputs.iter().map(|port| port.name.as_str())
     }
 
-    /// Starts a call, which then needs each input.
-    pub fn call(&self) -> Call<'_> {
-        Call::new(self)
-    }
-
     pub(crate) fn plan(&self, key: Key) -> Result<Arc<Plan>> {
         let mut plans = lock(&self.plans);
         let plan = match plans.iter().rposition(|(other, _)| *other == key) {
@@ -113,5 +106,17 @@ impl CompiledGraph {
 impl std::fmt::Debug for CompiledGraph {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "CompiledGraph({} operations on {})", self.recording.entries.len(), self.device.info().name)
+    }
+}
+
+impl Graph {
+    /// The graph as it is now, ready for calls on `device`. Its kernels are built at the first call with each set of shapes.
+    pub fn compile(&self, device: &Device) -> Result<CompiledGraph> {
+        self.check()?;
+        let recording = self.recording();
+        if recording.outputs.is_empty() {
+            return Err(malformed("the graph has no output"));
+        }
+        Ok(CompiledGraph::new(device, recording))
     }
 }

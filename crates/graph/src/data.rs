@@ -1,10 +1,13 @@
 //! What goes into a call, and what comes out.
 
-use crate::expand::{Given, storage_type};
+use crate::layout::usual_layout;
+use crate::layout::with_pitch;
+
+use crate::layout::Given;
+use crate::layout::storage_type;
 use crate::node::Layout;
 use crate::operation::Kind;
 use crate::{Array, DataType, Element, listed, malformed, to_bytes};
-use anywarp_devicelib::sampler::ROW_ALIGNMENT;
 use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Extent, Format, Image, Result};
 use std::sync::Arc;
 
@@ -65,33 +68,6 @@ impl<T: Element, const N: usize> From<&[T; N]> for Input {
     fn from(values: &[T; N]) -> Self {
         values[..].into()
     }
-}
-
-/// An array's type and shape, or an image's size and format.
-pub fn in_words(kind: &Kind, format: Option<Format>) -> String {
-    match Format::NAMED.iter().find(|named| Some(named.1) == format) {
-        Some((name, _)) => format!("an image of {}x{} {name} pixels", kind.shape[2], kind.shape[1]),
-        None => kind.to_string(),
-    }
-}
-
-/// That of new memory.
-pub fn usual_layout(kind: &Kind, format: Option<Format>) -> Layout {
-    let dense = Layout::dense(kind.ty, &kind.shape);
-    match format {
-        Some(_) => with_pitch(
-            dense,
-            (kind.shape[2] as u64 * kind.shape[3] as u64 * kind.ty.bytes() as u64)
-                .next_multiple_of(ROW_ALIGNMENT.into()),
-            kind,
-        ),
-        None => dense,
-    }
-}
-
-fn with_pitch(dense: Layout, pitch: u64, image: &Kind) -> Layout {
-    let length = pitch as i64 * image.shape[1];
-    Layout { strides: [&[length, pitch as i64], &dense.strides[2..]].concat(), length, ..dense }
 }
 
 impl Data {

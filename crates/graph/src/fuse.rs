@@ -161,7 +161,11 @@ impl Fuser<'_> {
             Primitive::MatMul => {
                 // Each operand is fetched once for each tile across the other.
                 for (&operand, &side) in node.operands.iter().zip(node.shape.iter().rev()) {
-                    self.store_if_cheaper(operand, side as f64 / crate::emit::LEAST_MATMUL_TILE as f64, 0.0);
+                    self.store_if_cheaper(
+                        operand,
+                        side as f64 / crate::target::LEAST_MATMUL_TILE as f64,
+                        0.0,
+                    );
                 }
                 self.forms[id] = Some(Form::MatMul(id));
             }

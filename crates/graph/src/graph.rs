@@ -2,11 +2,11 @@
 
 use crate::infer::{check_number, infer};
 use crate::operation::{Kind, OPEN, Operation};
-use crate::{CompiledGraph, DataType, Element, Tensor, malformed, to_bytes};
-use anywarp_runtime::{Device, Error, ErrorKind, Format, Result};
+use crate::recording::{Entry, InputPort, Origin, OutputPort, Recording, blame};
+use crate::{DataType, Element, Tensor, malformed, to_bytes};
+use anywarp_runtime::{Error, ErrorKind, Format, Result};
 use std::cell::RefCell;
 use std::panic::Location;
-use std::sync::Arc;
 
 const MAX_OPERATIONS: usize = 100_000;
 
@@ -25,61 +25,6 @@ struct State {
     mistake: Option<Error>,
     /// Where the reader of a graph file is.
     line: Option<Origin>,
-}
-
-#[derive(Clone, Default)]
-pub struct Recording {
-    /// Operands come before their users.
-    pub entries: Vec<Entry>,
-    pub inputs: Vec<InputPort>,
-    pub outputs: Vec<OutputPort>,
-}
-
-#[derive(Clone)]
-pub struct Entry {
-    /// What the user called the operation.
-    pub name: &'static str,
-    pub operation: Operation,
-    pub operands: Vec<usize>,
-    pub kind: Kind,
-    pub origin: Origin,
-}
-
-#[derive(Clone)]
-pub struct InputPort {
-    pub name: String,
-    pub kind: Kind,
-    pub has_channels_first: bool,
-}
-
-#[derive(Clone)]
-pub struct OutputPort {
-    pub name: String,
-    pub entry: usize,
-    pub format: Option<Format>,
-}
-
-#[derive(Clone)]
-pub enum Origin {
-    Caller(&'static Location<'static>),
-    Line(Option<Arc<str>>, usize),
-}
-
-impl std::fmt::Display for Origin {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Origin::Caller(location) => write!(f, "{}, line {}", location.file(), location.line()),
-            Origin::Line(Some(file), line) => write!(f, "{file}, line {line}"),
-            Origin::Line(None, line) => write!(f, "line {line}"),
-        }
-    }
-}
-
-/// Says which operation on which shapes an error is about.
-pub fn blame(error: Error, origin: &Origin, name: &str, operands: &[&Kind]) -> Error {
-    let kinds: Vec<String> = operands.iter().take(16).map(|kind| kind.to_string()).collect();
-    let of = if kinds.is_empty() { "" } else { " of " };
-    error.within(format_args!("`{name}`{of}{}", kinds.join(" and "))).within(origin)
 }
 
 impl Graph {
@@ -177,14 +122,8 @@ impl Graph {
         self.state.borrow_mut().recording.outputs.push(port);
     }
 
-    /// The graph as it is now, ready for calls on `device`. Its kernels are built at the first call with each set of shapes.
-    pub fn compile(&self, device: &Device) -> Result<CompiledGraph> {
-        self.check()?;
-        let recording = self.state.borrow().recording.clone();
-        if recording.outputs.is_empty() {
-            return Err(malformed("the graph has no output"));
-        }
-        Ok(CompiledGraph::new(device, recording))
+    pub(crate) fn recording(&self) -> Recording {
+        self.state.borrow().recording.clone()
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! This runs as a graph is recorded, and again at a call, when no dimension is open any more.
 
-use crate::expand::storage_type;
+use crate::layout::storage_type;
 use crate::operation::*;
 use crate::{DataType, malformed};
 use anywarp_runtime::{Error, ErrorKind, MAX_SIDE, Result};

@@ -19,14 +19,17 @@ mod fuse;
 mod graph;
 mod hazards;
 mod infer;
+mod layout;
 mod node;
 mod operation;
 mod operators;
 mod plan;
 mod queue;
+mod recording;
 mod target;
 mod tensor;
 mod text;
+mod workspace;
 
 pub use array::Array;
 pub use call::Call;

@@ -1,14 +1,17 @@
 //! A graph for one set of shapes: its kernels in order, and the memory that each is given.
 
 use crate::bounds::bounds;
-use crate::data::usual_layout;
+
 use crate::emit::{Context, Emitted, emit};
-use crate::expand::{Expansion, Given, expand};
+use crate::expand::{Expansion, expand};
 use crate::fuse::{Form, Group, fuse};
-use crate::graph::Recording;
+use crate::layout::Given;
+use crate::layout::usual_layout;
+
 use crate::hazards::Touch;
 use crate::node::{Layout, NodeId, Nodes, Primitive};
 use crate::operation::Kind;
+use crate::recording::Recording;
 use crate::target::{THREADS, Target};
 use anywarp_runtime::{
     Buffer, Device, Error, ErrorKind, Kernel, Launch, Prepared, Program, Result, load_kernel,

@@ -1,32 +1,13 @@
 //! Calls that run while the host goes on.
 
-use crate::call::Lease;
-use crate::compiled::lock;
-use crate::hazards::Hazards;
+use crate::workspace::Workspace;
+
+use crate::workspace::Lease;
+
+use crate::workspace::lock;
 use crate::{Outputs, malformed};
-use anywarp_runtime::{Buffer, Device, Error, ErrorKind, Prepared, Result, Ticket};
+use anywarp_runtime::{Device, Error, ErrorKind, Prepared, Result, Ticket};
 use std::sync::{Arc, Mutex};
-
-/// What calls that run one after another share.
-#[derive(Default)]
-pub struct Workspace {
-    temporaries: Vec<Arc<Buffer>>,
-    pub hazards: Hazards,
-}
-
-impl Workspace {
-    /// Each is at least as large as asked.
-    pub fn buffers(&mut self, device: &Device, sizes: &[u64]) -> Result<&[Arc<Buffer>]> {
-        for (slot, &size) in sizes.iter().enumerate() {
-            match self.temporaries.get_mut(slot) {
-                Some(buffer) if buffer.size() >= size => {}
-                Some(buffer) => *buffer = device.alloc(size)?.into(),
-                None => self.temporaries.push(device.alloc(size)?.into()),
-            }
-        }
-        Ok(&self.temporaries[..sizes.len()])
-    }
-}
 
 /// Runs the calls of any graphs on one device, in the order that they are submitted. They share its temporaries.
 pub struct Queue {

@@ -69,3 +69,6 @@ impl Target {
         Target { least_threads: 1, least_serial: 2, rarities: [3, 3], launch_cost: 0.0, ..self }
     }
 }
+
+/// The rows and columns of the smallest tile that a workgroup computes of a matrix product.
+pub const LEAST_MATMUL_TILE: i64 = 64;

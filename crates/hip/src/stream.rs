@@ -3,7 +3,7 @@
 use crate::abi::{Handle, Result, Status};
 use crate::handles::{Handles, lock};
 use crate::host::say_once;
-use anywarp_runtime::{Mark, Queue};
+use anywarp_runtime::{Queue, QueueEvent};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
@@ -31,7 +31,7 @@ pub struct Streams {
 
 pub struct Event {
     pub is_timed: bool,
-    pub mark: Mutex<Option<Mark>>,
+    pub mark: Mutex<Option<QueueEvent>>,
 }
 
 /// Said at once, since the program may never ask.

@@ -3,7 +3,7 @@
 use crate::attribute::{Attribute, Words};
 use crate::{Access, Axis, Builder, CONSTANT_BANKS, Order, Size, Space, Value};
 
-/// A flag in the word at [`Supplied::TrapAddress`]. No offset is that large.
+/// A flag in the word at [`HiddenValue::TrapAddress`]. No offset is that large.
 pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
 
 pub const TRAP_BYTES: usize = 8;
@@ -13,7 +13,7 @@ pub const RUNTIME_BANK: u32 = CONSTANT_BANKS - 1;
 
 /// A number that the runtime puts into a constant bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Supplied {
+pub enum HiddenValue {
     Number(u32),
     /// The size of the workgroup.
     Threads(Axis),
@@ -42,12 +42,12 @@ pub enum Supplied {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Supply {
+pub struct HiddenArgument {
     pub bank: u32,
     pub offset: u32,
     /// At most 8.
     pub bytes: u32,
-    pub value: Supplied,
+    pub value: HiddenValue,
 }
 
 /// The default asks for nothing.
@@ -69,7 +69,7 @@ pub struct Convention {
     pub has_unbounded_stack: bool,
     /// The spaces that no generic address lies in, since the guest never makes one there.
     pub unmapped_spaces: Vec<Space>,
-    pub supplies: Vec<Supply>,
+    pub hidden_arguments: Vec<HiddenArgument>,
     /// The arguments are extended with zeros to this size.
     pub argument_bytes: u32,
     /// The offsets of the arguments that may be addresses, and are worth compiling for the alignment of.
@@ -125,18 +125,18 @@ impl Convention {
     }
 
     /// Where the runtime gives the address that traps are reported to.
-    pub fn trap_address(&self) -> Option<Supply> {
-        self.supplies.iter().copied().find(|supply| supply.value == Supplied::TrapAddress)
+    pub fn trap_address(&self) -> Option<HiddenArgument> {
+        self.hidden_arguments.iter().copied().find(|hidden| hidden.value == HiddenValue::TrapAddress)
     }
 
     /// Asks for that address, unless the guest's runtime gives it already.
     pub fn allow_traps(&mut self) {
         if self.trap_address().is_none() {
-            self.supplies.push(Supply {
+            self.hidden_arguments.push(HiddenArgument {
                 bank: RUNTIME_BANK,
                 offset: 8,
                 bytes: 8,
-                value: Supplied::TrapAddress,
+                value: HiddenValue::TrapAddress,
             });
         }
     }
@@ -148,7 +148,7 @@ impl Shape {
     }
 }
 
-impl Supply {
+impl HiddenArgument {
     /// The [`Space::Constant`](crate::Space) address of its first byte.
     pub fn address(self) -> u64 {
         u64::from(self.bank) << 32 | u64::from(self.offset)
@@ -157,28 +157,28 @@ impl Supply {
 
 impl Builder<'_> {
     /// Reads an address that the runtime supplies.
-    pub fn supplied(&self, supply: Supply) -> Value {
+    pub fn read_hidden(&self, hidden: HiddenArgument) -> Value {
         let word = Access::new(Space::Constant, Size::B4, Order::ReadOnly);
         self.join(
             &self.unguarded(|| {
-                self.in_pieces(word, 8, self.constant(crate::Type::I64, supply.address()), &[])
+                self.in_pieces(word, 8, self.constant(crate::Type::I64, hidden.address()), &[])
             }),
         )
     }
 }
 
-impl Supplied {
+impl HiddenValue {
     /// Its value, if that follows from the shape. `shared_bytes` is the kernel's own.
     pub fn known(self, shape: &Shape, warp_width: u32, shared_bytes: u32) -> Option<u32> {
         let threads: u32 = shape.workgroup.iter().product();
         Some(match self {
-            Supplied::Number(number) => number,
-            Supplied::Threads(axis) => shape.workgroup[axis as usize],
-            Supplied::FirstPadding if threads.is_multiple_of(warp_width) => u32::MAX,
-            Supplied::FirstPadding => threads,
-            Supplied::OwnShared => shared_bytes,
-            Supplied::ExtraShared if shape.extra_shared_bytes == 0 => 0,
-            Supplied::AllShared if shape.extra_shared_bytes == 0 => shared_bytes,
+            HiddenValue::Number(number) => number,
+            HiddenValue::Threads(axis) => shape.workgroup[axis as usize],
+            HiddenValue::FirstPadding if threads.is_multiple_of(warp_width) => u32::MAX,
+            HiddenValue::FirstPadding => threads,
+            HiddenValue::OwnShared => shared_bytes,
+            HiddenValue::ExtraShared if shape.extra_shared_bytes == 0 => 0,
+            HiddenValue::AllShared if shape.extra_shared_bytes == 0 => shared_bytes,
             _ => return None,
         })
     }
@@ -186,22 +186,22 @@ impl Supplied {
     pub fn is_address(self) -> bool {
         matches!(
             self,
-            Supplied::BankAddress(_)
-                | Supplied::DataAddress
-                | Supplied::TrapAddress
-                | Supplied::HostCalls
-                | Supplied::TextureTable
-                | Supplied::GuardTable
+            HiddenValue::BankAddress(_)
+                | HiddenValue::DataAddress
+                | HiddenValue::TrapAddress
+                | HiddenValue::HostCalls
+                | HiddenValue::TextureTable
+                | HiddenValue::GuardTable
         )
     }
 }
 
 macro_rules! spellings {
     ($($variant:ident $(($field:ident))? = $word:literal),*) => {
-        impl Attribute for Supplied {
+        impl Attribute for HiddenValue {
             fn print(&self, out: &mut String) {
                 match self {$(
-                    Supplied::$variant $(($field))? => {
+                    HiddenValue::$variant $(($field))? => {
                         out.push_str($word);
                         $($field.print(out);)?
                     }
@@ -210,7 +210,7 @@ macro_rules! spellings {
 
             fn parse(words: &mut Words) -> Option<Self> {
                 Some(match words.next()? {
-                    $($word => Supplied::$variant $(({ let $field = Attribute::parse(words)?; $field }))?,)*
+                    $($word => HiddenValue::$variant $(({ let $field = Attribute::parse(words)?; $field }))?,)*
                     _ => return None,
                 })
             }

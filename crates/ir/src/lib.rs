@@ -29,7 +29,7 @@ mod verify;
 pub use attribute::*;
 pub use builder::{Builder, Operand};
 pub use convention::{
-    Convention, KnownWords, RUNTIME_BANK, Shape, Supplied, Supply, TRAP_BYTES, TRAP_STACK_OVERFLOW,
+    Convention, HiddenArgument, HiddenValue, KnownWords, RUNTIME_BANK, Shape, TRAP_BYTES, TRAP_STACK_OVERFLOW,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;

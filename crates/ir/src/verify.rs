@@ -92,13 +92,13 @@ fn check_header(function: &Function) -> Result<()> {
             )));
         }
     }
-    let fits = |supply: &Supply| {
-        let copied = if let Supplied::BankAddress(bank) = supply.value { bank } else { 0 };
-        supply.bank.max(copied) < CONSTANT_BANKS
-            && supply.bytes <= 8
-            && supply.offset <= MAX_BANK_BYTES as u32 - supply.bytes
+    let fits = |hidden: &HiddenArgument| {
+        let copied = if let HiddenValue::BankAddress(bank) = hidden.value { bank } else { 0 };
+        hidden.bank.max(copied) < CONSTANT_BANKS
+            && hidden.bytes <= 8
+            && hidden.offset <= MAX_BANK_BYTES as u32 - hidden.bytes
     };
-    if !function.convention.supplies.iter().all(fits) {
+    if !function.convention.hidden_arguments.iter().all(fits) {
         return Err(Error::malformed("a hidden argument lies outside the constant banks"));
     }
     for (name, bytes, most) in [

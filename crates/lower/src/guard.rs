@@ -17,8 +17,8 @@ use anywarp_opt::rewrite;
 use anywarp_opt::run_passes;
 
 /// Where the runtime gives the address of the table. The function's convention must supply it.
-pub const GUARD_TABLE: Supply =
-    Supply { bank: RUNTIME_BANK, offset: 16, bytes: 8, value: Supplied::GuardTable };
+pub const GUARD_TABLE: HiddenArgument =
+    HiddenArgument { bank: RUNTIME_BANK, offset: 16, bytes: 8, value: HiddenValue::GuardTable };
 
 /// A thread's first bad access.
 #[derive(Clone, Copy)]
@@ -101,7 +101,7 @@ fn is_inside(b: &Builder, site: GuardedSite, address: Value) -> Value {
 }
 
 fn is_allocated(b: &Builder, address: Value, bytes: u32) -> Value {
-    let table = b.supplied(GUARD_TABLE);
+    let table = b.read_hidden(GUARD_TABLE);
     let read = |size, base, offset| {
         b.load(Access::new(Space::Global, size, Order::ReadOnly), b.add(base, b.zero_extend(offset)))
     };
@@ -149,7 +149,7 @@ fn leave_loops(function: &mut Function, first: FirstFault) -> Result<()> {
 fn report(b: &Builder, first: FirstFault) {
     let site = b.get(first.site);
     let has_fault = b.ne(site, 0);
-    let record = b.add(b.supplied(GUARD_TABLE), REPORT);
+    let record = b.add(b.read_hidden(GUARD_TABLE), REPORT);
     let earlier = b.guarded(has_fault, || b.compare_exchange(Space::Global, record, 0, site));
     let address = b.get(first.address);
     let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.group_id(axis));

@@ -4,7 +4,8 @@ use anywarp_devicelib::sampler::*;
 use anywarp_ir::*;
 use anywarp_opt::rewrite;
 
-const TABLE: Supply = Supply { bank: RUNTIME_BANK, offset: 0, bytes: 8, value: Supplied::TextureTable };
+const TABLE: HiddenArgument =
+    HiddenArgument { bank: RUNTIME_BANK, offset: 0, bytes: 8, value: HiddenValue::TextureTable };
 
 /// A handle's two numbers then name objects in the table. One that names none fails the launch.
 pub fn sample_in_software(function: &mut Function) -> Result<()> {
@@ -29,7 +30,7 @@ pub fn sample_in_software(function: &mut Function) -> Result<()> {
                 .collect(),
         )
     });
-    function.convention.supplies.extend(is_changed.then_some(TABLE));
+    function.convention.hidden_arguments.extend(is_changed.then_some(TABLE));
     Ok(())
 }
 
@@ -46,7 +47,7 @@ fn unsupported(op: Op) -> Option<&'static str> {
 
 fn object_words(b: &Builder, number: Value, first: usize, count: u32) -> Values {
     let address =
-        b.add(b.supplied(TABLE), b.zero_extend(b.add(b.mul(number, OBJECT_BYTES), 4 * first as u32)));
+        b.add(b.read_hidden(TABLE), b.zero_extend(b.add(b.mul(number, OBJECT_BYTES), 4 * first as u32)));
     b.unguarded(|| {
         b.in_pieces(Access::new(Space::Global, Size::B16, Order::ReadOnly), 4 * count, address, &[])
     })

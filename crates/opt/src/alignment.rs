@@ -1,7 +1,7 @@
 //! Proves the alignment of accesses that the guest allows at any address.
 
+use super::hidden_arguments::constant_source;
 use super::rewrite::rewrite;
-use super::supplies::constant_source;
 use anywarp_ir::analysis::Cfg;
 use anywarp_ir::*;
 
@@ -20,9 +20,9 @@ fn low_zeros(function: &Function, shape: &Shape) -> SecondaryMap<Value, u32> {
     let convention = &function.convention;
     let arguments =
         convention.pointers.iter().map(|&offset| u64::from(offset)).zip(shape.alignments.iter().copied());
-    let addresses = convention.supplies.iter().filter(|supply| supply.value.is_address());
+    let addresses = convention.hidden_arguments.iter().filter(|hidden| hidden.value.is_address());
     let seeds: rustc_hash::FxHashMap<u64, u32> =
-        arguments.chain(addresses.map(|supply| (supply.address(), MOST_ALIGNMENT))).collect();
+        arguments.chain(addresses.map(|hidden| (hidden.address(), MOST_ALIGNMENT))).collect();
     let (order, mut zeros) = (Cfg::reachable(function), SecondaryMap::with_default(MOST_ALIGNMENT));
     let plainly = |value| function.known(value).possible.trailing_zeros().min(MOST_ALIGNMENT);
     let read = |zeros: &SecondaryMap<Value, u32>, value| {

@@ -163,7 +163,12 @@ fn isolate(function: &mut Function, doomed: &FxHashSet<Inst>) {
             }
             Op::Store(access) if access.unaligned && access.size >= Size::B4 => {
                 let word = Access { size: Size::B4, unaligned: false, ..access };
-                return Some(b.in_pieces(word, access.size.bytes(), b.and(inst.operands[0], -4), &inst.operands[1..]));
+                return Some(b.in_pieces(
+                    word,
+                    access.size.bytes(),
+                    b.and(inst.operands[0], -4),
+                    &inst.operands[1..],
+                ));
             }
             Op::Load(access) if access.unaligned && is_atomic(inst) => {
                 let address = b.and(inst.operands[0], -(access.size.bytes() as i32));
@@ -182,8 +187,8 @@ fn isolate(function: &mut Function, doomed: &FxHashSet<Inst>) {
     });
 }
 
-fn admit(b: &Builder, trap_address: Supply, is_active: Value) {
-    let counter = b.add(b.supplied(trap_address), 4);
+fn admit(b: &Builder, trap_address: HiddenArgument, is_active: Value) {
+    let counter = b.add(b.read_hidden(trap_address), 4);
     let add = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
     let earlier = b.guarded(is_active, || b.atomic(add, counter, b.word(1)));
     b.abort_if(b.not(b.and(is_active, b.ult(earlier, MAX_DOOMED_THREADS))), TrapReason::Guest);

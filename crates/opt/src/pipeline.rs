@@ -6,12 +6,12 @@ use crate::checkpoint::{checkpoint, run_on_module};
 use crate::dead_code::remove_dead_code;
 use crate::exchange::order_exchanges;
 use crate::generic::resolve_generic_accesses;
+use crate::hidden_arguments::{fold_hidden_arguments, fold_textures, read_banks_directly};
 use crate::isolate::isolate_doomed_lanes;
 use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::recover_types::{pair_params, retype};
-use crate::supplies::{fold_supplies, fold_textures, read_banks_directly};
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
 use crate::uniform::{fold_uniform, reread_shuffled};
@@ -32,7 +32,7 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
     remove_unreachable_functions(&mut module);
     let kernel = &mut module.kernel;
     run_passes!(kernel; lower_halts());
-    if !kernel.convention.supplies.is_empty() {
+    if !kernel.convention.hidden_arguments.is_empty() {
         run_passes!(kernel; read_banks_directly(), clean_up());
     }
     if kernel.convention.has_variables_in_memory && kernel.local_bytes > 0 {
@@ -112,7 +112,7 @@ fn fold_shape(function: &mut Function, shape: &Shape, own_shared_bytes: u32) -> 
     if function.convention.masks_lanes && !function.threads().is_multiple_of(width) {
         run_passes!(function; flatten_workgroup(width));
     }
-    run_passes!(function; fold_supplies(shape, own_shared_bytes), clean_up());
+    run_passes!(function; fold_hidden_arguments(shape, own_shared_bytes), clean_up());
     if !shape.textures.is_empty() {
         run_passes!(function; fold_textures(shape), clean_up());
     }
@@ -138,7 +138,7 @@ fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> R
         run_on_module(module, "prune_signatures", prune_signatures)?;
     }
     for function in module.all_mut() {
-        run_passes!(function; read_banks_directly(), fold_supplies(shape, own_shared_bytes), recover()?);
+        run_passes!(function; read_banks_directly(), fold_hidden_arguments(shape, own_shared_bytes), recover()?);
     }
     Ok(())
 }

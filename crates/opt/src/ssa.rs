@@ -81,7 +81,8 @@ fn place_params(
     let frontiers = dominators.frontiers(cfg);
     let mut merged = SecondaryMap::<Block, Vec<(Variable, Value)>>::new();
     let mut liveness = Liveness::new(cfg);
-    let crossing: Vec<Variable> = function.variables.keys().filter(|&variable| !read_in[variable].is_empty()).collect();
+    let crossing: Vec<Variable> =
+        function.variables.keys().filter(|&variable| !read_in[variable].is_empty()).collect();
     for batch in crossing.chunks(u64::BITS as usize) {
         liveness.solve(batch.iter().map(|&variable| (&read_in[variable][..], &set_in[variable][..])));
         for (bit, &variable) in batch.iter().enumerate() {
@@ -113,7 +114,13 @@ impl<'a> Liveness<'a> {
     fn new(cfg: &'a Cfg) -> Self {
         let mut positions = SecondaryMap::new();
         cfg.order.iter().zip(0..).for_each(|(&block, position)| positions[block] = position);
-        Liveness { cfg, positions, live_in: SecondaryMap::new(), set: SecondaryMap::new(), touched: Vec::new() }
+        Liveness {
+            cfg,
+            positions,
+            live_in: SecondaryMap::new(),
+            set: SecondaryMap::new(),
+            touched: Vec::new(),
+        }
     }
 
     /// Each variable comes as the blocks that read it before they set it, and those that set it.

@@ -54,7 +54,7 @@ pub fn lower_traps(kernel: &mut Function) -> Result<()> {
     }
     let b = Builder::new(kernel, report);
     let word = b.get(first_trap);
-    let place = b.supplied(address);
+    let place = b.read_hidden(address);
     b.guarded(b.ne(word, 0), || b.store(Access::new(Space::Global, Size::B4, Order::Plain), place, word));
     promote_variables(kernel);
     Ok(())

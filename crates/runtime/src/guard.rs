@@ -158,7 +158,7 @@ impl GuardedKernel {
         workgroup: [u32; 3],
         profile: &Profile,
         exactness: Exactness,
-    ) -> Result<(Self, Vec<anywarp_ir::Supplied>)> {
+    ) -> Result<(Self, Vec<anywarp_ir::HiddenValue>)> {
         let sites = guard_accesses(&mut function)?;
         let wanted = anywarp_opt::wanted_addresses(&function);
         let Function { shared_bytes, local_bytes, .. } = function;

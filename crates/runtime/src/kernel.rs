@@ -1,15 +1,15 @@
 //! Compiling a kernel for a device, and launching it.
 
 use crate::assumed_sizes::assumed_sizes;
+use crate::banks::LaunchBanks;
 use crate::device::Backend;
 use crate::finding::{FindingKind, count_finding};
 use crate::gpu_kernel::GpuKernel;
 use crate::guard::GuardedKernel;
-use crate::supply::Supplies;
 use crate::translation::translate;
 use crate::{Device, Launch, Program};
 use anywarp_devicelib::sampler::modes_of;
-use anywarp_ir::{Dispatch, ErrorKind, KnownWords, MAX_SHARED_BYTES, Result, Shape, Supplied};
+use anywarp_ir::{Dispatch, ErrorKind, HiddenValue, KnownWords, MAX_SHARED_BYTES, Result, Shape};
 use anywarp_lower::Exactness;
 use anywarp_lower::GUARD_TABLE;
 use anywarp_opt::{MOST_ALIGNMENT, wanted_addresses};
@@ -46,7 +46,7 @@ struct Variant {
     /// What it assumes of its pointers. A launch with less replaces it, so these only ever fall.
     alignments: Vec<u32>,
     /// The addresses that it must be supplied with.
-    wanted: Vec<Supplied>,
+    wanted: Vec<HiddenValue>,
     extra_shared_bytes: u32,
 }
 
@@ -62,7 +62,7 @@ pub struct Prepared {
     device: Device,
     program: Arc<Program>,
     variant: Arc<Variant>,
-    supplies: Supplies,
+    banks: LaunchBanks,
     grid: [u32; 3],
     timeout: Option<Duration>,
     absent_shared_bytes: u32,
@@ -73,7 +73,7 @@ pub struct Prepared {
 pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
     let program = match device.backend() {
         Backend::Cpu(_) => program,
-        Backend::Vulkan(..) if device.is_checking() => program.supplied_with(GUARD_TABLE).into(),
+        Backend::Vulkan(..) if device.is_checking() => program.with_hidden_argument(GUARD_TABLE).into(),
         Backend::Vulkan(..) => program.trapping_overruns(),
     };
     Kernel { device: device.clone(), program, compiled: Mutex::default() }
@@ -104,13 +104,13 @@ impl Kernel {
     pub fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
         let variant = self.program.explain(self.compile(launch))?;
         self.log(launch);
-        let supplies = Supplies::new(&self.device, &self.program, launch, &variant.wanted)?;
+        let banks = LaunchBanks::new(&self.device, &self.program, launch, &variant.wanted)?;
         Ok(Prepared {
             device: self.device.clone(),
             program: self.program.clone(),
             absent_shared_bytes: variant.extra_shared_bytes - launch.shared_bytes,
             variant,
-            supplies,
+            banks,
             grid: launch.grid,
             timeout: launch.timeout,
             overlaps: false,
@@ -221,7 +221,7 @@ impl Prepared {
         let deadline = self.timeout.and_then(|limit| Instant::now().checked_add(limit));
         Dispatch {
             grid: self.grid,
-            banks: &self.supplies.banks,
+            banks: &self.banks.banks,
             deadline,
             absent_shared_bytes: self.absent_shared_bytes,
         }
@@ -229,8 +229,8 @@ impl Prepared {
 
     /// Calls `run`, and then looks at what the kernel left for the host.
     fn finish<R>(mut self, run: impl FnOnce(&Self) -> Result<R>) -> crate::Result<R> {
-        let result = self.program.explain(self.supplies.printing(&self.program, || run(&self))?)?;
-        let Some(trap) = self.supplies.trap(&self.program)? else { return Ok(result) };
+        let result = self.program.explain(self.banks.printing(&self.program, || run(&self))?)?;
+        let Some(trap) = self.banks.trap(&self.program)? else { return Ok(result) };
         if self.device.is_checking() {
             count_finding();
         }
@@ -275,8 +275,7 @@ impl Prepared {
     /// Its kernel, if it needs nothing of the host between it and the next launch.
     fn sharing_a_submission(&self) -> Option<&GpuKernel> {
         let Compiled::Vulkan(kernel) = &self.variant.compiled else { return None };
-        (kernel.shader.local_bytes == 0 && self.timeout.is_none() && !self.supplies.prints())
-            .then_some(kernel)
+        (kernel.shader.local_bytes == 0 && self.timeout.is_none() && !self.banks.prints()).then_some(kernel)
     }
 
     /// Runs launches for one device in order, and gives `report` the outcomes of each submission.

@@ -93,4 +93,10 @@ impl Launch {
         }
         Ok(banks)
     }
+
+    /// The same arguments for another grid and workgroup.
+    #[doc(hidden)]
+    pub fn reshaped(&self, grid: [u32; 3], workgroup: [u32; 3]) -> Self {
+        Launch { grid, workgroup, ..self.clone() }
+    }
 }

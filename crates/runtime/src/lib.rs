@@ -3,6 +3,7 @@
 //! **Internal:** only what the `anywarp` crate re-exports is stable.
 
 mod assumed_sizes;
+mod banks;
 mod buffer;
 mod cache;
 mod capture;
@@ -20,13 +21,12 @@ mod printf;
 mod probe;
 mod program;
 mod queue;
-mod supply;
 mod translation;
 mod variables;
 
 pub use buffer::Buffer;
 pub use cache::{CacheEntry, Digest, cache_folder, digest};
-pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Phase, Replay, allocation_file, record};
+pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Replay, allocation_file, record};
 pub use device::{
     CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap,
     gpu_memory_bytes, open_adapter, profile, with_profile,
@@ -45,5 +45,5 @@ pub use launch::Launch;
 pub use near_miss::near_miss;
 pub use printf::format::message as format_message;
 pub use program::{Header, Program};
-pub use queue::{Mark, Queue, Ticket};
+pub use queue::{Queue, QueueEvent, Ticket};
 pub use variables::Variables;

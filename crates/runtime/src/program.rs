@@ -3,7 +3,7 @@
 use crate::assumed_sizes::assumed_sizes;
 use crate::cache::{BUILD, Digest, digest};
 use crate::{CacheEntry, Error, Result, Variables};
-use anywarp_ir::{Convention, Function, Module, Op, Shape, Space, Stage, Supply, TrapReason};
+use anywarp_ir::{Convention, Function, HiddenArgument, Module, Op, Shape, Space, Stage, TrapReason};
 use std::sync::{Arc, OnceLock};
 
 /// Gives the text of the guest instruction at an offset.
@@ -155,9 +155,9 @@ impl Program {
     }
 
     /// The same kernel, with one more thing in its convention.
-    pub(crate) fn supplied_with(&self, supply: Supply) -> Program {
+    pub(crate) fn with_hidden_argument(&self, hidden: HiddenArgument) -> Program {
         let mut program = self.clone();
-        program.header.convention.supplies.push(supply);
+        program.header.convention.hidden_arguments.push(hidden);
         program
     }
 

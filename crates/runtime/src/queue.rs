@@ -15,7 +15,7 @@ type Afterwards = Box<dyn FnOnce(Result<()>) + Send>;
 enum Work {
     Launch(Box<Prepared>, Option<Afterwards>),
     Call(Box<dyn FnOnce() -> Result<()> + Send>),
-    Mark(Mark),
+    QueueEvent(QueueEvent),
 }
 
 /// All its kernels are on one device. Its thread ends once it is dropped and has nothing left.
@@ -48,7 +48,7 @@ impl Progress {
     }
 }
 
-/// A point in a queue. Unlike a [`Mark`], it lets the launches around it share a submission.
+/// A point in a queue. Unlike a [`QueueEvent`], it lets the launches around it share a submission.
 pub struct Ticket(Arc<Progress>, u64);
 
 impl Ticket {
@@ -59,9 +59,9 @@ impl Ticket {
 
 /// A point in a queue, and the time when the queue got there.
 #[derive(Clone, Default)]
-pub struct Mark(Arc<OnceLock<Instant>>);
+pub struct QueueEvent(Arc<OnceLock<Instant>>);
 
-impl Mark {
+impl QueueEvent {
     pub fn time(&self) -> Option<Instant> {
         self.0.get().copied()
     }
@@ -114,18 +114,18 @@ impl Queue {
     }
 
     /// The same point, with its time.
-    pub fn mark(&self) -> Mark {
-        let mark = Mark::default();
+    pub fn mark(&self) -> QueueEvent {
+        let mark = QueueEvent::default();
         if self.is_idle() {
             mark.0.get_or_init(Instant::now);
         } else {
-            self.push(Work::Mark(mark.clone()));
+            self.push(Work::QueueEvent(mark.clone()));
         }
         mark
     }
 
     /// Holds later work back until another queue gets to `mark`.
-    pub fn wait_for(&self, mark: Mark) {
+    pub fn wait_for(&self, mark: QueueEvent) {
         if mark.time().is_none() {
             self.call(move || {
                 mark.wait();
@@ -172,7 +172,7 @@ fn serve(receiver: &mpsc::Receiver<Work>, progress: &Progress, report: &dyn Fn(E
         guarded(launches.len(), Box::new(|| Prepared::run_all(launches, finish)));
         match call {
             Some(Work::Call(call)) => guarded(1, Box::new(|| call().unwrap_or_else(report))),
-            Some(Work::Mark(mark)) => progress.advance(|finished| {
+            Some(Work::QueueEvent(mark)) => progress.advance(|finished| {
                 mark.0.get_or_init(Instant::now);
                 *finished += 1;
             }),

@@ -2,7 +2,7 @@
 
 use crate::cache::BUILD;
 use crate::{CacheEntry, Program};
-use anywarp_ir::{Result, Shape, Supplied};
+use anywarp_ir::{HiddenValue, Result, Shape};
 use anywarp_lower::Exactness;
 use anywarp_opt::{is_dumping, wanted_addresses};
 use anywarp_spirv::{Profile, Shader};
@@ -13,7 +13,7 @@ pub fn translate(
     shape: &Shape,
     profile: &Profile,
     exactness: Exactness,
-) -> Result<(Shader, Vec<Supplied>)> {
+) -> Result<(Shader, Vec<HiddenValue>)> {
     // A profile is all that a translation knows of its device.
     let options = format!("{shape:?} {exactness:?} {profile:?}");
     let entry = CacheEntry::new("kernels", &[BUILD.as_bytes(), &program.identity()?, options.as_bytes()]);

@@ -89,7 +89,7 @@ fn lower_warps(function: &mut Function, profile: &Profile, exact: bool) -> Resul
     if let Some(subgroup) = subgroup {
         // A unit sums floats in an order of its own.
         let units = profile.matrix_units.iter().copied().filter(|unit| !(exact && unit.product.is_float()));
-        let needs_fences = profile.is_portable() && has_uneven_syncs(function)?;
+        let needs_fences = profile.is_portable() && (has_stray_barriers || has_uneven_syncs(function)?);
         run_passes!(function; map_warps(subgroup, &units.collect::<Vec<_>>())?);
         if needs_fences {
             run_passes!(function; syncs_to_fences());

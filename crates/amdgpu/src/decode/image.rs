@@ -1,6 +1,7 @@
 //! The format of image instructions.
 
 use super::*;
+use crate::opcode::{Image, ImageKind, Opcode};
 use anywarp_ir::ImageType;
 
 /// By the `dim` field, with LLVM's names.
@@ -36,23 +37,14 @@ pub struct ImageAddress {
     pub level: usize,
 }
 
-impl Instruction {
-    pub(crate) fn has_suffix(&self, suffix: &str) -> bool {
-        self.stem().split('_').skip(1).any(|word| word == suffix)
-    }
-
-    pub(crate) fn has_sampler(&self) -> bool {
-        self.stem().starts_with("sample") || self.stem().starts_with("gather")
-    }
-
-    pub(crate) fn image_address(&self, ty: ImageType) -> ImageAddress {
-        let has = |suffixes: &[&str]| usize::from(suffixes.iter().any(|suffix| self.has_suffix(suffix)));
+impl Image {
+    pub(crate) fn address(self, ty: ImageType) -> ImageAddress {
         let coordinates = ty.dimensions() + usize::from(ty.is_layered()) + usize::from(ty.is_multisampled());
         ImageAddress {
-            offsets: has(&["o"]),
-            gradients: has(&["d"]) * 2 * (ty.dimensions() - usize::from(ty.is_cube())),
-            coordinates: if self.has_suffix("resinfo") { 0 } else { coordinates },
-            level: has(&["l", "cl", "mip", "resinfo"]),
+            offsets: usize::from(self.has_offsets),
+            gradients: usize::from(self.has_gradients) * 2 * (ty.dimensions() - usize::from(ty.is_cube())),
+            coordinates: if self.kind == ImageKind::Size { 0 } else { coordinates },
+            level: usize::from(self.has_level),
         }
     }
 }
@@ -63,6 +55,9 @@ impl Decoder {
         let bits = self.bits;
         self.words += bits.field(0, 1);
         let mut instruction = self.start(Format::Image, bits.field(18, 8))?;
+        let Opcode::Image(operation) = instruction.opcode() else {
+            return Err(Error::bug("an image instruction has another kind of opcode"));
+        };
         if bits.flag(16) || bits.field(53, 2) != 0 {
             return Err(Error::unsupported(
                 "image accesses with 16-bit addresses or a status word are not supported",
@@ -84,7 +79,7 @@ impl Decoder {
         };
         let vectors = |count: u32, field| self.vector(Slot::Data(Data::words(count)), field);
         let channels =
-            if instruction.stem().starts_with("gather") { 4 } else { image.channels.count_ones().max(1) };
+            if operation.kind == ImageKind::Gather { 4 } else { image.channels.count_ones().max(1) };
         let data = vectors(channels.div_ceil(1 + u32::from(image.has_half_data)), 40);
         let row = instruction.row;
         instruction.results.extend(
@@ -93,7 +88,7 @@ impl Decoder {
         instruction.sources.extend((!row.sources.is_empty()).then_some(data));
 
         let ImageAddress { offsets, gradients, coordinates, level } =
-            instruction.image_address(IMAGE_TYPES[image.dimension].0);
+            operation.address(IMAGE_TYPES[image.dimension].0);
         let count = (offsets + gradients + coordinates + level) as u32;
         let named = if bits.flag(0) { count.min(SEPARATE_ADDRESSES) } else { 1 };
         instruction.sources.extend((0..named).map(|index| {
@@ -105,7 +100,7 @@ impl Decoder {
         let scalars =
             |field, count| Operand::new(Place::Scalar(4 * bits.field(field, 5)), Data::words(count));
         instruction.sources.push(scalars(48, 8));
-        let sampler = instruction.has_sampler().then(|| scalars(58, 4));
+        let sampler = operation.has_sampler().then(|| scalars(58, 4));
         instruction.sources.extend(sampler);
         Ok(instruction)
     }

@@ -1,6 +1,7 @@
 //! The formats of memory instructions.
 
 use super::*;
+use crate::opcode::Opcode;
 
 const OFF: Operand = Operand {
     place: Place::Off,
@@ -38,7 +39,7 @@ impl Decoder {
     pub(super) fn data_share(&mut self) -> Result<Instruction> {
         let mut instruction = self.start(Format::Ds, self.bits.field(18, 8))?;
         let row = instruction.row;
-        let has_address = !row.stem.ends_with("addtid") && !row.stem.contains("gs_reg");
+        let has_address = row.has_address;
         instruction.results.extend(row.results.iter().map(|&slot| self.vector(slot, 56)));
         let fields = [32, 40, 48].into_iter().skip(usize::from(!has_address));
         instruction
@@ -70,7 +71,7 @@ impl Decoder {
             Flags { dlc: bits.flag(13), glc: bits.flag(14), slc: bits.flag(15), ..Flags::default() };
         let base = Some(bits.field(48, 7)).filter(|&base| base != NULL && format != Format::Flat);
         let words = match format {
-            _ if instruction.stem().ends_with("addtid") => 0,
+            _ if !instruction.row.has_address => 0,
             Format::Scratch => bits.field(55, 1),
             _ => 2 - u32::from(base.is_some()),
         };
@@ -89,7 +90,7 @@ impl Decoder {
     pub(super) fn buffer(&mut self) -> Result<Instruction> {
         let bits = self.bits;
         let mut instruction = self.start(Format::Buffer, bits.field(18, 8))?;
-        if instruction.stem().ends_with("_inv") {
+        if matches!(instruction.opcode(), Opcode::Invalidate(_)) {
             return Ok(instruction);
         }
         if bits.flag(53) {

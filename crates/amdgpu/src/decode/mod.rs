@@ -3,17 +3,20 @@
 mod image;
 mod memory;
 mod operand;
+mod rdna3;
 mod scalar;
 mod table;
 mod vector;
 
 pub use image::{IMAGE_TYPES, ImageFlags};
 pub use operand::*;
-pub use table::{Format, INTEGER_RELATIONS, RELATIONS, Row};
+pub use table::{Format, Row};
 
+use crate::opcode::Opcode;
 use anywarp_ir::{Error, Result};
+use rdna3::ROWS;
 use smallvec::SmallVec;
-use table::{ROWS, Slot};
+use table::Slot;
 
 #[derive(Clone, Copy)]
 pub struct Bits(pub u128);
@@ -205,8 +208,8 @@ impl Instruction {
         std::iter::once(self).chain(self.partner.as_deref())
     }
 
-    pub(crate) fn stem(&self) -> &'static str {
-        &self.row.stem
+    pub(crate) fn opcode(&self) -> Opcode {
+        self.row.opcode
     }
 
     pub(crate) fn immediate(&self) -> u32 {

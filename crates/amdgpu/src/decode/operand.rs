@@ -28,7 +28,7 @@ pub enum Class {
     Signed,
     Float,
     /// The high half of an `f32`.
-    Brain,
+    Bf16,
     /// One bit for each lane.
     Mask,
 }
@@ -62,7 +62,7 @@ impl Data {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self.class, Class::Float | Class::Brain)
+        matches!(self.class, Class::Float | Class::Bf16)
     }
 
     pub fn sign(self) -> Signedness {
@@ -74,7 +74,7 @@ impl Data {
         match (self.class, self.bits) {
             (Class::Float, 16) => Type::F16,
             (Class::Float, 64) => Type::F64,
-            (Class::Float | Class::Brain, _) => Type::F32,
+            (Class::Float | Class::Bf16, _) => Type::F32,
             (_, 64) => Type::I64,
             _ => Type::I32,
         }

@@ -5,6 +5,10 @@
 use super::constants::Constants;
 use crate::decode::{Format, Instruction, Place};
 use crate::object::CodeObject;
+use crate::opcode::{
+    self, Access, AccessKind, Alu, Integer as AluInteger, Jump, Lanes, Opcode, Part, ScalarInteger,
+    ScalarMove,
+};
 use anywarp_ir::{Error, Result};
 use std::collections::BTreeMap;
 
@@ -60,11 +64,13 @@ impl Addresses {
     }
 
     /// The address that a sum or a difference of an address and a constant gives.
-    fn moved(&self, stem: &str, x: Place, y: Place) -> Option<u32> {
+    fn moved(&self, operation: ScalarInteger, x: Place, y: Place) -> Option<u32> {
         let parts = |address, distance| self.of(address).zip(self.constants.of(distance));
-        match stem {
-            "add" => parts(x, y).or(parts(y, x)).map(|(address, distance)| address.wrapping_add(distance)),
-            "sub" => parts(x, y).map(|(address, distance)| address.wrapping_sub(distance)),
+        match operation {
+            ScalarInteger::Add => {
+                parts(x, y).or(parts(y, x)).map(|(address, distance)| address.wrapping_add(distance))
+            }
+            ScalarInteger::Sub => parts(x, y).map(|(address, distance)| address.wrapping_sub(distance)),
             _ => None,
         }
     }
@@ -82,14 +88,18 @@ impl Addresses {
             Home::Stack(if let Scalar(register) = frame { Some(register) } else { None }, instruction.offset)
         };
         let (mut result, mut sighting) = (None, None);
-        match (instruction.row.format, instruction.stem(), &places[..]) {
-            (Format::Sop1, "getpc", _) => result = Some(next),
-            (Format::Sop1, "mov", &[_, source]) => result = self.of(source),
-            (Format::Sop2, stem, &[_, x, y]) if let Some(address) = self.moved(stem, x, y) => {
+        match (instruction.row.format, instruction.opcode(), &places[..]) {
+            (_, Opcode::Scalar(opcode::Scalar::Move(ScalarMove::GetPc)), _) => result = Some(next),
+            (_, Opcode::Scalar(opcode::Scalar::Move(ScalarMove::Move)), &[_, source]) => {
+                result = self.of(source)
+            }
+            (_, Opcode::Scalar(opcode::Scalar::Integer(operation)), &[_, x, y])
+                if let Some(address) = self.moved(operation, x, y) =>
+            {
                 result = Some(address);
                 sighting = Some(Sighting::Made(address));
             }
-            (Format::Smem, "load", &[_, base, _]) => {
+            (_, Opcode::ScalarLoad, &[_, base, _]) => {
                 let link = self
                     .of(base)
                     .and_then(|base| object.links.get(&base.wrapping_add_signed(instruction.offset)));
@@ -98,20 +108,28 @@ impl Addresses {
                     .transpose()
                     .map_err(|name| Error::malformed(format!("it uses `{name}`, which is not defined")))?;
             }
-            (_, "readlane", &[_, Vector(from), Integer(lane)]) => {
+            (_, Opcode::Vector(opcode::Vector::Lanes(Lanes::Read)), &[_, Vector(from), Integer(lane)]) => {
                 result = self.held.get(&(Home::Vector(from), lane)).copied()
             }
-            (_, "writelane", &[Vector(to), source, Integer(lane)]) => {
-                self.put((Home::Vector(to), lane), self.of(source))
-            }
-            (Format::Vop1, "mov", &[Vector(to), Vector(from)]) => {
+            (
+                _,
+                Opcode::Vector(opcode::Vector::Lanes(Lanes::Write)),
+                &[Vector(to), source, Integer(lane)],
+            ) => self.put((Home::Vector(to), lane), self.of(source)),
+            (Format::Vop1, Opcode::Alu(Alu::Integer(AluInteger::Move)), &[Vector(to), Vector(from)]) => {
                 self.copy(Home::Vector(from), Home::Vector(to))
             }
-            (Format::Scratch, "store", &[Off, Vector(from), frame]) => {
-                self.copy(Home::Vector(from), stack(frame))
-            }
-            (Format::Scratch, "load", &[Vector(to), Off, frame]) => self.copy(stack(frame), Home::Vector(to)),
-            (Format::Sop1, "setpc" | "swappc", _) => {}
+            (
+                Format::Scratch,
+                Opcode::Access(Access { kind: AccessKind::Store(Part::Whole), .. }),
+                &[Off, Vector(from), frame],
+            ) => self.copy(Home::Vector(from), stack(frame)),
+            (
+                Format::Scratch,
+                Opcode::Access(Access { kind: AccessKind::Load(Part::Whole), .. }),
+                &[Vector(to), Off, frame],
+            ) => self.copy(stack(frame), Home::Vector(to)),
+            (_, Opcode::Jump(Jump::SetPc | Jump::SwapPc), _) => {}
             _ => {
                 sighting =
                     instruction.sources.iter().find_map(|source| self.of(source.place)).map(Sighting::Escaped)

@@ -16,7 +16,9 @@
 //!
 //! The arm for the other sign leads to an address that need not hold code, so the test is followed too.
 
-use crate::decode::{Format, Instruction, Place, VCC};
+use crate::decode::{Class, Format, Instruction, Place, VCC};
+use crate::opcode::{Compare, Condition, Jump, Opcode, Scalar, ScalarInteger, ScalarMove};
+use anywarp_ir::Relation;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
@@ -39,9 +41,9 @@ impl Constants {
 
     /// Whether a conditional branch is taken, if that is known.
     pub fn takes(&self, branch: &Instruction) -> Option<bool> {
-        match branch.stem() {
-            "cbranch_scc0" => self.scc.map(|scc| !scc),
-            "cbranch_scc1" => self.scc,
+        match branch.opcode() {
+            Opcode::BranchIf(Condition::SccClear) => self.scc.map(|scc| !scc),
+            Opcode::BranchIf(Condition::SccSet) => self.scc,
             _ => None,
         }
     }
@@ -60,7 +62,10 @@ impl Constants {
             self.scc = scc;
         }
         // These write registers that they do not name.
-        if matches!(instruction.stem(), "call" | "swappc" | "movreld") {
+        if matches!(
+            instruction.opcode(),
+            Opcode::Jump(Jump::Call | Jump::SwapPc) | Opcode::Scalar(Scalar::Move(ScalarMove::ToIndexed))
+        ) {
             self.words.clear();
         }
         for operand in &instruction.results {
@@ -79,24 +84,32 @@ impl Constants {
     /// Of the low word.
     fn result(&self, instruction: &Instruction) -> Option<u32> {
         let source = |index| self.source(instruction, index);
-        Some(match instruction.row.name.as_str() {
-            "s_mov_b32" | "s_mov_b64" => source(0)?,
-            "s_movk_i32" => instruction.immediate() as i16 as u32,
-            "s_abs_i32" => (source(0)? as i32).unsigned_abs(),
-            "s_add_i32" | "s_add_u32" => source(0)?.wrapping_add(source(1)?),
-            "s_sub_i32" | "s_sub_u32" => source(0)?.wrapping_sub(source(1)?),
-            "s_mul_i32" => source(0)?.wrapping_mul(source(1)?),
-            "s_lshl_b32" => source(0)?.wrapping_shl(source(1)?),
+        let integer = match instruction.opcode() {
+            Opcode::Scalar(Scalar::Move(ScalarMove::Move)) => return source(0),
+            Opcode::Scalar(Scalar::Integer(integer)) if instruction.row.data.bits == 32 => integer,
+            _ => return None,
+        };
+        Some(match integer {
+            ScalarInteger::Extend if instruction.row.format == Format::Sopk => {
+                instruction.immediate() as i16 as u32
+            }
+            ScalarInteger::Abs => (source(0)? as i32).unsigned_abs(),
+            ScalarInteger::Add => source(0)?.wrapping_add(source(1)?),
+            ScalarInteger::Sub => source(0)?.wrapping_sub(source(1)?),
+            ScalarInteger::Mul => source(0)?.wrapping_mul(source(1)?),
+            ScalarInteger::ShiftLeft => source(0)?.wrapping_shl(source(1)?),
             _ => return None,
         })
     }
 
     fn sign_test(&self, instruction: &Instruction) -> Option<bool> {
-        let holds: fn(i32) -> bool = match instruction.row.name.as_str() {
-            "s_cmp_lt_i32" => |number| number < 0,
-            "s_cmp_le_i32" => |number| number <= 0,
-            "s_cmp_gt_i32" => |number| number > 0,
-            "s_cmp_ge_i32" => |number| number >= 0,
+        let is_signed = instruction.row.format == Format::Sopc && instruction.row.data.class == Class::Signed;
+        let holds: fn(i32) -> bool = match instruction.opcode() {
+            _ if !is_signed => return None,
+            Opcode::Compare(Compare::Relation(Relation::Lt)) => |number| number < 0,
+            Opcode::Compare(Compare::Relation(Relation::Le)) => |number| number <= 0,
+            Opcode::Compare(Compare::Relation(Relation::Gt)) => |number| number > 0,
+            Opcode::Compare(Compare::Relation(Relation::Ge)) => |number| number >= 0,
             _ => return None,
         };
         let number = self.source(instruction, 0)? as i32;

@@ -5,7 +5,10 @@
 //! reach at least from the first such slot to the frame's end. The lifted code checks this.
 
 use super::Flow;
-use crate::decode::{Format, Instruction, Place};
+use crate::decode::{Class, Format, Instruction, Place};
+use crate::opcode::{
+    Access, AccessKind, Control, Lanes, Logic, Opcode, Part, Scalar, ScalarInteger, ScalarMove, Vector,
+};
 use std::ops::Range;
 
 pub const STACK_POINTER: u32 = 32;
@@ -52,13 +55,17 @@ impl FrameLayout {
 /// What an instruction adds to the stack pointer, if that is a fixed size.
 fn stack_growth(inst: &Instruction) -> Option<u32> {
     let stack = Place::Scalar(STACK_POINTER);
-    let bytes = match (inst.row.name.as_str(), &inst.sources[..]) {
-        ("s_addk_i32", _) => (inst.immediate() as i16).into(),
-        ("s_add_i32", [from, size]) if from.place == stack => match size.place {
-            Place::Integer(bytes) => bytes,
-            Place::Literal(bytes) => bytes as i32,
-            _ => return None,
-        },
+    let bytes = match (inst.opcode(), &inst.sources[..]) {
+        (Opcode::Scalar(Scalar::Integer(ScalarInteger::AddImmediate)), _) => (inst.immediate() as i16).into(),
+        (Opcode::Scalar(Scalar::Integer(ScalarInteger::Add)), [from, size])
+            if from.place == stack && inst.row.data.class == Class::Signed =>
+        {
+            match size.place {
+                Place::Integer(bytes) => bytes,
+                Place::Literal(bytes) => bytes as i32,
+                _ => return None,
+            }
+        }
         _ => return None,
     };
     u32::try_from(bytes).ok().filter(|_| inst.results[0].place == stack)
@@ -81,16 +88,18 @@ impl Flow<'_> {
 
     /// `None` unless the frame starts where the stack pointer stood, or for a kernel at 0.
     pub fn frame_layout(&self, entry: u32, is_kernel: bool) -> Option<FrameLayout> {
-        let body: Vec<&Instruction> =
-            self.body(entry).into_values().filter(|inst| !inst.stem().starts_with("waitcnt")).collect();
-        let count = |name: &str, result: Place, source: Place| {
-            let is_it =
-                |inst: &Instruction| inst.results[0].place == result && inst.sources[0].place == source;
-            body.iter().filter(|inst| inst.row.name == name && is_it(inst)).count()
+        let is_wait = |inst: &Instruction| {
+            matches!(inst.opcode(), Opcode::Control(Control::Wait | Control::WaitForStores))
+        };
+        let body: Vec<&Instruction> = self.body(entry).into_values().filter(|inst| !is_wait(inst)).collect();
+        let count_moves = |result: Place, source: Place| {
+            let moves =
+                body.iter().filter(|inst| inst.opcode() == Opcode::Scalar(Scalar::Move(ScalarMove::Move)));
+            moves.filter(|inst| inst.results[0].place == result && inst.sources[0].place == source).count()
         };
         let stack = Place::Scalar(STACK_POINTER);
         let frame = Place::Scalar(FRAME_POINTER);
-        let base = match count("s_mov_b32", frame, if is_kernel { Place::Integer(0) } else { stack }) {
+        let base = match count_moves(frame, if is_kernel { Place::Integer(0) } else { stack }) {
             1 => frame,
             0 if is_kernel => Place::Off,
             _ => return None,
@@ -99,11 +108,17 @@ impl Flow<'_> {
         let mut layout = FrameLayout { bytes: bytes.unwrap_or(0), spills: 0..0, base };
 
         // Optimised code only saves such vectors as it starts, before it writes a lane.
-        let after_a_lane = body.iter().position(|inst| inst.stem() == "writelane").unwrap_or(body.len());
+        let after_a_lane = body
+            .iter()
+            .position(|inst| inst.opcode() == Opcode::Vector(Vector::Lanes(Lanes::Write)))
+            .unwrap_or(body.len());
         let whole = body[after_a_lane..].windows(2).filter(|pair| {
-            pair[0].stem() == "or_saveexec"
+            pair[0].opcode() == Opcode::Scalar(Scalar::SaveExec(Logic::Or))
                 && pair[0].sources[0].place == Place::Integer(-1)
-                && pair[1].stem() == "store"
+                && matches!(
+                    pair[1].opcode(),
+                    Opcode::Access(Access { kind: AccessKind::Store(Part::Whole), .. })
+                )
         });
         if let Some(start) = whole.filter_map(|pair| layout.offset(pair[1])).min() {
             let accesses =

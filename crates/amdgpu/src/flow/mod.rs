@@ -7,8 +7,9 @@ mod functions;
 
 pub use frame::{FRAME_POINTER, FrameLayout, STACK_POINTER};
 
-use crate::decode::{Format, Instruction, Place, decode};
+use crate::decode::{Instruction, Place, decode};
 use crate::object::{CodeObject, Descriptor};
+use crate::opcode::{Jump, Opcode};
 use addresses::{Addresses, Sighting};
 use anywarp_ir::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,8 +52,13 @@ pub struct Flow<'a> {
 }
 
 pub fn branch_target(instruction: &Instruction, address: u32) -> Option<u32> {
-    let is_relative = instruction.stem().contains("branch") || instruction.stem() == "call";
-    is_relative.then(|| (address + 4).wrapping_add_signed(4 * i32::from(instruction.immediate() as i16)))
+    let is_relative =
+        matches!(instruction.opcode(), Opcode::BranchIf(_) | Opcode::Jump(Jump::Branch | Jump::Call));
+    is_relative.then(|| relative_target(instruction, address))
+}
+
+fn relative_target(instruction: &Instruction, address: u32) -> u32 {
+    (address + 4).wrapping_add_signed(4 * i32::from(instruction.immediate() as i16))
 }
 
 /// For an indirect transfer.
@@ -61,18 +67,18 @@ pub fn is_return(instruction: &Instruction) -> bool {
 }
 
 pub fn transfer(instruction: &Instruction, address: u32) -> Transfer {
-    if !matches!(instruction.row.format, Format::Sopp | Format::Sopk | Format::Sop1) {
-        return Transfer::Onward;
-    }
-    match (instruction.stem(), branch_target(instruction, address)) {
-        ("branch", Some(target)) => Transfer::Jump(target),
-        ("call", Some(target)) => Transfer::Call(target),
-        (_, Some(target)) => Transfer::Branch(target),
-        ("setpc", _) => Transfer::JumpIndirect,
-        ("swappc", _) => Transfer::CallIndirect,
-        ("endpgm", _) => Transfer::Exit,
-        ("trap", _) if instruction.immediate() == DEBUG_TRAP => Transfer::Onward,
-        ("trap" | "code_end" | "sethalt", _) => Transfer::Trap,
+    let target = || relative_target(instruction, address);
+    match instruction.opcode() {
+        Opcode::BranchIf(_) => Transfer::Branch(target()),
+        Opcode::Jump(jump) => match jump {
+            Jump::Branch => Transfer::Jump(target()),
+            Jump::Call => Transfer::Call(target()),
+            Jump::SetPc => Transfer::JumpIndirect,
+            Jump::SwapPc => Transfer::CallIndirect,
+            Jump::End => Transfer::Exit,
+            Jump::Trap if instruction.immediate() == DEBUG_TRAP => Transfer::Onward,
+            Jump::Trap | Jump::Halt => Transfer::Trap,
+        },
         _ => Transfer::Onward,
     }
 }

@@ -1,5 +1,6 @@
 //! Integer sequences that scalar and vector instructions share.
 
+use crate::opcode::Logic;
 use anywarp_ir::*;
 
 pub fn widen(b: &Builder, value: Value, sign: Signedness) -> Value {
@@ -56,15 +57,19 @@ pub fn extract(b: &Builder, value: Value, first: Value, width: Value, sign: Sign
     b.select(b.eq(width, 0), 0, field)
 }
 
-/// `clz`, `ctz` or `cls`, each of which gives -1 if it finds no bit.
-pub fn find_bit(b: &Builder, stem: &str, value: Value) -> Value {
+/// This and the next two give -1 if they find no bit.
+pub fn leading_zeros(b: &Builder, value: Value) -> Value {
     let last = b.type_of(value).bits() - 1;
-    let leading = |value| b.select(b.eq(value, 0), -1, b.sub(last, b.highest_set(value)));
-    match stem {
-        "ctz" => b.highest_set(b.and(value, b.sub(0, value))),
-        "cls" => leading(b.xor(value, b.sar(value, last))),
-        _ => leading(value),
-    }
+    b.select(b.eq(value, 0), -1, b.sub(last, b.highest_set(value)))
+}
+
+pub fn leading_signs(b: &Builder, value: Value) -> Value {
+    let signs = b.sar(value, b.type_of(value).bits() - 1);
+    leading_zeros(b, b.xor(value, signs))
+}
+
+pub fn trailing_zeros(b: &Builder, value: Value) -> Value {
+    b.highest_set(b.and(value, b.sub(0, value)))
 }
 
 pub fn count_bits(b: &Builder, value: Value) -> Value {
@@ -75,21 +80,18 @@ pub fn reverse_bits(b: &Builder, value: Value) -> Value {
     b.join(&b.split(value).into_iter().rev().map(|word| b.reverse_bits(word)).collect::<Values>())
 }
 
-pub type Logic = fn(&Builder, Value, Value) -> Value;
-
-/// A function of two booleans or words, by its name in the instruction set.
-pub fn logic(name: &str) -> Option<Logic> {
-    Some(match name {
-        "and" => |b, x, y| b.and(x, y),
-        "or" => |b, x, y| b.or(x, y),
-        "xor" => |b, x, y| b.xor(x, y),
-        "nand" => |b, x, y| b.not(b.and(x, y)),
-        "nor" => |b, x, y| b.not(b.or(x, y)),
-        "xnor" => |b, x, y| b.not(b.xor(x, y)),
-        "and_not0" => |b, x, y| b.and(y, b.not(x)),
-        "and_not1" => |b, x, y| b.and(x, b.not(y)),
-        "or_not0" => |b, x, y| b.or(y, b.not(x)),
-        "or_not1" => |b, x, y| b.or(x, b.not(y)),
-        _ => return None,
-    })
+/// Of two booleans or two words.
+pub fn combine(b: &Builder, logic: Logic, x: Value, y: Value) -> Value {
+    match logic {
+        Logic::And => b.and(x, y),
+        Logic::Or => b.or(x, y),
+        Logic::Xor => b.xor(x, y),
+        Logic::Nand => b.not(b.and(x, y)),
+        Logic::Nor => b.not(b.or(x, y)),
+        Logic::Xnor => b.not(b.xor(x, y)),
+        Logic::AndNot0 => b.and(y, b.not(x)),
+        Logic::AndNot1 => b.and(x, b.not(y)),
+        Logic::OrNot0 => b.or(y, b.not(x)),
+        Logic::OrNot1 => b.or(x, b.not(y)),
+    }
 }

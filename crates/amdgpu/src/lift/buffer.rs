@@ -1,6 +1,7 @@
 //! Accesses through a buffer's descriptor. One that is out of range reads 0 and writes nothing.
 
-use super::{Lifter, refuse};
+use super::{Lifter, unsupported};
+use crate::opcode::{AccessKind, Part};
 use anywarp_devicelib::sampler::Field;
 use anywarp_devicelib::sampler::{TexelCodec, buffer_field::*, image_field::SWIZZLE};
 use anywarp_ir::*;
@@ -65,8 +66,8 @@ impl Descriptor {
 }
 
 impl Lifter<'_, '_> {
-    /// `offset` is an `i64`.
-    pub fn scalar_buffer_load(self, word: Access, offset: Value) {
+    pub fn scalar_buffer_load(self) -> Result<()> {
+        let (word, offset) = self.scalar_access();
         let (b, result) = (self.b, self.inst.results[0]);
         let descriptor = Descriptor::new(b, &self.words(self.inst.sources[0]));
         let size = b.mul(b.zero_extend(descriptor.records), b.zero_extend(b.umax(descriptor.stride, 1)));
@@ -76,17 +77,19 @@ impl Lifter<'_, '_> {
             b.select(holds, b.guarded(holds, || b.load(word, b.add(descriptor.base, offset))[0]), 0)
         };
         self.write_words(result, &(0..result.data.registers()).map(load).collect::<Values>());
+        Ok(())
     }
 
-    pub fn buffer(self) -> Result<()> {
-        let (b, inst, stem) = (self.b, self.inst, self.inst.stem());
-        let [.., vector, descriptor, scalar] = inst.sources[..] else {
-            b.fence(if stem == "gl1_inv" { Scope::Device } else { Scope::Workgroup });
-            return Ok(());
-        };
-        if stem.contains("format") && stem.contains("d16") || stem.contains("lds") {
-            return refuse("buffer accesses that convert to 16 bits or fill LDS are not supported");
-        }
+    /// Without a `kind` it is a formatted access.
+    pub fn buffer(self, kind: Option<AccessKind>) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
+        let [ref data @ .., vector, descriptor, scalar] = inst.sources[..] else { return unsupported() };
+        let is_formatted = kind.is_none();
+        let kind = kind.unwrap_or(if data.is_empty() {
+            AccessKind::Load(Part::Whole)
+        } else {
+            AccessKind::Store(Part::Whole)
+        });
         let (words, parts) = (self.words(descriptor), self.words(vector));
         let descriptor = Descriptor::new(b, &words);
         // The guide adds a lane's number to its index, and AMD's simulator does not.
@@ -110,8 +113,10 @@ impl Lifter<'_, '_> {
             let found = b.guarded(b.and(self.r.exec(), holds), access)?;
             Ok(found.into_iter().map(|word| b.select(holds, word, 0)).collect())
         };
-        let (bytes, data, mut found) = (inst.row.data.bits / 8, self.stored(0), Values::new());
-        if stem.contains("format") {
+        let bytes = inst.row.data.bits / 8;
+        let data = self.data(kind, data);
+        let mut found = Values::new();
+        if is_formatted {
             let (codec, order) = (
                 TexelCodec::new(b, FORMAT.read(b, &words), &words),
                 self.order(Space::Global, !data.is_empty()),
@@ -137,10 +142,8 @@ impl Lifter<'_, '_> {
             for (word, swizzle) in found.iter_mut().zip(SWIZZLE) {
                 *word = b.select(b.eq(swizzle.read(b, &words), SWIZZLE_ONE), codec.one(), *word);
             }
-        } else if let Some(name) = stem.strip_prefix("atomic_") {
-            found = checked(b.word(bytes), &|| {
-                self.atomic(name, Space::Global, address, &self.words(inst.sources[0]))
-            })?;
+        } else if let AccessKind::Atomic(atomic) = kind {
+            found = checked(b.word(bytes), &|| self.atomic(atomic, Space::Global, address, &data))?;
         } else {
             // Each word has a check of its own.
             for word in 0..bytes.div_ceil(4) {
@@ -151,7 +154,7 @@ impl Lifter<'_, '_> {
                 })?);
             }
         }
-        self.finish_access(&found);
+        self.finish_access(kind, &found);
         Ok(())
     }
 }

@@ -1,24 +1,24 @@
 //! Comparisons and tests of a float's class.
 
+use super::Lifter;
 use super::arithmetic::less;
-use super::{Lifter, unsupported};
-use crate::decode::{EXEC, INTEGER_RELATIONS, RELATIONS};
+use crate::decode::EXEC;
+use crate::opcode::Compare;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    pub fn scalar_compare(self) -> Result<Value> {
-        let (b, sources) = (self.b, self.sources()?);
-        match self.inst.stem() {
-            "bitcmp0" => Ok(b.eq(b.and(b.shr(sources[0], sources[1]), 1), 0)),
-            "bitcmp1" => Ok(b.ne(b.and(b.shr(sources[0], sources[1]), 1), 0)),
-            _ => self.comparison(sources[0], sources[1]),
-        }
+    pub fn scalar_compare(self, compare: Compare) -> Result<()> {
+        let sources = self.sources()?;
+        self.r.set_scc(self.comparison(compare, sources[0], sources[1])?);
+        Ok(())
     }
 
     /// An inactive lane's bit is 0.
-    pub fn vector_compare(self) -> Result<()> {
-        let (b, (sources, is_enabled)) = (self.b, self.vector_sources()?);
-        let bit = b.and(b.and(self.r.exec(), is_enabled), self.comparison(sources[0], sources[1])?);
+    pub fn vector_compare(self, compare: Compare) -> Result<()> {
+        let b = self.b;
+        let (sources, is_enabled) = self.vector_sources()?;
+        let is_active = b.and(self.r.exec(), is_enabled);
+        let bit = b.and(is_active, self.comparison(compare, sources[0], sources[1])?);
         match self.inst.results.first() {
             Some(&result) => self.write_mask(result, bit),
             None => self.r.set_mask(EXEC, bit),
@@ -26,14 +26,13 @@ impl Lifter<'_, '_> {
         Ok(())
     }
 
-    fn comparison(self, x: Value, y: Value) -> Result<Value> {
-        let (b, data, name) =
-            (self.b, self.inst.row.data, self.inst.stem().rsplit('_').next().unwrap_or_default());
-        let position = |names: &[&str]| names.iter().position(|&other| other == name);
-        let Some(relation) =
-            position(&RELATIONS).or(position(&INTEGER_RELATIONS)).map(|set| Relation::from_set(set as u8))
-        else {
-            return if name == "class" { Ok(self.is_in_classes(x, y)) } else { unsupported() };
+    fn comparison(self, compare: Compare, x: Value, y: Value) -> Result<Value> {
+        let (b, data) = (self.b, self.inst.row.data);
+        let relation = match compare {
+            Compare::Relation(relation) => relation,
+            Compare::Class => return Ok(self.is_in_classes(x, y)),
+            Compare::BitIsClear => return Ok(b.eq(b.and(b.shr(x, y), 1), 0)),
+            Compare::BitIsSet => return Ok(b.ne(b.and(b.shr(x, y), 1), 0)),
         };
         if data.is_float() {
             return Ok(b.compare(

@@ -2,6 +2,7 @@
 
 use super::{Lifter, refuse, unsupported};
 use crate::decode::{Bits, VCC};
+use crate::opcode::{Condition, Control, Opcode};
 use anywarp_ir::*;
 
 /// The MODE register. It is known at each instruction, or the kernel is refused.
@@ -17,6 +18,15 @@ const KNOWN_MODE_BITS: u32 = 10;
 const INTERRUPT_MESSAGE: u32 = 1;
 const FREE_REGISTERS_MESSAGE: u32 = 3;
 const REAL_TIME_MESSAGE: u32 = 0x83;
+
+const NO_MEANING: &str = "this hardware register or message has no meaning on another device";
+
+/// The bits of a hardware register that an immediate names.
+struct RegisterField {
+    register: u32,
+    first: u32,
+    width: u32,
+}
 
 impl Mode {
     /// `f16` and `f64` share their fields.
@@ -49,48 +59,46 @@ impl Mode {
 impl Lifter<'_, '_> {
     pub fn branch_condition(self) -> Result<Value> {
         let (b, r) = (self.b, self.r);
-        Ok(match self.inst.stem().trim_start_matches("cbranch_") {
-            "scc0" => b.not(r.scc()),
-            "scc1" => r.scc(),
-            "vccz" => b.not(r.any(r.bit(VCC))),
-            "vccnz" => r.any(r.bit(VCC)),
-            "execz" => b.not(r.any(r.exec())),
-            "execnz" => r.any(r.exec()),
+        let Opcode::BranchIf(condition) = self.inst.opcode() else { return unsupported() };
+        Ok(match condition {
+            Condition::SccClear => b.not(r.scc()),
+            Condition::SccSet => r.scc(),
+            Condition::VccZero => b.not(r.any(r.bit(VCC))),
+            Condition::VccNotZero => r.any(r.bit(VCC)),
+            Condition::ExecZero => b.not(r.any(r.exec())),
+            Condition::ExecNotZero => r.any(r.exec()),
             // No debugger is ever attached.
-            name if name.starts_with("cdbg") => b.boolean(false),
-            _ => return unsupported(),
+            Condition::Debugged => b.boolean(false),
         })
     }
 
-    pub fn program_control(self) -> Result<()> {
-        let (mode, immediate) = (self.mode.get(), self.inst.immediate());
-        match self.inst.stem() {
-            "barrier" => self.b.barrier(Ordered::All),
-            "round_mode" => self.mode.set(mode.with(0, 4, immediate)),
-            "denorm_mode" => self.mode.set(mode.with(4, 4, immediate)),
-            "sendmsg" if immediate == INTERRUPT_MESSAGE && self.context.has_host_calls => {
+    pub fn control(self, control: Control) -> Result<()> {
+        let mode = self.mode.get();
+        match control {
+            Control::Barrier => self.b.barrier(Ordered::All),
+            Control::RoundMode => self.mode.set(mode.with(0, 4, self.inst.immediate())),
+            Control::DenormMode => self.mode.set(mode.with(4, 4, self.inst.immediate())),
+            Control::SendMessage => self.send_message()?,
+            Control::SendMessageReturning if self.inst.immediate() == REAL_TIME_MESSAGE => {
+                let words = self.b.split(self.clock());
+                self.write(self.b.join(&words[..self.inst.row.data.registers() as usize]))
+            }
+            Control::SendMessageReturning => return refuse(NO_MEANING),
+            Control::GetRegister => self.get_register()?,
+            Control::SetRegister => self.set_register()?,
+            Control::WaitForStores => self.release(),
+            Control::Wait | Control::Nop => {}
+        }
+        Ok(())
+    }
+
+    fn send_message(self) -> Result<()> {
+        match self.inst.immediate() {
+            INTERRUPT_MESSAGE if self.context.has_host_calls => {
                 let buffer = super::entry::packet_address(self.b, crate::convention::HOST_CALLS_ADDRESS);
                 anywarp_devicelib::host_calls::answer(self.b, buffer, self.r.exec())
             }
-            "sendmsg" if matches!(immediate, INTERRUPT_MESSAGE | FREE_REGISTERS_MESSAGE) => {}
-            "wait_idle" => self.release(),
-            // Instructions complete in order here, and nothing is scheduled, cached or traced.
-            "nop"
-            | "sleep"
-            | "wakeup"
-            | "clause"
-            | "delay_alu"
-            | "waitcnt"
-            | "waitcnt_depctr"
-            | "setprio"
-            | "singleuse_vdst"
-            | "trap"
-            | "set_inst_prefetch_distance"
-            | "icache_inv"
-            | "incperflevel"
-            | "decperflevel"
-            | "ttracedata"
-            | "ttracedata_imm" => {}
+            INTERRUPT_MESSAGE | FREE_REGISTERS_MESSAGE => {}
             _ => return unsupported(),
         }
         Ok(())
@@ -107,33 +115,37 @@ impl Lifter<'_, '_> {
         b.join(&b.split(b.clock()).into_iter().map(|word| b.shuffle(word, 0)).collect::<Values>())
     }
 
-    pub fn hardware_register(self) -> Result<()> {
-        let (b, bits) = (self.b, Bits(self.inst.immediate().into()));
-        let (first, width) = (bits.field(6, 5), (bits.field(11, 5) + 1).min(32 - bits.field(6, 5)));
-        let (is_mode, part) =
-            (bits.field(0, 6) == MODE_REGISTER, |word| b.field(word, first, width, Signedness::Unsigned));
-        match self.inst.stem() {
-            "sendmsg_rtn" if self.inst.immediate() == REAL_TIME_MESSAGE => {
-                self.write(b.join(&b.split(self.clock())[..self.inst.row.data.registers() as usize]))
-            }
-            "getreg" if is_mode => self.write(part(b.word(self.mode.get().0))),
-            "getreg" if bits.field(0, 6) == CYCLES_REGISTER => {
-                self.write(part(b.and(b.low(self.clock()), (1u32 << CYCLES_BITS) - 1)))
-            }
-            "setreg" | "setreg_imm32" if is_mode => {
-                let Some(value) = b.as_constant(self.bits(self.inst.sources[1])) else {
-                    return refuse("a float mode that is only known at run time is not supported");
-                };
-                let mode = self.mode.get().with(first, width, value as u32);
-                if mode.0 >> KNOWN_MODE_BITS != 0 {
-                    return refuse(
-                        "of MODE, only the rounding, denormal, clamp and IEEE fields are supported",
-                    );
-                }
-                self.mode.set(mode);
-            }
-            _ => return refuse("this hardware register or message has no meaning on another device"),
+    fn register_field(self) -> RegisterField {
+        let bits = Bits(self.inst.immediate().into());
+        let first = bits.field(6, 5);
+        let width = (bits.field(11, 5) + 1).min(32 - first);
+        RegisterField { register: bits.field(0, 6), first, width }
+    }
+
+    fn get_register(self) -> Result<()> {
+        let b = self.b;
+        let RegisterField { register, first, width } = self.register_field();
+        let word = match register {
+            MODE_REGISTER => b.word(self.mode.get().0),
+            CYCLES_REGISTER => b.and(b.low(self.clock()), (1u32 << CYCLES_BITS) - 1),
+            _ => return refuse(NO_MEANING),
+        };
+        self.write(b.field(word, first, width, Signedness::Unsigned));
+        Ok(())
+    }
+
+    fn set_register(self) -> Result<()> {
+        let RegisterField { register: MODE_REGISTER, first, width } = self.register_field() else {
+            return refuse(NO_MEANING);
+        };
+        let Some(value) = self.b.as_constant(self.bits(self.inst.sources[1])) else {
+            return refuse("a float mode that is only known at run time is not supported");
+        };
+        let mode = self.mode.get().with(first, width, value as u32);
+        if mode.0 >> KNOWN_MODE_BITS != 0 {
+            return refuse("of MODE, only the rounding, denormal, clamp and IEEE fields are supported");
         }
+        self.mode.set(mode);
         Ok(())
     }
 }

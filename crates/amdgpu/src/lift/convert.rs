@@ -3,42 +3,49 @@
 use super::arithmetic::saturate;
 use super::{Lifter, refuse};
 use crate::decode::{Class, Data};
+use crate::opcode::Convert;
 use anywarp_devicelib::math::flushed;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    pub fn convert(self, stem: &str, sources: &[Value]) -> Result<Value> {
-        let (b, from, to, x) =
-            (self.b, self.inst.sources[0].data, self.inst.results[0].data.single(), sources[0]);
+    pub fn convert(self, convert: Convert, sources: &[Value]) -> Result<Value> {
+        let (b, x) = (self.b, sources[0]);
+        let from = self.inst.sources[0].data;
+        let to = self.inst.results[0].data.single();
         let mode = || self.mode.get().of(from.ty());
         let floor = |x| Ok(b.round(FloatMode { rounding: Rounding::Down, ..mode()? }, x));
         let pair = |each: &dyn Fn(Value) -> Result<Value>| {
             Ok(self.join_halves(self.encode(to, each(x)?), self.encode(to, each(sources[1])?)))
         };
-        match stem {
-            "cvt" => self.change_type(from, to, x),
-            "cvt_hi" => self.change_type(self.inst.row.data, to, self.number(self.inst.row.data, x, true)),
-            "cvt_floor" => self.change_type(from, to, floor(x)?),
-            "cvt_nearest" => self.change_type(from, to, floor(b.fadd(mode()?, x, 0.5))?),
-            "cvt_off" => Ok(b.fmul(FloatMode::IEEE, self.change_type(from, to, x)?, 1.0 / 16.0)),
-            _ if let Some(Ok(byte)) = stem.strip_prefix("cvt_ubyte").map(str::parse::<u32>) => {
-                self.change_type(from, to, b.field(x, 8 * byte, 8, Signedness::Unsigned))
+        let from_byte =
+            |index: u32| self.change_type(from, to, b.field(x, 8 * index, 8, Signedness::Unsigned));
+        match convert {
+            Convert::Plain => self.change_type(from, to, x),
+            Convert::FromHighHalf => {
+                self.change_type(self.inst.row.data, to, self.number(self.inst.row.data, x, true))
             }
-            "cvt_norm" => Ok(normalised(b, x, to.sign())),
-            "cvt_pk_norm" => pair(&|x| Ok(normalised(b, x, to.sign()))),
-            "cvt_pk" if sources.len() == 2 => pair(&|x| self.change_type(from, to, x)),
-            "cvt_pk_rtz" => {
+            Convert::Floor => self.change_type(from, to, floor(x)?),
+            Convert::Nearest => self.change_type(from, to, floor(b.fadd(mode()?, x, 0.5))?),
+            Convert::Sixteenths => Ok(b.fmul(FloatMode::IEEE, self.change_type(from, to, x)?, 1.0 / 16.0)),
+            Convert::Byte0 => from_byte(0),
+            Convert::Byte1 => from_byte(1),
+            Convert::Byte2 => from_byte(2),
+            Convert::Byte3 => from_byte(3),
+            Convert::Normalise => Ok(normalised(b, x, to.sign())),
+            Convert::PairNormalised => pair(&|x| Ok(normalised(b, x, to.sign()))),
+            Convert::Pair if sources.len() == 2 => pair(&|x| self.change_type(from, to, x)),
+            Convert::PairTowardZero => {
                 let narrow = FloatMode { rounding: Rounding::Zero, ..self.mode.get().of(Type::F16)? };
                 pair(&|x| Ok(b.convert(Conversion { to: Type::F16, mode: narrow }, x)))
             }
-            "pack" => pair(&|x| Ok(flushed(b, mode()?, x))),
-            "sat_pk" => {
+            Convert::Pack => pair(&|x| Ok(flushed(b, mode()?, x))),
+            Convert::SaturateBytes => {
                 let [low, high] = [0, 16].map(|first| {
                     saturate(b, b.field(x, first, 16, Signedness::Signed), 8, Signedness::Unsigned)
                 });
                 Ok(b.or(low, b.shl(high, 8)))
             }
-            _ => refuse("the guide does not say how this instruction rounds"),
+            Convert::Pair => refuse("the guide does not say how this instruction rounds"),
         }
     }
 

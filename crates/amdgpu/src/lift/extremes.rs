@@ -3,6 +3,7 @@
 use super::Lifter;
 use super::division::same;
 use crate::decode::Data;
+use crate::opcode::OrderStatistic;
 use anywarp_ir::*;
 
 /// Among the classes of `v_cmp_class`.
@@ -71,18 +72,18 @@ impl Lifter<'_, '_> {
         Ok(b.select(signals, quiet_nan(b, ty), result))
     }
 
-    pub fn order_statistic(self, stem: &str, sources: &[Value]) -> Result<Value> {
-        let (b, data, (x, y, z)) =
-            (self.b, self.inst.row.data, (sources[0], sources[1], sources[sources.len() - 1]));
+    pub fn order_statistic(self, statistic: OrderStatistic, sources: &[Value]) -> Result<Value> {
+        let (b, data) = (self.b, self.inst.row.data);
+        let (x, y, z) = (sources[0], sources[1], sources[sources.len() - 1]);
         let (min, max) = (|x, y| self.extreme(data, false, x, y), |x, y| self.extreme(data, true, x, y));
-        match stem {
-            "min" => min(x, y),
-            "max" => max(x, y),
-            "min3" => min(min(x, y)?, z),
-            "max3" => max(max(x, y)?, z),
-            "minmax" => max(min(x, y)?, z),
-            "maxmin" => min(max(x, y)?, z),
-            _ => {
+        match statistic {
+            OrderStatistic::Min => min(x, y),
+            OrderStatistic::Max => max(x, y),
+            OrderStatistic::Min3 => min(min(x, y)?, z),
+            OrderStatistic::Max3 => max(max(x, y)?, z),
+            OrderStatistic::MinMax => max(min(x, y)?, z),
+            OrderStatistic::MaxMin => min(max(x, y)?, z),
+            OrderStatistic::Median => {
                 let median = max(min(x, y)?, min(max(x, y)?, z)?)?;
                 if !data.is_float() {
                     return Ok(median);

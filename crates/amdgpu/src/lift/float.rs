@@ -1,11 +1,14 @@
 //! Arithmetic on floats of any width.
 
-use super::{Lifter, unsupported};
+use super::Lifter;
+use crate::opcode::Float;
 use anywarp_devicelib::math::{flushed, scale, split_exponent};
+use anywarp_devicelib::sampler::cube_face;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    pub fn float(self, stem: &str, sources: &[Value]) -> Result<Value> {
+    pub fn float(self, float: Float, sources: &[Value]) -> Result<Value> {
+        use Float::*;
         let (b, ty) = (self.b, self.b.type_of(sources[0]));
         let mode = self.mode.get().of(ty)?;
         let [x, y, z] = [0, 1, 2].map(|index| sources.get(index).copied().unwrap_or(sources[0]));
@@ -13,21 +16,23 @@ impl Lifter<'_, '_> {
         let is_zero = |x| b.compare(Comparison { relation: Relation::Eq, denormals: mode.denormals }, x, 0.0);
         let unless_zero = |instead, product| b.select(b.or(is_zero(x), is_zero(y)), instead, product);
         let accumulator = || self.source(self.inst.results[0]);
-        Ok(match stem {
-            "add" => b.fadd(mode, x, y),
-            "sub" => b.fadd(mode, x, b.fneg(y)),
-            "subrev" => b.fadd(mode, y, b.fneg(x)),
-            "mul" => b.fmul(mode, x, y),
-            "fma" | "fmaak" | "fmamk" => b.fma(mode, x, y, z),
-            "fmac" => b.fma(mode, x, y, accumulator()?),
-            "mul_dx9_zero" => unless_zero(b.float(ty, 0.0), b.fmul(mode, x, y)),
-            "fma_dx9_zero" => unless_zero(z, b.fma(mode, x, y, z)),
-            "fmac_dx9_zero" => unless_zero(accumulator()?, b.fma(mode, x, y, accumulator()?)),
-            "trunc" => round(Rounding::Zero),
-            "ceil" => round(Rounding::Up),
-            "floor" => round(Rounding::Down),
-            "rndne" => round(Rounding::Nearest),
-            "fract" => {
+        let approximate = |function| self.approximation(function, mode, x);
+        let cube = || cube_face(b, [x, y, z]);
+        Ok(match float {
+            Add => b.fadd(mode, x, y),
+            Sub => b.fadd(mode, x, b.fneg(y)),
+            SubReversed => b.fadd(mode, y, b.fneg(x)),
+            Mul => b.fmul(mode, x, y),
+            Fma => b.fma(mode, x, y, z),
+            Fmac => b.fma(mode, x, y, accumulator()?),
+            MulDx9 => unless_zero(b.float(ty, 0.0), b.fmul(mode, x, y)),
+            FmaDx9 => unless_zero(z, b.fma(mode, x, y, z)),
+            FmacDx9 => unless_zero(accumulator()?, b.fma(mode, x, y, accumulator()?)),
+            Truncate => round(Rounding::Zero),
+            Ceil => round(Rounding::Up),
+            Floor => round(Rounding::Down),
+            RoundToEven => round(Rounding::Nearest),
+            Fraction => {
                 // A tiny negative number would round to 1.
                 let fraction = b.fadd(mode, x, b.fneg(round(Rounding::Down)));
                 b.select(
@@ -36,19 +41,28 @@ impl Lifter<'_, '_> {
                     fraction,
                 )
             }
-            "ldexp" => scale(b, mode, x, y),
-            "frexp_mant" => split_exponent(b, mode, x).0,
-            "frexp_exp" => split_exponent(b, mode, x).1,
-            "div_fmas" => self.division_step(mode, x, y, z),
-            "div_fixup" => self.division_fixup(mode, x, y, z),
-            "trig_preop" => self.two_over_pi(x, y),
-            "cubeid" | "cubesc" | "cubetc" | "cubema" => cube(b, mode, stem, [x, y, z]),
-            "rcp" => {
-                let estimate = self.approximation(SpecialFunction::Reciprocal, mode, x);
+            Ldexp => scale(b, mode, x, y),
+            Mantissa => split_exponent(b, mode, x).0,
+            Exponent => split_exponent(b, mode, x).1,
+            DivisionFma => self.division_step(mode, x, y, z),
+            DivisionFixup => self.division_fixup(mode, x, y, z),
+            TwoOverPi => self.two_over_pi(x, y),
+            CubeFace => cube()[0],
+            CubeAcross => cube()[1],
+            CubeDown => cube()[2],
+            CubeMajor => b.fmul(mode, cube()[3], 2.0),
+            Reciprocal => {
+                let estimate = approximate(SpecialFunction::Reciprocal);
                 self.context.divisions.note_reciprocal(estimate, x);
                 estimate
             }
-            _ => self.approximation(special_function(stem).map_or_else(unsupported, Ok)?, mode, x),
+            ReciprocalOfInteger => approximate(SpecialFunction::Reciprocal),
+            ReciprocalSqrt => approximate(SpecialFunction::ReciprocalSqrt),
+            Sqrt => approximate(SpecialFunction::Sqrt),
+            Exp2 => approximate(SpecialFunction::Exp2),
+            Log2 => approximate(SpecialFunction::Log2),
+            Sin => approximate(SpecialFunction::Sin),
+            Cos => approximate(SpecialFunction::Cos),
         })
     }
 
@@ -64,19 +78,6 @@ impl Lifter<'_, '_> {
             _ => double_approximation(b, function, mode, x),
         }
     }
-}
-
-fn special_function(stem: &str) -> Option<SpecialFunction> {
-    Some(match stem {
-        "rcp" | "rcp_iflag" => SpecialFunction::Reciprocal,
-        "rsq" => SpecialFunction::ReciprocalSqrt,
-        "sqrt" => SpecialFunction::Sqrt,
-        "exp" => SpecialFunction::Exp2,
-        "log" => SpecialFunction::Log2,
-        "sin" => SpecialFunction::Sin,
-        "cos" => SpecialFunction::Cos,
-        _ => return None,
-    })
 }
 
 /// The hardware promises about as many bits as an `f32` has. One step of Newton's method keeps well within that.
@@ -101,15 +102,4 @@ fn double_approximation(b: &Builder, function: SpecialFunction, mode: FloatMode,
     };
     // The refinement of a zero or an infinity is NaN.
     b.select(b.is_nan(refined), rough(function, fraction), scale(b, mode, refined, power))
-}
-
-/// The face, the two coordinates on it, or twice the major axis.
-fn cube(b: &Builder, mode: FloatMode, stem: &str, direction: [Value; 3]) -> Value {
-    let [face, across, down, major] = anywarp_devicelib::sampler::cube_face(b, direction);
-    match stem {
-        "cubeid" => face,
-        "cubesc" => across,
-        "cubetc" => down,
-        _ => b.fmul(mode, major, 2.0),
-    }
 }

@@ -1,14 +1,16 @@
 //! Image instructions, on the software sampler. A descriptor that it does not understand fails the launch.
 
-use super::{Lifter, refuse};
+use super::{Lifter, refuse, unsupported};
 use crate::decode::{Class, Data, IMAGE_TYPES, ImageFlags};
+use crate::opcode::{self, Atomic, ImageKind};
 use anywarp_devicelib::sampler::{Image, Lod, Request, Sampler, Texel};
 use anywarp_ir::*;
 
 const OFFSET_BITS: u32 = 6;
 
 impl Lifter<'_, '_> {
-    pub fn image(self, flags: ImageFlags) -> Result<()> {
+    pub fn image(self, operation: opcode::Image) -> Result<()> {
+        let Some(flags) = self.inst.flags.image else { return unsupported() };
         let (b, inst, ty) = (self.b, self.inst, IMAGE_TYPES[flags.dimension].0);
         if flags.has_short_descriptor || flags.has_half_data || ty.is_multisampled() || flags.channels == 0 {
             return refuse(
@@ -16,10 +18,11 @@ impl Lifter<'_, '_> {
             );
         }
         let (data, sources) = inst.sources.split_at(inst.row.sources.len());
-        let (address, descriptors) = sources.split_at(sources.len() - 1 - usize::from(inst.has_sampler()));
+        let (address, descriptors) =
+            sources.split_at(sources.len() - 1 - usize::from(operation.has_sampler()));
         let [data, address, descriptors] = [data, address, descriptors]
             .map(|operands| operands.iter().flat_map(|&operand| self.words(operand)).collect::<Values>());
-        let (image, layout) = (Image::new(b, &descriptors), inst.image_address(ty));
+        let (image, layout) = (Image::new(b, &descriptors), operation.address(ty));
         let (place, level) = address.split_at(address.len() - layout.level);
         let (level, named) = (
             level.first().copied().unwrap_or(b.word(0)),
@@ -28,8 +31,8 @@ impl Lifter<'_, '_> {
         let chosen = |texel: Texel| named.clone().map(|channel| texel[channel]).collect::<Values>();
         let found = b.guarded(self.r.exec(), || {
             b.trap_if(b.not(image.is_valid), TrapReason::Guest);
-            Ok(match inst.stem().split_once('_').unwrap_or((inst.stem(), "")) {
-                ("get", _) => {
+            Ok(match operation.kind {
+                ImageKind::Size => {
                     let [width, height, depth] = image.size(level);
                     chosen([
                         width,
@@ -38,10 +41,10 @@ impl Lifter<'_, '_> {
                         b.add(image.last_level, 1),
                     ])
                 }
-                ("load", _) => chosen(image.with_texel(ty, place, level, |at| {
+                ImageKind::Load => chosen(image.with_texel(ty, place, level, |at| {
                     image.codec.load(at, self.order(Space::Global, false))
                 })),
-                ("store", _) => {
+                ImageKind::Store => {
                     b.trap_if(b.not(image.codec.can_store()), TrapReason::Guest);
                     let mut texel = [b.word(0); 4];
                     named.clone().zip(data).for_each(|(channel, word)| texel[channel] = word);
@@ -51,14 +54,18 @@ impl Lifter<'_, '_> {
                     });
                     Values::new()
                 }
-                ("atomic", name) => self.update_texel(&image, ty, place, name, &data)?,
-                ("gather4", _) if flags.channels.count_ones() != 1 => {
+                ImageKind::Atomic(atomic, sign) => {
+                    self.update_texel(&image, ty, place, (atomic, sign), &data)?
+                }
+                ImageKind::Gather if flags.channels.count_ones() != 1 => {
                     return refuse("a gather takes one channel");
                 }
-                ("gather4", _) => {
-                    self.sample(&image, flags, &descriptors[8..], &address, named.clone().next()).into()
+                ImageKind::Gather => self
+                    .sample(operation, &image, flags, &descriptors[8..], &address, named.clone().next())
+                    .into(),
+                ImageKind::Sample => {
+                    chosen(self.sample(operation, &image, flags, &descriptors[8..], &address, None))
                 }
-                _ => chosen(self.sample(&image, flags, &descriptors[8..], &address, None)),
             })
         })?;
         inst.results.iter().for_each(|&result| self.write_words(result, &found));
@@ -70,22 +77,19 @@ impl Lifter<'_, '_> {
         image: &Image,
         ty: ImageType,
         place: &[Value],
-        name: &str,
+        (atomic, sign): (Atomic, Signedness),
         data: &[Value],
     ) -> Result<Values> {
-        let (b, words) = (self.b, data.len() / if name == "cmpswap" { 2 } else { 1 });
+        let (b, words) = (self.b, data.len() / if atomic == Atomic::CompareExchange { 2 } else { 1 });
         if !matches!((words, data.len()), (1 | 2, 1 | 2 | 4)) {
             return refuse("an atomic takes 32 or 64 bits");
         }
-        let (name, class) = match name {
-            "smin" | "smax" => (&name[1..], Class::Signed),
-            _ => (name.trim_start_matches('u'), Class::Unsigned),
-        };
+        let class = if sign == Signedness::Signed { Class::Signed } else { Class::Unsigned };
         let (fits, mut outcome) = (b.eq(image.codec.bytes, 4 * words as u32), Ok(()));
         b.trap_if(b.not(fits), TrapReason::Guest);
         let update = |at| match self.atomic_on(
             Data { class, ..Data::words(words as u32) },
-            name,
+            atomic,
             Space::Global,
             at,
             data,
@@ -102,6 +106,7 @@ impl Lifter<'_, '_> {
 
     fn sample(
         self,
+        operation: opcode::Image,
         image: &Image,
         flags: ImageFlags,
         sampler: &[Value],
@@ -109,7 +114,7 @@ impl Lifter<'_, '_> {
         gathers: Option<usize>,
     ) -> Texel {
         let (b, ty) = (self.b, IMAGE_TYPES[flags.dimension].0);
-        let (sampler, layout) = (Sampler::new(b, sampler, flags.in_texels), self.inst.image_address(ty));
+        let (sampler, layout) = (Sampler::new(b, sampler, flags.in_texels), operation.address(ty));
         b.trap_if(b.not(sampler.is_valid), TrapReason::Guest);
         let (offsets, numbers) = address.split_at(layout.offsets);
         let mut numbers = numbers.iter().map(|&word| b.bitcast(Type::F32, word));

@@ -1,92 +1,105 @@
 //! Vector arithmetic on integers. Those of 16 and 24 bits arrive extended to a word.
 
 use super::arithmetic::*;
-use super::{Lifter, refuse, unsupported};
+use super::{Lifter, refuse};
+use crate::opcode::{Integer, SlidingSad, Sum};
 use anywarp_ir::*;
 
 const UNSIGNED: Signedness = Signedness::Unsigned;
 
 impl Lifter<'_, '_> {
-    pub fn integer(self, stem: &str, sources: &[Value]) -> Result<Value> {
+    pub fn sum(self, sum: Sum, sources: &[Value]) -> Value {
+        let (b, data) = (self.b, self.inst.results[0].data);
+        if !self.inst.flags.clamp {
+            return wrapping_sum(b, sum, sources);
+        }
+        let wide: Values = sources.iter().map(|&source| widen(b, source, data.sign())).collect();
+        saturate(b, wrapping_sum(b, sum, &wide), data.bits, data.sign())
+    }
+
+    pub fn integer(self, integer: Integer, sources: &[Value]) -> Value {
+        use Integer::*;
         let (b, data) = (self.b, self.inst.results[0].data);
         let [x, y, z] = [0, 1, 2].map(|index| sources.get(index).copied().unwrap_or(sources[0]));
-        if self.inst.flags.clamp {
-            let wide: Values = sources.iter().map(|&source| widen(b, source, data.sign())).collect();
-            let exact = sum(b, stem, &wide).map_or_else(|| refuse("its clamp is not supported"), Ok)?;
-            return Ok(saturate(b, exact, data.bits, data.sign()));
-        }
         let count = || b.and(x, data.bits - 1);
         let lanes_below = || low_bits(b, Type::I64, self.r.lane);
-        Ok(match stem {
-            _ if let Some(result) = sum(b, stem, sources) => result,
-            _ if let Some(combine) = logic(stem) => combine(b, x, y),
-            "mov" => x,
-            "cndmask" => b.select(z, y, x),
-            "not" => b.not(x),
-            "mul_hi" => b.high(wide_product(b, x, y, data.sign())),
-            "add3" => b.add(b.add(x, y), z),
-            "xad" => b.add(b.xor(x, y), z),
-            "lshl_add" => b.add(b.shl(x, y), z),
-            "add_lshl" => b.shl(b.add(x, y), z),
-            "lshl_or" => b.or(b.shl(x, y), z),
-            "and_or" => b.or(b.and(x, y), z),
-            "or3" => b.or(b.or(x, y), z),
-            "xor3" => b.xor(b.xor(x, y), z),
-            "lshlrev" => b.shl(y, count()),
-            "lshrrev" => b.shr(y, count()),
-            "ashrrev" => b.sar(y, count()),
-            "alignbit" => funnel(b, x, y, z),
-            "alignbyte" => funnel(b, x, y, b.shl(z, 3)),
-            "bfe" => extract(b, x, y, b.and(z, 31), data.sign()),
-            "bfi" => b.or(b.and(x, y), b.and(b.not(x), z)),
-            "bfm" => b.shl(low_bits(b, Type::I32, x), y),
-            "bfrev" => reverse_bits(b, x),
-            "clz" | "ctz" | "cls" => find_bit(b, stem, x),
-            "bcnt" => b.add(b.count_bits(x), y),
+        match integer {
+            Move => x,
+            Select => b.select(z, y, x),
+            Not => b.not(x),
+            MulHigh => b.high(wide_product(b, x, y, data.sign())),
+            Add3 => b.add(b.add(x, y), z),
+            XorAdd => b.add(b.xor(x, y), z),
+            ShiftAdd => b.add(b.shl(x, y), z),
+            AddShift => b.shl(b.add(x, y), z),
+            ShiftOr => b.or(b.shl(x, y), z),
+            AndOr => b.or(b.and(x, y), z),
+            Or3 => b.or(b.or(x, y), z),
+            Xor3 => b.xor(b.xor(x, y), z),
+            ShiftLeft => b.shl(y, count()),
+            ShiftRight => b.shr(y, count()),
+            ShiftRightSigned => b.sar(y, count()),
+            AlignBits => funnel(b, x, y, z),
+            AlignBytes => funnel(b, x, y, b.shl(z, 3)),
+            ExtractField => extract(b, x, y, b.and(z, 31), data.sign()),
+            InsertField => b.or(b.and(x, y), b.and(b.not(x), z)),
+            FieldMask => b.shl(low_bits(b, Type::I32, x), y),
+            ReverseBits => reverse_bits(b, x),
+            LeadingZeros => leading_zeros(b, x),
+            TrailingZeros => trailing_zeros(b, x),
+            LeadingSigns => leading_signs(b, x),
+            CountOnes => b.add(b.count_bits(x), y),
             // With every bit set, these two are how a lane finds its number.
-            "mbcnt_lo" if b.as_constant(x) == Some(u32::MAX.into()) => b.add(b.umin(self.r.lane, 32), y),
-            "mbcnt_hi" if b.as_constant(x) == Some(u32::MAX.into()) => {
+            CountLanesLow if b.as_constant(x) == Some(u32::MAX.into()) => b.add(b.umin(self.r.lane, 32), y),
+            CountLanesHigh if b.as_constant(x) == Some(u32::MAX.into()) => {
                 b.add(b.sub(self.r.lane, b.umin(self.r.lane, 32)), y)
             }
-            "mbcnt_lo" => b.add(b.count_bits(b.and(x, b.low(lanes_below()))), y),
-            "mbcnt_hi" => b.add(b.count_bits(b.and(x, b.high(lanes_below()))), y),
-            "perm" => each_byte(b, |byte| permuted_byte(b, [y, x], byte(z))),
-            "lerp" => each_byte(b, |byte| b.shr(b.add(b.add(byte(x), byte(y)), b.and(byte(z), 1)), 1)),
-            "sad" | "msad" => b.add(differences(b, [x, y], self.inst.row.data.bits, stem == "msad"), z),
-            "sad_hi" => b.add(b.shl(differences(b, [x, y], 8, false), 16), z),
-            _ => return unsupported(),
-        })
+            CountLanesLow => b.add(b.count_bits(b.and(x, b.low(lanes_below()))), y),
+            CountLanesHigh => b.add(b.count_bits(b.and(x, b.high(lanes_below()))), y),
+            PermuteBytes => each_byte(b, |byte| permuted_byte(b, [y, x], byte(z))),
+            AverageBytes => each_byte(b, |byte| b.shr(b.add(b.add(byte(x), byte(y)), b.and(byte(z), 1)), 1)),
+            Sad | MaskedSad => {
+                b.add(differences(b, [x, y], self.inst.row.data.bits, integer == MaskedSad), z)
+            }
+            SadHigh => b.add(b.shl(differences(b, [x, y], 8, false), 16), z),
+        }
     }
 
     /// Four sums of differences, with the first source moved on by a byte each time.
-    pub fn sliding_differences(self) -> Result<()> {
-        let (b, inst, stem) = (self.b, self.inst, self.inst.stem());
+    pub fn sliding_differences(self, kind: SlidingSad) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
         if inst.flags.clamp {
             return refuse("its clamp is not supported");
         }
         let (window, reference, starts) =
             (self.source(inst.sources[0])?, self.source(inst.sources[1])?, self.words(inst.sources[2]));
         let sum = |index: u32, start| {
-            b.add(differences(b, [b.low(b.shr(window, 8 * index)), reference], 8, stem != "qsad_pk"), start)
+            b.add(
+                differences(b, [b.low(b.shr(window, 8 * index)), reference], 8, kind != SlidingSad::Packed),
+                start,
+            )
         };
-        let word = |(index, start)| match stem {
-            "mqsad" => sum(index, start),
-            _ => self.join_halves(sum(2 * index, start), sum(2 * index + 1, b.shr(start, 16))),
+        let word = |(index, start)| match kind {
+            SlidingSad::Masked => sum(index, start),
+            SlidingSad::Packed | SlidingSad::MaskedPacked => {
+                self.join_halves(sum(2 * index, start), sum(2 * index + 1, b.shr(start, 16)))
+            }
         };
         self.write_words(inst.results[0], &(0..).zip(starts).map(word).collect::<Values>());
         Ok(())
     }
 }
 
-/// The instructions that can be clamped, on words or on wider numbers.
-fn sum(b: &Builder, stem: &str, sources: &[Value]) -> Option<Value> {
-    Some(match (stem.trim_end_matches("_nc"), sources) {
-        ("add", &[x, y]) => b.add(x, y),
-        ("sub", &[x, y]) | ("subrev", &[y, x]) => b.sub(x, y),
-        ("mul" | "mul_lo", &[x, y]) => b.mul(x, y),
-        ("mad", &[x, y, z]) => b.add(b.mul(x, y), z),
-        _ => return None,
-    })
+/// On words or on wider numbers.
+fn wrapping_sum(b: &Builder, sum: Sum, sources: &[Value]) -> Value {
+    let (x, y) = (sources[0], sources[1]);
+    match sum {
+        Sum::Add => b.add(x, y),
+        Sum::Sub => b.sub(x, y),
+        Sum::SubReversed => b.sub(y, x),
+        Sum::Mul => b.mul(x, y),
+        Sum::MulAdd => b.add(b.mul(x, y), sources[2]),
+    }
 }
 
 /// The low word of `high:low`, shifted right by `count` modulo 32.

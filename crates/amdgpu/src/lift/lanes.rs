@@ -1,8 +1,9 @@
 //! Moving data between lanes.
 
-use super::arithmetic::find_bit;
-use super::{Lifter, refuse};
+use super::arithmetic::trailing_zeros;
+use super::{Lifter, refuse, unsupported};
 use crate::decode::{Bits, Operand, Pattern, Place};
+use crate::opcode::{Lanes, Permute};
 use anywarp_ir::*;
 
 /// DPP and `permlane16` work within rows of lanes, and the LDS permutes within halves of a wave of 64.
@@ -66,19 +67,20 @@ impl Lifter<'_, '_> {
         (b.select(is_valid, value, 0), b.and(is_selected, b.or(is_valid, dpp.fills_zero)))
     }
 
-    pub fn across_lanes(self) -> Result<()> {
+    pub fn across_lanes(self, lanes: Lanes) -> Result<()> {
         let (b, r, inst, source) = (self.b, self.r, self.inst, self.inst.sources[0]);
         if inst.dpp.is_some()
             || inst.sources[1..].iter().any(|operand| matches!(operand.place, Place::Vector(_)))
         {
             return refuse("its lanes must be chosen by scalars");
         }
-        match (inst.stem(), inst.results[0].place) {
-            ("readlane", _) => self.write(b.shuffle(self.in_every_lane(source), self.bits(inst.sources[1]))),
-            ("readfirstlane", _) => {
-                self.write(b.shuffle(self.bits(source), b.smax(find_bit(b, "ctz", r.lanes(r.exec())), 0)))
+        match lanes {
+            Lanes::Read => self.write(b.shuffle(self.in_every_lane(source), self.bits(inst.sources[1]))),
+            Lanes::ReadFirst => {
+                self.write(b.shuffle(self.bits(source), b.smax(trailing_zeros(b, r.lanes(r.exec())), 0)))
             }
-            ("writelane", Place::Vector(register)) => {
+            Lanes::Write => {
+                let Place::Vector(register) = inst.results[0].place else { return unsupported() };
                 let is_chosen = b.eq(r.lane, b.and(self.bits(inst.sources[1]), r.wave_size - 1));
                 r.set_whole_vector(
                     register,
@@ -86,15 +88,15 @@ impl Lifter<'_, '_> {
                 );
             }
             // A wave of 32 has no other half.
-            ("permlane64", _) if r.wave_size == HALF_WAVE => {}
-            ("permlane64", _) => self.write(self.fetch(source, b.xor(r.lane, HALF_WAVE), true).0),
-            (stem, _) => {
+            Lanes::AcrossHalves if r.wave_size == HALF_WAVE => {}
+            Lanes::AcrossHalves => self.write(self.fetch(source, b.xor(r.lane, HALF_WAVE), true).0),
+            Lanes::WithinRow | Lanes::AcrossRows => {
                 let [reads_inactive, fills_zero] = [0, 1].map(|index| inst.sources[index].takes_high[0]);
                 let within_row =
                     self.look_up(b.pack(self.bits(inst.sources[1]), self.bits(inst.sources[2])), ROW);
                 let (value, counts) = self.fetch(
                     source,
-                    b.xor(within_row, if stem == "permlanex16" { ROW } else { 0 }),
+                    b.xor(within_row, if lanes == Lanes::AcrossRows { ROW } else { 0 }),
                     reads_inactive,
                 );
                 self.write_enabled(&[b.select(counts, value, 0)], b.or(counts, fills_zero));
@@ -103,15 +105,15 @@ impl Lifter<'_, '_> {
         Ok(())
     }
 
-    /// The LDS instructions that touch no memory.
-    pub fn permute(self) {
+    pub fn permute(self, permute: Permute) -> Result<()> {
         let (b, inst) = (self.b, self.inst);
         let named = || self.neighbour(HALF_WAVE, b.shr(b.add(self.bits(inst.sources[0]), inst.offset), 2));
-        self.write(match inst.stem() {
-            "bpermute" => self.fetch_active(inst.sources[1], named()),
-            "permute" => self.receive(named(), self.bits(inst.sources[1])),
-            _ => self.fetch_active(inst.sources[0], self.swizzled_lane()),
+        self.write(match permute {
+            Permute::Fetch => self.fetch_active(inst.sources[1], named()),
+            Permute::Send => self.receive(named(), self.bits(inst.sources[1])),
+            Permute::Swizzle => self.fetch_active(inst.sources[0], self.swizzled_lane()),
         });
+        Ok(())
     }
 
     /// What the highest active lane that sends to this one sends, or 0.

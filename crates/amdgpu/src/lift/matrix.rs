@@ -32,7 +32,7 @@ impl Lifter<'_, '_> {
             (2, ..) if inst.flags.clamp => SaturatingS32,
             (2, ..) => S32,
             (_, Class::Float, ..) => F16,
-            (_, Class::Brain, ..) => BF16,
+            (_, Class::Bf16, ..) => BF16,
             (.., 8, true) => S8,
             (.., 8, false) => U8,
             (.., true) => S4,
@@ -54,7 +54,7 @@ impl Lifter<'_, '_> {
                 _ => Values::from_elem(self.words(Operand { data, ..operand })[0], count as usize),
             }
         };
-        let sum = if inst.row.name.contains("_f32_") || !factor.is_float() { SINGLE } else { factor };
+        let sum = if inst.row.result_data.bits == 32 || !factor.is_float() { SINGLE } else { factor };
         let [mut rows, mut columns, mut starts] =
             [(0, factor), (1, factor), (2, sum)].map(|(index, data)| whole(inst.sources[index], data));
         // Sums of 16 bits use one half of each register, and leave the other alone.

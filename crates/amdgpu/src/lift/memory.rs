@@ -1,7 +1,8 @@
 //! Loads and stores: scalar, LDS, global, scratch and flat. Vector accesses may be at any address.
 
-use super::{Lifter, refuse, unsupported};
+use super::{Lifter, unsupported};
 use crate::decode::{Data, Format, M0, Operand, Place};
+use crate::opcode::{self, AccessKind, Addressing, Part};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -12,20 +13,19 @@ impl Lifter<'_, '_> {
         if may_race { Order::Coherent } else { Order::Plain }
     }
 
+    /// The access to each word of a scalar load, and the `i64` offset of the first.
+    pub fn scalar_access(self) -> (Access, Value) {
+        let b = self.b;
+        let word = Access::new(Space::Global, Size::B4, self.order(Space::Global, false));
+        (word, b.add(b.zero_extend(self.bits(self.inst.sources[1])), self.inst.offset))
+    }
+
+    /// Word by word, since a compiler may load more than it uses and than there is.
     pub fn scalar_load(self) -> Result<()> {
         let (b, inst) = (self.b, self.inst);
-        let offset = || b.add(b.zero_extend(self.bits(inst.sources[1])), inst.offset);
-        let word = Access::new(Space::Global, Size::B4, self.order(Space::Global, false));
-        match inst.stem() {
-            // Word by word, since a compiler may load more than it uses and than there is.
-            "load" => self.write_words(
-                inst.results[0],
-                &b.in_pieces(word, inst.row.data.bits / 8, b.add(self.bits(inst.sources[0]), offset()), &[]),
-            ),
-            "buffer_load" => self.scalar_buffer_load(word, offset()),
-            // Nothing is cached or prefetched.
-            _ => {}
-        }
+        let (word, offset) = self.scalar_access();
+        let address = b.add(self.bits(inst.sources[0]), offset);
+        self.write_words(inst.results[0], &b.in_pieces(word, inst.row.data.bits / 8, address, &[]));
         Ok(())
     }
 
@@ -45,99 +45,84 @@ impl Lifter<'_, '_> {
         loaded
     }
 
-    /// The words that a store writes from source `index`, if this is a store.
-    pub fn stored(self, index: usize) -> Values {
-        match self.inst.stem() {
-            "store_d16_hi" => Values::from_slice(&[self.b.shr(self.bits(self.inst.sources[index]), 16)]),
-            stem if stem.starts_with("store") => self.words(self.inst.sources[index]),
-            _ => Values::new(),
+    /// The words that an access takes from these sources.
+    pub fn data(self, kind: AccessKind, sources: &[Operand]) -> Values {
+        match kind {
+            AccessKind::Load(_) => Values::new(),
+            AccessKind::Store(Part::HighHalf) => Values::from_slice(&[self.b.shr(self.bits(sources[0]), 16)]),
+            AccessKind::Store(_) | AccessKind::Atomic(_) => {
+                sources.iter().flat_map(|&source| self.words(source)).collect()
+            }
+        }
+    }
+
+    /// Gives what a load or an atomic found.
+    fn access(self, kind: AccessKind, space: Space, address: Value, data: &[Value]) -> Result<Values> {
+        match kind {
+            AccessKind::Atomic(atomic) => self.atomic(atomic, space, address, data),
+            AccessKind::Load(_) | AccessKind::Store(_) => {
+                Ok(self.transfer(space, address, self.inst.row.data.bits / 8, data))
+            }
         }
     }
 
     /// Writes what a load or an atomic found, if the instruction has a result.
-    pub fn finish_access(self, found: &[Value]) {
-        let (inst, Some(&result)) = (self.inst, self.inst.results.first()) else { return };
-        if inst.row.data.bits >= 32 {
+    pub fn finish_access(self, kind: AccessKind, found: &[Value]) {
+        let data = self.inst.row.data;
+        let Some(&result) = self.inst.results.first() else { return };
+        if data.bits >= 32 {
             return self.write_words(result, found);
         }
-        let value = self.number(inst.row.data, found[0], false);
-        let word = match inst.stem() {
-            "load_d16" | "load_d16_hi" => {
-                self.insert_half(self.bits(result), value, inst.stem() == "load_d16_hi")
-            }
+        let value = self.number(data, found[0], false);
+        let word = match kind {
+            AccessKind::Load(Part::LowHalf) => self.insert_half(self.bits(result), value, false),
+            AccessKind::Load(Part::HighHalf) => self.insert_half(self.bits(result), value, true),
             _ => value,
         };
         self.write_words(result, &[word]);
     }
 
-    pub fn flat(self) -> Result<()> {
+    /// The sources are a vector address, any data, and a scalar address.
+    pub fn flat(self, opcode::Access { kind, addressing }: opcode::Access) -> Result<()> {
         let (b, inst) = (self.b, self.inst);
-        let (vector, base) = (inst.sources[0], inst.sources[inst.sources.len() - 1]);
-        let (own, data) = (
-            if inst.stem().ends_with("addtid") { b.shl(self.r.lane, 2) } else { self.bits(vector) },
-            self.stored(1),
-        );
-        let access = |space, address| {
-            let address = b.add(address, inst.offset);
-            match inst.stem().strip_prefix("atomic_") {
-                Some(name) => self.atomic(name, space, address, &self.words(inst.sources[1])),
-                None => Ok(self.transfer(space, address, inst.row.data.bits / 8, &data)),
-            }
-        };
+        let [vector, ref data @ .., base] = inst.sources[..] else { return unsupported() };
+        let own = if addressing == Addressing::ByLane { b.shl(self.r.lane, 2) } else { self.bits(vector) };
+        let data = self.data(kind, data);
+        let access = |space, address| self.access(kind, space, b.add(address, inst.offset), &data);
         let found = b.guarded(self.r.exec(), || match inst.row.format {
             Format::Scratch if let Some(found) = self.spill(self.bits(base), &data) => Ok(found),
             Format::Scratch => access(Space::Local, b.add(self.bits(base), own)),
             Format::Flat => access(Space::Generic, own),
             _ if base.place == Place::Off && b.type_of(own) == Type::I64 => access(Space::Global, own),
-            _ => access(
-                Space::Global,
-                b.add(self.bits(Operand { data: Data::words(2), ..base }), b.zero_extend(own)),
-            ),
+            _ => {
+                let base = self.bits(Operand { data: Data::words(2), ..base });
+                access(Space::Global, b.add(base, b.zero_extend(own)))
+            }
         })?;
-        self.finish_access(&found);
+        self.finish_access(kind, &found);
         Ok(())
     }
 
-    pub fn data_share(self) -> Result<()> {
-        let (b, inst, bytes) = (self.b, self.inst, self.inst.row.data.bits / 8);
-        if inst.flags.gds {
-            return refuse("the global data share is not supported");
-        }
-        let (base, data) = match inst.stem() {
-            "nop" => return Ok(()),
-            "permute" | "bpermute" | "swizzle" => {
-                self.permute();
-                return Ok(());
+    pub fn data_share(self, opcode::Access { kind, addressing }: opcode::Access) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
+        let (base, data) = match addressing {
+            Addressing::ByLane => {
+                (b.add(b.and(self.r.word(M0), 0xffff), b.shl(self.r.lane, 2)), &inst.sources[..])
             }
-            "load_addtid" | "store_addtid" => {
-                (b.add(b.and(self.r.word(M0), 0xffff), b.shl(self.r.lane, 2)), 0)
-            }
-            _ if inst.sources.is_empty() => return unsupported(),
-            _ => (self.bits(inst.sources[0]), 1),
+            Addressing::Plain | Addressing::Pair { .. } => (self.bits(inst.sources[0]), &inst.sources[1..]),
         };
-        let (name, shape) = inst.stem().split_once('_').unwrap_or((inst.stem(), ""));
-        let access = |offset: i32, data: std::ops::Range<usize>| match name {
-            "load" | "store" => {
-                Ok(self.transfer(Space::Shared, b.add(base, offset), bytes, &self.stored(data.start)))
-            }
-            _ => self.atomic(
-                name,
-                Space::Shared,
-                b.add(base, offset),
-                &inst.sources[data].iter().flat_map(|&source| self.words(source)).collect::<Values>(),
-            ),
+        let access = |offset: i32, data: &[Operand]| {
+            self.access(kind, Space::Shared, b.add(base, offset), &self.data(kind, data))
         };
         let found = b.guarded(self.r.exec(), || {
-            if !shape.starts_with("2addr") {
-                return access(inst.offset, data..inst.sources.len());
-            }
-            let step = bytes as i32 * if shape.contains("stride64") { 64 } else { 1 };
-            Ok(access((inst.offset & 0xff) * step, 1..2)?
-                .into_iter()
-                .chain(access((inst.offset >> 8) * step, 2..3)?)
-                .collect())
+            let Addressing::Pair { stride } = addressing else { return access(inst.offset, data) };
+            let step = (stride * inst.row.data.bits / 8) as i32;
+            let (first_data, second_data) = data.split_at(data.len() / 2);
+            let mut found = access((inst.offset & 0xff) * step, first_data)?;
+            found.extend(access((inst.offset >> 8) * step, second_data)?);
+            Ok(found)
         })?;
-        self.finish_access(&found);
+        self.finish_access(kind, &found);
         Ok(())
     }
 }

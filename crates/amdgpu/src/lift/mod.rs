@@ -27,7 +27,8 @@ mod scalar;
 mod stack;
 mod vector;
 
-use crate::decode::{Format, Instruction};
+use crate::decode::{Format, Instruction, NULL, Place};
+use crate::opcode::{NO_GDS, Opcode, Scalar, UNSUPPORTED};
 use anywarp_ir::*;
 use control::Mode;
 use registers::Registers;
@@ -63,24 +64,49 @@ fn refuse<T>(reason: &str) -> Result<T> {
 }
 
 fn unsupported<T>() -> Result<T> {
-    refuse("this instruction is not supported")
+    refuse(UNSUPPORTED)
 }
 
 impl Lifter<'_, '_> {
     /// All of an instruction but where it goes next.
     fn lift(self) -> Result<()> {
-        match self.inst.row.format {
-            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => self.scalar(),
-            Format::Sopp => self.program_control(),
-            Format::Vop1 | Format::Vop2 | Format::Vop3 => self.vector(),
-            Format::Vopc => self.vector_compare(),
-            Format::Vop3p => self.packed(),
-            Format::Vopd => self.dual(),
-            Format::Smem => self.scalar_load(),
-            Format::Ds => self.data_share(),
-            Format::Flat | Format::Scratch | Format::Global => self.flat(),
-            Format::Buffer => self.buffer(),
-            Format::Image => self.inst.flags.image.map_or_else(unsupported, |flags| self.image(flags)),
+        let format = self.inst.row.format;
+        if self.is_nullified() {
+            return Ok(());
         }
+        match self.inst.opcode() {
+            Opcode::Jump(_) | Opcode::BranchIf(_) => Ok(()),
+            Opcode::Control(control) => self.control(control),
+            Opcode::Scalar(scalar) => self.scalar(scalar),
+            Opcode::Compare(compare) if format.is_scalar() => self.scalar_compare(compare),
+            Opcode::Compare(compare) => self.vector_compare(compare),
+            Opcode::Alu(alu) if format.is_scalar() => self.scalar_float(alu),
+            Opcode::Alu(_) if format == Format::Vopd => self.dual(),
+            Opcode::Alu(alu) => self.vector_alu(alu),
+            Opcode::Vector(vector) => self.vector(vector),
+            Opcode::Packed(packed) => self.packed(packed),
+            Opcode::ScalarLoad => self.scalar_load(),
+            Opcode::ScalarBufferLoad => self.scalar_buffer_load(),
+            Opcode::Access(_) | Opcode::Permute(_) if self.inst.flags.gds => refuse(NO_GDS),
+            Opcode::Access(access) if format == Format::Ds => self.data_share(access),
+            Opcode::Access(access) if format == Format::Buffer => self.buffer(Some(access.kind)),
+            Opcode::Access(access) => self.flat(access),
+            Opcode::Formatted => self.buffer(None),
+            Opcode::Invalidate(scope) => {
+                self.b.fence(scope);
+                Ok(())
+            }
+            Opcode::Permute(permute) => self.permute(permute),
+            Opcode::Image(image) => self.image(image),
+            Opcode::Unsupported(reason) => refuse(reason),
+        }
+    }
+
+    /// A scalar instruction whose result is discarded does not even set SCC. It may still change EXEC.
+    fn is_nullified(self) -> bool {
+        let discards = self.inst.results.first().is_some_and(|result| result.place == Place::Scalar(NULL));
+        let changes_exec =
+            matches!(self.inst.opcode(), Opcode::Scalar(Scalar::SaveExec(_) | Scalar::WriteExec(_)));
+        self.inst.row.format.is_scalar() && discards && !changes_exec
     }
 }

@@ -10,14 +10,16 @@ use super::{Context, division};
 use crate::convention::{DATA_ADDRESS, convention, local_bytes};
 use crate::decode::{Format, Instruction, Place};
 use crate::flow::Flow;
-use crate::object::{Descriptor, Kernel};
+use crate::object::{Descriptor, EntryPoint};
+use crate::opcode::{self, AccessKind, Opcode};
 use anywarp_ir::*;
 use std::ops::Range;
 
 /// By LLVM's memory model for GFX11. A volatile load has `dlc` too, and a non-temporal one `slc`.
 fn is_atomic_load(inst: &Instruction) -> bool {
     let is_vector = matches!(inst.row.format, Format::Flat | Format::Global | Format::Buffer);
-    is_vector && inst.stem().starts_with("load") && inst.flags.glc && !inst.flags.dlc && !inst.flags.slc
+    let is_load = matches!(inst.opcode(), Opcode::Access(opcode::Access { kind: AccessKind::Load(_), .. }));
+    is_vector && is_load && inst.flags.glc && !inst.flags.dlc && !inst.flags.slc
 }
 
 struct ModuleLifter<'a> {
@@ -29,13 +31,13 @@ struct ModuleLifter<'a> {
     progress: Progress,
 }
 
-impl Kernel<'_> {
+impl EntryPoint<'_> {
     pub fn lift(self) -> Result<Module> {
         let descriptor = self.descriptor()?;
         let flow = Flow::explore(self.object, &descriptor)?;
         let mut module = Module::from(self.header(&flow, &descriptor));
         let (entry, mode) = (descriptor.entry, Mode(descriptor.mode));
-        let acquires = flow.decoded().any(|inst| inst.row.name == "buffer_gl1_inv");
+        let acquires = flow.decoded().any(|inst| inst.opcode() == Opcode::Invalidate(Scope::Device));
         let mut lifter = ModuleLifter {
             acquires,
             has_host_calls: self.has_hidden_argument("hidden_hostcall_buffer"),
@@ -72,7 +74,7 @@ impl Kernel<'_> {
         kernel.local_bytes = local_bytes(descriptor);
         kernel.convention = convention(self.note, descriptor);
         kernel.convention.has_images =
-            flow.decoded().any(|inst| inst.row.format == Format::Image || inst.stem().contains("format"));
+            flow.decoded().any(|inst| matches!(inst.opcode(), Opcode::Image(_) | Opcode::Formatted));
         let atomic_loads =
             flow.instructions.iter().filter(|(_, inst)| inst.as_ref().is_ok_and(is_atomic_load));
         kernel.convention.atomic_origins = atomic_loads.map(|(&address, _)| address).collect();

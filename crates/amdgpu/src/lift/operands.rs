@@ -3,6 +3,7 @@
 use super::{Lifter, refuse};
 use crate::convention::aperture;
 use crate::decode::{Class, Data, INLINE_FLOATS, NULL, Operand, Place};
+use crate::opcode::{Alu, Integer, Opcode};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -27,7 +28,7 @@ impl Lifter<'_, '_> {
                 let ty = [Type::F32, Type::F64][usize::from(count == 2)];
                 let bits =
                     if data.ty() == Type::F16 { Type::F16 } else { ty }.float_bits(INLINE_FLOATS[index]);
-                if data.class == Class::Brain { bits >> 16 } else { bits }
+                if data.class == Class::Bf16 { bits >> 16 } else { bits }
             }
             Place::Literal(bits) if data.ty() == Type::F64 => u64::from(bits) << 32,
             Place::Literal(bits) if data.class == Class::Signed => Type::I32.signed(bits.into()) as u64,
@@ -60,7 +61,7 @@ impl Lifter<'_, '_> {
         let (b, first) = (self.b, if is_high { 16 } else { 0 });
         match data.class {
             Class::Float => b.bitcast(data.ty(), b.shr(bits, first)),
-            Class::Brain => b.bitcast(Type::F32, b.shl(b.shr(bits, first), 16)),
+            Class::Bf16 => b.bitcast(Type::F32, b.shl(b.shr(bits, first), 16)),
             _ if data.bits < 32 => b.field(bits, first, data.bits, data.sign()),
             _ => bits,
         }
@@ -84,9 +85,9 @@ impl Lifter<'_, '_> {
         let value = if data.is_pair { bits } else { self.number(data, bits, is_high) };
         let sign = match data {
             _ if !negates && !is_absolute => return Ok(value),
-            Data { is_pair: true, class: Class::Float | Class::Brain, .. } => 0x8000_8000u32,
+            Data { is_pair: true, class: Class::Float | Class::Bf16, .. } => 0x8000_8000u32,
             // A selection is also how floats are chosen.
-            _ if self.inst.stem() == "cndmask" => 1 << (data.bits - 1),
+            _ if self.inst.opcode() == Opcode::Alu(Alu::Integer(Integer::Select)) => 1 << (data.bits - 1),
             _ => return refuse("it negates an integer"),
         };
         Ok(b.xor(b.and(value, if is_absolute { !sign } else { u32::MAX }), if negates { sign } else { 0 }))
@@ -103,7 +104,7 @@ impl Lifter<'_, '_> {
     pub fn encode(self, data: Data, value: Value) -> Value {
         let b = self.b;
         let bits = if b.type_of(value).is_float() { b.bits_of(value) } else { value };
-        if data.class != Class::Brain {
+        if data.class != Class::Bf16 {
             return bits;
         }
         let rounded = b.add(b.add(bits, b.and(b.shr(bits, 16), 1)), 0x7fff);

@@ -3,55 +3,49 @@
 use super::arithmetic::{saturate, widen};
 use super::{Lifter, refuse};
 use crate::decode::{Class, Data, Operand};
+use crate::opcode::{Alu, Mixed, Packed};
 use anywarp_ir::*;
 
 const HALF: Data = Data { class: Class::Float, bits: 16, is_pair: false };
 
 impl Lifter<'_, '_> {
-    pub fn packed(self) -> Result<()> {
-        let (inst, stem) = (self.inst, self.inst.stem());
-        if stem.starts_with("wmma") {
-            return self.matrix_product();
-        }
+    pub fn packed(self, packed: Packed) -> Result<()> {
         let (first, is_enabled) = self.first_source();
-        let mut words: Values = inst.sources.iter().map(|&source| self.bits(source)).collect();
-        words[0] = first;
-        let word = match stem {
-            _ if let Some(stem) = stem.strip_prefix("pk_") => {
-                let half = |side| {
-                    let sources = inst
-                        .sources
-                        .iter()
-                        .zip(&words)
-                        .map(|(&source, &word)| self.half_for(source, word, side));
-                    let result = self.with_output_modifiers(
-                        self.arithmetic(stem, &sources.collect::<Result<Values>>()?)?,
-                    )?;
-                    Ok(self.encode(inst.row.data, result))
-                };
-                self.join_halves(half(0)?, half(1)?)
-            }
-            "dot2" => {
-                let factors = |index: usize| {
-                    [0, 1]
-                        .map(|side| self.half_for(inst.sources[index], words[index], side))
-                        .into_iter()
-                        .collect::<Result<Values>>()
-                };
-                let start =
-                    self.interpret(Operand { takes_high: [false; 2], ..inst.sources[2] }, words[2])?;
-                self.b.bits_of(self.with_output_modifiers(float_products(
-                    self.b,
-                    start,
-                    &factors(0)?,
-                    &factors(1)?,
-                ))?)
-            }
-            "dot4" | "dot8" => self.integer_dot(words[2], &words[..1], &words[1..2]),
-            _ => self.mixed(&words)?,
+        let words = || {
+            let mut words: Values = self.inst.sources.iter().map(|&source| self.bits(source)).collect();
+            words[0] = first;
+            words
+        };
+        let word = match packed {
+            Packed::Halves(alu) => self.on_halves(alu, &words())?,
+            Packed::Mixed(mixed) => self.mixed(mixed, &words())?,
+            Packed::FloatDot => self.packed_dot(&words())?,
+            Packed::IntegerDot => self.integer_dot(&words()),
+            Packed::MatrixProduct => return self.matrix_product(),
         };
         self.write_enabled(&[word], is_enabled);
         Ok(())
+    }
+
+    fn on_halves(self, alu: Alu, words: &[Value]) -> Result<Value> {
+        let half = |side| {
+            let sources = self.inst.sources.iter().zip(words);
+            let sources: Values =
+                sources.map(|(&source, &word)| self.half_for(source, word, side)).collect::<Result<_>>()?;
+            let result = self.with_output_modifiers(self.arithmetic(alu, &sources)?)?;
+            Ok(self.encode(self.inst.row.data, result))
+        };
+        Ok(self.join_halves(half(0)?, half(1)?))
+    }
+
+    fn packed_dot(self, words: &[Value]) -> Result<Value> {
+        let sources = &self.inst.sources;
+        let factors = |index: usize| -> Result<Values> {
+            (0..2).map(|side| self.half_for(sources[index], words[index], side)).collect()
+        };
+        let start = self.interpret(Operand { takes_high: [false; 2], ..sources[2] }, words[2])?;
+        let sum = float_products(self.b, start, &factors(0)?, &factors(1)?);
+        Ok(self.b.bits_of(self.with_output_modifiers(sum)?))
     }
 
     /// What a source gives the low (0) or the high (1) result.
@@ -68,7 +62,7 @@ impl Lifter<'_, '_> {
     }
 
     /// Each source is an `f32`, or with its second selector a half.
-    fn mixed(self, words: &[Value]) -> Result<Value> {
+    fn mixed(self, mixed: Mixed, words: &[Value]) -> Result<Value> {
         let (b, inst, mode) = (self.b, self.inst, self.mode.get());
         let source = |index: usize| {
             let (operand, [is_high, is_half]) = (inst.sources[index], inst.sources[index].takes_high);
@@ -85,12 +79,12 @@ impl Lifter<'_, '_> {
             self.with_sign(value, operand.is_absolute, operand.negates)
         };
         let sum = b.fma(mode.of(Type::F32)?, source(0), source(1), source(2));
-        if inst.stem() == "fma_mix" {
+        if mixed == Mixed::Word {
             return Ok(b.bits_of(self.with_output_modifiers(sum)?));
         }
         let half = self
             .with_output_modifiers(b.convert(Conversion { to: Type::F16, mode: mode.of(Type::F16)? }, sum))?;
-        Ok(self.insert_half(self.bits(inst.results[0]), b.bits_of(half), inst.stem() == "fma_mixhi"))
+        Ok(self.insert_half(self.bits(inst.results[0]), b.bits_of(half), mixed == Mixed::HighHalf))
     }
 
     /// The two numbers in each word.
@@ -111,7 +105,7 @@ impl Lifter<'_, '_> {
         let (b, result) = (self.b, self.inst.results[0]);
         let start = sources.get(2).copied().map_or_else(|| self.source(result), Ok)?;
         let [x, y] = [0, 1].map(|index| self.halves(self.inst.row.data, &sources[index..=index]));
-        if result.data.class != Class::Brain {
+        if result.data.class != Class::Bf16 {
             return Ok(b.resize(result.data.ty(), float_products(b, start, &x, &y)));
         }
         // A sum of `bf16` has no denormals, whatever the mode.
@@ -121,19 +115,18 @@ impl Lifter<'_, '_> {
     }
 
     /// A factor is signed if the instruction sums signed numbers and its operand has the NEG bit.
-    fn integer_dot(self, start: Value, x: &[Value], y: &[Value]) -> Value {
-        let (b, inst, bits) = (self.b, self.inst, self.inst.row.data.bits);
-        let sign = if inst.row.name.contains("_i32_") { Signedness::Signed } else { Signedness::Unsigned };
-        let fields = |words: &[Value], operand: Operand| -> Vec<Value> {
-            let sign = if operand.negates { sign } else { Signedness::Unsigned };
-            words
-                .iter()
-                .flat_map(|&word| {
-                    (0..32).step_by(bits as usize).map(move |first| b.field(word, first, bits, sign))
-                })
-                .collect()
+    fn integer_dot(self, words: &[Value]) -> Value {
+        let (b, inst, start) = (self.b, self.inst, words[2]);
+        let bits = inst.row.data.bits;
+        let sign = inst.row.result_data.sign();
+        let fields = |index: usize| {
+            let sign = if inst.sources[index].negates { sign } else { Signedness::Unsigned };
+            (0..32)
+                .step_by(bits as usize)
+                .map(|first| b.field(words[index], first, bits, sign))
+                .collect::<Vec<_>>()
         };
-        let pairs = fields(x, inst.sources[0]).into_iter().zip(fields(y, inst.sources[1]));
+        let pairs = fields(0).into_iter().zip(fields(1));
         let dot = pairs.fold(b.word(0), |sum, (x, y)| b.add(sum, b.mul(x, y)));
         if inst.flags.clamp {
             saturate(b, b.add(widen(b, start, sign), widen(b, dot, sign)), 32, sign)

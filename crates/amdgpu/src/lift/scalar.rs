@@ -1,44 +1,48 @@
 //! The scalar unit's arithmetic, on numbers and on masks.
 
 use super::arithmetic::*;
-use super::{Lifter, refuse, unsupported};
-use crate::decode::{Class, Data, EXEC, M0, NULL, Operand, Place, VCC};
+use super::{Lifter, refuse};
+use crate::decode::{Class, Data, EXEC, M0, Operand, Place, VCC};
+use crate::opcode::{Alu, Logic, Scalar, ScalarInteger, ScalarMove};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    pub fn scalar(self) -> Result<()> {
-        let (b, inst, stem) = (self.b, self.inst, self.inst.stem());
-        let is_nullified = inst.results.first().is_some_and(|result| result.place == Place::Scalar(NULL));
-        match stem {
-            // It does not even set SCC.
-            _ if is_nullified && !stem.ends_with("exec") => {}
-            "getpc" => self.write(b.add(self.context.base, self.address + inst.bytes)),
-            "getreg" | "setreg" | "setreg_imm32" | "sendmsg_rtn" => self.hardware_register()?,
-            "waitcnt_vscnt" => self.release(),
-            "waitcnt_vmcnt" | "waitcnt_expcnt" | "waitcnt_lgkmcnt" | "version" => {}
-            "movrels" | "movreld" => self.scalar_relative_move()?,
-            "mov" => self.bitwise(&inst.sources, |x| x[0]),
-            "cmov" => {
-                self.bitwise(&[inst.sources[0], inst.results[0]], |x| b.select(self.r.scc(), x[0], x[1]))
+    pub fn scalar(self, scalar: Scalar) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
+        match scalar {
+            Scalar::Move(kind) => self.scalar_move(kind)?,
+            Scalar::Not => self.logic(inst.results[0], &inst.sources, |x| b.not(x[0])),
+            Scalar::Logic(logic) => {
+                self.logic(inst.results[0], &inst.sources, |x| combine(b, logic, x[0], x[1]))
             }
-            "cselect" => self.bitwise(&inst.sources, |x| b.select(self.r.scc(), x[0], x[1])),
-            "not" => self.logic(inst.results[0], &inst.sources, |x| b.not(x[0])),
-            _ if let Some(combine) = logic(stem) => {
-                self.logic(inst.results[0], &inst.sources, |x| combine(b, x[0], x[1]))
-            }
-            _ if let Some((name, ending @ ("saveexec" | "wrexec"))) = stem.rsplit_once('_') => {
-                self.change_exec(logic(name).map_or_else(unsupported, Ok)?, ending == "saveexec")
-            }
-            _ if stem.contains("cmp") => self.r.set_scc(self.scalar_compare()?),
-            _ if inst.results.is_empty() => return unsupported(),
-            _ if inst.operands().any(|operand| operand.data.is_float()) => {
-                self.write(self.arithmetic(stem, &self.sources()?)?)
-            }
-            _ => {
-                let (result, scc) = self.scalar_integer(&self.sources()?)?;
+            Scalar::SaveExec(logic) => self.change_exec(logic, true),
+            Scalar::WriteExec(logic) => self.change_exec(logic, false),
+            Scalar::Integer(integer) => {
+                let (result, scc) = self.scalar_integer(integer, &self.sources()?)?;
                 self.write(result);
-                scc.into_iter().for_each(|scc| self.r.set_scc(scc));
+                if let Some(scc) = scc {
+                    self.r.set_scc(scc);
+                }
             }
+        }
+        Ok(())
+    }
+
+    pub fn scalar_float(self, alu: Alu) -> Result<()> {
+        self.write(self.arithmetic(alu, &self.sources()?)?);
+        Ok(())
+    }
+
+    fn scalar_move(self, kind: ScalarMove) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
+        let by_scc = |x: &[Value]| b.select(self.r.scc(), x[0], x[1]);
+        match kind {
+            ScalarMove::Move => self.bitwise(&inst.sources, |x| x[0]),
+            ScalarMove::MoveIf => self.bitwise(&[inst.sources[0], inst.results[0]], by_scc),
+            ScalarMove::Select => self.bitwise(&inst.sources, by_scc),
+            ScalarMove::GetPc => self.write(b.add(self.context.base, self.address + inst.bytes)),
+            ScalarMove::FromIndexed => self.scalar_relative_move(true)?,
+            ScalarMove::ToIndexed => self.scalar_relative_move(false)?,
         }
         Ok(())
     }
@@ -99,18 +103,18 @@ impl Lifter<'_, '_> {
     }
 
     /// The result is the old EXEC if it `saves`, and otherwise the new one.
-    fn change_exec(self, combine: Logic, saves: bool) {
+    fn change_exec(self, logic: Logic, saves: bool) {
         let (result, source) = (self.inst.results[0], self.inst.sources[0]);
         let exec = [Operand::new(Place::Scalar(EXEC), result.data)];
         let old = self.combined(&exec, |x| x[0]);
-        self.logic(exec[0], &[exec[0], source], |x| combine(self.b, x[1], x[0]));
+        self.logic(exec[0], &[exec[0], source], |x| combine(self.b, logic, x[1], x[0]));
         self.write_both(result, &if saves { old } else { self.combined(&exec, |x| x[0]) });
     }
 
     /// Beyond the last register, a source is the first register and a result is dropped.
-    fn scalar_relative_move(self) -> Result<()> {
+    fn scalar_relative_move(self, reads: bool) -> Result<()> {
         let (b, r, (result, source)) = (self.b, self.r, (self.inst.results[0], self.inst.sources[0]));
-        let (reads, index) = (self.inst.stem() == "movrels", r.word(M0));
+        let index = r.word(M0);
         let Place::Scalar(base @ ..VCC) = (if reads { source } else { result }).place else {
             return refuse("only the general registers can be indexed");
         };
@@ -131,8 +135,9 @@ impl Lifter<'_, '_> {
     }
 
     /// The result, and SCC if the instruction sets it.
-    fn scalar_integer(self, sources: &[Value]) -> Result<(Value, Option<Value>)> {
-        let (b, data, stem) = (self.b, self.inst.row.data, self.inst.stem());
+    fn scalar_integer(self, integer: ScalarInteger, sources: &[Value]) -> Result<(Value, Option<Value>)> {
+        use ScalarInteger::*;
+        let (b, data) = (self.b, self.inst.row.data);
         let (x, y, sign) = (sources[0], sources[sources.len() - 1], data.sign());
         let (old, no) = (|| self.bits(self.inst.results[0]), b.boolean(false));
         let tested = |result| (result, Some(b.ne(result, 0)));
@@ -142,49 +147,57 @@ impl Lifter<'_, '_> {
             (sum, Some(b.slt(b.and(b.xor(sum, x), b.xor(sum, y)), 0)))
         };
         let magnitude = |x| b.smax(x, b.sub(0, x));
-        let half = |word, letter: u8| b.shr(word, if letter == b'h' { 16 } else { 0 });
-        Ok(match stem {
-            "add" if data.class == Class::Signed => signed_sum(x, y),
-            "addk" => signed_sum(old(), x),
-            "sub" if data.class == Class::Signed => {
+        let shift_add = |count: u32| {
+            let shifted = b.shl(x, count);
+            let overflows = b.ne(b.shr(x, 32 - count), 0);
+            (b.add(shifted, y), Some(b.or(overflows, b.carry(shifted, y))))
+        };
+        let pack = |low_shift: u32, high_shift: u32| {
+            (self.join_halves(b.shr(x, low_shift), b.shr(y, high_shift)), None)
+        };
+        Ok(match integer {
+            Add if data.class == Class::Signed => signed_sum(x, y),
+            AddImmediate => signed_sum(old(), x),
+            Sub if data.class == Class::Signed => {
                 (b.sub(x, y), Some(b.slt(b.and(b.xor(x, y), b.xor(b.sub(x, y), x)), 0)))
             }
-            "add" => flagged(add_with_carry(b, x, y, no)),
-            "addc" => flagged(add_with_carry(b, x, y, self.r.scc())),
-            "sub" => flagged(subtract_with_borrow(b, x, y, no)),
-            "subb" => flagged(subtract_with_borrow(b, x, y, self.r.scc())),
-            "lshl1_add" | "lshl2_add" | "lshl3_add" | "lshl4_add" => {
-                let count = u32::from(stem.as_bytes()[4] - b'0');
-                let shifted = b.shl(x, count);
-                (b.add(shifted, y), Some(b.or(b.ne(b.shr(x, 32 - count), 0), b.carry(shifted, y))))
-            }
-            "abs" => tested(magnitude(x)),
-            "absdiff" => tested(magnitude(b.sub(x, y))),
-            "min" => (self.extreme(data, false, x, y)?, Some(less(b, x, y, sign))),
-            "max" => (self.extreme(data, true, x, y)?, Some(b.not(less(b, x, y, sign)))),
-            "lshl" => tested(b.shl(x, y)),
-            "lshr" => tested(b.shr(x, y)),
-            "ashr" => tested(b.sar(x, y)),
-            "bfe" => tested(extract(b, x, y, b.field(y, 16, 7, Signedness::Unsigned), sign)),
-            "bcnt0" => tested(count_bits(b, b.not(x))),
-            "bcnt1" => tested(count_bits(b, x)),
-            "wqm" => tested(b.mul(any_in_quads(b, x), 15)),
-            "quadmask" => tested(move_bits(b, any_in_quads(b, x), data.bits / 4, 4, 1)),
-            "bitreplicate" => (b.mul(move_bits(b, b.zero_extend(x), 32, 1, 2), 3), None),
-            "mul" => (b.mul(x, y), None),
-            "mulk" => (b.mul(old(), x), None),
-            "mul_hi" => (b.high(wide_product(b, x, y, sign)), None),
-            "movk" | "sext" => (x, None),
-            "cmovk" => (b.select(self.r.scc(), x, old()), None),
-            "bfm" => (b.shl(low_bits(b, data.ty(), x), y), None),
-            "brev" => (reverse_bits(b, x), None),
-            "clz" | "ctz" | "cls" => (find_bit(b, stem, x), None),
-            "bitset0" => (b.and(old(), b.not(b.shl(b.constant(data.ty(), 1), x))), None),
-            "bitset1" => (b.or(old(), b.shl(b.constant(data.ty(), 1), x)), None),
-            _ if let Some(&[low, high]) = stem.strip_prefix("pack_").map(str::as_bytes) => {
-                (self.join_halves(half(x, low), half(y, high)), None)
-            }
-            _ => return unsupported(),
+            Add => flagged(add_with_carry(b, x, y, no)),
+            AddWithCarry => flagged(add_with_carry(b, x, y, self.r.scc())),
+            Sub => flagged(subtract_with_borrow(b, x, y, no)),
+            SubWithBorrow => flagged(subtract_with_borrow(b, x, y, self.r.scc())),
+            Shift1Add => shift_add(1),
+            Shift2Add => shift_add(2),
+            Shift3Add => shift_add(3),
+            Shift4Add => shift_add(4),
+            Abs => tested(magnitude(x)),
+            AbsDifference => tested(magnitude(b.sub(x, y))),
+            Min => (self.extreme(data, false, x, y)?, Some(less(b, x, y, sign))),
+            Max => (self.extreme(data, true, x, y)?, Some(b.not(less(b, x, y, sign)))),
+            ShiftLeft => tested(b.shl(x, y)),
+            ShiftRight => tested(b.shr(x, y)),
+            ShiftRightSigned => tested(b.sar(x, y)),
+            ExtractField => tested(extract(b, x, y, b.field(y, 16, 7, Signedness::Unsigned), sign)),
+            CountZeros => tested(count_bits(b, b.not(x))),
+            CountOnes => tested(count_bits(b, x)),
+            WholeQuads => tested(b.mul(any_in_quads(b, x), 15)),
+            QuadMask => tested(move_bits(b, any_in_quads(b, x), data.bits / 4, 4, 1)),
+            ReplicateBits => (b.mul(move_bits(b, b.zero_extend(x), 32, 1, 2), 3), None),
+            Mul => (b.mul(x, y), None),
+            MulImmediate => (b.mul(old(), x), None),
+            MulHigh => (b.high(wide_product(b, x, y, sign)), None),
+            Extend => (x, None),
+            MoveImmediateIf => (b.select(self.r.scc(), x, old()), None),
+            FieldMask => (b.shl(low_bits(b, data.ty(), x), y), None),
+            ReverseBits => (reverse_bits(b, x), None),
+            LeadingZeros => (leading_zeros(b, x), None),
+            TrailingZeros => (trailing_zeros(b, x), None),
+            LeadingSigns => (leading_signs(b, x), None),
+            ClearBit => (b.and(old(), b.not(b.shl(b.constant(data.ty(), 1), x))), None),
+            SetBit => (b.or(old(), b.shl(b.constant(data.ty(), 1), x)), None),
+            PackLowLow => pack(0, 0),
+            PackLowHigh => pack(0, 16),
+            PackHighLow => pack(16, 0),
+            PackHighHigh => pack(16, 16),
         })
     }
 }

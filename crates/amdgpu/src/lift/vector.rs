@@ -1,54 +1,51 @@
 //! What vector arithmetic has in common: its sources, its modifiers and its writes.
 
 use super::arithmetic::*;
-use super::{Lifter, refuse};
+use super::{Lifter, refuse, unsupported};
 use crate::decode::{M0, Operand, Place};
+use crate::opcode::{Alu, Carry, Indexed, Opcode, Packed, Vector};
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
-    pub fn vector(self) -> Result<()> {
-        let inst = self.inst;
-        match inst.stem() {
-            "nop" | "pipeflush" => Ok(()),
-            "readlane" | "readfirstlane" | "writelane" | "permlane16" | "permlanex16" | "permlane64" => {
-                self.across_lanes()
-            }
-            "movrels" | "movreld" | "movrelsd" => self.relative_move(),
-            "qsad_pk" | "mqsad_pk" | "mqsad" => self.sliding_differences(),
-            "swap" => {
+    pub fn vector_alu(self, alu: Alu) -> Result<()> {
+        let (sources, is_enabled) = self.vector_sources()?;
+        self.write_enabled(&self.vector_result(alu, &sources)?, is_enabled);
+        Ok(())
+    }
+
+    pub fn vector(self, vector: Vector) -> Result<()> {
+        let (b, inst) = (self.b, self.inst);
+        match vector {
+            Vector::Lanes(lanes) => self.across_lanes(lanes)?,
+            Vector::Indexed(indexed) => self.relative_move(indexed)?,
+            Vector::SlidingSad(kind) => self.sliding_differences(kind)?,
+            Vector::Swap => {
                 let [result, source] = [inst.results[0], inst.sources[0]];
                 let (first, second) = (self.source(result)?, self.source(source)?);
                 self.write(second);
                 self.write_words(source, &self.result_words(source, first));
-                Ok(())
             }
-            _ => {
+            Vector::Carry(kind) => {
                 let (sources, is_enabled) = self.vector_sources()?;
-                let words = match inst.results[..] {
-                    [_, carries] => {
-                        let (words, carry) = self.with_carry(&sources)?;
-                        self.write_enabled(&words, is_enabled);
-                        self.write_mask(carries, self.b.and(self.b.and(self.r.exec(), is_enabled), carry));
-                        return Ok(());
-                    }
-                    _ => self.vector_result(&sources)?,
-                };
+                let (words, carry) = self.with_carry(kind, &sources)?;
                 self.write_enabled(&words, is_enabled);
-                Ok(())
+                self.write_mask(inst.results[1], b.and(b.and(self.r.exec(), is_enabled), carry));
             }
         }
+        Ok(())
     }
 
     /// Both halves read before either writes.
     pub fn dual(self) -> Result<()> {
-        let results = self.inst.parts().map(|inst| {
+        let mut results = Vec::new();
+        for inst in self.inst.parts() {
             let half = Lifter { inst, ..self };
-            Ok((inst.results[0], half.vector_result(&half.sources()?)?))
-        });
-        results
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .for_each(|(result, words)| self.write_words(result, &words));
+            let Opcode::Alu(alu) = inst.opcode() else { return unsupported() };
+            results.push((inst.results[0], half.vector_result(alu, &half.sources()?)?));
+        }
+        for (result, words) in results {
+            self.write_words(result, &words);
+        }
         Ok(())
     }
 
@@ -60,8 +57,9 @@ impl Lifter<'_, '_> {
         Ok((sources, is_enabled))
     }
 
-    fn vector_result(self, sources: &[Value]) -> Result<Values> {
-        let (result, value) = (self.inst.results[0], self.arithmetic(self.inst.stem(), sources)?);
+    fn vector_result(self, alu: Alu, sources: &[Value]) -> Result<Values> {
+        let result = self.inst.results[0];
+        let value = self.arithmetic(alu, sources)?;
         if result.takes_high[0] && !result.data.is_half() {
             return refuse("it selects a half of a result that is not 16 bits wide");
         }
@@ -75,18 +73,18 @@ impl Lifter<'_, '_> {
         self.write_words(result, &kept.collect::<Values>());
     }
 
-    /// The result of the instruction that `stem` names, for the types of this one.
-    pub fn arithmetic(self, stem: &str, sources: &[Value]) -> Result<Value> {
-        let first = self.inst.sources[0].data;
-        match stem {
-            _ if stem.starts_with("cvt") || matches!(stem, "pack" | "sat_pk") => self.convert(stem, sources),
-            _ if stem.starts_with("dot2") => self.float_dot(sources),
-            "pk_fmac" => self.packed_accumulate(sources),
-            _ if stem.contains("min") || stem.contains("max") || stem == "med3" => {
-                self.order_statistic(stem, sources)
-            }
-            _ if first.is_float() => self.float(stem, sources),
-            _ => self.integer(stem, sources),
+    /// The result of an operation for the types of this instruction.
+    pub fn arithmetic(self, alu: Alu, sources: &[Value]) -> Result<Value> {
+        match alu {
+            Alu::Logic(_) | Alu::Integer(_) if self.inst.flags.clamp => refuse("its clamp is not supported"),
+            Alu::Logic(logic) => Ok(combine(self.b, logic, sources[0], sources[1])),
+            Alu::Integer(integer) => Ok(self.integer(integer, sources)),
+            Alu::Sum(sum) => Ok(self.sum(sum, sources)),
+            Alu::Float(float) => self.float(float, sources),
+            Alu::OrderStatistic(statistic) => self.order_statistic(statistic, sources),
+            Alu::Convert(convert) => self.convert(convert, sources),
+            Alu::Dot2 => self.float_dot(sources),
+            Alu::PackedFmac => self.packed_accumulate(sources),
         }
     }
 
@@ -110,7 +108,10 @@ impl Lifter<'_, '_> {
             value = b.fma(mode, value, [2.0, 4.0, 0.5][flags.scale as usize - 1], 0.0);
         }
         if flags.clamp {
-            if self.inst.stem().starts_with("dot") || self.inst.stem().starts_with("wmma") {
+            if matches!(
+                self.inst.opcode(),
+                Opcode::Alu(Alu::Dot2) | Opcode::Packed(Packed::FloatDot | Packed::MatrixProduct)
+            ) {
                 return refuse("LLVM and the guide disagree on whether a product of floats is clamped");
             }
             let clamped = b.saturate(self.mode.get().of(ty)?.denormals, value);
@@ -124,17 +125,18 @@ impl Lifter<'_, '_> {
     }
 
     /// An instruction whose second result is a mask.
-    fn with_carry(self, sources: &[Value]) -> Result<(Values, Value)> {
-        let (b, stem, sign, clamps) =
-            (self.b, self.inst.stem(), self.inst.row.data.sign(), self.inst.flags.clamp);
+    fn with_carry(self, kind: Carry, sources: &[Value]) -> Result<(Values, Value)> {
+        let b = self.b;
+        let sign = self.inst.row.data.sign();
+        let clamps = self.inst.flags.clamp;
         let (x, y, z) = (sources[0], sources[1], sources.get(2).copied().unwrap_or(b.boolean(false)));
-        let ((result, carry), limit) = match stem.trim_end_matches("_ci") {
-            "div_scale" => {
+        let ((result, carry), limit) = match kind {
+            Carry::DivisionScale => {
                 let (scaled, is_rescaled) = self.division_scale(x, y, z)?;
                 return Ok((b.split(b.bits_of(self.with_output_modifiers(scaled)?)), is_rescaled));
             }
-            "mad" if clamps => return refuse("a clamped 64-bit sum is not supported"),
-            "mad" => {
+            Carry::MulAdd if clamps => return refuse("a clamped 64-bit sum is not supported"),
+            Carry::MulAdd => {
                 let product = wide_product(b, x, y, sign);
                 let sum = b.add(product, z);
                 let signs = b.and(b.xor(b.slt(product, 0), b.slt(z, 0)), sign == Signedness::Signed);
@@ -144,32 +146,35 @@ impl Lifter<'_, '_> {
                     b.xor(b.ult(sum, z), signs),
                 ));
             }
-            "add_co" => (add_with_carry(b, x, y, z), u32::MAX),
-            "sub_co" => (subtract_with_borrow(b, x, y, z), 0),
-            _ => (subtract_with_borrow(b, y, x, z), 0),
+            Carry::Add => (add_with_carry(b, x, y, z), u32::MAX),
+            Carry::Sub => (subtract_with_borrow(b, x, y, z), 0),
+            Carry::SubReversed => (subtract_with_borrow(b, y, x, z), 0),
         };
         Ok((Values::from_slice(&[b.select(b.and(carry, clamps), limit, result)]), carry))
     }
 
     /// Beyond the wave's registers, a source is the first register and a result is dropped.
-    fn relative_move(self) -> Result<()> {
-        let (b, r, stem, index) = (self.b, self.r, self.inst.stem(), self.r.word(M0));
+    fn relative_move(self, indexed: Indexed) -> Result<()> {
+        let (b, r) = (self.b, self.r);
+        let index = r.word(M0);
         let choices = |operand: Operand| match operand.place {
             Place::Vector(base) if self.inst.dpp.is_none() => {
                 Ok((base..r.allocated).map(move |register| (register, b.eq(index, register - base))))
             }
             _ => refuse("only plain vector registers can be indexed"),
         };
-        let value = match stem {
-            "movreld" => self.source(self.inst.sources[0])?,
-            _ => choices(self.inst.sources[0])?
+        let value = match indexed {
+            Indexed::Destination => self.source(self.inst.sources[0])?,
+            Indexed::Source | Indexed::Both => choices(self.inst.sources[0])?
                 .fold(r.vector(0), |found, (register, is_it)| b.select(is_it, r.vector(register), found)),
         };
-        match stem {
-            "movrels" if self.inst.dpp.is_none() => self.write(value),
-            _ => choices(self.inst.results[0])?.for_each(|(register, is_it)| {
-                r.set_vector(register, b.select(is_it, value, r.vector(register)))
-            }),
+        match indexed {
+            Indexed::Source => self.write(value),
+            Indexed::Destination | Indexed::Both => {
+                choices(self.inst.results[0])?.for_each(|(register, is_it)| {
+                    r.set_vector(register, b.select(is_it, value, r.vector(register)))
+                })
+            }
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ pub struct CodeObject {
 }
 
 #[derive(Clone, Copy)]
-pub struct Kernel<'a> {
+pub struct EntryPoint<'a> {
     pub(crate) object: &'a CodeObject,
     pub(crate) note: &'a KernelNote,
 }
@@ -47,12 +47,12 @@ impl CodeObject {
         elf::load(&unbundle(bytes, None)?)
     }
 
-    pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
-        self.notes.iter().map(|note| Kernel { object: self, note })
+    pub fn kernels(&self) -> impl Iterator<Item = EntryPoint<'_>> {
+        self.notes.iter().map(|note| EntryPoint { object: self, note })
     }
 
-    pub fn kernel(&self, index: usize) -> Kernel<'_> {
-        Kernel { object: self, note: &self.notes[index] }
+    pub fn kernel(&self, index: usize) -> EntryPoint<'_> {
+        EntryPoint { object: self, note: &self.notes[index] }
     }
 
     /// The address and the size of a global variable.
@@ -84,7 +84,7 @@ impl CodeObject {
     }
 }
 
-impl<'a> Kernel<'a> {
+impl<'a> EntryPoint<'a> {
     pub fn name(self) -> &'a str {
         &self.note.name
     }

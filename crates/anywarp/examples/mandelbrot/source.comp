@@ -1,5 +1,5 @@
 #version 460
-// To rebuild code.bin: tools/sass-compile source.comp /tmp/out && cp /tmp/out/code.bin .
+// To rebuild code.bin: tools/fixtures/sass-compile source.comp /tmp/out && cp /tmp/out/code.bin .
 #extension GL_EXT_buffer_reference : require
 layout(local_size_x = 16, local_size_y = 16) in;
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Pixels { uint rgba[]; };

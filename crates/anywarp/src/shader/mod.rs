@@ -55,7 +55,7 @@ impl Module {
             ));
         }
         let program = self.program(kernel)?;
-        if !program.header().convention.supplies.is_empty() {
+        if !program.header().convention.hidden_arguments.is_empty() {
             let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
             return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
         }

@@ -1,5 +1,5 @@
 //! Programs that NAK compiled: the corpus, with results from an H100, and the fixtures of
-//! `tools/random-programs`, with results from its own evaluator.
+//! `tools/fixtures/random-programs`, with results from its own evaluator.
 
 use anywarp::{Capture, Device, Launch, Module, TranslateOptions};
 use anywarp_ir::Type;
@@ -17,7 +17,7 @@ fn module(case: &Path) -> Module {
     Module::load(case.join("shader.json")).unwrap()
 }
 
-/// As `tools/check-corpus` compares: a tolerance is relative to the expected magnitude, or to 1 below that.
+/// As `tools/checks/check-corpus` compares: a tolerance is relative to the expected magnitude, or to 1 below that.
 pub fn difference(case: &Path, found: &[u8]) -> Option<String> {
     let settings: serde_json::Value =
         serde_json::from_slice(&std::fs::read(case.join("case.json")).unwrap()).unwrap();

@@ -1,4 +1,4 @@
-//! Single instructions against results recorded on an NVIDIA GPU by `tools/record-instructions`.
+//! Single instructions against results recorded on an NVIDIA GPU by `tools/fixtures/record-instructions`.
 
 use crate::records::run_with;
 use anywarp::Device;

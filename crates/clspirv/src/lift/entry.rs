@@ -6,24 +6,31 @@ use super::*;
 use crate::types::{IMAGE_WORDS, Kind, SAMPLER_WORDS};
 use crate::{Argument, ArgumentKind, SHARED_ALIGNMENT, SUBGROUP_SIZES};
 use anywarp_devicelib::sampler::SAMPLER_WORD;
-use anywarp_ir::{Access, Axis, Convention, Function, Order, Size, Space, Supplied, Supply};
+use anywarp_ir::{Access, Axis, Convention, Function, HiddenArgument, HiddenValue, Order, Size, Space};
 use anywarp_ir::{MAX_SHARED_BYTES, MAX_THREADS};
 
 const SUPPLY_BANK: u32 = 2;
 
-fn supplies() -> impl Iterator<Item = Supply> {
-    let along_axes = [Supplied::Threads, Supplied::Groups, Supplied::GridThreads]
+fn hidden_arguments() -> impl Iterator<Item = HiddenArgument> {
+    let along_axes = [HiddenValue::Threads, HiddenValue::Groups, HiddenValue::GridThreads]
         .into_iter()
         .flat_map(|number| Axis::ALL.iter().copied().map(number));
-    let all = [Supplied::DataAddress, Supplied::HostCalls, Supplied::OwnShared].into_iter().chain(along_axes);
-    (0..).step_by(8).zip(all).map(|(offset, value)| Supply { bank: SUPPLY_BANK, offset, bytes: 8, value })
+    let all = [HiddenValue::DataAddress, HiddenValue::HostCalls, HiddenValue::OwnShared]
+        .into_iter()
+        .chain(along_axes);
+    (0..).step_by(8).zip(all).map(|(offset, value)| HiddenArgument {
+        bank: SUPPLY_BANK,
+        offset,
+        bytes: 8,
+        value,
+    })
 }
 
 /// As an `i64`.
-pub fn supplied(b: &Builder, wanted: Supplied) -> Value {
-    supplies()
-        .find(|supply| supply.value == wanted)
-        .map_or(b.unspecified(Type::I64), |supply| b.supplied(supply))
+pub fn read_hidden(b: &Builder, wanted: HiddenValue) -> Value {
+    hidden_arguments()
+        .find(|hidden| hidden.value == wanted)
+        .map_or(b.unspecified(Type::I64), |hidden| b.read_hidden(hidden))
 }
 
 /// `count` bytes from any offset of a bank.
@@ -55,7 +62,7 @@ impl Module {
             has_unlimited_grid: true,
             marks_atomic_stores: true,
             declares_pointers: true,
-            supplies: supplies().collect(),
+            hidden_arguments: hidden_arguments().collect(),
             argument_bytes: kernel.argument_bytes,
             pointers: pointers.map(|argument| argument.offset).collect(),
             has_images: has(|kind| matches!(kind, ArgumentKind::Image(..))),
@@ -77,7 +84,7 @@ impl Module {
     }
 
     /// `function` has only its header.
-    fn lift_code(&self, kernel: &crate::Kernel, mut function: Function) -> Result<anywarp_ir::Module> {
+    fn lift_code(&self, kernel: &crate::EntryPoint, mut function: Function) -> Result<anywarp_ir::Module> {
         let mut shared = self.lift_callees(&function, kernel.function)?;
         let local_start = self.frame_start(kernel.function, &shared)?;
         let entry = function.entry;
@@ -98,14 +105,14 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         shared: &'a mut function::Shared,
         local_top: u32,
     ) -> Self {
-        let (entry, variables, first) = (b.block(), supplied(b, Supplied::DataAddress), b.new_block());
+        let (entry, variables, first) = (b.block(), read_hidden(b, HiddenValue::DataAddress), b.new_block());
         b.jump(first);
         b.switch_to(first);
         let (constants, frame) = Default::default();
         Lifter { module, b, shared, entry, constants, frame, open: Vec::new(), local_top, variables }
     }
 
-    fn kernel(&mut self, kernel: &crate::Kernel) -> Result<()> {
+    fn kernel(&mut self, kernel: &crate::EntryPoint) -> Result<()> {
         let mut values = Vec::new();
         for (argument, &index) in kernel.arguments.iter().zip(&self.module.body(kernel.function)?.parameters)
         {
@@ -125,7 +132,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         };
         Ok(match (argument.kind, &ty.kind) {
             (ArgumentKind::Shared, _) => {
-                one(b.add(b.low(supplied(b, Supplied::OwnShared)), bits.integer(0, 32)))
+                one(b.add(b.low(read_hidden(b, HiddenValue::OwnShared)), bits.integer(0, 32)))
             }
             (ArgumentKind::Image(..), _) => object_words(0, IMAGE_WORDS),
             (ArgumentKind::Sampler, _) => object_words(SAMPLER_WORD, SAMPLER_WORDS),

@@ -2,12 +2,12 @@
 
 use super::bits::{from_integer, integer_of};
 use super::convert::{resize_float, rounding};
-use super::entry::supplied;
+use super::entry::read_hidden;
 use super::pointer::Pointer;
 use super::*;
 use crate::types::Kind;
 use anywarp_devicelib::host_calls::{STRINGS_IN_MODULE, log};
-use anywarp_ir::{Rounding, Supplied};
+use anywarp_ir::{HiddenValue, Rounding};
 use rspirv::spirv::{OpenclStd100Op as Std, StorageClass};
 
 /// The sets of instructions that only describe the source.
@@ -128,6 +128,6 @@ impl<'m> Lifter<'m, '_, '_> {
                 words.push(if b.type_of(bits) == Type::I32 { b.zero_extend(bits) } else { bits });
             }
         }
-        Ok(b.select(log(b, supplied(b, Supplied::HostCalls), &words), 0, -1))
+        Ok(b.select(log(b, read_hidden(b, HiddenValue::HostCalls), &words), 0, -1))
     }
 }

@@ -1,10 +1,10 @@
 //! The built-in variables: a thread's place in its launch.
 
-use super::entry::{bank_bits, supplied};
+use super::entry::{bank_bits, read_hidden};
 use super::pointer::Pointer;
 use super::*;
 use crate::{DIMENSIONS_OFFSET, RANGE_BANK};
-use anywarp_ir::{Axis, Space, Supplied};
+use anywarp_ir::{Axis, HiddenValue, Space};
 use rspirv::spirv::{BuiltIn, Decoration};
 
 /// Numbers of threads, each an `i32`. Subgroups are runs of consecutive threads, and the last may be short.
@@ -12,12 +12,12 @@ use rspirv::spirv::{BuiltIn, Decoration};
 pub struct Place<'a, 'f>(pub &'a Builder<'f>);
 
 impl Place<'_, '_> {
-    fn number(self, supply: Supplied) -> Value {
-        self.0.low(supplied(self.0, supply))
+    fn number(self, hidden: HiddenValue) -> Value {
+        self.0.low(read_hidden(self.0, hidden))
     }
 
     pub fn size(self, axis: Axis) -> Value {
-        self.number(Supplied::Threads(axis))
+        self.number(HiddenValue::Threads(axis))
     }
 
     pub fn threads(self) -> Value {
@@ -51,7 +51,7 @@ impl Place<'_, '_> {
     fn builtin(self, builtin: BuiltIn, axis: Axis) -> Option<Value> {
         let b = self.0;
         let offset = || bank_bits(b, RANGE_BANK, 8 * axis as u32, 8).integer(0, 64);
-        let extent = |axis| self.number(Supplied::GridThreads(axis));
+        let extent = |axis| self.number(HiddenValue::GridThreads(axis));
         Some(match builtin {
             BuiltIn::GlobalInvocationId => b.add(b.zero_extend(self.in_grid(axis)), offset()),
             BuiltIn::GlobalOffset => offset(),
@@ -63,7 +63,7 @@ impl Place<'_, '_> {
             BuiltIn::LocalInvocationIndex => b.local_index(),
             BuiltIn::WorkgroupId => b.group_id(axis),
             BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => self.size(axis),
-            BuiltIn::NumWorkgroups => self.number(Supplied::Groups(axis)),
+            BuiltIn::NumWorkgroups => self.number(HiddenValue::Groups(axis)),
             BuiltIn::WorkDim => {
                 let used = b.select(b.ne(extent(Axis::Z), 1), 3, b.select(b.ne(extent(Axis::Y), 1), 2, 1));
                 b.umax(bank_bits(b, RANGE_BANK, DIMENSIONS_OFFSET, 4).integer(0, 32), used)

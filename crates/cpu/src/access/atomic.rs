@@ -6,19 +6,19 @@ use crate::alu::{FLUSHING, flush};
 use crate::file::{File, ROW, Row};
 use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};
-use crate::vectors::{Kernel, Vectors, Work};
+use crate::vectors::{Primitive, Vectors, Work};
 use crate::warp::combine;
 use anywarp_ir::*;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-pub fn kernel(op: Op, t: Type) -> Kernel {
+pub fn primitive(op: Op, t: Type) -> Primitive {
     match op {
-        _ if t == Type::I64 => Kernel::of::<Atomic<8>>(),
+        _ if t == Type::I64 => Primitive::of::<Atomic<8>>(),
         Op::Atomic(AtomicReduction { space, reduction: Reduction::Add }) => match space {
-            Space::Global => Kernel::of::<Count<true>>(),
-            _ => Kernel::of::<Count<false>>(),
+            Space::Global => Primitive::of::<Count<true>>(),
+            _ => Primitive::of::<Count<false>>(),
         },
-        _ => Kernel::of::<Atomic<4>>(),
+        _ => Primitive::of::<Atomic<4>>(),
     }
 }
 

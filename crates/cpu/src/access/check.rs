@@ -1,6 +1,7 @@
 //! Checks accesses one lane at a time. Every fault is found and reported here.
 
 use super::*;
+use crate::addressing::{Addressing, Widening};
 use crate::file::File;
 use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};

@@ -18,7 +18,7 @@ mod window;
 pub use survey::{SURVEY, WIDE_SURVEY};
 
 use crate::file::{Bits, ROW, Row};
-use crate::vectors::Kernel;
+use crate::vectors::Primitive;
 use anywarp_ir::*;
 
 // A step's inputs.
@@ -30,48 +30,6 @@ const SURVEYED: usize = 4;
 const INDEX: usize = 5;
 pub const INDEX_HIGH: usize = 6;
 const DATA: usize = 7;
-
-/// How an index, the only part that varies, becomes a lane's address: `base + widen(position) * scale`. The
-/// *position* is `(index << shift) + bias`, and wraps at 32 bits.
-#[derive(Clone, Copy)]
-pub struct Addressing {
-    pub space: Space,
-    /// Below 32.
-    pub shift: u8,
-    pub widening: Widening,
-    /// The bits that must be zero in an address.
-    pub misaligned: u8,
-    /// Never 0.
-    pub scale: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Widening {
-    Zeros,
-    Sign,
-    /// The index has a high half, which is that of the position too.
-    HighHalf,
-}
-
-impl Addressing {
-    /// For steps that access nothing.
-    pub const NONE: Addressing =
-        Addressing { space: Space::Global, shift: 0, widening: Widening::Zeros, misaligned: 0, scale: 1 };
-
-    /// The bytes from one index to the next.
-    #[inline(always)]
-    fn stride(self) -> u64 {
-        u64::from(self.scale) << self.shift
-    }
-
-    /// How the index grows from lane to lane where accesses of `bytes` follow each other, if they can.
-    #[inline(always)]
-    pub fn run_step(self, bytes: u32) -> Option<u32> {
-        let stride = self.stride();
-        let can_run = stride.is_power_of_two() && stride <= bytes.into();
-        can_run.then(|| bytes >> stride.trailing_zeros())
-    }
-}
 
 /// Makes accesses that have been checked.
 ///
@@ -148,15 +106,15 @@ pub fn size(op: Op, t: Type) -> Size {
     }
 }
 
-pub fn kernel(op: Op, t: Type, is_uniform: bool) -> Kernel {
+pub fn primitive(op: Op, t: Type, is_uniform: bool) -> Primitive {
     macro_rules! sized {
         ($module:ident::$work:ident) => {
             match size(op, t) {
-                Size::B1 => Kernel::of::<$module::$work<1>>(),
-                Size::B2 => Kernel::of::<$module::$work<2>>(),
-                Size::B4 => Kernel::of::<$module::$work<4>>(),
-                Size::B8 => Kernel::of::<$module::$work<8>>(),
-                Size::B16 => Kernel::of::<$module::$work<16>>(),
+                Size::B1 => Primitive::of::<$module::$work<1>>(),
+                Size::B2 => Primitive::of::<$module::$work<2>>(),
+                Size::B4 => Primitive::of::<$module::$work<4>>(),
+                Size::B8 => Primitive::of::<$module::$work<8>>(),
+                Size::B16 => Primitive::of::<$module::$work<16>>(),
             }
         };
     }
@@ -164,7 +122,7 @@ pub fn kernel(op: Op, t: Type, is_uniform: bool) -> Kernel {
         Op::Load(_) if is_uniform => sized!(load::UniformLoad),
         Op::Load(_) => sized!(load::Load),
         Op::Store(_) => sized!(store::Store),
-        _ => atomic::kernel(op, t),
+        _ => atomic::primitive(op, t),
     }
 }
 

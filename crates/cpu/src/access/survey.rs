@@ -5,10 +5,10 @@
 
 use crate::file::{File, LANE_NUMBERS, ROW, Register, Row, Words};
 use crate::program::Step;
-use crate::vectors::{Kernel, Vectors, kernel};
+use crate::vectors::{Primitive, Vectors, primitive};
 
-pub const SURVEY: Kernel = kernel!(|file, step, _| survey::<V>(file, step, false));
-pub const WIDE_SURVEY: Kernel = kernel!(|file, step, _| survey::<V>(file, step, true));
+pub const SURVEY: Primitive = primitive!(|file, step, _| survey::<V>(file, step, false));
+pub const WIDE_SURVEY: Primitive = primitive!(|file, step, _| survey::<V>(file, step, true));
 
 /// It covers inactive lanes too.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@
 use super::check::{Extent, address, is_aligned, one_by_one};
 use super::survey::Survey;
 use super::*;
+use crate::addressing::{Addressing, Widening};
 use crate::file::{Bits, File, LIST_ROOM, ones};
 use crate::program::{Context, Outcome, Step};
 use crate::vectors::Vectors;

@@ -3,7 +3,7 @@
 //! The access then does most of the arithmetic once for the batch. The index that is left often depends on the
 //! thread alone, and so is computed and surveyed once in a launch.
 
-use crate::access::{Addressing, Widening};
+use crate::addressing::{Addressing, Widening};
 use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
 

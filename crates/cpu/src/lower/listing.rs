@@ -1,11 +1,12 @@
 //! Steps on virtual registers, with a record of when each register is needed.
 
 use super::allocate::{Span, Virtual, allocate, coalesce};
-use crate::access::Addressing;
+
+use crate::addressing::Addressing;
 use crate::alu;
 use crate::file::{Class, Rows, Storage};
 use crate::program::{Action, Step};
-use crate::vectors::{InstructionSet, Kernel};
+use crate::vectors::{InstructionSet, Primitive};
 use anywarp_ir::{Denormals, Op, Result};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -15,7 +16,7 @@ pub type Registers = SmallVec<[usize; 4]>;
 
 /// A [`Step`] that has no places yet. A jump's target is the number of a draft.
 pub struct Draft {
-    pub action: Action<Kernel>,
+    pub action: Action<Primitive>,
     /// Whether it works on all rows of the batch.
     pub is_wide: bool,
     /// Whether an output may take the place of an input.
@@ -29,7 +30,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(action: Action<Kernel>) -> Self {
+    pub fn new(action: Action<Primitive>) -> Self {
         Draft {
             action,
             is_wide: false,

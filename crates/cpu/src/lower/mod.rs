@@ -11,7 +11,7 @@ mod tasks;
 
 use crate::file::{Class, Rows, Storage};
 use crate::program::{Action, State, Step};
-use crate::vectors::{InstructionSet, Kernel};
+use crate::vectors::{InstructionSet, Primitive};
 use crate::{access, alu, warp};
 use anywarp_ir::analysis::{Node, Region, Uniformity};
 use anywarp_ir::*;
@@ -181,7 +181,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Runs `kernel` once for each register of the result.
-    fn each_half(&mut self, task: &Task, kernel: Kernel) {
+    fn each_half(&mut self, task: &Task, kernel: Primitive) {
         for (half, output) in self.registers(task.results[0]).into_iter().enumerate() {
             let halves = task.inputs.iter().map(|&input| &self.homes[input]);
             self.listing.push(Draft {
@@ -222,11 +222,11 @@ impl<'a> Lowerer<'a> {
                 Some(if task.t == Type::I64 { access::WIDE_SURVEY } else { access::SURVEY })
             }
             Method::Access(addressing) => {
-                if addressing.widening != access::Widening::HighHalf {
+                if addressing.widening != crate::addressing::Widening::HighHalf {
                     inputs.insert(access::INDEX_HIGH, self.listing.constant(0));
                 }
                 (draft.addressing, draft.works_in_place) = (addressing, false);
-                Some(access::kernel(op, task.t, is_uniform))
+                Some(access::primitive(op, task.t, is_uniform))
             }
             Method::Plain if matches!(op, Op::Barrier(_)) && self.is_whole_group => return Ok(()),
             Method::Plain => {
@@ -235,7 +235,7 @@ impl<'a> Lowerer<'a> {
                     return Ok(());
                 }
                 draft.works_in_place = op.effect() == Effect::Pure;
-                warp::kernel(op).or_else(|| alu::kernel(op, task.t))
+                warp::primitive(op).or_else(|| alu::primitive(op, task.t))
             }
         };
         if !matches!(op, Op::Barrier(_)) {

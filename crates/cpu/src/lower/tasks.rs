@@ -1,8 +1,9 @@
 //! The form between instructions and steps. A task has a kernel's inputs, which are still SSA values.
 
 use super::address::Addresses;
-use crate::access::{self, Addressing};
-use crate::vectors::Kernel;
+use crate::access::{self};
+use crate::addressing::Addressing;
+use crate::vectors::Primitive;
 use anywarp_ir::analysis::Region;
 use anywarp_ir::*;
 use smallvec::smallvec;
@@ -12,7 +13,7 @@ pub enum Method {
     /// The operation's own kernel.
     Plain,
     /// A kernel that also computes some of the operands.
-    Fused(Kernel),
+    Fused(Primitive),
     /// The inputs are a guard, a base, a bias, a survey, an index and the data.
     Access(Addressing),
     /// Surveys an index of type `t` for accesses like `op`.

@@ -7,8 +7,9 @@
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use crate::file::each_lane;
 use crate::file::{Bits, File, ROW, Rows, Words};
-use crate::lanes::{Lane, each_lane};
+use crate::program::Routine;
 use crate::program::{Context, Outcome, Step};
 use anywarp_ir::{Error, ErrorKind, Result};
 use half::f16;
@@ -48,7 +49,7 @@ pub trait Vectors: Copy {
 
     #[inline(always)]
     fn equal(x: Words, y: Words) -> Bits {
-        Self::signs(each_lane(|lane| (x[lane] == y[lane]).to_words().0))
+        Self::signs(each_lane(|lane| u32::from(x[lane] == y[lane]).wrapping_neg()))
     }
 
     #[inline(always)]
@@ -234,7 +235,7 @@ impl InstructionSet {
     }
 }
 
-/// The source of a [`Kernel`]. All that `run` calls with vectors must be `#[inline(always)]`, or it is
+/// The source of a [`Primitive`]. All that `run` calls with vectors must be `#[inline(always)]`, or it is
 /// compiled for the baseline.
 pub trait Work {
     /// Whether it gains from a variant in which the step's rows are a multiple of `UNROLL`.
@@ -245,20 +246,22 @@ pub trait Work {
 
 /// What a step does, for any instruction set.
 #[derive(Clone, Copy)]
-pub struct Kernel(fn(InstructionSet, Rows) -> Routine);
+pub struct Primitive(fn(InstructionSet, Rows) -> Routine);
 
-impl Kernel {
-    pub const fn of<W: Work>() -> Kernel {
+impl Primitive {
+    pub const fn of<W: Work>() -> Primitive {
         fn compiled<W: Work, const UNROLL: usize>(set: InstructionSet) -> Routine {
-            match set.0 {
-                Level::Baseline => Routine(W::run::<Baseline, 1>),
+            let code = match set.0 {
+                Level::Baseline => W::run::<Baseline, 1>,
                 #[cfg(target_arch = "x86_64")]
-                Level::Avx2 => Routine(x86::with_avx2::<W, UNROLL>),
+                Level::Avx2 => x86::with_avx2::<W, UNROLL>,
                 #[cfg(target_arch = "x86_64")]
-                Level::Avx512 => Routine(x86::with_avx512::<W, UNROLL>),
-            }
+                Level::Avx512 => x86::with_avx512::<W, UNROLL>,
+            };
+            // SAFETY: an `InstructionSet` exists only once its features are detected.
+            unsafe { Routine::new(code) }
         }
-        Kernel(|set, rows| {
+        Primitive(|set, rows| {
             if W::UNROLLS && rows.lanes().is_multiple_of(4 * ROW) {
                 compiled::<W, 4>(set)
             } else {
@@ -273,10 +276,10 @@ impl Kernel {
     }
 }
 
-/// Makes a [`Kernel`] of a body, in which `V` is the [`Vectors`].
-macro_rules! kernel {
+/// Makes a [`Primitive`] of a body, in which `V` is the [`Vectors`].
+macro_rules! primitive {
     (|$file:pat_param, $step:pat_param, $context:pat_param| $body:expr) => {
-        $crate::vectors::kernel!(false, UNROLL, |$file, $step, $context| $body)
+        $crate::vectors::primitive!(false, UNROLL, |$file, $step, $context| $body)
     };
     ($unrolls:expr, $unroll:ident, |$file:pat_param, $step:pat_param, $context:pat_param| $body:expr) => {{
         struct This;
@@ -294,19 +297,7 @@ macro_rules! kernel {
                 Ok(())
             }
         }
-        $crate::vectors::Kernel::of::<This>()
+        $crate::vectors::Primitive::of::<This>()
     }};
 }
-pub(crate) use kernel;
-
-/// A kernel, compiled for instructions that this processor has.
-#[derive(Clone, Copy)]
-pub struct Routine(unsafe fn(File, &Step, &mut Context) -> Outcome);
-
-impl Routine {
-    #[inline(always)]
-    pub fn call(self, file: File, step: &Step, context: &mut Context) -> Outcome {
-        // SAFETY: it came from an `InstructionSet`, which exists only once its features are detected.
-        unsafe { self.0(file, step, context) }
-    }
-}
+pub(crate) use primitive;

@@ -6,14 +6,14 @@ use super::memory::access;
 use super::{Emitter, ceil_div};
 use crate::node::{Combine, NodeId};
 use crate::operation::element_count;
+use crate::target::LEAST_MATMUL_TILE;
 use crate::target::THREADS;
 use anywarp_ir::*;
 
 /// The threads along each side of a workgroup.
-const SIDE: i64 = 16;
+const SIDE: i64 = LEAST_MATMUL_TILE / RUN;
 /// A thread's rows and columns come in runs of this many, so that one load fetches each.
 const RUN: i64 = 4;
-pub const LEAST_MATMUL_TILE: i64 = SIDE * RUN;
 /// The terms of each sum in one slab.
 const SLAB: i64 = 16;
 const WORD_BYTES: i64 = 4;

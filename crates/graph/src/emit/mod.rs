@@ -14,8 +14,6 @@ mod scalar;
 mod scope;
 mod tile;
 
-pub use matmul::LEAST_MATMUL_TILE;
-
 use crate::bounds::Bounds;
 use crate::fuse::{Form, Group, MAX_DEPTH};
 use crate::node::{Layout, NodeId, Nodes, Primitive};

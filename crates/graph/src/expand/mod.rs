@@ -4,24 +4,14 @@ mod pixels;
 mod reduce;
 mod views;
 
-pub use pixels::storage_type;
-
-use crate::graph::{Entry, Recording, blame};
 use crate::infer::{common_type, infer};
-use crate::node::{Layout, Node, NodeId, Nodes, Primitive, Scalar};
+use crate::layout::Given;
+use crate::node::{Node, NodeId, Nodes, Primitive, Scalar};
 use crate::operation::{Binary, Kind, Operation, Unary};
+use crate::recording::{Entry, Recording, blame};
 use crate::target::Target;
 use crate::{DataType, emit, malformed};
-use anywarp_runtime::{Format, Result};
-
-/// What a call gives for an input.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Given {
-    /// For an image, its channels as they lie in memory.
-    pub kind: Kind,
-    pub layout: Layout,
-    pub format: Option<Format>,
-}
+use anywarp_runtime::Result;
 
 pub struct Expansion {
     pub nodes: Nodes,

@@ -1,11 +1,12 @@
 //! Inputs, and images as tensors. In memory an image is a tensor of its raw channels.
 
 use super::{Expander, Given};
-use crate::graph::InputPort;
+
 use crate::node::{NodeId, Primitive, Scalar};
 use crate::operation::{Binary, Kind, OPEN, Unary};
+use crate::recording::InputPort;
 use crate::{DataType, Resize, infer, malformed};
-use anywarp_runtime::{Channel, Error, ErrorKind, Format, Result};
+use anywarp_runtime::{Channel, Format, Result};
 
 const CHANNELS: usize = 3;
 const COLOURS: i64 = 3;
@@ -13,19 +14,6 @@ const COLOURS: i64 = 3;
 const LUMA: [f64; 3] = [0.299, 0.587, 0.114];
 /// The same for the linear light of sRGB's colours: the luminance of ITU-R BT.709.
 const LUMINANCE: [f64; 3] = [0.2126, 0.7152, 0.0722];
-
-/// The type of a channel's bits.
-pub fn storage_type(format: Format) -> Result<DataType> {
-    match format.channel() {
-        Channel::Unorm8 | Channel::Srgb8 => Ok(DataType::U8),
-        Channel::Unorm16 => Ok(DataType::U16),
-        Channel::Float16 => Ok(DataType::F16),
-        Channel::Float32 => Ok(DataType::F32),
-        other => {
-            Err(Error::new(ErrorKind::Unsupported, format!("a graph takes no image of {other:?} channels")))
-        }
-    }
-}
 
 /// Where red is, and the step to the next colour.
 fn colour_order(format: Format) -> (i64, i64) {
@@ -47,7 +35,7 @@ impl Expander {
         let suits =
             |&id: &NodeId| self.ty(id) == port.kind.ty && fits(&port.kind.shape, &self.nodes[id].shape);
         let tensor = tensor.filter(suits).ok_or_else(|| {
-            let found = crate::data::in_words(&given.kind, given.format);
+            let found = crate::layout::in_words(&given.kind, given.format);
             malformed(format!("`{}` is {}, and cannot take {found}", port.name, port.kind))
         })?;
         infer::check_limits(&self.kind(tensor)).map(|()| tensor)

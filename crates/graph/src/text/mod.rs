@@ -4,8 +4,8 @@ mod functions;
 mod lex;
 mod value;
 
-use crate::graph::Origin;
 use crate::operation::Binary;
+use crate::recording::Origin;
 use crate::{DataType, Graph, OPEN, Tensor, malformed};
 use anywarp_runtime::{Error, ErrorKind, Format, Result, read_file};
 use functions::{Argument, Arguments};

@@ -4,7 +4,7 @@ use crate::abi::*;
 use crate::context::context;
 use crate::handles::lock;
 use crate::stream::{Event, take_failure};
-use anywarp_runtime::Mark;
+use anywarp_runtime::QueueEvent;
 use std::sync::{Arc, Mutex};
 
 const DISABLE_TIMING: u32 = 2;
@@ -15,7 +15,7 @@ fn event(handle: Handle) -> Result<Arc<Event>> {
 }
 
 /// Where it was last recorded.
-pub(super) fn mark(handle: Handle) -> Result<Option<Mark>> {
+pub(super) fn mark(handle: Handle) -> Result<Option<QueueEvent>> {
     Ok(lock(&event(handle)?.mark).clone())
 }
 
@@ -49,7 +49,7 @@ pub fn hipEventQuery(event: Handle) -> Result {
 }
 
 pub fn hipEventSynchronize(event: Handle) -> Result {
-    mark(event)?.as_ref().map(Mark::wait);
+    mark(event)?.as_ref().map(QueueEvent::wait);
     take_failure()
 }
 

@@ -179,11 +179,17 @@ impl<'a> Parser<'a> {
                     self.function.convention.unmapped_spaces.push(space);
                 }
                 "arguments" => self.function.convention.argument_bytes = self.number()?,
-                "supply" => {
+                "hidden" => {
                     let (bank, offset, bytes) = (self.number()?, self.number()?, self.number()?);
-                    let value = self
-                        .word("a supplied value", |word| Supplied::parse(&mut word.split('.').peekable()))?;
-                    self.function.convention.supplies.push(Supply { bank, offset, bytes, value });
+                    let value = self.word("a supplied value", |word| {
+                        HiddenValue::parse(&mut word.split('.').peekable())
+                    })?;
+                    self.function.convention.hidden_arguments.push(HiddenArgument {
+                        bank,
+                        offset,
+                        bytes,
+                        value,
+                    });
                 }
                 "variables" => self.variables()?,
                 _ => {

@@ -141,10 +141,10 @@ fn write_header(f: &mut Formatter, function: &Function) -> Result {
     if convention.argument_bytes != 0 {
         write!(f, " arguments {}", convention.argument_bytes)?;
     }
-    for Supply { bank, offset, bytes, value } in &convention.supplies {
+    for HiddenArgument { bank, offset, bytes, value } in &convention.hidden_arguments {
         let mut text = String::new();
         value.print(&mut text);
-        write!(f, " supply {bank} {offset} {bytes} {text}")?;
+        write!(f, " hidden {bank} {offset} {bytes} {text}")?;
     }
     Ok(())
 }

@@ -38,7 +38,7 @@ impl Kernel {
         Object::create(Kernel { program: program.clone(), built: built.clone(), index, arguments })
     }
 
-    pub fn signature(&self) -> &anywarp_clspirv::Kernel {
+    pub fn signature(&self) -> &anywarp_clspirv::EntryPoint {
         &self.built.module.kernels[self.index]
     }
 
@@ -156,7 +156,7 @@ pub fn clSetKernelArg(kernel: Ref<Kernel>, index: u32, size: u64, value: In<u8>)
     Ok(())
 }
 
-fn attributes(kernel: &anywarp_clspirv::Kernel) -> String {
+fn attributes(kernel: &anywarp_clspirv::EntryPoint) -> String {
     let size = |name, size: Option<[u32; 3]>| size.map(|[x, y, z]| format!("{name}({x},{y},{z})"));
     let subgroup = kernel.required_subgroup_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
     let all = [

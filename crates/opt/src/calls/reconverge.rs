@@ -11,7 +11,7 @@
 //! ```
 
 use crate::structure;
-use anywarp_ir::analysis::Region;
+use anywarp_ir::analysis::{Node, Region};
 use anywarp_ir::*;
 
 /// Whether the module can tell which lanes run together, and does not keep them together itself.
@@ -28,16 +28,33 @@ pub fn add_meeting_points(module: &mut Module) -> Result<Vec<Vec<Inst>>> {
     let in_program_order = |function: &mut Function| {
         let body = structure(function)?;
         meet_after_calls(function, &body, nothing);
+        if function.is_kernel() {
+            meet_before_calls(function, &body, nothing);
+        }
         let insts = body.blocks().into_iter().flat_map(|block| &function.blocks[block].insts);
         Ok(insts.copied().filter(|&inst| function.insts[inst].op.is_call()).collect())
     };
     module.all_mut().map(in_program_order).collect()
 }
 
+/// Has all lanes enter the dispatcher's loop through the dispatcher. A lane that came to another of its headers would miss a turn,
+/// and later lanes would pass it.
+fn meet_before_calls(kernel: &mut Function, body: &Region, nothing: FunctionId) {
+    let has_calls = |node: &Node| {
+        node.regions().into_iter().flat_map(Region::blocks).any(|block| has_call(kernel, block))
+    };
+    if let Some((before, ..)) = body.constructs().find(|(_, node, _)| has_calls(node)) {
+        let call = kernel.new_inst(Op::Call(nothing), Values::new(), None, None);
+        kernel.blocks[before].insts.push(call);
+    }
+}
+
+fn has_call(function: &Function, block: Block) -> bool {
+    function.block_instructions(block).any(|inst| inst.op.is_call())
+}
+
 /// Says whether the region has a call.
 fn meet_after_calls(function: &mut Function, region: &Region, nothing: FunctionId) -> bool {
-    let has_call =
-        |function: &Function, block| function.block_instructions(block).any(|inst| inst.op.is_call());
     let mut found = has_call(function, region.first);
     for (node, after) in &region.rest {
         let inside = node.regions().map(|inner| meet_after_calls(function, inner, nothing));

@@ -50,15 +50,6 @@ pub struct Replay {
     pub addresses: BTreeSet<(u64, usize, usize)>,
 }
 
-/// One of the launches that make up a replay. All get the capture's arguments.
-pub struct Phase {
-    pub kernel: Kernel,
-    pub grid: [u32; 3],
-    pub workgroup: [u32; 3],
-    /// Only the main one gets the capture's shared memory.
-    pub is_main: bool,
-}
-
 pub fn allocation_file(id: u64) -> String {
     format!("alloc-{id}.bin")
 }
@@ -201,27 +192,6 @@ impl Capture {
         (self.launch.grid, self.launch.workgroup)
     }
 
-    /// A time is the sum of the phases' own. There is at least one phase.
-    #[doc(hidden)]
-    pub fn replay_phases(&self, phases: &[Phase], timed_launches: u32) -> Result<Replay> {
-        let own = |phase: &Phase, launch: &Launch| {
-            let shared_bytes = if phase.is_main { launch.shared_bytes } else { 0 };
-            Launch { grid: phase.grid, workgroup: phase.workgroup, shared_bytes, ..launch.clone() }
-        };
-        let time = |launch: &Launch| match phases {
-            [only] if timed_launches > 0 => only.kernel.time(&own(only, launch), timed_launches),
-            _ => {
-                let once = |phase: &Phase| {
-                    Ok(phase.kernel.time(&own(phase, launch), 1)?.into_iter().sum::<Duration>())
-                };
-                (0..timed_launches).map(|_| phases.iter().map(once).sum()).collect()
-            }
-        };
-        let run =
-            |launch: &Launch| phases.iter().try_for_each(|phase| phase.kernel.launch(&own(phase, launch)));
-        self.with_memory(phases[0].kernel.device(), run, time)
-    }
-
     /// The bytes that a patch puts in for its target's address.
     fn patched(&self, patch: &Patch, address: u64) -> Result<Vec<u8>> {
         let bytes = match patch.form {
@@ -244,7 +214,9 @@ impl Capture {
         bytes.ok_or_else(|| Error::new(ErrorKind::Unsupported, problem()))
     }
 
-    fn with_memory(
+    /// Replays with other launches than the recorded one, which `run` and `time` are given.
+    #[doc(hidden)]
+    pub fn with_memory(
         &self,
         device: &Device,
         run: impl FnOnce(&Launch) -> Result<()>,

@@ -30,7 +30,7 @@ use std::collections::BTreeMap;
 const WARP_WIDTH: u32 = 32;
 
 /// What lives as long as the kernel is being lifted.
-struct Kernel<'f> {
+struct ShaderLifter<'f> {
     b: Builder<'f>,
     binary: &'f Binary,
     /// The blocks that branches go to, by offset.
@@ -42,7 +42,7 @@ struct Kernel<'f> {
 
 /// One instruction being lifted. Its functions read all sources before they write a result.
 struct Lifter<'k, 'f> {
-    kernel: &'k Kernel<'f>,
+    kernel: &'k ShaderLifter<'f>,
     b: &'k Builder<'f>,
     inst: &'k Instruction,
     /// Lanes in which this is false keep their registers.
@@ -62,7 +62,7 @@ impl Binary {
         let b = Builder::new(&mut function, entry);
         let blocks = flow.entries.iter().map(|&offset| (offset, b.new_block())).collect();
         let companions = b.new_variable(Type::I32);
-        let kernel = Kernel { companions, b, binary: self, blocks, registers: RefCell::default() };
+        let kernel = ShaderLifter { companions, b, binary: self, blocks, registers: RefCell::default() };
         let b = &kernel.b;
 
         let mut homes = BTreeMap::new();
@@ -97,7 +97,7 @@ impl Binary {
     }
 }
 
-impl<'f> Kernel<'f> {
+impl<'f> ShaderLifter<'f> {
     fn variable(&self, register: Register, ty: Type) -> Variable {
         *self
             .registers

@@ -1,4 +1,4 @@
-// Seed 0 of tools/random-programs.
+// Seed 0 of tools/fixtures/random-programs.
 #define THREADS 96
 #define GROUPS 2
 #define TABLE_WORDS 6

@@ -1,4 +1,4 @@
-// Seed 1 of tools/random-programs.
+// Seed 1 of tools/fixtures/random-programs.
 #define THREADS 64
 #define GROUPS 2
 #define TABLE_WORDS 6

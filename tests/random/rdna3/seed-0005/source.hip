@@ -1,4 +1,4 @@
-// Seed 5 of tools/random-programs.
+// Seed 5 of tools/fixtures/random-programs.
 #define THREADS 40
 #define GROUPS 2
 #define TABLE_WORDS 6

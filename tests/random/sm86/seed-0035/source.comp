@@ -1,5 +1,5 @@
 #version 460
-// Seed 35 of tools/random-programs.
+// Seed 35 of tools/fixtures/random-programs.
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_integer_dot_product : require

@@ -1,4 +1,4 @@
-//! Pictures and arrays in files. `tools/build-pictures` made the fixtures with other libraries.
+//! Pictures and arrays in files. `tools/fixtures/build-pictures` made the fixtures with other libraries.
 
 use super::{image, noise};
 use anywarp::graph::{Array, Data, DataType, Graph};

@@ -73,6 +73,8 @@ pub fn generate(seed: u64, width: u32, has_calls: bool) -> Module {
     for number in 0..calls.functions {
         let signature = Signature { arguments: vec![Type::I32], results: vec![Type::I32] };
         let mut callee = module.kernel.new_callee(&format!("f{number}"), signature);
+        // Fuel keeps a recursion within the depth that this allows.
+        callee.frame_bytes = 1;
         callee.address = calls.may_recurse.then_some(ADDRESS_STEP * number);
         Generator::new(&mut callee, rng.fork(), has_stray_barriers, calls, number + 1).callee();
         module.functions.push(callee);
@@ -190,7 +192,8 @@ impl<'f> Generator<'f> {
 
     /// Blocks with edges anywhere. Each also reaches the next, and going back costs fuel.
     fn tangle(&mut self, may_exit: bool) {
-        let blocks: Vec<Block> = (0..self.rng.usize(3..9)).map(|_| self.b.new_block()).collect();
+        let most_blocks = if self.calls.functions > 0 { 5 } else { 9 };
+        let blocks: Vec<Block> = (0..self.rng.usize(3..most_blocks)).map(|_| self.b.new_block()).collect();
         self.b.jump(blocks[0]);
         for index in 0..blocks.len() - 1 {
             self.b.switch_to(blocks[index]);
@@ -210,7 +213,10 @@ impl<'f> Generator<'f> {
             }
             if exits {
                 b.switch_to(target);
-                self.statement();
+                // Lanes that can only halt have no defined companions.
+                if b.function().is_kernel() {
+                    self.statement();
+                }
                 self.finish();
             }
         }
@@ -285,7 +291,7 @@ impl<'f> Generator<'f> {
     }
 
     fn statement(&mut self) {
-        if self.calls.functions > 0 && self.rng.u8(..6) == 0 {
+        if self.calls.functions > 0 && self.rng.u8(..5) == 0 {
             let (argument, kept) = (self.expression(1), self.expression(1));
             let result = self.call(argument);
             return self.absorb(self.b.add(result, kept));

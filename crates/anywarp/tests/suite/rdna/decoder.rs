@@ -1,4 +1,4 @@
-//! The decoder against LLVM's reading of every opcode, which `tools/list-encodings` recorded.
+//! The decoder against LLVM's reading of every opcode, which `tools/fixtures/list-encodings` recorded.
 
 use anywarp::ErrorKind;
 use anywarp_testing::fixture;

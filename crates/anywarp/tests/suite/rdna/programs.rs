@@ -1,5 +1,5 @@
 //! Programs that clang compiled: the timed kernels, with results from an H100, and the fixtures of
-//! `tools/random-programs`, with results from running their source natively.
+//! `tools/fixtures/random-programs`, with results from running their source natively.
 
 use crate::cases::{difference, run_timed_kernel};
 use anywarp::{Capture, Device, DeviceKind, Module, TranslateOptions};

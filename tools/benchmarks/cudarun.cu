@@ -1,7 +1,7 @@
 // Times a kernel of tests/corpus/hip natively. capture.h has its command line.
 //
-//     nvcc -O3 -arch=native tools/cudarun.cu -o cudarun
-#include "../tests/corpus/hip/kernels.hip"
+//     nvcc -O3 -arch=native tools/benchmarks/cudarun.cu -o cudarun
+#include "../../tests/corpus/hip/kernels.hip"
 #include "capture.h"
 
 #include <map>

@@ -3,11 +3,11 @@
 use crate::device::Backend;
 use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
-use anywarp_ir::{Shape, Supplied, Supply, TRAP_BYTES, TRAP_STACK_OVERFLOW};
+use anywarp_ir::{HiddenArgument, HiddenValue, Shape, TRAP_BYTES, TRAP_STACK_OVERFLOW};
 use std::sync::Arc;
 
 /// The banks of a launch, and the memory that they point to.
-pub struct Supplies {
+pub struct LaunchBanks {
     pub banks: Vec<Vec<u8>>,
     trap: Option<Temporary>,
     printer: Option<(Device, Arc<Printer>)>,
@@ -53,35 +53,35 @@ fn extend(banks: &mut Vec<Vec<u8>>, bank: u32, bytes: u32) -> &mut Vec<u8> {
     bank
 }
 
-impl Supplies {
+impl LaunchBanks {
     /// Memory is only allocated for the addresses in `wanted`.
-    pub fn new(device: &Device, program: &Program, launch: &Launch, wanted: &[Supplied]) -> Result<Self> {
+    pub fn new(device: &Device, program: &Program, launch: &Launch, wanted: &[HiddenValue]) -> Result<Self> {
         let header = program.header();
         let mut banks = program.explain(launch.checked_banks(header.convention.has_unlimited_grid))?;
         let convention = &header.convention;
         let shape = Shape::new(launch.workgroup);
         extend(&mut banks, 0, convention.argument_bytes);
         convention
-            .supplies
+            .hidden_arguments
             .iter()
             .rev()
-            .for_each(|supply| _ = extend(&mut banks, supply.bank, supply.offset + supply.bytes));
+            .for_each(|hidden| _ = extend(&mut banks, hidden.bank, hidden.offset + hidden.bytes));
 
         let (mut trap, mut printer, mut copies) = (None, None, Vec::new());
-        for &Supply { bank, offset, bytes, value } in &convention.supplies {
+        for &HiddenArgument { bank, offset, bytes, value } in &convention.hidden_arguments {
             let number = match value {
                 _ if value.is_address() && !wanted.contains(&value) => 0,
-                Supplied::Groups(axis) => launch.grid[axis as usize].into(),
-                Supplied::GridThreads(axis) => {
+                HiddenValue::Groups(axis) => launch.grid[axis as usize].into(),
+                HiddenValue::GridThreads(axis) => {
                     let threads = launch.grid[axis as usize].checked_mul(launch.workgroup[axis as usize]);
                     let too_many = || {
                         anywarp_ir::Error::limit(format!("a grid has fewer than 2^32 threads along {axis}"))
                     };
                     program.explain(threads.ok_or_else(too_many))?.into()
                 }
-                Supplied::ExtraShared => launch.shared_bytes.into(),
-                Supplied::AllShared => u64::from(header.shared_bytes) + u64::from(launch.shared_bytes),
-                Supplied::DataAddress => match (launch.variables, &program.variables) {
+                HiddenValue::ExtraShared => launch.shared_bytes.into(),
+                HiddenValue::AllShared => u64::from(header.shared_bytes) + u64::from(launch.shared_bytes),
+                HiddenValue::DataAddress => match (launch.variables, &program.variables) {
                     (Some(recorded), _) => recorded,
                     (None, Some(variables)) => variables.on(device)?.address(),
                     (None, None) => {
@@ -91,14 +91,14 @@ impl Supplies {
                         ));
                     }
                 },
-                Supplied::TrapAddress => {
+                HiddenValue::TrapAddress => {
                     let word = trap.insert(Temporary::new(device, TRAP_BYTES, "the trap word")?);
                     word.write(&[0; TRAP_BYTES]).map(|()| word.address())?
                 }
-                Supplied::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
-                Supplied::TextureTable => device.textures().address(device)?,
-                Supplied::GuardTable => device.guard().map_or(0, |guard| guard.address()),
-                Supplied::BankAddress(copied) => {
+                HiddenValue::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
+                HiddenValue::TextureTable => device.textures().address(device)?,
+                HiddenValue::GuardTable => device.guard().map_or(0, |guard| guard.address()),
+                HiddenValue::BankAddress(copied) => {
                     let size = extend(&mut banks, copied, 0).len().next_multiple_of(16);
                     let copy = Temporary::new(
                         device,
@@ -115,7 +115,7 @@ impl Supplies {
                 .copy_from_slice(&u64::to_le_bytes(number)[..bytes as usize]);
         }
         copies.iter_mut().try_for_each(|(bank, copy)| copy.write(&banks[*bank as usize]))?;
-        Ok(Supplies { banks, trap, printer, _copies: copies.into_iter().map(|(_, copy)| copy).collect() })
+        Ok(LaunchBanks { banks, trap, printer, _copies: copies.into_iter().map(|(_, copy)| copy).collect() })
     }
 
     pub fn prints(&self) -> bool {

@@ -1,7 +1,7 @@
 // Times a kernel of tests/corpus/opencl on the first OpenCL device. capture.h has its command line.
 // It reads the kernels' source, so run it from the repository's root.
 //
-//     c++ -O2 -std=c++17 tools/clrun.cpp -lOpenCL -o clrun
+//     c++ -O2 -std=c++17 tools/benchmarks/clrun.cpp -lOpenCL -o clrun
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 

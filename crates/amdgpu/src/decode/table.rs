@@ -1,6 +1,6 @@
-//! Every opcode, with the types of its operands.
+//! The form of a table of encodings, which gives each instruction its number and the types of its operands.
 //!
-//! A group is a signature, `RESULTS = SOURCES`, and its instructions as `OPCODE:NAME`. In a signature:
+//! A group is a signature, `RESULTS = SOURCES`, and its instructions as `NUMBER:NAME`. In a signature:
 //!
 //! | Word | Operand |
 //! |---|---|
@@ -11,14 +11,10 @@
 //! | `sgpr` | A vector instruction's scalar result |
 //! | `acc` | A matrix of sums |
 //! | `short` | No operand: the instruction has no VOP3 form |
-
-mod memory;
-mod scalar;
-mod vector;
+//! | `unaddressed` | No operand: an access has no vector address register |
 
 use super::operand::{Class, Data};
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use crate::opcode::{Opcode, Operands};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
@@ -42,7 +38,14 @@ pub enum Format {
     Image,
 }
 
-type Group = (&'static str, &'static str);
+impl Format {
+    /// Whether the scalar unit runs it, which its memory instructions do not count for.
+    pub fn is_scalar(self) -> bool {
+        matches!(self, Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp)
+    }
+}
+
+pub type Group = (&'static str, &'static str);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
@@ -58,19 +61,16 @@ pub enum Slot {
 pub struct Row {
     pub format: Format,
     pub name: String,
-    /// The name without its prefix and its types, such as `add_co` for `v_add_co_u32`.
-    pub stem: String,
+    pub opcode: Opcode,
+    /// The first type in the name, which is that of the result.
+    pub result_data: Data,
     /// The last type in the name.
     pub data: Data,
     pub results: Vec<Slot>,
     pub sources: Vec<Slot>,
     pub is_short_only: bool,
+    pub has_address: bool,
 }
-
-/// By opcode, they are the sets of outcomes that satisfy them: 1 less, 2 equal, 4 greater, 8 unordered.
-pub const RELATIONS: [&str; 16] =
-    ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "t"];
-pub const INTEGER_RELATIONS: [&str; 8] = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
 
 fn data(word: &str) -> Option<Data> {
     let (letters, bits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
@@ -78,14 +78,14 @@ fn data(word: &str) -> Option<Data> {
         "b" | "u" | "iu" => Class::Unsigned,
         "i" => Class::Signed,
         "f" => Class::Float,
-        "bf" => Class::Brain,
+        "bf" => Class::Bf16,
         _ => return None,
     };
     Some(Data { class, bits: bits.parse().ok()?, is_pair: false })
 }
 
 impl Row {
-    fn new(format: Format, name: &str, signature: &str) -> Row {
+    pub fn new(format: Format, name: &str, signature: &str) -> Row {
         let types: Vec<Data> = name.split('_').filter_map(data).collect();
         let [first, last] = [types.first(), types.last()].map(|data| data.copied().unwrap_or(Data::WORD));
         let named = |word: &str| match word {
@@ -105,9 +105,16 @@ impl Row {
             }
             _ => Slot::Data(named(word)),
         };
-        let slots =
-            |words: &str| words.split_whitespace().filter(|&word| word != "short").map(slot).collect();
+        let is_operand = |word: &&str| !matches!(*word, "short" | "unaddressed");
+        let slots = |words: &str| words.split_whitespace().filter(is_operand).map(slot).collect::<Vec<_>>();
         let (results, sources) = signature.split_once('=').unwrap_or_default();
+        let (results, sources) = (slots(results), slots(sources));
+        let operands = Operands {
+            has_floats: types.iter().any(|data| data.is_float()),
+            starts_with_float: matches!(sources.first(), Some(Slot::Data(data)) if data.is_float()),
+            has_carry: results.len() == 2,
+        };
+        let stem = name.split('_').filter(|word| data(word).is_none()).collect::<Vec<_>>().join("_");
         let prefix = match format {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => "s",
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => "v",
@@ -122,30 +129,14 @@ impl Row {
         Row {
             format,
             name: format!("{prefix}_{name}"),
-            stem: name.split('_').filter(|word| data(word).is_none()).collect::<Vec<_>>().join("_"),
+            opcode: Opcode::new(format, &stem, operands)
+                .unwrap_or_else(|| panic!("`{prefix}_{name}` has no opcode")),
+            result_data: first,
             data: last,
-            results: slots(results),
-            sources: slots(sources),
+            results,
+            sources,
             is_short_only: signature.ends_with("short"),
+            has_address: !signature.ends_with("unaddressed"),
         }
     }
 }
-
-pub static ROWS: LazyLock<BTreeMap<(Format, u32), Row>> = LazyLock::new(|| {
-    let mut rows = BTreeMap::new();
-    let mut add = |format, opcode, name: &str, signature| {
-        let earlier = rows.insert((format, opcode), Row::new(format, name, signature));
-        assert!(earlier.is_none(), "{name} has another's opcode");
-    };
-    for &(format, groups) in [scalar::TABLES, vector::TABLES, memory::TABLES].into_iter().flatten() {
-        for &(signature, instructions) in groups {
-            for (opcode, name) in instructions.split_whitespace().filter_map(|row| row.split_once(':')) {
-                add(format, opcode.parse().expect("an opcode is a number"), name, signature);
-            }
-        }
-    }
-    for (opcode, name, signature) in vector::comparisons() {
-        add(Format::Vopc, opcode, &name, signature);
-    }
-    rows
-});

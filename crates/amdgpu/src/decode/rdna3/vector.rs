@@ -1,6 +1,7 @@
 //! Vector arithmetic.
 
-use super::{Format, Group, INTEGER_RELATIONS, RELATIONS};
+use super::{Format, Group};
+use crate::opcode::RELATIONS;
 
 pub const TABLES: &[(Format, &[Group])] = &[
     (Format::Vop1, VOP1),
@@ -107,7 +108,9 @@ const VOPD: &[Group] = &[
     ("T = pS pS", "12:dot2acc_f32_f16 13:dot2acc_f32_bf16"),
 ];
 
-/// The opcode, name and signature of each. `cmpx` writes EXEC, and so names no result.
+const INTEGER_RELATIONS: [&str; 8] = ["f", "lt", "eq", "le", "gt", "ne", "ge", "t"];
+
+/// The number, name and signature of each. `cmpx` writes EXEC, and so names no result.
 pub fn comparisons() -> Vec<(u32, String, &'static str)> {
     const TYPES: [(u32, &str); 9] = [
         (0, "f16"),

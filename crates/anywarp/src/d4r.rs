@@ -1,12 +1,51 @@
-//! Replaying a capture, with the phases that an AMD code object adds to a launch.
+//! A convention of the tool d4r: a code object can add launches before and after a capture's own. Nothing else knows of it.
 
-use crate::{Capture, Device, Module, Replay, Result};
-use anywarp_runtime::Phase;
+use crate::{Capture, Device, Kernel, Launch, Module, Replay, Result};
+use std::time::Duration;
 
 const PREPARING_THREADS: u32 = 128;
 const PREPARING_GROUPS: u32 = 88;
 const LATER_THREADS: u32 = 32;
 const LATER_PHASES: u32 = 8;
+
+/// One of the launches that make up a replay. All get the capture's arguments.
+struct Phase {
+    kernel: Kernel,
+    grid: [u32; 3],
+    workgroup: [u32; 3],
+    /// Only the main one gets the capture's shared memory.
+    is_main: bool,
+}
+
+impl Phase {
+    fn launch(&self, recorded: &Launch) -> Launch {
+        let launch = recorded.reshaped(self.grid, self.workgroup);
+        if self.is_main { launch } else { launch.shared_bytes(0) }
+    }
+
+    fn time(&self, recorded: &Launch, count: u32) -> Result<Vec<Duration>> {
+        self.kernel.time(&self.launch(recorded), count)
+    }
+}
+
+/// A time is the sum of the phases' own.
+fn replay_phases(
+    device: &Device,
+    capture: &Capture,
+    phases: &[Phase],
+    timed_launches: u32,
+) -> Result<Replay> {
+    let run =
+        |recorded: &Launch| phases.iter().try_for_each(|phase| phase.kernel.launch(&phase.launch(recorded)));
+    let time_all = |recorded: &Launch| -> Result<Duration> {
+        phases.iter().map(|phase| Ok(phase.time(recorded, 1)?[0])).sum()
+    };
+    let time = |recorded: &Launch| match phases {
+        [only] if timed_launches > 0 => only.time(recorded, timed_launches),
+        _ => (0..timed_launches).map(|_| time_all(recorded)).collect(),
+    };
+    capture.with_memory(device, run, time)
+}
 
 impl Module {
     /// [`Capture::replay`] for one of its kernels. In an AMD code object, the kernels `NAME_prep` and
@@ -63,6 +102,6 @@ impl Module {
                 ],
             )?);
         }
-        capture.replay_phases(&phases, timed_launches)
+        replay_phases(device, capture, &phases, timed_launches)
     }
 }

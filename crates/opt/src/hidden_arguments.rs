@@ -36,9 +36,11 @@ pub fn fold_textures(function: &mut Function, shape: &Shape) {
 /// The [`Space::Constant`] address with the same contents as a global one.
 fn copied_from(function: &Function, address: Value) -> Option<u64> {
     let (source, offset) = pointer_source(function, address)?;
-    let holds = |supply: &&Supply| supply.address() == source;
-    match function.convention.supplies.iter().find(holds)?.value {
-        Supplied::BankAddress(bank) if offset < MAX_BANK_BYTES as u64 => Some(u64::from(bank) << 32 | offset),
+    let holds = |hidden: &&HiddenArgument| hidden.address() == source;
+    match function.convention.hidden_arguments.iter().find(holds)?.value {
+        HiddenValue::BankAddress(bank) if offset < MAX_BANK_BYTES as u64 => {
+            Some(u64::from(bank) << 32 | offset)
+        }
         _ => None,
     }
 }
@@ -61,12 +63,12 @@ pub fn read_banks_directly(function: &mut Function) {
 }
 
 /// Replaces each word that the shape decides. `shared_bytes` is the kernel's own.
-pub fn fold_supplies(function: &mut Function, shape: &Shape, shared_bytes: u32) {
+pub fn fold_hidden_arguments(function: &mut Function, shape: &Shape, shared_bytes: u32) {
     let mut bytes = rustc_hash::FxHashMap::default();
-    for supply in &function.convention.supplies {
-        if let Some(number) = supply.value.known(shape, function.warp_width, shared_bytes) {
+    for hidden in &function.convention.hidden_arguments {
+        if let Some(number) = hidden.value.known(shape, function.warp_width, shared_bytes) {
             bytes.extend(
-                (supply.address()..).zip(u64::from(number).to_le_bytes()).take(supply.bytes as usize),
+                (hidden.address()..).zip(u64::from(number).to_le_bytes()).take(hidden.bytes as usize),
             );
         }
     }
@@ -83,21 +85,21 @@ pub fn fold_supplies(function: &mut Function, shape: &Shape, shared_bytes: u32) 
 }
 
 /// The supplied addresses that the function may read, from a bank or from the copy of one.
-pub fn wanted_addresses(function: &Function) -> Vec<Supplied> {
-    let addresses = function.convention.supplies.iter().filter(|supply| supply.value.is_address());
-    let is_read = |supply: &&Supply| {
+pub fn wanted_addresses(function: &Function) -> Vec<HiddenValue> {
+    let addresses = function.convention.hidden_arguments.iter().filter(|hidden| hidden.value.is_address());
+    let is_read = |hidden: &&HiddenArgument| {
         function.instructions().any(|inst| {
             let Op::Load(Access { space: Space::Constant, size, .. }) = inst.op else { return false };
             let known = function.known(inst.operands[0]);
-            known.certain < supply.address() + u64::from(supply.bytes)
-                && supply.address() < known.possible.saturating_add(size.bytes().into())
+            known.certain < hidden.address() + u64::from(hidden.bytes)
+                && hidden.address() < known.possible.saturating_add(size.bytes().into())
         })
     };
-    let read: Vec<Supplied> = addresses.clone().filter(is_read).map(|supply| supply.value).collect();
-    let is_wanted = |supply: &&Supply| {
-        read.contains(&supply.value)
-            || matches!(supply.value, Supplied::BankAddress(_))
-                && read.contains(&Supplied::BankAddress(supply.bank))
+    let read: Vec<HiddenValue> = addresses.clone().filter(is_read).map(|hidden| hidden.value).collect();
+    let is_wanted = |hidden: &&HiddenArgument| {
+        read.contains(&hidden.value)
+            || matches!(hidden.value, HiddenValue::BankAddress(_))
+                && read.contains(&HiddenValue::BankAddress(hidden.bank))
     };
-    addresses.filter(is_wanted).map(|supply| supply.value).collect()
+    addresses.filter(is_wanted).map(|hidden| hidden.value).collect()
 }
