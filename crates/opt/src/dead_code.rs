@@ -6,38 +6,36 @@ use anywarp_ir::*;
 
 pub fn remove_dead_code(function: &mut Function) {
     let cfg = Cfg::new(function);
-    let mut pending = Vec::new();
+    let mut is_needed = SecondaryMap::<Inst, bool>::with_capacity(function.insts.len());
     let mut param_index = SecondaryMap::<Value, usize>::new();
+    let mut pending = Vec::new();
     for &block in &cfg.order {
-        pending.extend(
-            function
-                .block_instructions(block)
-                .filter(|inst| inst.op.has_side_effect())
-                .flat_map(Instruction::uses),
-        );
-        pending.extend(function.blocks[block].terminator.operands());
-        function.blocks[block]
-            .params
-            .iter()
-            .enumerate()
-            .for_each(|(index, &param)| param_index[param] = index);
+        let data = &function.blocks[block];
+        for &inst in data.insts.iter().filter(|&&inst| function.insts[inst].op.has_side_effect()) {
+            is_needed[inst] = true;
+            pending.extend(function.insts[inst].uses());
+        }
+        pending.extend(data.terminator.operands());
+        for (index, &param) in data.params.iter().enumerate() {
+            param_index[param] = index;
+        }
     }
-    let mut live = SecondaryMap::<Value, bool>::new();
+    let mut is_live = SecondaryMap::<Value, bool>::new();
     while let Some(value) = pending.pop() {
-        if std::mem::replace(&mut live[value], true) {
+        if std::mem::replace(&mut is_live[value], true) {
             continue;
         }
         match function.definition(value) {
-            Definition::Result(inst) => pending.extend(function.insts[inst].uses()),
+            Definition::Result(inst) if !is_needed[inst] => {
+                is_needed[inst] = true;
+                pending.extend(function.insts[inst].uses());
+            }
             Definition::Param(block) => pending.extend(cfg.arguments(function, block, param_index[value])),
             _ => {}
         }
     }
     for &block in &cfg.order {
-        let insts = &function.insts;
-        let is_needed =
-            |inst: &Instruction| inst.op.has_side_effect() || inst.results.iter().any(|&result| live[result]);
-        function.blocks[block].insts.retain(|&inst| is_needed(&insts[inst]));
+        function.blocks[block].insts.retain(|&inst| is_needed[inst]);
     }
-    retain_params(function, &cfg, |_, param| live[param]);
+    retain_params(function, &cfg, |_, param| is_live[param]);
 }

@@ -13,6 +13,8 @@ mod compact;
 mod cse;
 mod dead_code;
 mod exchange;
+#[cfg(test)]
+mod file_tests;
 mod fold;
 mod generic;
 mod hidden_arguments;

@@ -76,7 +76,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
 
 /// Hides what drivers get wrong. That comes last, since a clean-up could undo it.
 fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysis::Region> {
-    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips());
+    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips(), compact());
     profile.check(function)?;
     structure(function)
 }

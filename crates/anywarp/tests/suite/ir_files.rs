@@ -4,9 +4,9 @@
 //! (`; memory:`) and after (`; expect:`), and operations that the optimised kernel `; has:` or `; lacks:`.
 //! `; counts: 2 warp_sync` says how many it has.
 
-use anywarp::{Launch, Module};
+use anywarp::{ErrorKind, Launch, Module};
 use anywarp_ir::{Dispatch, eval, text};
-use anywarp_testing::{all_devices, bytes, fixtures, words};
+use anywarp_testing::{all_devices, bytes, fixture, fixtures, words};
 
 fn directive<'a>(source: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
     source.lines().filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(name)?.strip_prefix(": "))
@@ -77,8 +77,26 @@ fn broken_text_is_refused_with_its_cause() {
         ("b:\n jump c(1:i32)\nc:\n exit", "do not match the parameters"),
         ("b:\n store.constant.b32 0:i64, 0:i32\n exit", "not defined in this form"),
         ("b:\n barrier.all", "ends without"),
+        ("b:\n call.0\n exit", "which does not exist"),
+        ("b:\n call.0 1:i32\n exit\nfunction f\nb:\n return", "does not fit"),
+        ("b:\n exit\nfunction f -> i32\nb:\n return", "return"),
+        ("b:\n %0: i32 = local_index !3\n exit", "`!3` is not defined"),
     ] {
         let error = text::parse(&format!("kernel k warp 32\n{body}")).unwrap_err();
         assert!(error.message.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_recursion_without_end_and_a_call_to_nothing_fail_on_every_device() {
+    for (file, word, cause) in [("recursion", 100_000, "stack overflow"), ("call_table", 7, "trap")] {
+        let module = Module::load(fixture(&format!("ir/{file}.ir"))).unwrap();
+        for (device_name, device) in all_devices() {
+            let buffer = device.upload(&bytes(&[1, word, 1, 1])).unwrap();
+            let launch = Launch::new([1; 3], [4, 1, 1]).args(buffer.address().to_le_bytes());
+            let error = module.kernel(&device, file).unwrap().launch(&launch).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Fault, "{file} on {device_name}");
+            assert!(error.to_string().contains(cause), "{file} on {device_name}: {error}");
+        }
     }
 }

@@ -26,4 +26,5 @@ mod random_ir;
 mod rdna;
 mod readers;
 mod records;
+mod reuse;
 mod vendor_forms;

@@ -65,8 +65,12 @@ fn ptx_products() -> Vec<MatrixProduct> {
     MatrixShape::ALL.iter().flat_map(of_shape).collect()
 }
 
-/// Each lane has a record with the words of A, B and C. Warp `n` adds `n + 2` products to C in a loop, and one after it.
 fn kernel(product: MatrixProduct, lanes: u32) -> Function {
+    kernel_with_tail(product, lanes, 1)
+}
+
+/// Each lane has a record with the words of A, B and C. Warp `n` adds `n + 2` products to C in a loop, and `tail` after it.
+fn kernel_with_tail(product: MatrixProduct, lanes: u32, tail: u32) -> Function {
     let mut function = Function::new("products", lanes);
     (function.workgroup, function.nans) = (Some([WARPS * lanes, 1, 1]), Nans::AllOnes);
     let (entry, bytes) =
@@ -92,7 +96,8 @@ fn kernel(product: MatrixProduct, lanes: u32) -> Function {
     );
     b.switch_to(done);
     let sum_bytes = 4 * sums.len() as u32;
-    b.in_pieces(word, sum_bytes, b.add(record, bytes - sum_bytes), &multiply(&sums));
+    let sums = (0..tail).fold(sums, |sums, _| multiply(&sums));
+    b.in_pieces(word, sum_bytes, b.add(record, bytes - sum_bytes), &sums);
     function
 }
 
@@ -266,5 +271,23 @@ fn a_denormal_sum_outlasts_products_of_zero_and_no_others() {
         let launch = Launch::new([1; 3], [WARPS * 32, 1, 1]).args(buffer.address().to_le_bytes());
         load_kernel(&device, program(product, 32).into()).launch(&launch.exact(true)).unwrap();
         assert!(buffer.to_vec().unwrap() == expected, "{device:?}");
+    }
+}
+
+/// So many products by shuffles become a loop each.
+#[test]
+fn forty_products_in_one_kernel() {
+    let rng = &mut Rng::with_seed(4);
+    for (shape, types) in
+        [(MatrixShape::M16N8K16, [F16, F16, F32]), (MatrixShape::M16N8K32, [U8, S8, SaturatingS32])]
+    {
+        let product = MatrixProduct::of_ptx(shape, types).unwrap();
+        let (function, input) = (kernel_with_tail(product, 32, 40), any_input(rng, product, 32));
+        let expected = evaluate(&function, &input);
+        let (device, program) = (cpu(), Program::new(function, Box::new(|_| None)).unwrap());
+        let buffer = device.upload(&input).unwrap();
+        let launch = Launch::new([1; 3], [WARPS * 32, 1, 1]).args(buffer.address().to_le_bytes());
+        load_kernel(&device, program.into()).launch(&launch).unwrap();
+        assert!(buffer.to_vec().unwrap() == expected, "{types:?}");
     }
 }

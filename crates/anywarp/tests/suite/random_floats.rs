@@ -278,21 +278,49 @@ fn on_vulkan() {
     vulkan().iter().for_each(|device| check(200, |case| case.launch(device)));
 }
 
-/// As a shader for any device, which knows neither the driver nor its faults.
+/// Runs `function` as a shader for any device, which knows neither the driver nor its faults.
+fn exporting(device: &Device, function: &Function) -> Device {
+    with_profile(device, |own| {
+        let subgroup_size = own.subgroup_sizes[0];
+        let exported = Profile::exported(function, subgroup_size, Precision::Exact, true);
+        *own = Profile { address_bias: own.address_bias, avoids_packing: own.avoids_packing, ..exported };
+    })
+}
+
 #[test]
 fn exported_on_vulkan() {
     let Some(device) = vulkan() else { return };
-    check(60, |case| {
-        let exporting = with_profile(&device, |own| {
-            let subgroup_size = own.subgroup_sizes[0];
-            let exported = Profile::exported(&case.function, subgroup_size, Precision::Exact, true);
-            *own = Profile { address_bias: own.address_bias, avoids_packing: own.avoids_packing, ..exported };
-        });
-        case.launch(&exporting)
-    });
+    check(60, |case| case.launch(&exporting(&device, &case.function)));
 }
 
 #[test]
 fn on_plain_vulkan() {
     plain_vulkan().iter().for_each(|device| check(30, |case| case.launch(device)));
+}
+
+/// With so many operations, each emulation becomes a function of the shader.
+#[test]
+fn a_large_kernel_exported_on_vulkan() {
+    let Some(device) = vulkan() else { return };
+    let mut function = Function::new("large", 32);
+    function.workgroup = Some([THREADS, 1, 1]);
+    let entry = function.entry;
+    let b = Builder::new(&mut function, entry);
+    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
+    let record = b.add(base, b.zero_extend(b.mul(b.local_index(), 4 * RECORD_WORDS)));
+    let word = Access::new(Space::Global, Size::B4, Order::Plain);
+    let [x, y] = [0u32, 4].map(|offset| b.bitcast(Type::F32, b.load(word, b.add(record, offset))[0]));
+    // Minima are many and cheap, which keeps a software driver's time short.
+    let least = (0..2000).fold(x, |least, _| b.fneg(b.fmin(Denormals::Keep, b.fabs(least), y)));
+    let results = [b.fma(FloatMode::IEEE, least, y, x), b.fdiv(x, y), b.fmul(FloatMode::IEEE, x, y)];
+    for (index, result) in (INPUTS..RECORD_WORDS).zip(results) {
+        b.store(word, b.add(record, 4 * index), b.bits_of(result));
+    }
+
+    let case = Case { function, ..Case::new(1) };
+    let exporting = exporting(&device, &case.function);
+    let without_nans = |all: Vec<u32>| -> Vec<Option<u32>> {
+        all.into_iter().map(|bits| (!f32::from_bits(bits).is_nan()).then_some(bits)).collect()
+    };
+    assert_eq!(without_nans(case.launch(&exporting)), without_nans(case.evaluate(&case.function)));
 }

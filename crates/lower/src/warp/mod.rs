@@ -11,7 +11,7 @@ pub use fences::{has_uneven_syncs, syncs_to_fences};
 use crate::{MatrixUnit, Subgroup, lower_products, predicate};
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
-use anywarp_opt::{clean_up, flatten_workgroup, run_passes};
+use anywarp_opt::{clean_up, compact, flatten_workgroup, run_passes};
 
 /// Rewrites a kernel so that its warps are the host's subgroups, and its workgroup a row of whole
 /// ones. Needs `converge_barriers` first.
@@ -35,7 +35,7 @@ pub fn map_warps(function: &mut Function, host: Subgroup, units: &[MatrixUnit]) 
         serial = serial::outline_solitary_arms(function, host.max_repeated as usize)?;
     }
     if needs_masks {
-        run_passes!(function; clean_up(), predicate(Scope::Warp, threads)?);
+        run_passes!(function; clean_up(), compact(), predicate(Scope::Warp, threads)?);
     }
     if host.size < guest {
         run_passes!(function; clean_up(), narrow::stack_lanes(host, serial)?);

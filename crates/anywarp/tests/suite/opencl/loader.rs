@@ -90,3 +90,17 @@ fn mutated_modules_never_panic() {
     }
     assert!(accepted > 50, "too few mutants get as far as the passes");
 }
+
+#[test]
+fn an_instruction_keeps_its_line_and_that_of_the_call_that_was_inlined() {
+    let kernel = super::module("lines").kernel(&anywarp_testing::cpu(), "lines").unwrap();
+    let function = &kernel.program().module().unwrap().kernel;
+    let store = function.instructions().find(|inst| matches!(inst.op, anywarp_ir::Op::Store(_))).unwrap();
+    let innermost = store.location.unwrap();
+    let calls = function.locations.inline_stack(innermost).map(|call| call.location.unwrap());
+    let sources =
+        std::iter::once(innermost).chain(calls).map(|location| &function.locations[location].source);
+    let lines: Vec<_> =
+        sources.flatten().map(|source| (source.file.ends_with("lines.cl"), source.line)).collect();
+    assert_eq!(lines, [(true, 3), (true, 7)]);
+}

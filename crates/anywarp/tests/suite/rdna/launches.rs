@@ -169,3 +169,15 @@ fn unoptimised_code_that_writes_over_its_spills_fails_the_launch() {
         );
     }
 }
+
+#[test]
+fn an_assertion_needs_no_warps_and_fails_only_the_launch_that_breaks_it() {
+    let module = Module::load(fixture("rdna/assert.hsaco")).unwrap();
+    let kernel = module.kernel(&cpu(), "checked").unwrap();
+    assert!(!kernel.program().specialized(&anywarp_ir::Shape::new([40, 1, 1])).unwrap().needs_warp());
+    for device in devices() {
+        let run = |limit| run(&module, &device, "checked", threads(40), limit);
+        assert_says(run(38).unwrap_err(), ErrorKind::Fault, "`s_trap");
+        assert_eq!(run(40).unwrap()[37..41], [111, 114, 117, 0]);
+    }
+}

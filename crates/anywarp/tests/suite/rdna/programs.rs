@@ -45,9 +45,12 @@ fn on_vulkan() {
 }
 
 #[test]
-#[ignore = "with a copy of each callee, these take any driver minutes to compile"]
 fn unoptimised_on_vulkan() {
-    vulkan().iter().for_each(|device| replay_all(device, &UNOPTIMISED));
+    let Some(device) = vulkan() else { return };
+    if device.info().kind == DeviceKind::SoftwareVulkan {
+        return replay_random(&device, &fixtures("random/rdna3")[0], UNOPTIMISED[0]);
+    }
+    replay_all(&device, &UNOPTIMISED);
 }
 
 #[test]
