@@ -1,6 +1,6 @@
 //! Accesses to the textures and images of a renderer, as Vulkan defines them.
 //!
-//! The first operand of each is a guest's handle. Once `passes::bind_resources` has set the access's
+//! The first operand of each is a guest's handle. Once `anywarp_graphics::bind_resources` has set the access's
 //! binding, the two fields of that operand are elements of the image's and the sampler's arrays.
 
 use crate::attribute::records;
@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 /// A handle has an image's number below this bit, and a sampler's from it up.
 pub const SAMPLER_SHIFT: u32 = 20;
 
-/// An index into the bindings that `passes::bind_resources` gives.
+/// An index into the bindings that `anywarp_graphics::bind_resources` gives.
 pub type BindingId = u16;
 
 keywords! {

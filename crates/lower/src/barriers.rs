@@ -2,70 +2,167 @@
 //!
 //! A guest's barrier only counts arrivals: threads may wait at different ones, or have exited. A
 //! kernel that might do so becomes a loop in which each thread runs on to its next barrier or its
-//! exit, and then meets the others.
+//! exit, and then meets the others:
+//!
+//! ```text
+//! barrier         becomes    resume = 1; slot0 = %x; jump meeting
+//! store %x                 meeting:
+//!                            barrier; exit if all have exited; dispatch on resume
+//!                          resume1:
+//!                            store slot0
+//! ```
+//!
+//! All barriers share the slots, so the loop carries only as many values as are live at any one of them.
 
-use anywarp_ir::analysis::{Cfg, Uniformity};
+use anywarp_ir::analysis::{Cfg, Uniformity, live_across};
 use anywarp_ir::*;
-use anywarp_opt::{demote_params, demote_stranded, promote_variables};
-use anywarp_opt::{dispatch, structure};
+use anywarp_opt::{dispatch, promote_variables, structure};
+use rustc_hash::FxHashMap;
 
-/// Says whether the kernel had to be changed.
-pub fn converge_barriers(function: &mut Function) -> Result<bool> {
-    let is_barrier = |inst: &Instruction| matches!(inst.op, Op::Barrier(_));
-    if !function.instructions().any(is_barrier) {
+fn is_barrier(op: Op) -> bool {
+    matches!(op, Op::Barrier(_))
+}
+
+fn has_stray_barriers(function: &Function) -> Result<bool> {
+    if !function.instructions().any(|inst| is_barrier(inst.op)) {
         return Ok(false);
     }
     let mut structured = function.clone();
     let body = structure(&mut structured)?;
     let uniformity = Uniformity::new(&structured, &body, Scope::Workgroup);
-    if body
-        .blocks()
-        .into_iter()
-        .all(|block| uniformity.is_convergent(block) || !structured.block_instructions(block).any(is_barrier))
-    {
-        return Ok(false);
+    let has_barrier = |block| structured.block_instructions(block).any(|inst| is_barrier(inst.op));
+    Ok(body.blocks().into_iter().any(|block| !uniformity.is_convergent(block) && has_barrier(block)))
+}
+
+/// Takes the values that are live across barriers through the meeting.
+#[derive(Default)]
+struct Slots {
+    /// Where such a value is between barriers.
+    homes: SecondaryMap<Value, Option<Variable>>,
+    /// For each barrier, the home and the slot of each of its values.
+    moves: FxHashMap<Inst, Vec<(Variable, Variable)>>,
+    all: Vec<(Variable, Type)>,
+}
+
+impl Slots {
+    fn new(function: &mut Function) -> Self {
+        let mut barriers: Vec<_> = live_across(function, is_barrier).into_iter().collect();
+        barriers.sort();
+        let mut slots = Slots::default();
+        let mut by_type_and_rank = FxHashMap::<(Type, usize), Variable>::default();
+        for (barrier, live) in barriers {
+            let mut counts = FxHashMap::<Type, usize>::default();
+            let moves = slots.moves.entry(barrier).or_default();
+            for value in live {
+                let ty = function.type_of(value);
+                let count = counts.entry(ty).or_default();
+                let slot = *by_type_and_rank.entry((ty, *count)).or_insert_with(|| {
+                    let slot = function.variables.push(ty);
+                    slots.all.push((slot, ty));
+                    slot
+                });
+                *count += 1;
+                let home = *slots.homes[value].get_or_insert_with(|| function.variables.push(ty));
+                moves.push((home, slot));
+            }
+        }
+        slots
     }
 
-    demote_params(function);
+    fn define(&self, b: &Builder, values: &[Value]) {
+        for &value in values {
+            if let Some(home) = self.homes[value] {
+                b.set(home, value);
+            }
+        }
+    }
+
+    fn current(&self, b: &Builder, value: Value) -> Value {
+        self.homes[value].map_or(value, |home| b.get(home))
+    }
+
+    /// A slot that kept its old value would be live all round the loop.
+    fn clear(&self, b: &Builder) {
+        for &(slot, ty) in &self.all {
+            let nothing = b.function_mut().unspecified(ty);
+            b.set(slot, nothing);
+        }
+    }
+
+    fn save(&self, b: &Builder, barrier: Inst) {
+        self.clear(b);
+        for &(home, slot) in &self.moves[&barrier] {
+            b.set(slot, b.get(home));
+        }
+    }
+
+    fn restore(&self, b: &Builder, barrier: Inst) {
+        for &(home, slot) in &self.moves[&barrier] {
+            b.set(home, b.get(slot));
+        }
+    }
+}
+
+/// Says whether the kernel had to be changed.
+pub fn converge_barriers(function: &mut Function) -> Result<bool> {
+    if !has_stray_barriers(function)? {
+        return Ok(false);
+    }
+    let slots = Slots::new(function);
     let (blocks, threads) = (Cfg::reachable(function), function.threads());
     let exit_count = function.shared_bytes.next_multiple_of(4);
     function.shared_bytes = exit_count + 4;
     let mut resume_points = vec![function.entry];
-    let b = Builder::new(function, resume_points[0]);
-    let [start, exit, meeting, end] = [(); 4].map(|()| b.new_block());
+    let b = &Builder::new(function, resume_points[0]);
+    let [start, exit, waiting, meeting, end] = [(); 5].map(|()| b.new_block());
     let resume = b.new_variable(Type::I32);
     for block in blocks {
-        let BlockData { insts, terminator, .. } = std::mem::take(&mut b.function_mut().blocks[block]);
+        let insts = std::mem::take(&mut b.function_mut().blocks[block].insts);
+        let mut terminator = std::mem::take(&mut b.function_mut().blocks[block].terminator);
+        let params = b.function().blocks[block].params.clone();
         b.switch_to(block);
-        for inst in insts {
-            if is_barrier(&b.function().insts[inst]) {
+        slots.define(b, &params);
+        for id in insts {
+            let mut inst = b.function().insts[id].clone();
+            if is_barrier(inst.op) {
+                slots.save(b, id);
                 b.set(resume, resume_points.len() as u32);
                 b.jump(meeting);
                 b.switch_to(b.new_block());
                 resume_points.push(b.block());
-            } else {
-                b.append(inst);
+                slots.restore(b, id);
+                continue;
             }
+            inst.uses_mut().for_each(|value| *value = slots.current(b, *value));
+            let results = inst.results.clone();
+            b.function_mut().insts[id] = inst;
+            b.append(id);
+            slots.define(b, &results);
         }
-        b.terminate(if matches!(terminator, Terminator::Exit) {
-            Terminator::Jump(exit.into())
-        } else {
-            terminator
-        });
+        terminator.uses_mut().for_each(|value| *value = slots.current(b, *value));
+        match terminator {
+            Terminator::Exit => b.jump(exit),
+            other => b.terminate(other),
+        }
     }
 
     let word = Access::new(Space::Shared, Size::B4, Order::Plain);
     b.switch_to(exit);
     b.atomic(AtomicReduction { space: Space::Shared, reduction: Reduction::Add }, exit_count, 1);
     b.set(resume, resume_points.len() as u32);
+    b.jump(waiting);
+
+    b.switch_to(waiting);
+    slots.clear(b);
     b.jump(meeting);
-    resume_points.push(meeting);
+    resume_points.push(waiting);
     let next_round = dispatch(&mut b.function_mut(), resume, &resume_points);
 
     b.switch_to(start);
     b.guarded(b.eq(b.local_index(), 0), || b.store(word, exit_count, 0));
     b.barrier(Ordered::Shared);
     b.set(resume, 0);
+    slots.clear(b);
     b.jump(next_round);
 
     b.switch_to(meeting);
@@ -75,7 +172,6 @@ pub fn converge_barriers(function: &mut Function) -> Result<bool> {
     b.branch(b.eq(exited, threads), end, next_round);
 
     function.entry = start;
-    demote_stranded(function);
     promote_variables(function);
     Ok(true)
 }

@@ -1,4 +1,4 @@
-//! The memory that a guarded kernel looks its addresses up in, and reports to. `passes::guard_accesses` is the kernel's
+//! The memory that a guarded kernel looks its addresses up in, and reports to. `anywarp_lower::guard_accesses` is the kernel's
 //! side.
 //!
 //! It is a page table of two levels. Bits 32 to 47 of an address choose an entry of the directory, which is the

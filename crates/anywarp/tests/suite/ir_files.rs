@@ -79,7 +79,7 @@ fn broken_text_is_refused_with_its_cause() {
         ("b:\n barrier.all", "ends without"),
         ("b:\n call.0\n exit", "which does not exist"),
         ("b:\n call.0 1:i32\n exit\nfunction f\nb:\n return", "does not fit"),
-        ("b:\n exit\nfunction f -> i32\nb:\n return", "return"),
+        ("b:\n exit\nfunction f -> i32\nb:\n return", "do not match the signature"),
         ("b:\n %0: i32 = local_index !3\n exit", "`!3` is not defined"),
     ] {
         let error = text::parse(&format!("kernel k warp 32\n{body}")).unwrap_err();

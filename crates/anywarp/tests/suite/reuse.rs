@@ -33,7 +33,8 @@ fn a_cache_hit_lifts_nothing() {
 
 #[test]
 fn a_launch_with_less_shared_memory_still_has_its_own_bound() {
-    const STORES_AT_100: &str = "kernel k warp 32 shared 4\nentry:\n store.shared.b32 100:i32, 1:i32\n exit";
+    const STORES_AT_100: &str =
+        "kernel k warp 32 shared 4\nentry:\n store.shared.b32 100:i32, 1:i32 @0x10\n exit";
     let program = Program::new(text::parse(STORES_AT_100).unwrap(), Box::new(|_| None)).unwrap();
     let kernel = load_kernel(&cpu(), program.into());
     let runs = |shared_bytes| kernel.launch(&Launch::new([1; 3], [1; 3]).shared_bytes(shared_bytes)).is_ok();

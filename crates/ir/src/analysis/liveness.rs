@@ -1,13 +1,13 @@
-//! Which values are still needed after a call.
+//! Which values are still needed after a call or a barrier.
 
 use super::Cfg;
 use crate::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// For each call, the values from before it that may be used after it.
-pub fn live_across_calls(function: &Function) -> FxHashMap<Inst, Vec<Value>> {
-    let mut live_out = live_out_of_calling_blocks(function);
+/// For each instruction whose operation `is_point`, the values from before it that may be used after it.
+pub fn live_across(function: &Function, is_point: fn(Op) -> bool) -> FxHashMap<Inst, Vec<Value>> {
+    let mut live_out = live_out_of_blocks_with(function, is_point);
     let mut across = FxHashMap::default();
     for (&block, live) in &mut live_out {
         live.extend(function.blocks[block].terminator.uses());
@@ -16,7 +16,7 @@ pub fn live_across_calls(function: &Function) -> FxHashMap<Inst, Vec<Value>> {
             for result in &inst.results {
                 live.remove(result);
             }
-            if inst.op.is_call() {
+            if is_point(inst.op) {
                 across
                     .insert(id, live.iter().copied().filter(|&value| !function.is_literal(value)).collect());
             }
@@ -27,7 +27,10 @@ pub fn live_across_calls(function: &Function) -> FxHashMap<Inst, Vec<Value>> {
 }
 
 /// Walks back from each use of a value to its definition, so the work follows the size of the live ranges.
-fn live_out_of_calling_blocks(function: &Function) -> FxHashMap<Block, BTreeSet<Value>> {
+fn live_out_of_blocks_with(
+    function: &Function,
+    is_point: fn(Op) -> bool,
+) -> FxHashMap<Block, BTreeSet<Value>> {
     let cfg = Cfg::new(function);
     let mut homes = SecondaryMap::with_default(function.entry);
     let mut used_in = SecondaryMap::<Value, Vec<Block>>::new();
@@ -39,8 +42,9 @@ fn live_out_of_calling_blocks(function: &Function) -> FxHashMap<Block, BTreeSet<
             }
         }
     }
+    let has_point = |&&block: &&Block| function.block_instructions(block).any(|inst| is_point(inst.op));
     let mut live_out: FxHashMap<Block, BTreeSet<Value>> =
-        function.calls().into_iter().map(|(block, _)| (block, BTreeSet::new())).collect();
+        cfg.order.iter().filter(has_point).map(|&block| (block, BTreeSet::new())).collect();
     let mut visited_for = SecondaryMap::<Block, Option<Value>>::new();
     for (value, pending) in used_in.iter_mut() {
         while let Some(block) = pending.pop() {

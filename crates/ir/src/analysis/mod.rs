@@ -16,7 +16,7 @@ pub use breaks::break_from;
 pub use cfg::{Cfg, Dominators};
 pub use footprints::Footprints;
 pub use known_bits::KnownBits;
-pub use liveness::live_across_calls;
+pub use liveness::live_across;
 pub use loops::{Loop, Loops};
 pub use polling::{polled, polls};
 pub use regions::{Node, Region};

@@ -1,4 +1,4 @@
-//! The nested form of a function's control flow, which `passes::structure` produces.
+//! The nested form of a function's control flow, which `anywarp_opt::structure` produces.
 
 use crate::Block;
 

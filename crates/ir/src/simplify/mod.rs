@@ -1,5 +1,5 @@
 //! Rules that give a simpler value for one operation. The builder applies them to all that it
-//! emits, and `passes::fold` to what is already there. Every rule is exact.
+//! emits, and `anywarp_opt::fold` to what is already there. Every rule is exact.
 
 mod float;
 mod integer;

@@ -11,7 +11,7 @@
 
 use super::graph::CallGraph;
 use crate::promote_variables;
-use anywarp_ir::analysis::{Cfg, live_across_calls};
+use anywarp_ir::analysis::{Cfg, live_across};
 use anywarp_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -88,7 +88,7 @@ impl Frame {
         let is_tail =
             |&&(block, call): &&(Block, Inst)| allows_tail_calls && is_tail_call(function, block, call);
         let tail_calls: FxHashSet<Inst> = calls.iter().filter(is_tail).map(|&(_, call)| call).collect();
-        let mut live = live_across_calls(function);
+        let mut live = live_across(function, Op::is_call);
         live.retain(|call, _| !tail_calls.contains(call));
         let bytes_for = |values: &Vec<Value>| {
             let saved =

@@ -3,6 +3,16 @@
 //! Such a guest runs whole warps. It guards each write with a mask, and branches on whether any lane
 //! is left in it. Each step here is proved for the code at hand and assumes nothing of its compiler:
 //! what cannot be proved stays as it is, and is only slower.
+//!
+//! ```text
+//! if (ballot %mask) != 0 {              becomes    if %mask {
+//!   %y = select %mask, (mul %x, 3), %x               %y = mul %x, 3
+//!   store %place, %y if %mask                        store %place, %y
+//! }                                                }
+//! ```
+//!
+//! `idle` shows that a lane outside the mask changes nothing in the arm, so it may branch alone. `assume` then knows the mask to
+//! be true there, and `demand` drops a `select` whose other side no lane reads.
 
 mod assume;
 mod conditions;

@@ -82,7 +82,7 @@ impl Lifter<'_, '_> {
     pub fn workgroup_barrier(&self) -> Result<()> {
         let b = self.b;
         if self.stage() != Stage::Compute {
-            // A patch is one warp, and `passes::specialize_stage` orders its outputs.
+            // A patch is one warp, and `anywarp_graphics::specialize_stage` orders its outputs.
             return self.header(&[Stage::Hull]).map(|_| b.fence(Scope::Device));
         }
         b.set_guard(None);

@@ -97,7 +97,7 @@ fn an_instruction_keeps_its_line_and_that_of_the_call_that_was_inlined() {
     let function = &kernel.program().module().unwrap().kernel;
     let store = function.instructions().find(|inst| matches!(inst.op, anywarp_ir::Op::Store(_))).unwrap();
     let innermost = store.location.unwrap();
-    let calls = function.locations.inline_stack(innermost).map(|call| call.location.unwrap());
+    let calls = function.locations.inline_stack(innermost).filter_map(|call| call.location);
     let sources =
         std::iter::once(innermost).chain(calls).map(|location| &function.locations[location].source);
     let lines: Vec<_> =

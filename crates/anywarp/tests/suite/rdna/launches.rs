@@ -171,10 +171,11 @@ fn unoptimised_code_that_writes_over_its_spills_fails_the_launch() {
 }
 
 #[test]
-fn an_assertion_needs_no_warps_and_fails_only_the_launch_that_breaks_it() {
+fn an_assertion_costs_one_vote_and_fails_only_the_launch_that_breaks_it() {
     let module = Module::load(fixture("rdna/assert.hsaco")).unwrap();
     let kernel = module.kernel(&cpu(), "checked").unwrap();
-    assert!(!kernel.program().specialized(&anywarp_ir::Shape::new([40, 1, 1])).unwrap().needs_warp());
+    let function = kernel.program().specialized(&anywarp_ir::Shape::new([40, 1, 1])).unwrap();
+    assert_eq!(function.instructions().filter(|inst| inst.op.needs_warp()).count(), 1);
     for device in devices() {
         let run = |limit| run(&module, &device, "checked", threads(40), limit);
         assert_says(run(38).unwrap_err(), ErrorKind::Fault, "`s_trap");
