@@ -1,6 +1,7 @@
 //! Gives block parameters and selections the types that guest registers do not record.
 
-use super::clean_up;
+use crate::dead_code::remove_dead_code;
+use crate::fold::fold;
 use anywarp_ir::analysis::Cfg;
 use anywarp_ir::*;
 use smallvec::SmallVec;
@@ -63,7 +64,8 @@ pub fn pair_params(function: &mut Function) {
             break;
         }
         function.resolve_aliases();
-        clean_up(function);
+        fold(function);
+        remove_dead_code(function);
     }
 }
 

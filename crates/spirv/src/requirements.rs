@@ -5,7 +5,7 @@
 use anywarp_ir::{Error, Result};
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// What a device must have, and a program must enable, for a shader to be valid.
@@ -134,7 +134,7 @@ fn device_extension(spirv_extension: &str) -> Option<&'static str> {
     })
 }
 
-/// The instruction that defines each id.
+/// The instruction that defines each type, constant and pointer.
 struct Definitions<'m>(FxHashMap<Word, &'m Instruction>);
 
 impl<'m> Definitions<'m> {
@@ -240,7 +240,11 @@ impl Requirements {
 
     /// What depends on the memory that an instruction touches.
     fn add_accesses(&mut self, module: &Module) {
-        let defined = module.all_inst_iter().filter_map(|inst| Some((inst.result_id?, inst)));
+        let globals = &module.types_global_values;
+        let pointer_types: FxHashSet<_> =
+            globals.iter().filter(|ty| ty.class.opcode == Op::TypePointer).map(|ty| ty.result_id).collect();
+        let pointers = module.all_inst_iter().filter(|inst| pointer_types.contains(&inst.result_type));
+        let defined = globals.iter().chain(pointers).filter_map(|inst| Some((inst.result_id?, inst)));
         let definitions = Definitions(defined.collect());
         let mut writes_resources = false;
         for inst in module.all_inst_iter() {

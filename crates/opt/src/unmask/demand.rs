@@ -58,13 +58,18 @@ impl Demands {
             }
         }
         let mut demands = Demands { when: SecondaryMap::new(), idle_arguments: Vec::new() };
+        // Only a loop's parameters are read before the walk has met all their uses. Facts only dwindle, so a count shows a change.
+        let at_headers = |demands: &Demands| -> Vec<Option<usize>> {
+            let params = in_loop.keys().flat_map(|&header| &function.blocks[header].params);
+            params.map(|&param| demands.when(param).map(<[Literal]>::len)).collect()
+        };
         loop {
-            let mut changed = false;
+            let before = at_headers(&demands);
             demands.idle_arguments.clear();
             for (block, path) in blocks.iter().rev() {
                 let terminator = &function.blocks[*block].terminator;
                 for &operand in terminator.operands() {
-                    changed |= demands.add(operand, path);
+                    demands.add(operand, path);
                 }
                 for (side, edge) in terminator.edges().iter().enumerate() {
                     let mut taken = Facts::new();
@@ -81,17 +86,17 @@ impl Demands {
                             before_edge(function, conditions, edge, later, in_loop.get(&edge.target));
                         extend(&mut facts, &taken);
                         if can_hold(function, &facts) {
-                            changed |= demands.add(edge.args[index], &facts);
+                            demands.add(edge.args[index], &facts);
                         } else if !function.is_literal(edge.args[index]) {
                             demands.idle_arguments.push((*block, side, index));
                         }
                     }
                 }
                 for inst in function.block_instructions(*block).rev() {
-                    changed |= demands.pass_back(function, conditions, inst, path);
+                    demands.pass_back(function, conditions, inst, path);
                 }
             }
-            if !changed {
+            if at_headers(&demands) == before {
                 return demands;
             }
         }
@@ -101,14 +106,11 @@ impl Demands {
         self.when[value].as_deref()
     }
 
-    fn add(&mut self, value: Value, facts: &Facts) -> bool {
-        let Some(known) = &mut self.when[value] else {
-            self.when[value] = Some(facts.clone());
-            return true;
-        };
-        let before = known.len();
-        known.retain(|fact| facts.contains(fact));
-        known.len() < before
+    fn add(&mut self, value: Value, facts: &Facts) {
+        match &mut self.when[value] {
+            Some(known) => known.retain(|fact| facts.contains(fact)),
+            unknown => *unknown = Some(facts.clone()),
+        }
     }
 
     fn pass_back(
@@ -117,10 +119,10 @@ impl Demands {
         conditions: &Conditions,
         inst: &Instruction,
         path: &Facts,
-    ) -> bool {
+    ) {
         let mut facts = path.clone();
         if inst.op.effect() == Effect::Pure {
-            let Some(own) = &self.when[inst.results[0]] else { return false };
+            let Some(own) = &self.when[inst.results[0]] else { return };
             facts = own.clone();
             extend(&mut facts, path);
         }
@@ -134,22 +136,20 @@ impl Demands {
         }
         match (inst.op, &inst.operands[..], inst.guard) {
             (Op::Select, &[condition, then, otherwise], _) => {
-                self.add(condition, &facts)
-                    | self.add(then, &under(condition, true))
-                    | self.add(otherwise, &under(condition, false))
+                self.add(condition, &facts);
+                self.add(then, &under(condition, true));
+                self.add(otherwise, &under(condition, false));
             }
             (Op::And, &[mask, test], _) if function.type_of(mask) == Type::Bool => {
-                self.add(mask, &facts) | self.add(test, &under(mask, true))
+                self.add(mask, &facts);
+                self.add(test, &under(mask, true));
             }
             (_, operands, Some(guard)) => {
                 let guarded = under(guard, true);
-                operands
-                    .iter()
-                    .fold(self.add(guard, &facts), |changed, &operand| changed | self.add(operand, &guarded))
+                self.add(guard, &facts);
+                operands.iter().for_each(|&operand| self.add(operand, &guarded));
             }
-            (_, operands, None) => {
-                operands.iter().fold(false, |changed, &operand| changed | self.add(operand, &facts))
-            }
+            (_, operands, None) => operands.iter().for_each(|&operand| self.add(operand, &facts)),
         }
     }
 
