@@ -87,7 +87,10 @@ pub fn eliminate_common_subexpressions(function: &mut Function) -> bool {
                 available.entry(function, &uses, (block, id))
             };
             let (home, first) = *entry;
-            if first == id || !are_equal(function, first, inst.op, &uses) || !dominators.dominates(home, block) {
+            if first == id
+                || !are_equal(function, first, inst.op, &uses)
+                || !dominators.dominates(home, block)
+            {
                 *entry = (block, id);
                 return true;
             }

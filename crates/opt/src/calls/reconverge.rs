@@ -37,16 +37,17 @@ pub fn add_meeting_points(module: &mut Module) -> Result<Vec<Vec<Inst>>> {
     module.all_mut().map(in_program_order).collect()
 }
 
-/// Has all lanes enter the dispatcher's loop through the dispatcher. A lane that came to another of its headers would miss a turn,
-/// and later lanes would pass it.
+/// Has all lanes enter the dispatcher's loop through the dispatcher, by a direct call that they make together. With any other
+/// header, such as the resolver of indirect calls, a lane that came there would miss a turn, and later lanes would pass it.
 fn meet_before_calls(kernel: &mut Function, body: &Region, nothing: FunctionId) {
     let has_calls = |node: &Node| {
         node.regions().into_iter().flat_map(Region::blocks).any(|block| has_call(kernel, block))
     };
-    if let Some((before, ..)) = body.constructs().find(|(_, node, _)| has_calls(node)) {
-        let call = kernel.new_inst(Op::Call(nothing), Values::new(), None, None);
-        kernel.blocks[before].insts.push(call);
-    }
+    let first = body.constructs().find(|&(before, node, _)| has_call(kernel, before) || has_calls(node));
+    let block = first.map_or(body.last(), |(before, ..)| before);
+    let position = kernel.block_instructions(block).take_while(|inst| !inst.op.is_call()).count();
+    let call = kernel.new_inst(Op::Call(nothing), Values::new(), None, None);
+    kernel.blocks[block].insts.insert(position, call);
 }
 
 fn has_call(function: &Function, block: Block) -> bool {

@@ -113,13 +113,7 @@ impl Demands {
         }
     }
 
-    fn pass_back(
-        &mut self,
-        function: &Function,
-        conditions: &Conditions,
-        inst: &Instruction,
-        path: &Facts,
-    ) {
+    fn pass_back(&mut self, function: &Function, conditions: &Conditions, inst: &Instruction, path: &Facts) {
         let mut facts = path.clone();
         if inst.op.effect() == Effect::Pure {
             let Some(own) = &self.when[inst.results[0]] else { return };

@@ -25,114 +25,46 @@ typedef uint words __attribute__((ext_vector_type(16)));
 #define FINISH o.v[4u + 4u * id] = v0; o.v[5u + 4u * id] = v1; o.v[6u + 4u * id] = v2; o.v[7u + 4u * id] = v3;
 APART uint step0(uint x) { return x * 9u; } APART uint step1(uint x) { return x ^ x >> 7; }
 DEVICE uint (*steps[2])(uint) = {step0, step1};
-DEVICE uint bits(uint a, uint b, uint c) { return a & b | ~c; }
-DEVICE uint flip(uint a, uint b, uint c) { return a ^ (b | c); }
-APART uint pick(uint a, uint b, uint c) { return a < b ? c : b; }
-DEVICE uint halves(uint a, uint b, uint c) { half2 r = half2{HALF(a), HALF(b)} * HALF(c) + half2{half(0.25), -HALF(a)}; return AS(uint, r); }
-DEVICE uint exponents(uint a, uint b, uint c) { int e; float m = __builtin_frexpf(ROUGH(a), &e); return AS(uint, __builtin_ldexpf(m, int(b) >> 26)) + e; }
-DEVICE uint pointed(uint a, uint b, uint c) { return steps[a >> 31](b) * 3u + c; }
-DEVICE uint spick(uint a, uint b, uint c) { return int(a) >= int(b) != (c > a) ? a : c; }
-DEVICE uint magnitude(uint a, uint b, uint c) { return __builtin_abs(int(a) >> 1) * ((int(b) > 0) - (int(b) < 0)); }
-DEVICE uint octets(uint a, uint b, uint c) { return AS(uint, bytes(AS(bytes, a).wxzy + AS(bytes, b))) + (signed char)c; }
-APART uint clampu(uint a, uint b, uint c) { return MAX(MIN(a, b), c >> 1); }
-DEVICE uint unaligned(uint a, uint b, uint c) { uint w[4] = {a, b, c, ~a}; u64 x; __builtin_memcpy((char *)w + b % 13u, &c, 4); __builtin_memcpy(&x, (char *)w + a % 9u, 8); return FOLD(x); }
-DEVICE uint clamps(uint a, uint b, uint c) { return MIN(MAX(int(a), int(b)), int(c)); }
-DEVICE uint mad(uint a, uint b, uint c) { return a * b + c; }
-DEVICE uint sar(uint a, uint b, uint c) { return int(a) >> (b & 31u); }
+struct Shape { uint size; APART virtual uint area(uint x) const { return x + size; } };
+struct Square : Shape { APART uint area(uint x) const override { return x * size; } };
+struct Frame : Shape { const Shape *inner; APART uint area(uint x) const override { return inner->area(x >> 3) ^ size; } };
+APART uint measure(const Shape *shape, uint x) { return shape->area(x) + 1u; }
+DEVICE uint add3(uint a, uint b, uint c) { return a - b + c; }
 DEVICE uint add(uint a, uint b, uint c) { return a + b; }
-DEVICE uint shr(uint a, uint b, uint c) { return a >> (b & 31u); }
-APART uint add3(uint a, uint b, uint c) { return a - b + c; }
-DEVICE uint shl(uint a, uint b, uint c) { return a << (b & 31u); }
+APART uint spick(uint a, uint b, uint c) { return int(a) >= int(b) != (c > a) ? a : c; }
+DEVICE uint pick(uint a, uint b, uint c) { return a < b ? c : b; }
+DEVICE uint unaligned(uint a, uint b, uint c) { uint w[4] = {a, b, c, ~a}; u64 x; __builtin_memcpy((char *)w + b % 13u, &c, 4); __builtin_memcpy(&x, (char *)w + a % 9u, 8); return FOLD(x); }
+DEVICE uint dispatched(uint a, uint b, uint c) { Shape p; Square q; Frame r; p.size = b; q.size = c; r.size = a; r.inner = b & 8u ? &p : &q; const Shape *all[3] = {&p, &q, &r}; return measure(all[a % 3u], c); }
+DEVICE uint halves(uint a, uint b, uint c) { half2 r = half2{HALF(a), HALF(b)} * HALF(c) + half2{half(0.25), -HALF(a)}; return AS(uint, r); }
+DEVICE uint pointed(uint a, uint b, uint c) { return steps[a >> 31](b) * 3u + c; }
+DEVICE uint octets(uint a, uint b, uint c) { return AS(uint, bytes(AS(bytes, a).wxzy + AS(bytes, b))) + (signed char)c; }
+APART uint flip(uint a, uint b, uint c) { return a ^ (b | c); }
+DEVICE uint sar(uint a, uint b, uint c) { return int(a) >> (b & 31u); }
 DEVICE uint lea(uint a, uint b, uint c) { return (a << 3) + b; }
+DEVICE uint clampu(uint a, uint b, uint c) { return MAX(MIN(a, b), c >> 1); }
 PROGRAM {
   SHARED uint board[THREADS];
   uint t = THREAD, group = GROUP, id = group * THREADS + t;
   uint v0 = a.v[id], v1 = b.v[id], v2 = v0 >> 24, v3 = id, own[23];
   for (uint i = 0u; i < 23u; i++) own[i] = v1 + i;
+  v1 = v1 * 31u + add3(n, add(n, v1, v1), spick(v0, group, v0));
+  board[t] = unaligned(group, v2, v2);
+  barrier();
+  v2 = v2 * 31u + board[dispatched(v2, v0, v0) % 40u];
+  barrier();
+  board[t] = halves(v1, v0, v3);
+  barrier();
+  v0 = v0 * 31u + board[pointed(v3, v2, 0u) % 40u];
+  barrier();
   uint i1 = 0u; do {
-    v2 = v2 * 31u + bits(n, v1, v0);
-    v1 = v1 * 31u + table[pick(n, 214u, v3) % 6u];
-  } while (++i1 < b.v[3u % 80u] % 5u);
-  switch (flip(203u, n, v0) % 5u) {
-  case 0u: {
-    if (pointed(v2, v1, v2) * 2654435761u >> 29 < 4u) {
-      if (halves(v1, 775383947u, v2) * 2654435761u >> 29 < 2u) {
-        break;
-      }
-      if (exponents(v2, group, v3) * 2654435761u >> 29 < 3u) {
-        break;
-      }
+    if (dispatched(v0, v3, n) * 2654435761u >> 29 < 1u) {
+      continue;
     }
-    break;
-  }
-  case 1u: {
-    v0 = v0 * 31u + b.v[spick(v3, 152u, v2) % 80u];
-    break;
-  }
-  default: {
-    uint i2 = 0u; do {
-      v1 = v1 * 31u + pointed(exponents(38u, v1, v2), octets(v1, v2, t), v3);
-      own[own[v1 % 23u] % 23u] = own[own[v1 % 23u] % 23u] * 31u + clampu(table[n % 6u], group, pointed(n, v0, t));
-      v1 = v1 * 31u + pointed(unaligned(v1, group, v1), 97u, group);
-    } while (++i2 < b.v[n % 80u] % 5u);
-    break;
-  }
-  }
-  switch (magnitude(group, v0, group) % 5u) {
-  case 0u: {
-    if (magnitude(463236449u, n, n) * 2654435761u >> 29 < 2u) {
-      for (uint i3 = 0u; i3 < clampu(n, n, group) % 5u; i3++) {
-        v2 = v2 * 31u + magnitude(b.v[n % 80u], halves(i3, group, v0), v3);
-        for (uint i4 = 0u; i4 < magnitude(group, 7u, n) % 5u; i4++) {
-          v1 = v1 * 31u + clampu(i4, exponents(i4, 3059522270u, t), exponents(group, v0, n));
-          if (sar(v2, v3, group) * 2654435761u >> 29 < 2u) {
-            v2 = v2 * 31u + bits(v1, group, i4);
-            break;
-          }
-        }
-      }
-      v1 = v1 * 31u + add(shr(v0, v0, group), n, unaligned(v2, n, t));
-    }
-    break;
-  }
-  case 1u: {
-    own[add3(v1, v2, t) % 23u] = own[add3(v1, v2, t) % 23u] * 31u + exponents(exponents(v1, v2, 3u), group, clampu(v1, v2, v0));
-    break;
-  }
-  default: {
-    if (pointed(v3, 304544881u, n) * 2654435761u >> 29 < 2u) {
-      v2 = v2 * 31u + own[octets(v0, v0, n) % 23u];
-      break;
-    }
-  }
-  }
-  if (halves(group, v2, 5u) * 2654435761u >> 29 < 5u) {
-    if (unaligned(v3, n, n) * 2654435761u >> 29 < 2u) {
-      FINISH; return;
-    }
-    own[exponents(v0, v1, t) % 23u] = own[exponents(v0, v1, t) % 23u] * 31u + halves(pointed(v0, v3, t), magnitude(v2, n, v1), n);
-  } else {
-    if (b.v[group % 80u] * 2654435761u >> 29 < 2u) {
-      v2 = v2 * 31u + table[own[v2 % 23u] % 6u];
-      FINISH; return;
-    }
-    if (octets(v0, n, n) * 2654435761u >> 29 < 1u) {
-      v0 = v0 * 31u + b.v[add3(v2, v2, n) % 80u];
-      FINISH; return;
-    }
-  }
-  if (halves(group, group, 7u) * 2654435761u >> 29 < 4u) {
-    own[magnitude(v3, v1, v3) % 23u] = own[magnitude(v3, v1, v3) % 23u] * 31u + add(v2, octets(v0, v3, v2), t);
-    atomicAdd(o.v[own[v3 % 23u] % 4u], magnitude(v2, pointed(2902851242u, v2, v0), v2));
-  } else {
-    own[octets(v0, v0, v3) % 23u] = own[octets(v0, v0, v3) % 23u] * 31u + shl(n, v3, unaligned(v0, t, v0));
-    atomicAdd(o.v[unaligned(3933134368u, v3, n) % 4u], pointed(exponents(v3, v0, 2u), lea(t, t, group), octets(n, v1, v2)));
-  }
-  uint i5 = 0u; do {
-    v0 = v0 * 31u + own[b.v[v0 % 80u] % 23u];
-    if (pointed(group, group, t) * 2654435761u >> 29 < 2u) {
-      break;
-    }
-  } while (++i5 < unaligned(1601089728u, 3794151960u, n) % 5u);
+    own[b.v[v1 % 80u] % 23u] = own[b.v[v1 % 80u] % 23u] * 31u + octets(2090322421u, n, n);
+    atomicAdd(o.v[dispatched(132u, v0, n) % 4u], flip(v0, halves(n, n, 7u), own[v3 % 23u]));
+  } while (++i1 < octets(v1, v2, v0) % 5u);
+  v3 = v3 * 31u + sar(v0, lea(v3, v3, 3u), own[v0 % 23u]);
+  v0 = v0 * 31u + halves(table[v1 % 6u], v0, unaligned(group, group, n));
+  v1 = v1 * 31u + clampu(group, dispatched(t, group, v2), v1);
   FINISH
 }

@@ -42,7 +42,9 @@ fn for_each_kernel(seeds: u64, run: impl Fn(Program, u64, &[u8]) -> Vec<u8>) {
     for (width, seed) in (0..count_from("ANYWARP_TEST_SEEDS", seeds))
         .flat_map(|number| [8, 16, 32, 64].map(|width| (width, 100 * number + u64::from(width))))
     {
-        let module = generate::generate(seed, width, seed / 100 % 3 == 1);
+        // Kernels with calls run far longer, the more so the wider their warps.
+        let has_calls = seed / 100 % u64::from(width) == 3;
+        let module = generate::generate(seed, width, has_calls);
         let mut input = vec![0; (4 * generate::RECORD_WORDS * module.kernel.threads() * GROUPS) as usize];
         fastrand::Rng::with_seed(seed).fill(&mut input);
         let expected = words(&evaluate(&module, &input));
