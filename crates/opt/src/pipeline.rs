@@ -12,6 +12,7 @@ use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::recover_types::{pair_params, retype};
+use crate::structure::structure_flattened;
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
 use crate::uniform::{fold_uniform, reread_shuffled};
@@ -101,8 +102,13 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
             run_passes!(function; remove_void_stores(), trap_overruns(Space::Local, bytes, TrapReason::StackOverflow));
         }
     }
+    let has_calls = !module.functions.is_empty();
     let mut kernel = flatten_calls(module)?;
     checkpoint(&kernel, "flatten_calls")?;
+    run_passes!(&mut kernel; lower_halts(), lower_traps()?);
+    if has_calls {
+        run_passes!(&mut kernel; clean_up(), structure_flattened()?);
+    }
     order_memory(&mut kernel, threads)?;
     Ok(kernel)
 }
@@ -145,7 +151,7 @@ fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> R
 
 /// `threads` does not count those that pad the last warp.
 fn order_memory(kernel: &mut Function, threads: u32) -> Result<()> {
-    run_passes!(kernel; lower_halts(), lower_traps()?, relax_accesses()?, fold_uniform()?, clean_up());
+    run_passes!(kernel; relax_accesses()?, fold_uniform()?, clean_up());
     // Kernels that use subgroups were often written for hardware that keeps one in order.
     if !kernel.convention.has_independent_lanes || kernel.needs_warp() {
         run_passes!(kernel; order_exchanges(), reread_shuffled()?);

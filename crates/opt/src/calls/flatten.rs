@@ -20,7 +20,7 @@
 use super::copy::{Linker, copy_body};
 use super::frames::{RETURN_POINT_BYTES, WORD, add_call_stack};
 use super::indirect::indirect_targets;
-use super::reconverge::{add_meeting_points, is_earliest, needs_reconvergence};
+use super::reconverge::{add_meeting_points, earliest, needs_reconvergence};
 use crate::rewrite;
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
@@ -170,18 +170,48 @@ impl Flattener {
         b.jump(self.dispatcher.forward(resolver, number));
     }
 
-    fn build_dispatcher(&self, b: &Builder, takes_turns: bool) {
+    fn build_dispatcher(&self, b: &Builder, turns: Turns) {
         let dispatcher = &self.dispatcher;
         b.switch_to(dispatcher.block);
-        if takes_turns {
-            // The deepest call goes first, then the earliest call of that function, and its entry before its return.
-            let keys = [b.not(dispatcher.top), return_point(b, dispatcher.top), dispatcher.number];
+        let keys = match turns {
+            Turns::None => vec![],
+            Turns::ByNumber => vec![dispatcher.number],
+            Turns::InOrder => vec![b.not(dispatcher.top), return_point(b, dispatcher.top), dispatcher.number],
+        };
+        let mut number = dispatcher.number;
+        if !keys.is_empty() {
+            let (has_turn, least) = earliest(b, &keys);
             let go = b.new_block();
-            b.branch(is_earliest(b, &keys), go, dispatcher.forward(dispatcher, dispatcher.number));
+            number = least;
+            b.branch(has_turn, go, dispatcher.forward(dispatcher, dispatcher.number));
             b.switch_to(go);
         }
         let cases: Vec<(u32, Block)> = (0..).zip(self.targets.iter().copied()).collect();
-        binary_search(b, dispatcher.number, &cases);
+        binary_search(b, number, &cases);
+    }
+}
+
+/// Which lanes the dispatcher lets through on one trip.
+#[derive(Clone, Copy, PartialEq)]
+enum Turns {
+    /// All of them.
+    None,
+    /// Those with one number. A guest with masks has only one, but no analysis can see that in a number from the stack. So this
+    /// makes the dispatch uniform, and a host that predicates needs no masks for it.
+    ByNumber,
+    /// The deepest call goes first, then the earliest call of that function, and its entry before its return.
+    InOrder,
+}
+
+impl Turns {
+    fn of(module: &Module) -> Self {
+        if needs_reconvergence(module) {
+            Turns::InOrder
+        } else if module.has_op(Op::needs_warp) {
+            Turns::ByNumber
+        } else {
+            Turns::None
+        }
     }
 }
 
@@ -190,11 +220,12 @@ pub fn flatten_calls(mut module: Module) -> Result<Function> {
     if module.functions.is_empty() {
         return Ok(module.kernel);
     }
-    let takes_turns = needs_reconvergence(&module);
+    let turns = Turns::of(&module);
+    let is_ordered = turns == Turns::InOrder;
     let any_order = |function: &Function| function.calls().into_iter().map(|(_, call)| call).collect();
     let calls =
-        if takes_turns { add_meeting_points(&mut module)? } else { module.all().map(any_order).collect() };
-    let tail_calls = add_call_stack(&mut module, !takes_turns)?;
+        if is_ordered { add_meeting_points(&mut module)? } else { module.all().map(any_order).collect() };
+    let tail_calls = add_call_stack(&mut module, !is_ordered)?;
     let mut returning_calls = Vec::new();
     for ((function, calls), tail_calls) in module.all().zip(calls).zip(tail_calls) {
         let returning = calls.into_iter().filter(|call| !tail_calls.contains(call));
@@ -230,7 +261,7 @@ pub fn flatten_calls(mut module: Module) -> Result<Function> {
         copy_body(&b, function, &arguments, None, &mut flattener);
     }
     b.set_location(None);
-    flattener.build_dispatcher(&b, takes_turns);
+    flattener.build_dispatcher(&b, turns);
 
     flattener.return_points = kernel_points;
     rewrite(&mut kernel, |b, inst| {

@@ -68,10 +68,11 @@ fn meet_after_calls(function: &mut Function, region: &Region, nothing: FunctionI
     found
 }
 
-/// Whether this lane is among the earliest of those that are active: by the first of `keys`, and then by the next.
-pub fn is_earliest(b: &Builder, keys: &[Value]) -> Value {
-    keys.iter().fold(b.boolean(true), |is_candidate, &key| {
+/// Whether this lane is among the earliest of those that are active: by the first of `keys`, and then by the next. Also gives
+/// the last key of those lanes, as a uniform value.
+pub fn earliest(b: &Builder, keys: &[Value]) -> (Value, Value) {
+    keys.iter().fold((b.boolean(true), b.word(0)), |(is_candidate, _), &key| {
         let least = b.reduce(Reduction::UMin, b.select(is_candidate, key, u32::MAX), u64::MAX);
-        b.and(is_candidate, b.eq(key, least))
+        (b.and(is_candidate, b.eq(key, least)), least)
     })
 }
