@@ -116,7 +116,7 @@ impl Instrumenter {
         let b = Builder::new(function, block);
         let mut follows_fence = false;
         for (index, (id, inst)) in ids.into_iter().zip(&insts).enumerate() {
-            b.inherit_origin(&inst);
+            b.inherit_origin(inst);
             let after = match inst.op {
                 Op::Barrier(_) => {
                     self.note(&b, Event::Arrive, Some(inst), None);
