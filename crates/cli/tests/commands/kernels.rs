@@ -295,7 +295,10 @@ fn a_device_whose_lanes_fail_the_probe_is_reported_and_kept_from_cross_lane_code
 fn a_capture_with_doubtful_pointers_is_refused() {
     for (doubt, cause) in [("untried", "could not test"), ("ambiguous", "a pointer or a number")] {
         let case = Case::new("saxpy");
-        case.write("manifest.txt", [case.read("manifest.txt"), format!("doubt {doubt}\n").into()].concat());
-        case.refused(&[], 1, cause);
+        case.write(
+            "manifest.txt",
+            [case.read("manifest.txt"), format!("anywarp 2\ndoubt {doubt}\n").into()].concat(),
+        );
+        case.refused(&[], 3, cause);
     }
 }
