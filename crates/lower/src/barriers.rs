@@ -17,7 +17,7 @@
 use anywarp_ir::analysis::{Cfg, Uniformity, live_across};
 use anywarp_ir::*;
 use anywarp_opt::{dispatch, promote_variables, structure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 fn is_barrier(op: Op) -> bool {
     matches!(op, Op::Barrier(_))
@@ -34,6 +34,44 @@ fn has_stray_barriers(function: &Function) -> Result<bool> {
     Ok(body.blocks().into_iter().any(|block| !uniformity.is_convergent(block) && has_barrier(block)))
 }
 
+/// Each barrier, with the values that are live across it.
+type Barriers = Vec<(Inst, Vec<Value>)>;
+
+/// Takes out the instructions of those live values that depend only on the thread and the launch. Computed once before the loop,
+/// they need no slots.
+fn take_invariants(function: &mut Function, barriers: &mut Barriers) -> Vec<Inst> {
+    let blocks = Cfg::reachable(function);
+    let mut is_invariant = SecondaryMap::<Value, bool>::new();
+    let mut invariants = Vec::new();
+    for &id in blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
+        let inst = &function.insts[id];
+        let is_pure = inst.op.effect() == Effect::Pure;
+        let is_fixed = |&operand: &Value| function.is_literal(operand) || is_pure && is_invariant[operand];
+        if (is_pure || inst.op.space() == Some(Space::Constant))
+            && inst.guard.is_none()
+            && inst.operands.iter().all(is_fixed)
+        {
+            inst.results.iter().for_each(|&result| is_invariant[result] = true);
+            invariants.push(id);
+        }
+    }
+    let mut needed = FxHashSet::default();
+    for (_, live) in barriers {
+        needed.extend(live.extract_if(.., |value| is_invariant[*value]));
+    }
+    let mut taken = Vec::new();
+    for &id in invariants.iter().rev() {
+        if function.insts[id].results.iter().any(|result| needed.contains(result)) {
+            needed.extend(function.insts[id].uses());
+            taken.push(id);
+        }
+    }
+    let is_taken: FxHashSet<Inst> = taken.iter().copied().collect();
+    blocks.into_iter().for_each(|block| function.blocks[block].insts.retain(|id| !is_taken.contains(id)));
+    taken.reverse();
+    taken
+}
+
 /// Takes the values that are live across barriers through the meeting.
 #[derive(Default)]
 struct Slots {
@@ -45,9 +83,7 @@ struct Slots {
 }
 
 impl Slots {
-    fn new(function: &mut Function) -> Self {
-        let mut barriers: Vec<_> = live_across(function, is_barrier).into_iter().collect();
-        barriers.sort();
+    fn new(function: &mut Function, barriers: Barriers) -> Self {
         let mut slots = Slots::default();
         let mut by_type_and_rank = FxHashMap::<(Type, usize), Variable>::default();
         for (barrier, live) in barriers {
@@ -108,7 +144,10 @@ pub fn converge_barriers(function: &mut Function) -> Result<bool> {
     if !has_stray_barriers(function)? {
         return Ok(false);
     }
-    let slots = Slots::new(function);
+    let mut barriers: Barriers = live_across(function, is_barrier).into_iter().collect();
+    barriers.sort();
+    let invariants = take_invariants(function, &mut barriers);
+    let slots = Slots::new(function, barriers);
     let (blocks, threads) = (Cfg::reachable(function), function.threads());
     let exit_count = function.shared_bytes.next_multiple_of(4);
     function.shared_bytes = exit_count + 4;
@@ -159,6 +198,7 @@ pub fn converge_barriers(function: &mut Function) -> Result<bool> {
     let next_round = dispatch(&mut b.function_mut(), resume, &resume_points);
 
     b.switch_to(start);
+    invariants.into_iter().for_each(|inst| b.append(inst));
     b.guarded(b.eq(b.local_index(), 0), || b.store(word, exit_count, 0));
     b.barrier(Ordered::Shared);
     b.set(resume, 0);

@@ -26,7 +26,7 @@ fn run(pass: &str, module: &mut Module) {
         "eliminate_common_subexpressions" => _ = cse::eliminate_common_subexpressions(kernel),
         "flatten_calls" => {
             kernel.convention.allow_traps();
-            *module = calls::flatten_calls(module.clone()).unwrap().into();
+            *module = calls::flatten_calls(module.clone(), false).unwrap().into();
         }
         "flatten_workgroup" => flatten_workgroup(kernel, THREADS),
         "fold" => _ = fold::fold(kernel),

@@ -111,10 +111,10 @@ fn can_run_alone(function: &Function, doomed: &FxHashSet<Inst>) -> Result<bool> 
     }))
 }
 
-/// Removes every [`Op::Doomed`].
-pub fn isolate_doomed_lanes(module: &mut Module) -> Result<()> {
+/// Removes every [`Op::Doomed`]. Says whether a lane may now make a call alone.
+pub fn isolate_doomed_lanes(module: &mut Module) -> Result<bool> {
     if !module.has_op(|op| op == Op::Doomed) {
-        return Ok(());
+        return Ok(false);
     }
     let mut doomed = find_doomed(module).unwrap_or_default();
     for (index, function) in module.all().enumerate() {
@@ -122,10 +122,14 @@ pub fn isolate_doomed_lanes(module: &mut Module) -> Result<()> {
             doomed.clear();
         }
     }
+    let has_doomed_call = |(function, doomed): (&Function, &FxHashSet<Inst>)| {
+        function.calls().iter().any(|(_, call)| doomed.contains(call))
+    };
+    let calls_alone = module.all().zip(&doomed).any(has_doomed_call);
     for (index, function) in module.all_mut().enumerate() {
         isolate(function, doomed.get(index).unwrap_or(&FxHashSet::default()));
     }
-    Ok(())
+    Ok(calls_alone)
 }
 
 fn isolate(function: &mut Function, doomed: &FxHashSet<Inst>) {

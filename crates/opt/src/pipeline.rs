@@ -12,7 +12,6 @@ use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::recover_types::{pair_params, retype};
-use crate::structure::structure_flattened;
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
 use crate::uniform::{fold_uniform, reread_shuffled};
@@ -87,7 +86,10 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
     for function in module.all_mut() {
         fold_shape(function, shape, own_shared_bytes)?;
     }
+    let mut calls_together = module.kernel.convention.masks_lanes;
     if module.kernel.convention.masks_lanes {
+        forward_spills(&mut module)?;
+        calls_together = !isolate_doomed_lanes(&mut module)?;
         unmask_module(&mut module, shape, own_shared_bytes)?;
     }
     // Folding may have removed calls, or made their targets known.
@@ -103,11 +105,16 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
         }
     }
     let has_calls = !module.functions.is_empty();
-    let mut kernel = flatten_calls(module)?;
+    // That pass structures, which would nest the dispatcher before `converge_barriers` adds its own.
+    for function in module.all_mut().filter(|_| has_calls) {
+        run_passes!(function; fold_uniform()?, clean_up());
+    }
+    let mut kernel = flatten_calls(module, calls_together)?;
     checkpoint(&kernel, "flatten_calls")?;
     run_passes!(&mut kernel; lower_halts(), lower_traps()?);
-    if has_calls {
-        run_passes!(&mut kernel; clean_up(), structure_flattened()?);
+    run_passes!(&mut kernel; relax_accesses()?);
+    if !has_calls {
+        run_passes!(&mut kernel; fold_uniform()?);
     }
     order_memory(&mut kernel, threads)?;
     Ok(kernel)
@@ -125,7 +132,7 @@ fn fold_shape(function: &mut Function, shape: &Shape, own_shared_bytes: u32) -> 
     Ok(())
 }
 
-fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> Result<()> {
+fn forward_spills(module: &mut Module) -> Result<()> {
     let has_spills = module.kernel.local_bytes > 0;
     for function in module.all_mut().filter(|_| has_spills) {
         run_passes!(function; forward_lanes(), clean_up());
@@ -134,7 +141,10 @@ fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> R
             run_passes!(function; promote_locals(bytes), clean_up());
         }
     }
-    isolate_doomed_lanes(module)?;
+    Ok(())
+}
+
+fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> Result<()> {
     // A masked write keeps the register's old value alive across calls, and a live result keeps its mask.
     let rounds = if module.functions.is_empty() { 1 } else { 2 };
     for _ in 0..rounds {
@@ -151,7 +161,7 @@ fn unmask_module(module: &mut Module, shape: &Shape, own_shared_bytes: u32) -> R
 
 /// `threads` does not count those that pad the last warp.
 fn order_memory(kernel: &mut Function, threads: u32) -> Result<()> {
-    run_passes!(kernel; relax_accesses()?, fold_uniform()?, clean_up());
+    run_passes!(kernel; clean_up());
     // Kernels that use subgroups were often written for hardware that keeps one in order.
     if !kernel.convention.has_independent_lanes || kernel.needs_warp() {
         run_passes!(kernel; order_exchanges(), reread_shuffled()?);

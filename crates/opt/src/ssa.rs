@@ -5,7 +5,6 @@
 
 use anywarp_ir::analysis::{Cfg, Dominators};
 use anywarp_ir::*;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BinaryHeap;
 
@@ -185,48 +184,6 @@ pub fn demote_params(function: &mut Function) {
     for block in blocks {
         function.blocks[block].params.clear();
         load_on_entry(function, block, |value| homes[value]);
-    }
-}
-
-/// Has each edge pass its arguments in variables that all blocks share, since a lane is only ever on its way to one.
-///
-/// Where many edges cross, structuring then carries the arguments of one past each join, and not those of all. The price is that
-/// unrelated values meet in one parameter, of which less is known.
-pub fn share_params(function: &mut Function) {
-    let blocks = Cfg::reachable(function);
-    let mut by_type_and_rank = FxHashMap::<(Type, usize), Variable>::default();
-    let mut slots = SecondaryMap::<Block, Vec<Variable>>::new();
-    for &block in &blocks {
-        let params = std::mem::take(&mut function.blocks[block].params);
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let b = Builder::new(function, block);
-        let mut counts = FxHashMap::<Type, usize>::default();
-        for param in params {
-            let ty = b.type_of(param);
-            let count = counts.entry(ty).or_default();
-            let slot = *by_type_and_rank.entry((ty, *count)).or_insert_with(|| b.new_variable(ty));
-            *count += 1;
-            slots[block].push(slot);
-            let received = b.get(slot);
-            b.function_mut().replace(param, received);
-            b.set(slot, b.unspecified(ty));
-        }
-        function.blocks[block].insts.extend(insts);
-    }
-    function.resolve_aliases();
-    for block in blocks {
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let is_branch = terminator.condition().is_some();
-        for edge in terminator.edges_mut().iter_mut().filter(|edge| !edge.args.is_empty()) {
-            let target = edge.target;
-            let b = Builder::new(function, block);
-            if is_branch {
-                b.switch_to(b.new_block());
-                b.jump(std::mem::replace(&mut edge.target, b.block()));
-            }
-            slots[target].iter().zip(edge.args.drain(..)).for_each(|(&slot, arg)| b.set(slot, arg));
-        }
-        function.blocks[block].terminator = terminator;
     }
 }
 

@@ -81,7 +81,7 @@ impl Data {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     Scalar(u32),
     Vector(u32),

@@ -4,6 +4,7 @@ mod addresses;
 mod constants;
 mod frame;
 mod functions;
+mod saves;
 
 pub use frame::{FRAME_POINTER, FrameLayout, STACK_POINTER};
 

@@ -6,6 +6,7 @@ use super::stack::Stack;
 use super::{Context, Lifter};
 use crate::decode::Instruction;
 use crate::flow::{Flow, Transfer, is_return, transfer};
+use crate::opcode::{Condition, Opcode};
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -100,7 +101,7 @@ impl Layout<'_, '_> {
                 b.jump(self.block(to(if is_taken { target } else { next })))
             }
             Transfer::Branch(target) => {
-                b.branch(lifter.branch_condition()?, self.block(to(target)), self.block(to(next)))
+                b.branch(self.wave_condition(lifter)?, self.block(to(target)), self.block(to(next)))
             }
             Transfer::JumpIndirect => match self.checked_guess(lifter) {
                 Callee::Direct(target) if !self.flow.is_function(target) => b.jump(self.block(to(target))),
@@ -116,6 +117,14 @@ impl Layout<'_, '_> {
             }
         }
         Ok(false)
+    }
+
+    /// A scalar register that came through a call is not seen to be uniform, so there a branch on SCC votes.
+    fn wave_condition(&self, lifter: Lifter) -> Result<Value> {
+        let condition = lifter.branch_condition()?;
+        let tests_scc =
+            matches!(lifter.inst.opcode(), Opcode::BranchIf(Condition::SccClear | Condition::SccSet));
+        Ok(if tests_scc && self.flow.entries.len() > 1 { lifter.r.any(condition) } else { condition })
     }
 
     /// Where an indirect transfer leads. If that was guessed, the code checks the guess.
@@ -147,7 +156,7 @@ impl Layout<'_, '_> {
             return lifter.leave();
         }
         let (calling, returning) = (b.new_block(), b.new_block());
-        b.branch(goes_elsewhere, calling, returning);
+        b.branch(lifter.r.any(goes_elsewhere), calling, returning);
         b.switch_to(returning);
         lifter.leave()?;
         b.switch_to(calling);

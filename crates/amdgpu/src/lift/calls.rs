@@ -70,7 +70,8 @@ impl Lifter<'_, '_> {
                 }
                 // No function is at an odd address, so the call traps.
                 let address = b.select(b.eq(b.high(destination), 0), b.low(destination), 1);
-                b.call_indirect(address, return_address);
+                // The broadcast shows the passes that the whole wave calls one function.
+                b.call_indirect(b.shuffle(address, 0), return_address);
             }
         }
         self.r.forget();

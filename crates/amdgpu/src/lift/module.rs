@@ -31,6 +31,12 @@ struct ModuleLifter<'a> {
     progress: Progress,
 }
 
+/// The variables of a function that stand for registers.
+struct RegisterVariables {
+    count: usize,
+    saved: Vec<Variable>,
+}
+
 impl EntryPoint<'_> {
     pub fn lift(self) -> Result<Module> {
         let descriptor = self.descriptor()?;
@@ -46,19 +52,20 @@ impl EntryPoint<'_> {
             flow,
             descriptor,
         };
-        let registers = lifter.lift(&mut module.kernel, entry, mode)?;
+        let registers = lifter.lift(&mut module.kernel, entry, mode)?.count;
+        let mut saved = SecondaryMap::new();
         while let Some((entry, mode)) = lifter.progress.callees.entry(module.functions.next_key()) {
             let name = self.object.functions.get(&entry).cloned().unwrap_or_else(|| format!("{entry:#x}"));
             let return_address = Signature { arguments: vec![Type::I32], results: Vec::new() };
             let mut function = module.kernel.new_callee(&name, return_address);
-            lifter.lift(&mut function, entry, mode)?;
-            module.functions.push(function);
+            let variables = lifter.lift(&mut function, entry, mode)?;
+            saved[module.functions.push(function)] = variables.saved;
         }
         for (id, function) in &mut module.functions {
             function.address = lifter.progress.callees.address(&lifter.flow, id);
         }
         if !module.functions.is_empty() {
-            anywarp_opt::pass_in_registers(&mut module, registers);
+            anywarp_opt::pass_in_registers(&mut module, registers, &saved);
         }
         Ok(module)
     }
@@ -93,8 +100,7 @@ impl EntryPoint<'_> {
 }
 
 impl ModuleLifter<'_> {
-    /// Gives the number of variables that stand for registers.
-    fn lift(&mut self, function: &mut Function, entry: u32, entry_mode: Mode) -> Result<usize> {
+    fn lift(&mut self, function: &mut Function, entry: u32, entry_mode: Mode) -> Result<RegisterVariables> {
         let is_kernel = function.is_kernel();
         // Assembly may use the stack pointer's register for anything. A stripped file does not say which code is compiled.
         let has_frame = self.flow.is_function(entry) || function.convention.has_unbounded_stack;
@@ -124,6 +130,7 @@ impl ModuleLifter<'_> {
         }
         let stack = Stack::new(&context, &self.flow, entry, &self.kernel_spills);
         lift_blocks(&context, &self.flow, &stack, &mut self.progress, entry)?;
-        Ok(context.registers.count())
+        let saved = context.registers.variables(&self.flow.saved_registers(entry));
+        Ok(RegisterVariables { count: context.registers.count(), saved })
     }
 }

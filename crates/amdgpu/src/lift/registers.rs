@@ -3,7 +3,7 @@
 //! A scalar register is kept twice: as its word, and as this lane's bit of the mask that it may hold.
 //! Each write gives both, and whichever is never read is dead code. EXEC is only kept as the bit.
 
-use crate::decode::{EXEC, NULL, SCALAR_REGISTERS, VECTOR_REGISTERS};
+use crate::decode::{EXEC, NULL, Place, SCALAR_REGISTERS, VECTOR_REGISTERS};
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -58,6 +58,24 @@ impl<'a, 'f> Registers<'a, 'f> {
     /// How many variables they take.
     pub fn count(&self) -> usize {
         self.scc.index() + 1
+    }
+
+    /// The variables that hold nothing but these registers.
+    pub fn variables(&self, places: &[Place]) -> Vec<Variable> {
+        let mut variables = Vec::new();
+        for &place in places {
+            match place {
+                Place::Vector(register) => variables.push(self.vectors[register as usize]),
+                Place::Scalar(register)
+                    if places.contains(&Place::Scalar(register ^ (self.mask_words() - 1))) =>
+                {
+                    variables.push(self.words[register as usize]);
+                    variables.push(self.bits[(register / self.mask_words()) as usize]);
+                }
+                _ => {}
+            }
+        }
+        variables
     }
 
     /// Must be called where control flow joins, and after a call.

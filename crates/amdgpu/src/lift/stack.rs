@@ -73,7 +73,8 @@ impl Context<'_, '_> {
         let last = b.function().local_bytes.checked_sub(bytes);
         // Where the check passes this is the pointer itself, but the passes can see that it is aligned and in range.
         let checked = b.and(b.umin(pointer, last.unwrap_or(0)), !3u32);
-        b.abort_if(b.or(b.ne(pointer, checked), last.is_none()), TrapReason::StackOverflow);
+        let overflows = b.or(b.ne(pointer, checked), last.is_none());
+        b.abort_if(self.registers.any(overflows), TrapReason::StackOverflow);
         self.registers.set_word(STACK_POINTER, checked);
     }
 }

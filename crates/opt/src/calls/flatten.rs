@@ -20,7 +20,7 @@
 use super::copy::{Linker, copy_body};
 use super::frames::{RETURN_POINT_BYTES, WORD, add_call_stack};
 use super::indirect::indirect_targets;
-use super::reconverge::{add_meeting_points, earliest, needs_reconvergence};
+use super::reconverge::{Turns, add_meeting_points, broadcast, call_after_barriers, earliest};
 use crate::rewrite;
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
@@ -96,6 +96,7 @@ struct Flattener {
     /// Where indirect calls with each signature go, with the callee's address for a number.
     resolvers: FxHashMap<Signature, Junction>,
     slot_types: Vec<Type>,
+    turns: Turns,
 }
 
 impl Linker for Flattener {
@@ -164,21 +165,26 @@ impl Flattener {
             cases.push((own_address, b.block()));
         }
         b.switch_to(resolver.block);
-        binary_search(b, resolver.number, &cases);
+        let wanted =
+            if self.turns == Turns::Together { broadcast(b, resolver.number) } else { resolver.number };
+        binary_search(b, wanted, &cases);
         b.switch_to(found);
-        b.abort_if(b.ne(address, resolver.number), TrapReason::Guest);
+        b.abort_if(b.ne(address, wanted), TrapReason::Guest);
         b.jump(self.dispatcher.forward(resolver, number));
     }
 
-    fn build_dispatcher(&self, b: &Builder, turns: Turns) {
+    fn build_dispatcher(&self, b: &Builder) {
         let dispatcher = &self.dispatcher;
         b.switch_to(dispatcher.block);
-        let keys = match turns {
-            Turns::None => vec![],
+        let keys = match self.turns {
+            Turns::None | Turns::Together => vec![],
             Turns::ByNumber => vec![dispatcher.number],
             Turns::InOrder => vec![b.not(dispatcher.top), return_point(b, dispatcher.top), dispatcher.number],
         };
         let mut number = dispatcher.number;
+        if self.turns == Turns::Together {
+            number = broadcast(b, number);
+        }
         if !keys.is_empty() {
             let (has_turn, least) = earliest(b, &keys);
             let go = b.new_block();
@@ -191,41 +197,18 @@ impl Flattener {
     }
 }
 
-/// Which lanes the dispatcher lets through on one trip.
-#[derive(Clone, Copy, PartialEq)]
-enum Turns {
-    /// All of them.
-    None,
-    /// Those with one number. A guest with masks has only one, but no analysis can see that in a number from the stack. So this
-    /// makes the dispatch uniform, and a host that predicates needs no masks for it.
-    ByNumber,
-    /// The deepest call goes first, then the earliest call of that function, and its entry before its return.
-    InOrder,
-}
-
-impl Turns {
-    fn of(module: &Module) -> Self {
-        if needs_reconvergence(module) {
-            Turns::InOrder
-        } else if module.has_op(Op::needs_warp) {
-            Turns::ByNumber
-        } else {
-            Turns::None
-        }
-    }
-}
-
-/// The result may halt and trap.
-pub fn flatten_calls(mut module: Module) -> Result<Function> {
+/// `calls_together` says that a warp makes each call as a whole. The result may halt and trap.
+pub fn flatten_calls(mut module: Module, calls_together: bool) -> Result<Function> {
     if module.functions.is_empty() {
         return Ok(module.kernel);
     }
-    let turns = Turns::of(&module);
+    call_after_barriers(&mut module);
+    let turns = Turns::of(&module, calls_together);
     let is_ordered = turns == Turns::InOrder;
     let any_order = |function: &Function| function.calls().into_iter().map(|(_, call)| call).collect();
     let calls =
         if is_ordered { add_meeting_points(&mut module)? } else { module.all().map(any_order).collect() };
-    let tail_calls = add_call_stack(&mut module, !is_ordered)?;
+    let tail_calls = add_call_stack(&mut module, turns)?;
     let mut returning_calls = Vec::new();
     for ((function, calls), tail_calls) in module.all().zip(calls).zip(tail_calls) {
         let returning = calls.into_iter().filter(|call| !tail_calls.contains(call));
@@ -250,6 +233,7 @@ pub fn flatten_calls(mut module: Module) -> Result<Function> {
         return_points: FxHashMap::default(),
         resolvers: FxHashMap::default(),
         slot_types,
+        turns,
     };
     let mut returning_calls = returning_calls.into_iter();
     flattener.number_calls(&b, returning_calls.next().into_iter().flatten());
@@ -261,7 +245,7 @@ pub fn flatten_calls(mut module: Module) -> Result<Function> {
         copy_body(&b, function, &arguments, None, &mut flattener);
     }
     b.set_location(None);
-    flattener.build_dispatcher(&b, turns);
+    flattener.build_dispatcher(&b);
 
     flattener.return_points = kernel_points;
     rewrite(&mut kernel, |b, inst| {

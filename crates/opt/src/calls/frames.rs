@@ -1,17 +1,24 @@
 //! Gives calls a stack, so that no value is live across one.
 //!
 //! The stack lies in local memory, after the guest's own. Its top becomes the last argument and the last result of each
-//! function. A caller's frame holds the values that it still needs, and ends in the word for its return point:
+//! function. A frame holds the values that pass between the function's [segments](super::segments), and ends in the word for a
+//! return point. A value is stored where it is computed, and each segment that uses it loads it as it starts:
 //!
 //! ```text
-//! %y = call.0 %n         becomes    store.local %top, %x
+//! %x = mul %n, 3         becomes    %x = mul %n, 3
+//! %y = call.0 %n                    store.local %top, %x
 //! %z = add %x, %y                   %y, %end = call.0 %n, (%top + 8)
 //!                                   %z = add (load.local (%end - 8)), %y
 //! ```
+//!
+//! So the segments share no values. That matters once they are arms of one dispatcher, since structuring would carry each such
+//! value past every join on its way, and a driver's time grows with the square of that.
 
 use super::graph::CallGraph;
-use crate::promote_variables;
-use anywarp_ir::analysis::{Cfg, live_across};
+use super::reconverge::Turns;
+use super::segments::{Segments, words};
+use crate::{promote_variables, structure};
+use anywarp_ir::analysis::Uniformity;
 use anywarp_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,24 +26,15 @@ pub const WORD: Access = Access::new(Space::Local, Size::B4, Order::Plain);
 pub const RETURN_POINT_BYTES: u32 = 4;
 /// How deep a function can recurse if it does not say how much of the guest's stack it takes.
 const DEFAULT_DEPTH: u32 = 256;
-/// Of the expression of a value that is computed again after a call.
-const MAX_RECOMPUTED_DEPTH: u32 = 4;
 
 /// What one function keeps across its calls.
 struct Frame {
     bytes: u32,
-    live: FxHashMap<Inst, Vec<Value>>,
+    segments: Segments,
     /// The calls whose results are the function's own. They need no frame, and return to its caller.
     tail_calls: FxHashSet<Inst>,
-}
-
-/// Whether the value depends only on the thread and the launch.
-fn is_recomputable(function: &Function, value: Value, depth: u32) -> bool {
-    let Some(inst) = function.producer(value) else { return function.is_literal(value) };
-    let is_fixed = inst.op.effect() == Effect::Pure || inst.op.space() == Some(Space::Constant);
-    let has_fixed_operands =
-        || inst.operands.iter().all(|&operand| is_recomputable(function, operand, depth - 1));
-    depth > 0 && is_fixed && inst.guard.is_none() && has_fixed_operands()
+    /// The conditions that must still be seen to be uniform when their operands come from the frame.
+    uniform_conditions: FxHashSet<Value>,
 }
 
 fn recompute(b: &Builder, original: &Function, value: Value) -> Value {
@@ -67,35 +65,43 @@ fn is_tail_call(function: &Function, mut block: Block, call: Inst) -> bool {
     false
 }
 
-fn saved_bytes(ty: Type) -> u32 {
-    ty.container().bits() / 8
-}
-
-fn save(b: &Builder, address: Value, value: Value) {
+fn store(b: &Builder, address: Value, value: Value) {
     let ty = b.type_of(value);
     let bits = if ty == Type::Bool { b.bit(value) } else { b.bits_of(value) };
-    b.in_pieces(WORD, saved_bytes(ty), address, &b.split(bits));
+    b.in_pieces(WORD, 4 * words(ty), address, &b.split(bits));
 }
 
-fn restore(b: &Builder, address: Value, ty: Type) -> Value {
-    let bits = b.join(&b.in_pieces(WORD, saved_bytes(ty), address, &[]));
+fn load(b: &Builder, address: Value, ty: Type) -> Value {
+    let bits = b.join(&b.in_pieces(WORD, 4 * words(ty), address, &[]));
     if ty == Type::Bool { b.ne(bits, 0) } else { b.bitcast(ty, bits) }
 }
 
+fn uniform_conditions(function: &mut Function) -> Result<FxHashSet<Value>> {
+    let body = structure(function)?;
+    let uniformity = Uniformity::new(function, &body, Scope::Warp);
+    let conditions =
+        body.blocks().into_iter().filter_map(|block| function.blocks[block].terminator.condition());
+    Ok(conditions.filter(|&condition| uniformity.is_uniform(condition)).collect())
+}
+
 impl Frame {
-    fn new(function: &Function, allows_tail_calls: bool) -> Self {
-        let calls = function.calls();
-        let is_tail =
-            |&&(block, call): &&(Block, Inst)| allows_tail_calls && is_tail_call(function, block, call);
-        let tail_calls: FxHashSet<Inst> = calls.iter().filter(is_tail).map(|&(_, call)| call).collect();
-        let mut live = live_across(function, Op::is_call);
-        live.retain(|call, _| !tail_calls.contains(call));
-        let bytes_for = |values: &Vec<Value>| {
-            let saved =
-                values.iter().filter(|&&value| !is_recomputable(function, value, MAX_RECOMPUTED_DEPTH));
-            RETURN_POINT_BYTES + saved.map(|&value| saved_bytes(function.type_of(value))).sum::<u32>()
-        };
-        Frame { bytes: live.values().map(bytes_for).max().unwrap_or(0), live, tail_calls }
+    /// Gives the function an entry of its own, and has each tail call return at once.
+    fn new(function: &mut Function, turns: Turns) -> Result<Self> {
+        let uniform_conditions =
+            if turns == Turns::Together { uniform_conditions(function)? } else { FxHashSet::default() };
+        let start = function.new_block();
+        let old_entry = std::mem::replace(&mut function.entry, start);
+        function.blocks[start].terminator = Terminator::Jump(old_entry.into());
+        let mut tail_calls = FxHashSet::default();
+        for (block, call) in function.calls() {
+            if turns != Turns::InOrder && is_tail_call(function, block, call) {
+                function.blocks[block].terminator = Terminator::Return(function.insts[call].results.to_vec());
+                tail_calls.insert(call);
+            }
+        }
+        let segments = Segments::new(function, &tail_calls);
+        let bytes = if segments.calls.is_empty() { 0 } else { 4 * segments.frame_words + RETURN_POINT_BYTES };
+        Ok(Frame { bytes, segments, tail_calls, uniform_conditions })
     }
 }
 
@@ -114,9 +120,9 @@ fn stack_bytes(module: &Module, graph: &CallGraph, frames: &[Frame]) -> u32 {
 }
 
 /// Gives the tail calls of each function in [`Module::all`].
-pub fn add_call_stack(module: &mut Module, allows_tail_calls: bool) -> Result<Vec<FxHashSet<Inst>>> {
+pub fn add_call_stack(module: &mut Module, turns: Turns) -> Result<Vec<FxHashSet<Inst>>> {
     let graph = CallGraph::new(module);
-    let frames: Vec<Frame> = module.all().map(|function| Frame::new(function, allows_tail_calls)).collect();
+    let frames = module.all_mut().map(|function| Frame::new(function, turns)).collect::<Result<Vec<_>>>()?;
     let bottom = module.kernel.local_bytes.next_multiple_of(4);
     let limit = (bottom + stack_bytes(module, &graph, &frames)).min(MAX_LOCAL_BYTES);
     let all_frames = frames.iter().map(|frame| u64::from(frame.bytes)).sum::<u64>();
@@ -130,7 +136,7 @@ pub fn add_call_stack(module: &mut Module, allows_tail_calls: bool) -> Result<Ve
     let may_overflow = graph.is_recursive.values().any(|&is_recursive| is_recursive);
     for (function, frame) in module.all_mut().zip(&frames) {
         let bounds = Bounds { bottom, limit: may_overflow.then_some(limit) };
-        Saver::run(function, frame, bounds);
+        Spiller::run(function, frame, bounds);
     }
     Ok(frames.into_iter().map(|frame| frame.tail_calls).collect())
 }
@@ -142,40 +148,42 @@ struct Bounds {
     limit: Option<u32>,
 }
 
-/// Routes each value that is live across a call through a variable, which the code after the call sets again.
-struct Saver<'a, 'f> {
+struct Spiller<'a, 'f> {
     b: Builder<'f>,
     original: Function,
     frame: &'a Frame,
     bounds: Bounds,
     top: Variable,
-    homes: SecondaryMap<Value, Option<Variable>>,
+    /// What stands for a value in the segment with this head.
+    imported: FxHashMap<(Block, Value), Value>,
+    /// The top of the stack that the call before this head gave back.
+    ends: FxHashMap<Block, Value>,
 }
 
-impl Saver<'_, '_> {
+impl Spiller<'_, '_> {
     fn run(function: &mut Function, frame: &Frame, bounds: Bounds) {
         let original = function.clone();
-        let mut homes = SecondaryMap::<Value, Option<Variable>>::new();
-        for &value in frame.live.values().flatten() {
-            homes[value].get_or_insert_with(|| function.variables.push(original.type_of(value)));
-        }
         let top = function.variables.push(Type::I32);
-        let start = function.new_block();
-        function.entry = start;
-        let saver = Saver { b: Builder::new(function, start), original, frame, bounds, top, homes };
-        saver.enter();
-        for block in Cfg::reachable(&saver.original) {
-            saver.block(block);
+        let b = Builder::new(function, original.entry);
+        let mut spiller = Spiller {
+            b,
+            original,
+            frame,
+            bounds,
+            top,
+            imported: FxHashMap::default(),
+            ends: FxHashMap::default(),
+        };
+        spiller.enter();
+        for &block in &frame.segments.order[1..] {
+            spiller.block(block);
         }
         promote_variables(function);
     }
 
     fn enter(&self) {
         let b = &self.b;
-        for index in 0..self.original.argument_types().len() {
-            let argument = b.function_mut().argument(index);
-            self.define(&[argument]);
-        }
+        let terminator = self.original.blocks[self.original.entry].terminator.clone();
         if self.original.is_kernel() {
             b.set(self.top, self.bounds.bottom);
         } else {
@@ -188,76 +196,122 @@ impl Saver<'_, '_> {
                 b.abort_if(b.ult(limit - self.frame.bytes, top), TrapReason::StackOverflow);
             }
         }
-        b.jump(self.original.entry);
-    }
-
-    fn define(&self, values: &[Value]) {
-        for &value in values {
-            self.homes[value].into_iter().for_each(|home| self.b.set(home, value));
-        }
-    }
-
-    fn current(&self, value: Value) -> Value {
-        self.homes[value].map_or(value, |home| self.b.get(home))
-    }
-
-    fn block(&self, block: Block) {
-        let (b, data) = (&self.b, &self.original.blocks[block]);
-        b.function_mut().blocks[block].insts.clear();
-        b.switch_to(block);
-        self.define(&data.params);
-        for &id in &data.insts {
-            let mut inst = self.original.insts[id].clone();
-            inst.uses_mut().for_each(|value| *value = self.current(*value));
-            b.inherit_origin(&inst);
-            let is_call = inst.op.is_call();
-            b.function_mut().insts[id] = inst;
-            if is_call {
-                self.call(id)
-            } else {
-                b.append(id)
-            }
-            self.define(&self.original.insts[id].results);
-        }
-        let mut terminator = data.terminator.clone();
-        terminator.uses_mut().for_each(|value| *value = self.current(*value));
-        if let Terminator::Return(results) = &mut terminator {
-            results.push(b.get(self.top));
+        for index in 0..self.original.argument_types().len() {
+            let argument = b.function_mut().argument(index);
+            self.spill(&[argument]);
         }
         b.terminate(terminator);
     }
 
-    fn call(&self, call: Inst) {
-        let (b, original) = (&self.b, &self.original);
-        let live = self.frame.live.get(&call);
-        let frame_bytes = if live.is_some() { self.frame.bytes } else { 0 };
-        let (recomputed, saved): (Vec<Value>, Vec<Value>) = live
-            .into_iter()
-            .flatten()
-            .partition(|&&value| is_recomputable(original, value, MAX_RECOMPUTED_DEPTH));
-        let sizes = saved.iter().map(|&value| saved_bytes(original.type_of(value)));
-        let offsets: Vec<u32> =
-            sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
+    fn address(&self, place: u32) -> Value {
+        self.b.add(self.b.get(self.top), 4 * place)
+    }
 
-        let top = b.get(self.top);
-        for (&value, &offset) in saved.iter().zip(&offsets) {
-            save(b, b.add(top, offset), self.current(value));
+    fn spill(&self, values: &[Value]) {
+        for &value in values {
+            if let Some(place) = self.frame.segments.places[value] {
+                store(&self.b, self.address(place), value);
+            }
         }
-        let end = b.add(top, frame_bytes);
+    }
+
+    fn current(&self, head: Block, value: Value) -> Value {
+        self.imported.get(&(head, value)).copied().unwrap_or(value)
+    }
+
+    /// All loads come first, since the segment may reuse their places.
+    fn start_segment(&mut self, head: Block) {
+        let (b, segments) = (&self.b, &self.frame.segments);
+        b.function_mut().blocks[head].params.clear();
+        if let Some(&end) = self.ends.get(&head).filter(|_| !self.original.is_kernel()) {
+            b.set(self.top, b.sub(end, self.frame.bytes));
+        }
+        for &value in &segments.imports[head] {
+            let again = match segments.places[value] {
+                Some(place) => load(b, self.address(place), self.original.type_of(value)),
+                None => recompute(b, &self.original, value),
+            };
+            self.imported.insert((head, value), again);
+        }
+        if let Some(&call) = segments.calls.get(&head) {
+            self.spill(&self.original.insts[call].results);
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        let data = self.original.blocks[block].clone();
+        let head = self.frame.segments.heads[block];
+        self.b.function_mut().blocks[block].insts.clear();
+        self.b.switch_to(block);
+        if head == block {
+            self.start_segment(head);
+        } else {
+            self.spill(&data.params);
+        }
+        for &id in &data.insts {
+            let mut inst = self.original.insts[id].clone();
+            inst.uses_mut().for_each(|value| *value = self.current(head, *value));
+            self.b.inherit_origin(&inst);
+            let is_call = inst.op.is_call();
+            self.b.function_mut().insts[id] = inst;
+            if is_call {
+                self.call(id, &data.terminator);
+            } else {
+                self.b.append(id);
+                self.spill(&self.original.insts[id].results);
+            }
+        }
+        self.terminate(head, data.terminator);
+    }
+
+    /// A call ends its block: in a jump to the next segment, or as a tail call in a return.
+    fn call(&mut self, call: Inst, terminator: &Terminator) {
+        let b = &self.b;
+        let after = terminator.edges().first().map(|edge| edge.target);
+        let end = b.add(b.get(self.top), if after.is_some() { self.frame.bytes } else { 0 });
         b.function_mut().insts[call].operands.push(end);
         b.append(call);
         let end = b.function_mut().add_result(call, Type::I32);
-        let top = if original.is_kernel() { b.word(self.bounds.bottom) } else { b.sub(end, frame_bytes) };
-        b.set(self.top, top);
+        self.ends.extend(after.map(|after| (after, end)));
+    }
 
-        let restored = saved
-            .iter()
-            .zip(offsets)
-            .map(|(&value, offset)| (value, restore(b, b.add(top, offset), original.type_of(value))));
-        for (value, again) in
-            restored.chain(recomputed.into_iter().map(|value| (value, recompute(b, original, value))))
-        {
-            self.homes[value].into_iter().for_each(|home| b.set(home, again));
+    fn terminate(&self, head: Block, mut terminator: Terminator) {
+        let b = &self.b;
+        let block = b.block();
+        for edge in terminator.edges_mut() {
+            if self.frame.segments.is_head(edge.target) && !edge.args.is_empty() {
+                b.switch_to(b.new_block());
+                self.pass_in_frame(head, edge);
+                b.jump(edge.target);
+                *edge = b.block().into();
+            }
+        }
+        b.switch_to(block);
+        let was_uniform =
+            terminator.condition().is_some_and(|it| self.frame.uniform_conditions.contains(&it));
+        terminator.uses_mut().for_each(|value| *value = self.current(head, *value));
+        match &mut terminator {
+            Terminator::Return(results) => results.push(b.get(self.top)),
+            Terminator::Branch(condition, _) if was_uniform && head != self.original.entry => {
+                if b.function().as_vote(*condition).is_none() {
+                    *condition = b.ne(b.ballot(*condition), 0);
+                }
+            }
+            _ => {}
+        }
+        b.terminate(terminator);
+    }
+
+    fn pass_in_frame(&self, head: Block, edge: &Edge) {
+        let places = &self.frame.segments.places;
+        for (&param, &argument) in self.original.blocks[edge.target].params.iter().zip(&edge.args) {
+            let is_unspecified = self.original.definition(argument) == Definition::Unspecified;
+            if let Some(place) = places[param]
+                && places[argument] != Some(place)
+                && !is_unspecified
+            {
+                store(&self.b, self.address(place), self.current(head, argument));
+            }
         }
     }
 }

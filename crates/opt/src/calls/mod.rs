@@ -6,7 +6,7 @@
 //! | `indirect` | Turns an indirect call with few targets into direct ones |
 //! | `inline` | Copies callees into their callers, as far as the cost model in `plan` allows |
 //! | `signatures` | Drops the arguments and results that nothing needs |
-//! | `flatten` | Makes one function of what is left, in which a call is a jump. `frames` and `reconverge` prepare that |
+//! | `flatten` | Makes one function of what is left, in which a call is a jump. `frames`, `segments` and `reconverge` prepare that |
 
 mod copy;
 mod flatten;
@@ -17,6 +17,7 @@ mod inline;
 mod plan;
 mod reconverge;
 mod registers;
+mod segments;
 mod signatures;
 
 pub use flatten::flatten_calls;

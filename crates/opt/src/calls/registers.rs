@@ -8,7 +8,7 @@
 //!                              set.7 %r
 //! ```
 //!
-//! So no calling convention is assumed. `prune_signatures` later drops what proves to be dead.
+//! So no calling convention is assumed, but for the registers that the front end saw a function save. `prune_signatures` later drops what proves to be dead.
 
 use super::graph::CallGraph;
 use anywarp_ir::analysis::Cfg;
@@ -37,7 +37,7 @@ struct Usages {
 }
 
 impl Usages {
-    fn new(module: &Module, registers: usize) -> Self {
+    fn new(module: &Module, registers: usize, saved: &SecondaryMap<FunctionId, Vec<Variable>>) -> Self {
         let mut usages = Usages::default();
         let mut calls = SecondaryMap::<FunctionId, Vec<Op>>::new();
         for (id, function) in &module.functions {
@@ -50,6 +50,10 @@ impl Usages {
             for &id in &order {
                 let mut usage = usages.direct[id].clone();
                 calls[id].iter().for_each(|&call| usage.add(usages.of(call)));
+                for register in &saved[id] {
+                    usage.mentioned.remove(register.index());
+                    usage.written.remove(register.index());
+                }
                 if module.functions[id].address.is_some() {
                     usage.add(&usages.indirect);
                     usages.indirect.clone_from(&usage);
@@ -87,9 +91,13 @@ fn variables(set: &FixedBitSet) -> impl Iterator<Item = Variable> {
 }
 
 /// The first `registers` variables of every function stand for the same registers. They follow any arguments and results
-/// that a function has already.
-pub fn pass_in_registers(module: &mut Module, registers: usize) {
-    let usages = Usages::new(module, registers);
+/// that a function has already. A function only saves and restores what its `saved` registers held, so they need not pass.
+pub fn pass_in_registers(
+    module: &mut Module,
+    registers: usize,
+    saved: &SecondaryMap<FunctionId, Vec<Variable>>,
+) {
+    let usages = Usages::new(module, registers, saved);
     for function in module.all_mut() {
         pass_at_calls(function, &usages);
     }

@@ -10,24 +10,15 @@ mod shape_loops;
 pub use shape_loops::dispatch;
 
 use super::dead_code::remove_dead_code;
-use super::ssa::{confine_variables, demote_params, demote_stranded, promote_variables, share_params};
+use super::ssa::{confine_variables, demote_params, demote_stranded, promote_variables};
 use anywarp_ir::analysis::{Cfg, Region};
 use anywarp_ir::*;
 
 /// Gives the function's body. It stays valid while passes change instructions but not edges.
 pub fn structure(function: &mut Function) -> Result<Region> {
-    structure_after(function, demote_params)
-}
-
-/// For a kernel whose calls were flattened: each join after a call is entered from two arms of the dispatcher.
-pub fn structure_flattened(kernel: &mut Function) -> Result<Region> {
-    structure_after(kernel, share_params)
-}
-
-fn structure_after(function: &mut Function, remove_params: fn(&mut Function)) -> Result<Region> {
     promote_variables(function);
     let results = demote_results(function);
-    remove_params(function);
+    demote_params(function);
     let loops = shape_loops::shape_loops(function)?;
     let (body, flags) = nest::nest(function, loops);
     if !function.is_kernel() {

@@ -80,7 +80,7 @@ pub fn generate(seed: u64, width: u32, has_calls: bool) -> Module {
         module.functions.push(callee);
     }
     Generator::new(&mut module.kernel, rng, has_stray_barriers, calls, 0).kernel();
-    anywarp_opt::pass_in_registers(&mut module, REGISTERS + 3);
+    anywarp_opt::pass_in_registers(&mut module, REGISTERS + 3, &SecondaryMap::new());
     module
 }
 
