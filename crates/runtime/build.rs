@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 /// The crates that decide that. A published package lacks its neighbours, but then its version pins them.
-const NEIGHBOURS: [&str; 11] = [
+const NEIGHBOURS: [&str; 12] = [
     "ir",
     "opt",
     "devicelib",
@@ -16,6 +16,7 @@ const NEIGHBOURS: [&str; 11] = [
     "clspirv",
     "spirv",
     "vulkan",
+    "loader",
     "anywarp",
 ];
 

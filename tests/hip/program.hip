@@ -192,7 +192,7 @@ static void errors(char **) {
   CHECK(hipMemcpy(numbers, host, sizeof host, hipMemcpyHostToDevice) == hipErrorInvalidValue);
   CHECK(hipMemcpyToSymbol(host, host, 4, 0, hipMemcpyHostToDevice) == hipErrorInvalidSymbol);
   CHECK(hipFree(numbers + 1) == hipErrorInvalidValue && hipFree(numbers) == 0 && hipFree(numbers) == hipErrorInvalidValue);
-  CHECK(hipStreamDestroy(unknown) == hipErrorInvalidHandle && hipEventQuery(unknown) == hipErrorInvalidHandle);
+  CHECK(hipStreamDestroy(unknown) == hipErrorContextIsDestroyed && hipEventQuery(unknown) == hipErrorInvalidHandle);
   CHECK(hipModuleLoadData(&made, host) == hipErrorInvalidImage);
   CHECK(hipLaunchKernel(unknown, 1, 1, nullptr, 0, nullptr) == hipErrorInvalidDeviceFunction);
   scale_and_add<<<1, 2048>>>(zeros(), 0);
@@ -203,7 +203,7 @@ static void errors(char **) {
   const hipTextureDesc plain = {};
   CHECK(hipMallocArray(&made, &three, 4, 4, 0) == hipErrorInvalidValue);
   CHECK(hipCreateTextureObject(&made, &resource, &plain, nullptr) == hipErrorInvalidValue);
-  for (int turn = 0; turn < 3; turn++) CHECK(hipGraphCreate(&made, 0) == hipErrorNotSupported);
+  for (int turn = 0; turn < 3; turn++) CHECK(hipIpcGetEventHandle(&made, nullptr) == hipErrorNotSupported);
 }
 
 static void fault(char **) {

@@ -1,7 +1,7 @@
 //! What HSA's runtime gives a kernel: hidden arguments in bank 0, and the dispatch packet in bank 1.
 
 use crate::object::{Descriptor, KernelNote};
-use anywarp_ir::{Axis, Convention, HiddenArgument, HiddenValue, MAX_BANK_BYTES, Space};
+use anywarp_ir::{Axis, Convention, HiddenArgument, HiddenValue, MAX_BANK_BYTES, ModuleImage, Space};
 
 pub const PACKET_BANK: u32 = 1;
 
@@ -12,6 +12,7 @@ pub const DATA_ADDRESS: u32 = 72;
 pub const TRAP_ADDRESS: u32 = 80;
 pub const FIRST_PADDING: u32 = 88;
 pub const HOST_CALLS_ADDRESS: u32 = 96;
+const HEAP_ADDRESS: u32 = 104;
 pub const GROUP_SIZE: u32 = 4;
 
 /// The high word of a flat address in private or in shared memory.
@@ -23,20 +24,39 @@ pub fn aperture(is_private: bool) -> u32 {
 const MAX_SHARED_BYTES: u32 = 64 << 10;
 /// For a kernel whose stack the compiler could not bound. HIP's own default is a quarter of this.
 pub const DYNAMIC_STACK_BYTES: u32 = 4096;
+/// A little less than the state of the device library's `malloc`.
+const HEAP_STATE_BYTES: u64 = 100 << 10;
 const DIMENSIONS: u32 = 3;
 const KERNEL_DISPATCH_HEADER: u32 = 2;
+
+/// Version 4 of code objects has no flag for such a stack. There LLVM adds a guess of at least 4096 bytes instead.
+pub fn has_unbounded_stack(descriptor: &Descriptor) -> bool {
+    descriptor.has_dynamic_stack || descriptor.local_bytes >= DYNAMIC_STACK_BYTES
+}
 
 pub fn local_bytes(descriptor: &Descriptor) -> u32 {
     descriptor.local_bytes.saturating_add(if descriptor.has_dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 })
 }
 
-/// What is not provided, such as the heap, is a null pointer.
+/// Version 4 has no argument for the heap. There a kernel may use it if it calls the host, and its module has room for the state.
+pub fn heap_of_version_4(note: &KernelNote, image: &ModuleImage) -> Option<HiddenArgument> {
+    let has = |kind| note.arguments.iter().any(|argument| argument.kind == kind);
+    let stored: usize = image.segments.iter().map(|(_, bytes)| bytes.len()).sum();
+    let is_version_4 = has("hidden_hostcall_buffer") && !has("hidden_block_count_x");
+    let heap = HiddenArgument { bank: PACKET_BANK, offset: HEAP_ADDRESS, bytes: 8, value: HiddenValue::Heap };
+    (is_version_4 && image.size.saturating_sub(stored as u64) >= HEAP_STATE_BYTES).then_some(heap)
+}
+
+/// What is not provided, such as a queue, is a null pointer.
 fn hidden(kind: &str) -> Option<HiddenValue> {
     let kind = kind.strip_prefix("hidden_")?;
     let axis = |prefix| Axis::from_name(kind.strip_prefix(prefix)?);
     Some(match kind {
         _ if let Some(axis) = axis("block_count_") => HiddenValue::Groups(axis),
         _ if let Some(axis) = axis("group_size_") => HiddenValue::Threads(axis),
+        _ if let Some(axis) = axis("remainder_") => HiddenValue::Remainder(axis),
+        "heap_v1" => HiddenValue::Heap,
+        "multigrid_sync_arg" => HiddenValue::GridSync,
         "grid_dims" => HiddenValue::Number(DIMENSIONS),
         "hostcall_buffer" => HiddenValue::HostCalls,
         "dynamic_lds_size" => HiddenValue::ExtraShared,
@@ -91,8 +111,7 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
         hidden_arguments: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,
         pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),
-        // Version 4 of code objects has no flag for such a stack. There LLVM adds a guess of at least 4096 bytes instead.
-        has_unbounded_stack: descriptor.has_dynamic_stack || descriptor.local_bytes >= DYNAMIC_STACK_BYTES,
+        has_unbounded_stack: has_unbounded_stack(descriptor),
         required_workgroup: note.workgroup,
         max_threads: Some(note.max_threads),
         max_shared_bytes: Some(MAX_SHARED_BYTES),

@@ -57,7 +57,6 @@ pub mod graph;
 mod inspect;
 mod job;
 mod module;
-mod recognise;
 mod shader;
 mod translate;
 

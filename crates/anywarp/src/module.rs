@@ -1,39 +1,20 @@
 //! Loading a file of GPU code.
 
 use crate::job::Job;
-use crate::recognise::{Format, read_module, recognise, refuse_foreign};
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_amdgpu::CodeObject;
 use anywarp_graphics::Resources;
-use anywarp_ir::Stage;
-use anywarp_runtime::{Digest, Program, Variables, digest};
+use anywarp_loader::{Format, Sass, read_module, recognise, refuse_foreign};
+use anywarp_runtime::{Program, digest};
 use anywarp_sass::{Binary, Family, Setup};
 use anywarp_spirv::Precision;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
-
-/// The name of a kernel that has none of its own.
-const DEFAULT_NAME: &str = "main";
+use std::sync::Arc;
 
 /// GPU code that is not yet tied to a device. Its kernels are lifted when they are first used.
 pub struct Module {
-    code: Code,
-    /// Of all that its kernels are lifted from.
-    digest: Digest,
-    kernels: Vec<Entry>,
-}
-
-enum Code {
-    Sass(Arc<Binary>, Box<SassOptions>),
-    Amd(Arc<CodeObject>, Arc<Variables>),
-    OpenCl(Arc<anywarp_clspirv::Module>, Arc<Variables>),
-    Ir(Box<anywarp_ir::Module>),
-}
-
-struct Entry {
-    /// A kernel that has no name answers to any.
-    name: Option<String>,
-    program: OnceLock<Result<Arc<Program>>>,
+    loaded: anywarp_loader::Module,
+    sass: Option<Box<SassOptions>>,
 }
 
 /// What raw NVIDIA machine code does not say about itself.
@@ -85,25 +66,11 @@ impl SassOptions {
     pub fn local_bytes(self, local_bytes: u32) -> Self {
         SassOptions { local_bytes, ..self }
     }
-
-    fn lift(&self, binary: &Binary, name: &str) -> anywarp_ir::Result<anywarp_ir::Module> {
-        let mut function = binary.lift(name)?;
-        if function.stage == Stage::Compute {
-            function.workgroup = self.workgroup;
-            function.shared_bytes = self.shared_bytes;
-        }
-        function.local_bytes = function.local_bytes.max(self.local_bytes);
-        Ok(function.into())
-    }
 }
 
 impl Module {
-    fn new(code: Code, digest: Digest, names: impl IntoIterator<Item = Option<String>>) -> Module {
-        Module {
-            code,
-            digest,
-            kernels: names.into_iter().map(|name| Entry { name, program: OnceLock::new() }).collect(),
-        }
+    fn of(loaded: anywarp_loader::Module) -> Module {
+        Module { loaded, sass: None }
     }
 
     /// Reads a module, which is recognised by its content: an AMD code object or offload bundle, OpenCL's
@@ -116,9 +83,7 @@ impl Module {
             Format::Spirv => Module::from_opencl_spirv(&bytes),
             Format::Job(text) => Job::parse_module(text, path),
             Format::IrText(text) => {
-                let module = anywarp_ir::text::parse(text)?;
-                let name = module.kernel.name.clone();
-                Ok(Module::new(Code::Ir(Box::new(module)), digest(&[&bytes]), [Some(name)]))
+                Ok(Module::of(anywarp_loader::Module::new(anywarp_ir::text::parse(text)?, digest(&[&bytes]))))
             }
         });
         module.map_err(|error| error.within(path.display()))
@@ -127,7 +92,7 @@ impl Module {
     /// An AMD code object for RDNA3, or an offload bundle with one. On each device, its kernels share
     /// one copy of its global variables.
     pub fn from_code_object(bytes: &[u8]) -> Result<Module> {
-        Module::from_any_code_object(bytes)?.with_kernels("code object")
+        Module::of(anywarp_loader::Module::from_code_object(bytes)?).with_kernels("code object")
     }
 
     /// SPIR-V of OpenCL kernels, with 64-bit pointers. On each device, they share one copy of its global variables.
@@ -136,7 +101,7 @@ impl Module {
     }
 
     fn with_kernels(self, what: &str) -> Result<Module> {
-        if self.kernels.is_empty() {
+        if self.kernel_names().is_empty() {
             return Err(Error::new(ErrorKind::Malformed, format!("the {what} has no kernels")));
         }
         Ok(self)
@@ -144,32 +109,7 @@ impl Module {
 
     #[doc(hidden)]
     pub fn from_any_opencl_spirv(bytes: &[u8]) -> Result<Module> {
-        let module = Arc::new(anywarp_clspirv::Module::load(bytes)?);
-        let names: Vec<_> = module.kernels.iter().map(|kernel| Some(kernel.name.clone())).collect();
-        Ok(Module::new(
-            Code::OpenCl(module.clone(), Variables::new(module.image.clone()).into()),
-            digest(&[bytes]),
-            names,
-        ))
-    }
-
-    /// A part of a program may have only variables.
-    #[doc(hidden)]
-    pub fn from_any_code_object(bytes: &[u8]) -> Result<Module> {
-        if !anywarp_amdgpu::is_code_object(bytes) {
-            return Err(Error::new(
-                ErrorKind::Malformed,
-                "this is neither an AMD code object nor an offload bundle",
-            ));
-        }
-        let file = anywarp_amdgpu::unbundle(bytes, None)?;
-        let object = Arc::new(CodeObject::load(&file)?);
-        let names: Vec<_> = object.kernels().map(|kernel| Some(kernel.name().to_owned())).collect();
-        Ok(Module::new(
-            Code::Amd(object.clone(), Variables::new(object.image.clone()).into()),
-            digest(&[&file]),
-            names,
-        ))
+        anywarp_loader::Module::from_opencl_spirv(bytes).map(Module::of)
     }
 
     /// A module of one kernel in raw NVIDIA machine code. The kernel answers to any name.
@@ -189,61 +129,43 @@ impl Module {
         let binary =
             Binary::new(code, Setup { family, has_header: options.stage != "cs", ..options.setup.clone() })?;
         let digest = digest(&[code, format!("{options:?}").as_bytes()]);
-        Ok(Module::new(Code::Sass(binary.into(), options.into()), digest, [None]))
+        let SassOptions { workgroup, shared_bytes, local_bytes, .. } = options;
+        let (architecture, notes) = (options.arch.clone(), options.notes.clone());
+        let sass = Sass { binary, architecture, workgroup, shared_bytes, local_bytes, notes };
+        Ok(Module { loaded: anywarp_loader::Module::new(sass, digest), sass: Some(options.into()) })
     }
 
     pub(crate) fn named(self, name: Option<String>) -> Self {
-        Module::new(self.code, self.digest, [name])
+        Module { loaded: self.loaded.named(name), ..self }
     }
 
     pub(crate) fn sass_options(&self) -> Option<&SassOptions> {
-        if let Code::Sass(_, options) = &self.code { Some(options) } else { None }
+        self.sass.as_deref()
+    }
+
+    pub(crate) fn code_object(&self) -> Option<Arc<CodeObject>> {
+        self.loaded.code_as()
     }
 
     #[doc(hidden)]
-    pub fn code_object(&self) -> Option<&CodeObject> {
-        if let Code::Amd(object, _) = &self.code { Some(object) } else { None }
-    }
-
-    #[doc(hidden)]
-    pub fn opencl(&self) -> Option<&Arc<anywarp_clspirv::Module>> {
-        if let Code::OpenCl(module, _) = &self.code { Some(module) } else { None }
-    }
-
-    /// The memory with an AMD module's variables.
-    #[doc(hidden)]
-    pub fn variables(&self, device: &Device) -> Option<Result<Arc<crate::Buffer>>> {
-        if let Code::Amd(_, variables) = &self.code { Some(variables.on(device)) } else { None }
+    pub fn opencl(&self) -> Option<Arc<anywarp_clspirv::Module>> {
+        self.loaded.code_as()
     }
 
     /// The mnemonics of the instructions that can be reached.
     #[doc(hidden)]
     pub fn mnemonics(&self) -> Vec<String> {
-        match &self.code {
-            Code::Sass(binary, _) => binary.mnemonics().into_iter().flatten().collect(),
-            Code::Amd(object, _) => {
-                object.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
-            }
-            Code::OpenCl(..) | Code::Ir(_) => Vec::new(),
-        }
+        self.loaded.code().mnemonics()
     }
 
     /// The names of its kernels. There is at least one.
     pub fn kernel_names(&self) -> Vec<&str> {
-        self.kernels.iter().map(|kernel| kernel.name.as_deref().unwrap_or(DEFAULT_NAME)).collect()
+        self.loaded.kernel_names()
     }
 
     /// One of its kernels, for launching on `device`.
     pub fn kernel(&self, device: &Device, name: &str) -> Result<Kernel> {
-        // Only translations for Vulkan are kept on disk.
-        let program = self.program_using(name, anywarp_runtime::profile(device).is_some())?;
-        let has_images = program.header().stage == Stage::Compute && program.needs_renderer().is_some();
-        let program = if has_images {
-            program.explain(program.with_software_sampler())?.into()
-        } else {
-            self.without_bindings(name)?
-        };
-        Ok(anywarp_runtime::load_kernel(device, program))
+        self.loaded.kernel(device, self.loaded.index_of(name)?, 0)
     }
 
     /// The code as text, one instruction a line. This fails if an instruction that can run is not understood.
@@ -254,53 +176,18 @@ impl Module {
 
     /// [`Module::disassemble`] for one kernel and the functions that it calls.
     pub fn disassemble_kernel(&self, name: &str) -> Result<String> {
-        let index = self.index_of(name)?;
-        let text = match &self.code {
-            Code::Sass(binary, _) => binary.disassemble(),
-            Code::Amd(object, _) => object.kernel(index).disassemble(),
-            Code::OpenCl(module, _) => Ok(module.listing(index).join("\n") + "\n"),
-            Code::Ir(module) => Ok(module.to_string()),
-        };
-        text.map_err(|error| self.in_kernel(index, error))
-    }
-
-    fn index_of(&self, name: &str) -> Result<usize> {
-        self.kernels.iter().position(|kernel| kernel.name.as_ref().is_none_or(|own| own == name)).ok_or_else(
-            || {
-                let names = self.kernel_names().join("`, `");
-                Error::new(
-                    ErrorKind::Malformed,
-                    format!("the module has no kernel `{name}`; it has `{names}`"),
-                )
-            },
-        )
-    }
-
-    fn in_kernel(&self, index: usize, error: anywarp_ir::Error) -> Error {
-        Error::from(error).within(format_args!("kernel `{}`", self.kernel_names()[index]))
+        let index = self.loaded.index_of(name)?;
+        self.loaded.code().disassemble(index).map_err(|error| self.loaded.in_kernel(index, error))
     }
 
     /// The instruction set, and the number of a kernel's instructions.
     pub(crate) fn contents(&self, name: &str) -> Result<(&str, usize)> {
-        Ok(match &self.code {
-            Code::Sass(binary, options) => (&options.arch, binary.instruction_count()),
-            Code::Amd(object, _) => {
-                (object.processor, object.kernel(self.index_of(name)?).mnemonics()?.len())
-            }
-            Code::OpenCl(module, _) => ("opencl", module.listing(self.index_of(name)?).len()),
-            Code::Ir(module) => ("ir", module.all().flat_map(anywarp_ir::Function::instructions).count()),
-        })
+        let code = self.loaded.code();
+        Ok((code.instruction_set(), code.instruction_count(self.loaded.index_of(name)?)?))
     }
 
     pub(crate) fn program(&self, name: &str) -> Result<Arc<Program>> {
-        self.program_using(name, false)
-    }
-
-    fn program_using(&self, name: &str, uses_cache: bool) -> Result<Arc<Program>> {
-        let index = self.index_of(name)?;
-        let lift =
-            || self.lift(index, uses_cache).map(Arc::new).map_err(|error| self.in_kernel(index, error));
-        self.kernels[index].program.get_or_init(lift).clone()
+        self.loaded.program(self.loaded.index_of(name)?)
     }
 
     /// Whether a kernel can only be translated with bindings.
@@ -311,46 +198,7 @@ impl Module {
 
     pub(crate) fn without_bindings(&self, name: &str) -> Result<Arc<Program>> {
         let program = self.program(name)?;
-        let refusal = |reason| format!("{reason}, so it can only be translated with bindings");
-        program.explain(
-            program
-                .needs_renderer()
-                .map_or(Ok(()), |reason| Err(anywarp_ir::Error::unsupported(refusal(reason)))),
-        )?;
-        Ok(program)
-    }
-
-    /// With `uses_cache`, the kernel is only lifted when the cache lacks something.
-    fn lift(&self, index: usize, uses_cache: bool) -> anywarp_ir::Result<Program> {
-        let name = self.kernel_names()[index].to_owned();
-        let source = uses_cache.then(|| digest(&[&self.digest, &index.to_le_bytes(), name.as_bytes()]));
-        match &self.code {
-            Code::Sass(binary, options) => {
-                let (lifted, described, own) = (binary.clone(), binary.clone(), options.clone());
-                let lift = Box::new(move || own.lift(&lifted, &name));
-                let mut program =
-                    Program::lazy(source, lift, Box::new(move |offset| described.describe(offset)))?;
-                program.notes = options.notes.clone();
-                Ok(program)
-            }
-            Code::Amd(object, variables) => {
-                let (lifted, described) = (object.clone(), object.clone());
-                let lift = Box::new(move || lifted.kernel(index).lift());
-                let describe = Box::new(move |address| described.kernel(index).describe(address));
-                let mut program = Program::lazy(source, lift, describe)?;
-                program.variables = Some(variables.clone());
-                Ok(program)
-            }
-            Code::OpenCl(module, variables) => {
-                let (lifted, described) = (module.clone(), module.clone());
-                let lift = Box::new(move || lifted.lift(index));
-                let mut program =
-                    Program::lazy(source, lift, Box::new(move |offset| described.describe(offset)))?;
-                program.variables = Some(variables.clone());
-                Ok(program)
-            }
-            Code::Ir(module) => Program::new((**module).clone(), Box::new(|_| None)),
-        }
+        program.refuse_bindings().map(|()| program)
     }
 }
 

@@ -192,6 +192,9 @@ impl Module {
             Parameter::BankTable { is_high: true } => PushConstant::BankTableHigh,
             Parameter::LocalMemory { is_high: false } => PushConstant::LocalMemoryLow,
             Parameter::LocalMemory { is_high: true } => PushConstant::LocalMemoryHigh,
+            Parameter::SharedMemory { .. } => {
+                unreachable!("a portable profile has no limit of shared memory")
+            }
             Parameter::Groups(axis) => PushConstant::Groups { axis: axis as u32 },
         };
         Ok(Spirv {

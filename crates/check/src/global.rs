@@ -5,10 +5,11 @@ use crate::order::{Clock, Stamp};
 use crate::shadow::{Part, Shadow};
 use crate::sites::Touch;
 
+use crate::Ledger;
 use crate::reporter::Reporter;
 use crate::written::{Lack, Written};
-use crate::{Ledger, lock};
 use anywarp_ir::Allocation;
+use anywarp_ir::lock;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// The bytes under one lock.

@@ -1,8 +1,9 @@
 //! What is known of a device's memory from launch to launch.
 
+use crate::Quarantine;
 use crate::written::Written;
-use crate::{Quarantine, lock};
 use anywarp_ir::Allocation;
+use anywarp_ir::lock;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};

@@ -29,10 +29,3 @@ pub use ledger::Ledger;
 pub use quarantine::Quarantine;
 pub use sites::{Sites, instrument};
 pub use watch::Watch;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// What a lock guards here is whole between any two statements.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -5,9 +5,10 @@
 //! false race, and can miss one where the read was of another flag.
 
 use crate::lanes::Lanes;
-use crate::lock;
+
 use crate::sites::Sites;
 use crate::sites::THREAD_BITS;
+use anywarp_ir::lock;
 use anywarp_ir::{Error, MAX_THREADS, Result, Scope};
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;

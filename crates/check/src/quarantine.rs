@@ -1,7 +1,8 @@
 //! Freed memory that is held back, so that its addresses are not used again at once.
 
-use crate::{Finding, FindingKind, Party, lock};
+use crate::{Finding, FindingKind, Party};
 use anywarp_ir::Allocation;
+use anywarp_ir::lock;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 

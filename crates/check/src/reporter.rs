@@ -3,9 +3,10 @@
 use crate::class::Class;
 use crate::finding::within;
 use crate::finding::{Finding, FindingKind, Party};
-use crate::lock;
+
 use crate::order::Stamp;
 use crate::sites::{Sites, Touch};
+use anywarp_ir::lock;
 use anywarp_ir::*;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;

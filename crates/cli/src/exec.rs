@@ -38,9 +38,18 @@ pub struct Exec {
     /// Record each launch in a folder under DIR, which must be new or empty
     #[arg(long, value_name = "DIR")]
     capture: Option<PathBuf>,
+    /// Offer the program only this interface, if it could use both
+    #[arg(long, value_name = "INTERFACE")]
+    only: Option<Interface>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Interface {
+    Hip,
+    Opencl,
 }
 
 fn find_library((library, variable): Library) -> Result<PathBuf> {
@@ -69,7 +78,7 @@ type Announce = fn(&Path, &Path) -> Result<()>;
 
 /// Gives the library each name that HIP programs ask for.
 fn link(library: &Path, folder: &Path) -> Result<()> {
-    for name in ["", ".5", ".6"].map(|version| folder.join(format!("{}{version}", HIP.0))) {
+    for name in ["", ".5", ".6", ".7"].map(|version| folder.join(format!("{}{version}", HIP.0))) {
         match symlink(library, &name) {
             Err(error)
                 if error.kind() == AlreadyExists
@@ -139,7 +148,11 @@ impl Exec {
         let device = self.floats.open_device(self.device.as_deref())?;
         program.envs(self.floats.variable().map(|value| (FLOATS_VARIABLE, value)));
         program.envs(self.device.map(|name| (DEVICE_VARIABLE, name)));
-        let [hip, opencl] = find_libraries()?;
+        let [hip, opencl] = match self.only {
+            Some(Interface::Hip) => [Some(find_library(HIP)?), None],
+            Some(Interface::Opencl) => [None, Some(find_library(OPENCL)?)],
+            None => find_libraries()?,
+        };
         if let Some(library) = hip {
             let links = folder_for(&library, "hip", link)?;
             let others = std::env::var_os(SEARCH_VARIABLE).filter(|others| !others.is_empty());

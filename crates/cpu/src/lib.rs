@@ -18,13 +18,16 @@ mod heap;
 mod lanes;
 mod lower;
 mod program;
+mod reservation;
 mod schedule;
 mod vectors;
 mod warp;
 mod watch;
 
-pub use heap::{Buffer, Entry, Heap};
+pub use heap::{Buffer, Heap};
 pub use program::Program;
+#[cfg(target_os = "linux")]
+pub use reservation::{Pages, Reservation};
 pub use vectors::InstructionSet;
 
 use anywarp_ir::analysis::polls;

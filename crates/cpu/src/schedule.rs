@@ -33,16 +33,48 @@ struct Launch<'a> {
     failure: Mutex<Option<(u64, Error)>>,
 }
 
+/// The threads of the pool that help one launch.
+struct Helpers {
+    count: u64,
+    /// Whether the kernel may wait for ever, so that no other launch can count on them.
+    may_wait: bool,
+}
+
+static WAITING_HELPERS: AtomicU64 = AtomicU64::new(0);
+
+impl Helpers {
+    /// A launch cannot end before its helpers have had a turn, so it asks for none that a waiting kernel holds.
+    fn take(groups: u64, may_wait: bool) -> Self {
+        let mut count = 0;
+        if groups > 1 {
+            let pool = rayon::current_num_threads() as u64;
+            _ = WAITING_HELPERS.fetch_update(Relaxed, Relaxed, |waiting| {
+                count = (pool.min(groups) - 1).min(pool.saturating_sub(waiting));
+                may_wait.then_some(waiting + count)
+            });
+        }
+        Helpers { count, may_wait }
+    }
+}
+
+impl Drop for Helpers {
+    fn drop(&mut self) {
+        if self.may_wait {
+            WAITING_HELPERS.fetch_sub(self.count, Relaxed);
+        }
+    }
+}
+
 impl Program {
     pub fn run(&self, heap: &Heap, dispatch: &Dispatch) -> Result<()> {
-        self.launch(&heap.pin(), dispatch, None)
+        self.launch(&heap.pin().allocations, dispatch, None)
     }
 
     /// Runs a kernel that has notes for `sites`. What was found comes even with a failure.
     pub fn run_checked(&self, heap: &Heap, dispatch: &Dispatch, sites: &Sites) -> (Result<()>, Vec<Finding>) {
-        let allocations = heap.pin();
-        match Watch::new(sites, heap.ledger(), &allocations, dispatch) {
-            Ok(watch) => (self.launch(&allocations, dispatch, Some(&watch)), watch.findings()),
+        let pinned = heap.pin();
+        match Watch::new(sites, heap.ledger(), &pinned.allocations, dispatch) {
+            Ok(watch) => (self.launch(&pinned.allocations, dispatch, Some(&watch)), watch.findings()),
             Err(error) => (Err(error), Vec::new()),
         }
     }
@@ -52,7 +84,8 @@ impl Program {
             .ok()
             .filter(|&groups| groups < 1 << 63)
             .ok_or_else(|| Error::limit("the grid is too large"))?;
-        let threads = if groups > 1 { rayon::current_num_threads() as u64 } else { 1 };
+        let helpers = Helpers::take(groups, self.takes_turns);
+        let threads = 1 + helpers.count;
         let share = if self.takes_turns { 1 } else { (groups / (16 * threads)).clamp(1, 64) };
         let launch = Launch {
             program: self,
@@ -69,7 +102,7 @@ impl Program {
             launch.work();
         } else {
             rayon::in_place_scope(|scope| {
-                (1..threads.min(groups)).for_each(|_| scope.spawn(|_| launch.work()));
+                (1..threads).for_each(|_| scope.spawn(|_| launch.work()));
                 launch.work();
             });
         }

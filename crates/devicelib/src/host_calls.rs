@@ -1,4 +1,4 @@
-//! The buffer through which kernels ask the host for `printf`, in the form that AMD's device library knows.
+//! The buffer through which kernels ask the host for `printf` and for memory, in the form that AMD's device library knows.
 //!
 //! A wave takes a packet from a stack of free ones, fills it, pushes it onto a stack of ready ones, raises an
 //! interrupt and waits. No host can answer a running Vulkan kernel, so the wave that raises the interrupt
@@ -46,6 +46,7 @@ pub const STRINGS_IN_MODULE: u64 = 1 << 32;
 /// The offset of the service in a header.
 const SERVICE: u32 = 16;
 const PRINTF_SERVICE: u32 = 2;
+const MEMORY_SERVICE: u32 = 3;
 
 const WORD: Access = Access::new(Space::Global, Size::B4, Order::Coherent);
 const PAIR: Access = Access::new(Space::Global, Size::B8, Order::Coherent);
@@ -74,8 +75,9 @@ pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
     fits(count - 1)
 }
 
-/// Answers every ready packet, in each lane where `is_active`. One that asks for another service is a trap.
-pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
+/// Answers every ready packet, in each lane where `is_active`. One that asks for another service is a trap, and so is one that asks
+/// for memory if there is no `heap`.
+pub fn answer(b: &Builder, buffer: Value, heap: Option<Value>, is_active: Value) {
     let at = |start: u32, index, step: u32| b.add(buffer, b.zero_extend(b.add(b.mul(index, step), start)));
     let ready = b.guarded(is_active, || {
         b.exchange(Space::Global, b.add(buffer, READY_STACK), b.constant(Type::I64, 0))
@@ -86,13 +88,19 @@ pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
         let header = at(HEADERS, index, HEADER_BYTES);
         let fields = b.in_pieces(PAIR, SERVICE, header, &[]);
         let (next_packet, lanes) = (b.join(&fields[..2]), b.join(&fields[2..]));
-        b.trap_if(b.ne(b.load(WORD, b.add(header, SERVICE))[0], PRINTF_SERVICE), TrapReason::Guest);
+        let service = b.load(WORD, b.add(header, SERVICE))[0];
+        let wants_memory = b.and(b.eq(service, MEMORY_SERVICE), heap.is_some());
+        b.trap_if(b.and(b.ne(service, PRINTF_SERVICE), b.not(wants_memory)), TrapReason::Guest);
         until_zero(b, lanes, |lanes| {
             let later = b.and(lanes, b.sub(lanes, 1));
             let lane = b.highest_set(b.xor(lanes, later));
             let request =
                 b.add(at(PAYLOADS, index, PAYLOAD_BYTES), b.zero_extend(b.mul(lane, REQUEST_BYTES)));
-            answer_request(b, buffer, request);
+            let print = || answer_print(b, buffer, request);
+            match heap {
+                Some(heap) => either(b, wants_memory, || answer_memory(b, heap, request), print),
+                None => print(),
+            }
             later
         });
         b.fence(Scope::Device);
@@ -101,8 +109,20 @@ pub fn answer(b: &Builder, buffer: Value, is_active: Value) {
     });
 }
 
+fn either(b: &Builder, condition: Value, then: impl FnOnce(), otherwise: impl FnOnce()) {
+    let nothing = |()| Values::new();
+    b.choose(condition, || nothing(then()), || nothing(otherwise()));
+}
+
+/// The request is an address to free, or else 0 and a size. The answer replaces the 0.
+fn answer_memory(b: &Builder, heap: Value, request: Value) {
+    let [address, bytes] = [0u32, 8].map(|offset| b.join(&b.load(PAIR, b.add(request, offset))));
+    let allocate = || b.store(PAIR, request, &b.split(crate::heap::allocate(b, heap, bytes))[..]);
+    either(b, b.eq(address, 0), allocate, || crate::heap::free(b, heap, address));
+}
+
 /// Copies one lane's request to the log. The copy is a loop, since each `printf` of a kernel has this code several times.
-fn answer_request(b: &Builder, buffer: Value, request: Value) {
+fn answer_print(b: &Builder, buffer: Value, request: Value) {
     let count = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
     let entry = b.atomic(count, b.add(buffer, LOG_COUNT), b.word(1));
     let given = b.join(&b.load(PAIR, request));

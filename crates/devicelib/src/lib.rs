@@ -2,6 +2,7 @@
 //!
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 
+pub mod heap;
 pub mod host_calls;
 pub mod math;
 pub mod sampler;

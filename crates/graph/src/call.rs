@@ -2,7 +2,7 @@
 
 use crate::workspace::Lease;
 
-use crate::workspace::lock;
+use anywarp_ir::lock;
 
 use crate::layout::{in_words, usual_layout};
 
@@ -91,12 +91,9 @@ impl<'c> Call<'c> {
         // Not under the lock, since the CPU engine's threads could meanwhile take up another call of this graph.
         let mut workspace = std::mem::take(&mut *lock(&self.graph.workspace));
         let (launches, _lease, outputs) = self.prepare(bound, &mut workspace)?;
-        let mut failure = None;
-        Prepared::run_all(launches, |outcomes| {
-            failure = failure.take().or(outcomes.into_iter().find_map(Result::err))
-        });
+        let outcome = anywarp_runtime::run_launches(launches);
         *lock(&self.graph.workspace) = workspace;
-        failure.map_or(Ok(outputs), Err)
+        outcome.map(|()| outputs)
     }
 
     /// Puts it behind the queue's other calls, and returns. Only compiling, allocating and copying slices can wait for the device.

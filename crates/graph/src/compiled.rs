@@ -3,7 +3,8 @@
 use crate::operation::Kind;
 use crate::plan::{Key, Plan};
 use crate::recording::Recording;
-use crate::workspace::lock;
+
+use anywarp_ir::lock;
 
 use crate::target::Target;
 use crate::workspace::Workspace;

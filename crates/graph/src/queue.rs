@@ -1,11 +1,8 @@
 //! Calls that run while the host goes on.
 
-use crate::workspace::Workspace;
-
-use crate::workspace::Lease;
-
-use crate::workspace::lock;
+use crate::workspace::{Lease, Workspace};
 use crate::{Outputs, malformed};
+use anywarp_ir::lock;
 use anywarp_runtime::{Device, Error, ErrorKind, Prepared, Result, Ticket};
 use std::sync::{Arc, Mutex};
 
@@ -36,7 +33,7 @@ impl Queue {
         // Each launch reports to its own call.
         Ok(Queue {
             device: device.clone(),
-            launches: anywarp_runtime::Queue::new(drop)?,
+            launches: anywarp_runtime::Queue::new(device, |_| {})?,
             workspace: Mutex::default(),
         })
     }
@@ -56,7 +53,7 @@ impl Queue {
             Arc::new(Mutex::new(Status { launches_left: launches.len(), failure: None, lease: Some(lease) }));
         for launch in launches {
             let status = status.clone();
-            self.launches.submit(launch, move |outcome| {
+            self.launches.push_then(launch.into(), move |outcome| {
                 let status = &mut *lock(&status);
                 status.launches_left -= 1;
                 status.failure = status.failure.take().or(outcome.err());

@@ -1,11 +1,10 @@
 //! The memory that calls borrow.
 
 use crate::plan::Plan;
-use std::sync::{MutexGuard, PoisonError};
 
 use crate::hazards::Hazards;
 use anywarp_runtime::{Buffer, Device, Result};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// What calls that run one after another share.
 #[derive(Default)]
@@ -32,8 +31,4 @@ impl Workspace {
 pub struct Lease {
     pub _plan: Arc<Plan>,
     pub _memory: Vec<Arc<Buffer>>,
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,9 +2,9 @@
 
 use crate::abi::*;
 use crate::context::Context;
-use crate::handles::handle_of;
-use crate::memory::Kind;
 use anywarp::{Channel, ErrorKind, Extent, Format, Image};
+use anywarp_driver::Kind;
+use anywarp_driver::handle_of;
 use std::sync::Arc;
 
 #[repr(C)]
@@ -116,7 +116,7 @@ impl Context {
             ErrorKind::Limit | ErrorKind::Device => Status::OutOfMemory.because(error),
             _ => error.into(),
         })?;
-        self.adopt(image.memory().0.clone(), Kind::Array, 0);
+        self.adopt(image.memory().0.clone(), Kind::Array);
         let mut role = Role::Plain;
         if levels.is_some() {
             let level = |level| Array::new(image.level(level)?, descriptor, Role::Level);
@@ -144,7 +144,7 @@ impl Context {
             Role::Mipmap(levels) => levels.iter().for_each(|level| _ = self.arrays.remove(handle_of(level))),
             Role::Plain => {}
         }
-        self.allocations.remove(array.image.memory().0.address());
+        self.release(array.image.memory().0.address(), &[Kind::Array]);
         self.arrays.remove(handle_of(array));
     }
 }

@@ -1,87 +1,90 @@
-//! The one device, and all that the program has made on it.
+//! The one device, and what HIP adds to the driver's context.
 
 use crate::abi::{Result, Status};
 use crate::array::Array;
-use crate::handles::Handles;
-use crate::memory::{Allocation, Kind};
-use crate::program::{Function, Loaded};
-use crate::stream::{Event, Streams};
 use crate::target::Target;
 use crate::texture::TextureObject;
 use anywarp::Device;
-use anywarp_ffi::capture::Recorder;
+use anywarp_driver::Handles;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// ROCm's own default.
+const HEAP_BYTES: u64 = 8 << 20;
 
 pub struct Context {
-    pub device: Device,
+    driver: anywarp_driver::Context,
     pub target: Target,
-    pub streams: Streams,
-    pub events: Handles<Event>,
-    /// By their first address.
-    pub allocations: Handles<Allocation>,
     pub arrays: Handles<Array>,
     /// Textures and surfaces, by their address on the device.
     pub textures: Handles<TextureObject>,
-    /// Those that the program loaded, and its fat binaries by their own handles.
-    pub modules: Handles<Loaded>,
-    pub functions: Handles<Function>,
-    pub recorder: Option<Recorder>,
     pub flags: AtomicU32,
+    pub heap_bytes: AtomicU64,
 }
 
 static CONTEXT: OnceLock<Result<Context>> = OnceLock::new();
+/// Neither the streams' threads nor a Vulkan device survive a `fork`.
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
 /// Opens the device on first use.
 pub fn context() -> Result<&'static Context> {
+    if IS_FORKED.load(Relaxed) {
+        return Err(Status::NotInitialized
+            .because("the device was opened before a fork, and only the parent can use it"));
+    }
     CONTEXT.get_or_init(Context::open).as_ref().map_err(Clone::clone)
 }
 
 pub fn context_if_open() -> Option<&'static Context> {
-    CONTEXT.get()?.as_ref().ok()
+    CONTEXT.get().filter(|_| !IS_FORKED.load(Relaxed))?.as_ref().ok()
+}
+
+extern "C" fn after_fork() {
+    IS_FORKED.store(true, Relaxed);
 }
 
 /// Runs before those exit handlers of the Vulkan driver that [`exit_handlers`](crate::exit_handlers) could not stop.
 extern "C" fn before_exit() {
-    if let Some(context) = context_if_open().filter(|context| context.streams.are_this_process()) {
-        _ = context.streams.synchronize_all();
-        // Later destructors of the program may free things, and by then the driver may be gone.
-        let Context { allocations, arrays, textures, modules, .. } = context;
-        std::mem::forget((allocations.all(), arrays.all(), textures.all(), modules.all()));
+    if let Some(context) = context_if_open() {
+        context.driver.before_exit();
+        std::mem::forget((context.arrays.all(), context.textures.all()));
     }
 }
 
 impl Context {
     fn open() -> Result<Self> {
+        // SAFETY: the handler only sets a flag.
+        unsafe { libc::pthread_atfork(None, None, Some(after_fork)) };
         let target = Target::from_environment()?;
         let device = crate::exit_handlers::loading_driver(Device::open_default)
             .map_err(|error| Status::NoDevice.because(error))?;
-        device.on_print(crate::host::print);
+        device.set_heap_limit(HEAP_BYTES);
         // SAFETY: the handler takes nothing and does not unwind.
         unsafe { libc::atexit(before_exit) };
+        let blocks_launches =
+            std::env::var_os("HIP_LAUNCH_BLOCKING").is_some_and(|value| !value.is_empty() && value != "0");
         Ok(Context {
-            device,
+            driver: anywarp_driver::Context::new(device, blocks_launches)?,
             target,
-            streams: Streams::new()?,
-            events: Handles::new(),
-            allocations: Handles::new(),
             arrays: Handles::new(),
             textures: Handles::new(),
-            modules: Handles::new(),
-            functions: Handles::new(),
-            recorder: Recorder::from_environment(),
             flags: AtomicU32::new(0),
+            heap_bytes: HEAP_BYTES.into(),
         })
     }
 
     pub fn reset(&self) {
-        self.streams.reset();
-        self.events.clear();
+        self.driver.reset();
         self.textures.clear();
         self.arrays.clear();
-        self.functions.clear();
-        self.modules.clear();
-        self.allocations.retain(|allocation| allocation.kind == Kind::ManagedVariable);
+    }
+}
+
+impl std::ops::Deref for Context {
+    type Target = anywarp_driver::Context;
+
+    fn deref(&self) -> &Self::Target {
+        &self.driver
     }
 }
 

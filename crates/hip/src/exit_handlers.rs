@@ -4,7 +4,7 @@
 //! destructors of the program's globals, which may still launch kernels. Lavapipe then crashes or hangs. This library
 //! comes before the C library in a program that links it, so it can leave the driver's handlers unregistered.
 
-use crate::handles::lock;
+use anywarp_driver::lock;
 use libc::{c_int, c_void};
 use std::cell::Cell;
 use std::collections::BTreeSet;

@@ -2,25 +2,15 @@
 #![allow(non_snake_case, clippy::redundant_closure)]
 
 use crate::abi::*;
-use crate::host::say_once;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use anywarp_driver::entry::guarded;
 
 fn without_panic<T: Default>(name: &str, call: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
-        say_once(format!("{name}: internal error, please report it"));
-        T::default()
-    })
+    guarded(name, || Result::Ok(call())).unwrap_or_default()
 }
 
 /// Turns a failure into its code and, if it has one, a message.
 pub fn status_of(name: &str, call: impl FnOnce() -> Result) -> Status {
-    without_panic(name, || match call() {
-        Ok(()) => Status::Success,
-        Err(Failure { status, reason }) => {
-            reason.into_iter().for_each(|reason| say_once(format!("{name}: {reason}")));
-            status
-        }
-    })
+    guarded(name, call).err().unwrap_or(Status::Success)
 }
 
 fn reporting(name: &str, call: impl FnOnce() -> Result) -> Status {
@@ -31,6 +21,15 @@ fn reporting(name: &str, call: impl FnOnce() -> Result) -> Status {
 
 fn missing(name: &str) -> Status {
     reporting(name, || Err(Status::NotSupported.because("this function is not supported")))
+}
+
+/// No function of hiprtc takes more than eight arguments, and each is a pointer or an integer.
+macro_rules! forward_to_compiler {
+    ($name:ident) => {
+        extern "C" fn $name(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: u64, h: u64) -> u64 {
+            crate::compiler::call(stringify!($name), [a, b, c, d, e, f, g, h])
+        }
+    };
 }
 
 include!(concat!(env!("OUT_DIR"), "/exports.rs"));

@@ -4,7 +4,7 @@ use crate::abi::{Address, Rocm};
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-pub use anywarp_ffi::host::*;
+pub use anywarp_driver::host::*;
 
 /// What the dynamic linker knows of the executable or library that an address lies in.
 fn file_at(address: Address) -> Option<libc::Dl_info> {

@@ -6,8 +6,9 @@
 //! and ROCm ends a program whose kernel faults, so a correct program need not look for either after each call.
 
 use crate::abi::{Rocm, Status};
+use crate::context::context_if_open;
 use crate::host::ROCM;
-use crate::stream::{note_failure, peek_failure, take_failure};
+use crate::stream::untold_failure;
 use std::cell::Cell;
 
 thread_local! {
@@ -29,11 +30,13 @@ pub fn record(status: Status) {
 /// For a launch whose status `<<<...>>>` throws away. Unless the program asks for it first, the next wait fails too.
 pub fn record_lost_launch(status: Status) {
     LOST.set(status);
-    note_failure();
+    if let Some(context) = context_if_open() {
+        context.streams.note_lost_launch();
+    }
 }
 
 pub fn peek() -> Status {
-    let mut statuses = [LAST.get(), LOST.get(), peek_failure()].into_iter();
+    let mut statuses = [LAST.get(), LOST.get(), untold_failure()].into_iter();
     statuses.find(|&status| status != Status::Success).unwrap_or(Status::Success)
 }
 
@@ -42,7 +45,7 @@ pub fn take() -> Status {
     let is_of_lost_work = status != Status::Success && (last == Status::Success || last == LOST.get());
     if is_of_lost_work {
         LOST.set(Status::Success);
-        _ = take_failure();
+        context_if_open().map(|context| context.streams.take_lost_launch());
     }
     status
 }

@@ -9,14 +9,13 @@
 mod abi;
 mod api;
 mod array;
-mod capture;
+mod compiler;
 mod context;
 mod exit_handlers;
 mod exports;
-mod handles;
 mod host;
+mod kernel_launch;
 mod last_error;
-mod memory;
 mod program;
 mod properties;
 mod stream;

@@ -11,7 +11,7 @@ pub const WAVE: u32 = 32;
 pub const MAX_THREADS: u32 = 1024;
 pub const THREADS_PER_UNIT: u32 = 2048;
 pub const SHARED_BYTES: u32 = 64 << 10;
-/// Vulkan does not tell how many a GPU has. These are a gfx1101's.
+/// For a GPU whose driver does not tell how many it has. These are a gfx1101's.
 const GPU_UNITS: u32 = 60;
 /// The CPU engine's clock counts nanoseconds. A GPU's counts its own cycles.
 const CLOCK_KHZ: u64 = 1_000_000;
@@ -59,7 +59,20 @@ impl Context {
 
     pub fn units(&self) -> u32 {
         let cores = || std::thread::available_parallelism().map_or(1, |count| count.get() as u32);
-        if self.device.info().kind == DeviceKind::Gpu { GPU_UNITS } else { cores() }
+        if self.device.info().kind == DeviceKind::Gpu {
+            self.known_units().unwrap_or(GPU_UNITS)
+        } else {
+            cores()
+        }
+    }
+
+    fn known_units(&self) -> Option<u32> {
+        anywarp_runtime::gpu(&self.device)?.units()
+    }
+
+    /// Whether one block on each unit is sure to run at once.
+    pub fn can_cooperate(&self) -> bool {
+        self.device.info().kind == DeviceKind::Cpu || self.known_units().is_some()
     }
 
     pub fn shared_bytes(&self) -> u32 {
@@ -78,6 +91,7 @@ impl Context {
             int(5, [308, 348], CLOCK_KHZ),                    // ClockRate
             int(8, [360, 576], true),                         // ConcurrentKernels
             int(9, [780, 676], true),                         // ConcurrentManagedAccess
+            int(10, [656, 688], self.can_cooperate()),        // CooperativeLaunch
             int(12, [NONE, 384], true),                       // DeviceOverlap
             int(13, [776, 708], true),                        // DirectManagedMemAccessFromHost
             int(16, [652, 396], is_cpu),                      // Integrated
@@ -127,9 +141,12 @@ impl Context {
             size(84, [256, 288], self.total_bytes()),         // TotalGlobalMem
             int(85, [NONE, 604], true),                       // UnifiedAddressing
             int(87, [276, 308], WAVE),                        // WarpSize
+            int(88, [NONE, 744], true),                       // MemoryPoolsSupported
+            int(89, [NONE; 2], self.device.can_reserve()),    // VirtualMemoryManagementSupported
             int(90, [NONE, 728], true),                       // HostRegisterSupported
             int(10000, [352, 1424], CLOCK_KHZ),               // ClockInstructionRate
             size(10002, [376, 1416], shared),                 // MaxSharedMemoryPerMultiprocessor
+            int(10013, [NONE; 2], true),                      // CanUseStreamWaitValue
             int(10014, [NONE; 2], true),                      // ImageSupport
             int(10015, [NONE; 2], self.units()),              // PhysicalMultiProcessorCount
             int(10017, [NONE; 2], CLOCK_KHZ),                 // WallClockRate
@@ -145,7 +162,7 @@ impl Context {
                 .get(attribute.checked_sub(property.attribute)? as usize)
                 .copied()
         };
-        let exists = matches!(attribute, 0..=91 | 10000..=10017);
+        let exists = matches!(attribute, 0..=91 | 10000..=10020);
         let processor = if attribute == MINOR_VERSION { self.target.name() } else { PREFERRED };
         let properties = self.properties(processor);
         exists.then(|| properties.iter().find_map(value).unwrap_or(0).try_into().unwrap_or(i32::MAX))

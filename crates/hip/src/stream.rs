@@ -1,141 +1,60 @@
-//! Streams, and the order between them and the null stream.
+//! The streams that HIP's special handles stand for.
 
 use crate::abi::{Handle, Result, Status};
-use crate::handles::{Handles, lock};
-use crate::host::say_once;
-use anywarp_runtime::{Queue, QueueEvent};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use crate::context::{Context, context_if_open};
+use anywarp_driver::{Stream, StreamOptions};
+use std::cell::Cell;
+use std::sync::Arc;
 
 pub const NULL_STREAM: Handle = 0;
-/// This and `hipStreamLegacy`, which is 1, mean the null stream: that only orders more work than was asked for.
+const LEGACY_STREAM: Handle = 1;
 const PER_THREAD_STREAM: Handle = 2;
-pub const NON_BLOCKING: u32 = 1;
 
-/// Whether queued work has failed since the program was last told.
-static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+/// Ends with its thread.
+struct OwnStream(Cell<Handle>);
 
-pub struct Stream {
-    pub queue: Queue,
-    pub flags: u32,
-    pub priority: i32,
+thread_local! {
+    static OWN: OwnStream = const { OwnStream(Cell::new(NULL_STREAM)) };
+    /// Whether the call came through a name that ends in `_spt`.
+    static DEFAULTS_TO_OWN: Cell<bool> = const { Cell::new(false) };
 }
 
-pub struct Streams {
-    null: Arc<Stream>,
-    created: Handles<Stream>,
-    /// Destroyed while they had work, which others must still wait for.
-    draining: Mutex<Vec<Arc<Stream>>>,
-    process: u32,
-}
-
-pub struct Event {
-    pub is_timed: bool,
-    pub mark: Mutex<Option<QueueEvent>>,
-}
-
-/// Said at once, since the program may never ask.
-pub fn report_failure(error: anywarp::Error) {
-    say_once(format!("launch failed: {error}"));
-    note_failure();
-}
-
-pub fn note_failure() {
-    HAS_FAILED.store(true, SeqCst);
-}
-
-pub fn take_failure() -> Result {
-    if HAS_FAILED.swap(false, SeqCst) { Err(Status::LaunchFailure.into()) } else { Ok(()) }
-}
-
-pub fn peek_failure() -> Status {
-    if HAS_FAILED.load(SeqCst) { Status::LaunchFailure } else { Status::Success }
-}
-
-impl Stream {
-    fn new(flags: u32, priority: i32) -> Result<Self> {
-        let queue = Queue::new(report_failure).map_err(|error| Status::OutOfMemory.because(error))?;
-        Ok(Stream { queue, flags, priority })
-    }
-
-    pub fn synchronize(&self) -> Result {
-        self.queue.mark().wait();
-        take_failure()
-    }
-
-    fn is_blocking(&self) -> bool {
-        self.flags & NON_BLOCKING == 0
+impl Drop for OwnStream {
+    fn drop(&mut self) {
+        _ = context_if_open().map(|context| context.streams.destroy(self.0.get()));
     }
 }
 
-impl Streams {
-    pub fn new() -> Result<Self> {
-        Ok(Streams {
-            null: Stream::new(0, 0)?.into(),
-            created: Handles::new(),
-            draining: Mutex::default(),
-            process: std::process::id(),
-        })
-    }
+pub fn per_thread(call: impl FnOnce() -> Status) -> Status {
+    let before = DEFAULTS_TO_OWN.replace(true);
+    let status = call();
+    DEFAULTS_TO_OWN.set(before);
+    status
+}
 
-    /// Their threads do not survive a `fork`.
-    pub fn are_this_process(&self) -> bool {
-        self.process == std::process::id()
-    }
+pub fn untold_failure() -> Status {
+    let has_failed = context_if_open().is_some_and(|context| context.streams.has_untold_failure());
+    if has_failed { Status::LaunchFailure } else { Status::Success }
+}
 
-    pub fn create(&self, flags: u32, priority: i32) -> Result<Handle> {
-        Ok(self.created.add(Stream::new(flags, priority)?))
-    }
-
-    pub fn destroy(&self, handle: Handle) -> Result {
-        let stream = self.created.get(handle).ok_or(Status::InvalidHandle)?;
-        lock(&self.draining).push(stream);
-        self.created.remove(handle);
-        lock(&self.draining).retain(|stream| !stream.queue.is_idle());
-        Ok(())
-    }
-
-    pub fn get(&self, handle: Handle) -> Result<Arc<Stream>> {
+impl Context {
+    pub fn stream(&self, handle: Handle) -> Result<Arc<Stream>> {
         match handle {
-            NULL_STREAM..=PER_THREAD_STREAM => Ok(self.null.clone()),
-            _ => Ok(self.created.get(handle).ok_or(Status::InvalidHandle)?),
+            NULL_STREAM if DEFAULTS_TO_OWN.get() => self.own_stream(),
+            NULL_STREAM | LEGACY_STREAM => Ok(self.streams.null.clone()),
+            PER_THREAD_STREAM => self.own_stream(),
+            _ => Ok(self.streams.get(handle)?),
         }
     }
 
-    fn others(&self) -> Vec<Arc<Stream>> {
-        let mut streams = self.created.all();
-        streams.extend(lock(&self.draining).iter().cloned());
-        streams
-    }
-
-    /// The busy streams whose work comes before anything new in `stream`.
-    pub fn ahead_of(&self, stream: &Arc<Stream>) -> Vec<Arc<Stream>> {
-        let mut ahead = if Arc::ptr_eq(stream, &self.null) { self.others() } else { vec![self.null.clone()] };
-        ahead.retain(|other| stream.is_blocking() && other.is_blocking() && !other.queue.is_idle());
-        ahead
-    }
-
-    /// The stream, ready for new work.
-    pub fn ordered(&self, handle: Handle) -> Result<Arc<Stream>> {
-        let stream = self.get(handle)?;
-        self.ahead_of(&stream).iter().for_each(|other| stream.queue.wait_for(other.queue.mark()));
-        Ok(stream)
-    }
-
-    /// Leaves a failure for a later call to report.
-    pub fn wait_for_all(&self) {
-        let marks: Vec<_> =
-            self.others().iter().chain([&self.null]).map(|stream| stream.queue.mark()).collect();
-        marks.iter().for_each(|mark| _ = mark.wait());
-    }
-
-    pub fn synchronize_all(&self) -> Result {
-        self.wait_for_all();
-        take_failure()
-    }
-
-    pub fn reset(&self) {
-        _ = self.synchronize_all();
-        self.created.clear();
+    /// A destructor that runs after the thread's stream has ended gets the null stream, which comes after that one's work.
+    fn own_stream(&self) -> Result<Arc<Stream>> {
+        let find_or_create = |OwnStream(handle): &OwnStream| {
+            if self.streams.get(handle.get()).is_err() {
+                handle.set(self.streams.create(StreamOptions::default())?);
+            }
+            Ok(self.streams.get(handle.get())?)
+        };
+        OWN.try_with(find_or_create).unwrap_or_else(|_| Ok(self.streams.null.clone()))
     }
 }

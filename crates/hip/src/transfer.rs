@@ -1,12 +1,14 @@
 //! Every copy and fill, as a box of bytes in a buffer or in the program's own memory.
 
-use crate::abi::{Address, Direction, Handle, Result, Status, require};
+use crate::abi::*;
 use crate::context::{Context, context};
 use crate::host;
 use crate::stream::NULL_STREAM;
-use anywarp_ffi::region::{Memory, Region, span};
+use anywarp_driver::graph::{Operation, Parameters, Work};
+use anywarp_runtime::region::{Memory, Region, span};
+use std::sync::Arc;
 
-pub use anywarp_ffi::region::fits;
+pub use anywarp_runtime::region::fits;
 
 /// Where the program says that a pointer leads. As in ROCm, the pointer itself decides. This only settles an address
 /// that both the host and a GPU have.
@@ -33,10 +35,12 @@ pub enum Place {
 pub type End = (Place, [u64; 3]);
 
 #[derive(Clone, Copy)]
-pub enum When {
+pub enum When<'a> {
     /// After the stream's work, and before the call returns.
     Now(Handle),
     Queued(Handle),
+    /// In a graph's node, which the function makes or changes.
+    Node(&'a dyn Fn(Operation) -> Result),
 }
 
 pub const NOW: When = When::Now(NULL_STREAM);
@@ -59,8 +63,7 @@ pub fn plane(address: Address, side: Side, pitch: u64) -> End {
     (Place::Pointer { address, side, pitch, height: 0 }, [0; 3])
 }
 
-/// Also whether the memory is pageable, so that the program may reuse it as soon as the call returns.
-fn region(context: &Context, (place, position): End, size: [u64; 3]) -> Result<(Region, bool)> {
+fn locate(context: &Context, (place, position): End, size: [u64; 3]) -> Result<anywarp_driver::Place> {
     match place {
         Place::Array(handle) => {
             let array = context.array(handle)?;
@@ -74,7 +77,8 @@ fn region(context: &Context, (place, position): End, size: [u64; 3]) -> Result<(
             require((0..3).all(|axis| fits(position[axis], size[axis], room[axis])))?;
             let (steps, (buffer, offset)) = ([pitch, pitch * height], array.image.memory());
             let start = offset + span(position, size, steps).ok_or(Status::InvalidValue)?.start;
-            Ok((Region { memory: Memory::Buffer(buffer.clone()), start, steps, size }, false))
+            let region = Region { memory: Memory::Buffer(buffer.clone()), start, steps, size };
+            Ok(anywarp_driver::Place { region, is_pageable: false, is_device_only: true })
         }
         Place::Pointer { address, side, pitch, height } => {
             let is_one_row = size[1..] == [1, 1] && position[1..] == [0, 0];
@@ -96,62 +100,100 @@ fn region(context: &Context, (place, position): End, size: [u64; 3]) -> Result<(
                 let reason = format!("{address:#x} is in no allocation of the device or the host");
                 return Err(Status::InvalidValue.because(reason));
             }
-            let offset = found.as_ref().map_or(0, |found| address - found.range.start);
-            let is_inside = found.as_ref().is_some_and(|found| fits(offset, span.end, found.size()));
-            let (memory, start) = match found.as_ref().and_then(|found| found.buffer.clone()) {
-                Some(buffer) if is_inside => (Memory::Buffer(buffer), offset + span.start),
-                Some(buffer) => {
-                    let (end, size) = (offset.saturating_add(span.end), buffer.size());
-                    return Err(Status::InvalidValue
-                        .because(format!("the bytes end at {end}, in an allocation of {size}")));
-                }
-                None => (Memory::Host(host::Memory::new(address, span.end)?), span.start),
-            };
-            Ok((Region { memory, start, steps, size }, !is_inside))
+            Ok(context.place(found, address, span, steps, size)?)
         }
     }
 }
 
-impl When {
-    fn run(self, context: &Context, work: impl FnOnce() -> anywarp::Result<()> + Send + 'static) -> Result {
+impl When<'_> {
+    pub fn submit(self, context: &Context, work: Work, describe: impl FnOnce() -> Parameters) -> Result {
         match self {
-            When::Now(stream) => context.streams.ordered(stream)?.synchronize().and_then(|()| Ok(work()?)),
-            When::Queued(stream) => context.streams.ordered(stream).map(|stream| stream.queue.call(work)),
+            When::Now(stream) | When::Queued(stream) => {
+                Ok(context.submit(&*context.stream(stream)?, work, describe)?)
+            }
+            When::Node(store) => store(Operation { work, parameters: Some(describe()) }),
         }
     }
+
+    /// An empty copy or fill does nothing, but cannot be a node.
+    fn without_work(self) -> Result {
+        require(!matches!(self, When::Node(_)))
+    }
+}
+
+/// A copy as `hipGraphMemcpyNodeGetParams` gives it.
+fn describe_copy(context: &Context, to: End, from: End, [width, height, depth]: [u64; 3]) -> Copy3D {
+    let texel_of = |place| {
+        if let Place::Array(array) = place { Some(context.array(array).ok()?.texel_bytes()) } else { None }
+    };
+    let end = |(place, [x, y, z]): End| {
+        let (array, pointer) = match place {
+            Place::Array(array) => (array, PitchedPointer::default()),
+            Place::Pointer { address, pitch, height: rows, .. } => {
+                (0, PitchedPointer { address, pitch, width, height: if rows == 0 { height } else { rows } })
+            }
+        };
+        Copy3DEnd { array, position: [x / texel_of(place).unwrap_or(1), y, z], pointer }
+    };
+    let side = |(place, _): End| if let Place::Pointer { side, .. } = place { side } else { Side::Device };
+    let direction = match [side(from), side(to)] {
+        [Side::Host, Side::Host] => Direction::HOST_TO_HOST,
+        [Side::Host, Side::Device] => Direction::HOST_TO_DEVICE,
+        [Side::Device, Side::Host] => Direction::DEVICE_TO_HOST,
+        [Side::Device, Side::Device] => Direction::DEVICE_TO_DEVICE,
+        _ => Direction::INFERRED,
+    };
+    let width = width / texel_of(to.0).or(texel_of(from.0)).unwrap_or(1);
+    Copy3D { from: end(from), to: end(to), size: [width, height, depth], direction }
 }
 
 /// `size` is in bytes, rows and slices.
 pub fn copy(to: End, from: End, size: [u64; 3], when: When) -> Result {
     let context = context()?;
     if size.contains(&0) {
-        return Ok(());
+        return when.without_work();
     }
+    let describe = || Arc::new(describe_copy(context, to, from, size)) as Parameters;
     let names_device =
         [to, from].iter().any(|end| matches!(end.0, Place::Pointer { side: Side::Device, .. }));
-    let ((to, to_pageable), (from, from_pageable)) =
-        (region(context, to, size)?, region(context, from, size)?);
-    if names_device && to_pageable && from_pageable {
+    let (to, from) = (locate(context, to, size)?, locate(context, from, size)?);
+    if names_device && to.is_pageable && from.is_pageable {
         return Err(
             Status::InvalidValue.because("neither pointer of the copy is in an allocation of the device")
         );
     }
     match when {
-        When::Queued(stream) if to_pageable => When::Now(stream).run(context, move || to.copy_from(&from)),
-        When::Queued(_) if from_pageable => {
-            let data = from.to_vec()?;
-            when.run(context, move || to.write(&data))
+        When::Now(stream) | When::Queued(stream) => {
+            Ok(context.copy(&*context.stream(stream)?, to, from, matches!(when, When::Now(_)), describe)?)
         }
-        _ => when.run(context, move || to.copy_from(&from)),
+        When::Node(_) => when.submit(context, context.copy_work(to, from), describe),
     }
 }
 
-pub fn fill(to: End, pattern: [u8; 4], size: [u64; 3], when: When) -> Result {
+/// `element` has 1, 2 or 4 bytes.
+pub fn fill(to: End, element: &[u8], size: [u64; 3], when: When) -> Result {
     let context = context()?;
     if size.contains(&0) {
-        return Ok(());
+        return when.without_work();
     }
-    let (to, to_pageable) = region(context, to, size)?;
-    require(!to_pageable)?;
-    when.run(context, move || to.fill(&pattern))
+    let pattern = std::array::from_fn(|index| element[index % element.len()]);
+    let describe = || {
+        let PitchedPointer { address, pitch, .. } = describe_copy(context, to, to, size).to.pointer;
+        let element_bytes = element.len() as u32;
+        let value = u32::from_le_bytes(pattern) >> (32 - 8 * element_bytes);
+        let (width, height) = (size[0] / u64::from(element_bytes), size[1] * size[2]);
+        Arc::new(FillNode { address, element_bytes, height, pitch, value, width }) as Parameters
+    };
+    let to = locate(context, to, size)?;
+    require(!to.is_pageable)?;
+    match when {
+        When::Now(stream) | When::Queued(stream) => Ok(context.fill(
+            &*context.stream(stream)?,
+            to,
+            pattern,
+            matches!(when, When::Now(_)),
+            describe,
+        )?),
+        When::Node(_) => when.submit(context, context.fill_work(to, pattern), describe),
+    }
 }

@@ -17,9 +17,11 @@ pub enum HiddenValue {
     Number(u32),
     /// The size of the workgroup.
     Threads(Axis),
-    /// The size of the grid, in workgroups and in threads.
+    /// The size of the grid, in whole workgroups and in threads.
     Groups(Axis),
     GridThreads(Axis),
+    /// The size of the partial workgroup at the grid's end, or 0.
+    Remainder(Axis),
     /// Threads from this index on only pad the last warp.
     FirstPadding,
     /// The bytes of shared memory that the kernel declares, those that the launch adds, and both together.
@@ -39,6 +41,10 @@ pub enum HiddenValue {
     TextureTable,
     /// The address of the table of allocations that guarded accesses are tested against.
     GuardTable,
+    /// The address of the memory that `malloc` hands out.
+    Heap,
+    /// For a cooperative launch, the address of the state of its barrier across workgroups. Otherwise 0.
+    GridSync,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -93,6 +99,8 @@ pub struct Shape {
     pub alignments: Vec<u32>,
     /// The arguments that point to texture objects, by their offsets.
     pub textures: Vec<(u32, KnownWords)>,
+    /// Whether the grid may end in workgroups that have fewer threads.
+    pub has_partial_groups: bool,
 }
 
 /// The bits of a run of words that a kernel may take as constants.
@@ -124,9 +132,14 @@ impl Convention {
         shared.into_iter().chain(local)
     }
 
+    /// Where the runtime gives this value.
+    pub fn find(&self, value: HiddenValue) -> Option<HiddenArgument> {
+        self.hidden_arguments.iter().copied().find(|hidden| hidden.value == value)
+    }
+
     /// Where the runtime gives the address that traps are reported to.
     pub fn trap_address(&self) -> Option<HiddenArgument> {
-        self.hidden_arguments.iter().copied().find(|hidden| hidden.value == HiddenValue::TrapAddress)
+        self.find(HiddenValue::TrapAddress)
     }
 
     /// Asks for that address, unless the guest's runtime gives it already.
@@ -144,7 +157,13 @@ impl Convention {
 
 impl Shape {
     pub fn new(workgroup: [u32; 3]) -> Self {
-        Shape { workgroup, extra_shared_bytes: 0, alignments: Vec::new(), textures: Vec::new() }
+        Shape {
+            workgroup,
+            extra_shared_bytes: 0,
+            alignments: Vec::new(),
+            textures: Vec::new(),
+            has_partial_groups: false,
+        }
     }
 }
 
@@ -174,6 +193,7 @@ impl HiddenValue {
         Some(match self {
             HiddenValue::Number(number) => number,
             HiddenValue::Threads(axis) => shape.workgroup[axis as usize],
+            HiddenValue::Remainder(_) if !shape.has_partial_groups => 0,
             HiddenValue::FirstPadding if threads.is_multiple_of(warp_width) => u32::MAX,
             HiddenValue::FirstPadding => threads,
             HiddenValue::OwnShared => shared_bytes,
@@ -183,6 +203,7 @@ impl HiddenValue {
         })
     }
 
+    /// Whether it is an address that is only supplied to a kernel that is seen to read it.
     pub fn is_address(self) -> bool {
         matches!(
             self,
@@ -222,5 +243,6 @@ spellings! {
     Number(number) = "number", Threads(axis) = "threads", Groups(axis) = "groups", GridThreads(axis) = "grid_threads",
     FirstPadding = "first_padding", OwnShared = "own_shared", ExtraShared = "extra_shared", AllShared = "all_shared",
     BankAddress(bank) = "bank_address", DataAddress = "data_address", TrapAddress = "trap_address",
-    HostCalls = "host_calls", TextureTable = "texture_table", GuardTable = "guard_table"
+    HostCalls = "host_calls", TextureTable = "texture_table", GuardTable = "guard_table",
+    Remainder(axis) = "remainder", Heap = "heap", GridSync = "grid_sync"
 }

@@ -43,3 +43,9 @@ pub use op::{Effect, Form, Op};
 pub use stage::*;
 pub use types::Type;
 pub use verify::{verify, verify_module};
+
+/// Takes a lock whatever became of its last holder. A panic has been reported by then, and what anywarp's locks guard is whole
+/// between any two statements.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -15,6 +15,8 @@ pub enum Parameter {
     BankTable { is_high: bool },
     /// Half of the address of the buffer that holds local memory.
     LocalMemory { is_high: bool },
+    /// The same for shared memory, on a device that has too little.
+    SharedMemory { is_high: bool },
     /// The number of workgroups in the dispatch.
     Groups(Axis),
 }
@@ -83,6 +85,13 @@ pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter
         Some(read(access.size, b.select(b.ult(offset, entry[1]), b.add(entry[0], offset), ZEROS)))
     });
     parameters
+}
+
+/// The workgroup's number in its dispatch.
+pub fn group_in_dispatch(b: &Builder, parameters: &mut Vec<Parameter>) -> Value {
+    [Axis::Y, Axis::X].into_iter().fold(b.group_id(Axis::Z), |outer, axis| {
+        b.add(b.mul(outer, parameter(b, parameters, Parameter::Groups(axis))), b.group_id(axis))
+    })
 }
 
 pub fn parameter(b: &Builder, parameters: &mut Vec<Parameter>, wanted: Parameter) -> Value {

@@ -1,7 +1,7 @@
 //! Local memory as a Vulkan device wants it. Both passes follow `legalize_memory`, so every access is one word.
 
 use super::Parameter;
-use super::bind_constants::parameter;
+use super::bind_constants::{group_in_dispatch, parameter};
 use anywarp_ir::*;
 use anywarp_opt::rewrite;
 
@@ -41,9 +41,7 @@ pub fn move_locals_to_global(function: &mut Function, parameters: &mut Vec<Param
         (access.space == Space::Local).then(|| {
             let [low, high] =
                 [false, true].map(|is_high| parameter(b, parameters, Parameter::LocalMemory { is_high }));
-            let group = [Axis::Y, Axis::X].into_iter().fold(b.group_id(Axis::Z), |outer, axis| {
-                b.add(b.mul(outer, parameter(b, parameters, Parameter::Groups(axis))), b.group_id(axis))
-            });
+            let group = group_in_dispatch(b, parameters);
             let own = b.add(b.mul(b.zero_extend(group), part), b.zero_extend(b.shl(b.local_index(), 2)));
             let word = b.mul(b.zero_extend(b.umin(inst.operands[0], bytes - 4)), threads);
             let global = Access::new(Space::Global, Size::B4, Order::Plain);

@@ -2,13 +2,13 @@
 
 use crate::constants::*;
 use anywarp::ErrorKind;
-use anywarp_ffi::BadPointer;
+use anywarp_driver::BadPointer;
 
-pub use anywarp_ffi::{Address, lock};
+pub use anywarp_driver::{Address, lock};
 
-pub type In<T> = anywarp_ffi::pointers::In<T, Failure>;
-pub type Out<T> = anywarp_ffi::pointers::Out<T, Failure>;
-pub type CText = anywarp_ffi::pointers::CText<Failure>;
+pub type In<T> = anywarp_driver::pointers::In<T, Failure>;
+pub type Out<T> = anywarp_driver::pointers::Out<T, Failure>;
+pub type CText = anywarp_driver::pointers::CText<Failure>;
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// Is called with an object's handle, and the program's own data.

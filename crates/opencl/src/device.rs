@@ -5,10 +5,10 @@ use crate::allocations::Allocations;
 use crate::constants::*;
 use crate::mapping::OpenCopies;
 use crate::object::{Kind, Object, Ref, Shared};
-use anywarp_ffi::capture::Recorder;
-use anywarp_ffi::host::{physical_bytes, print, say_once};
+use anywarp_driver::Recorder;
+use anywarp_driver::host::{physical_bytes, print, say_once};
 use anywarp_ir::MAX_THREADS;
-use anywarp_runtime::{gpu_memory_bytes, profile};
+use anywarp_runtime::{gpu, profile};
 use std::ffi::{CString, c_char};
 use std::sync::LazyLock;
 
@@ -92,7 +92,7 @@ impl Device {
     }
 
     pub fn memory_bytes(&self) -> u64 {
-        gpu_memory_bytes(&self.inner).unwrap_or_else(physical_bytes)
+        gpu(&self.inner).map_or_else(physical_bytes, |gpu| gpu.memory_bytes())
     }
 
     /// The specification asks for a quarter of the memory, or for 1 GiB if that is less.

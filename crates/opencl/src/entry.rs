@@ -3,8 +3,7 @@
 use crate::abi::*;
 use crate::constants::*;
 use crate::object::Ref;
-use anywarp_ffi::host::say_once;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use anywarp_driver::entry::Reportable;
 
 /// `Signature` only tells the implementations apart.
 pub trait Entry<Signature> {
@@ -51,14 +50,17 @@ fn guarded<F: Copy, T>(call: impl FnOnce(F) -> Result<T>) -> std::result::Result
     const { assert!(size_of::<F>() == 0) };
     // SAFETY: `F` is `Copy` and has no bytes, and `Entry::address` was given a value of it.
     let function = unsafe { std::mem::zeroed() };
-    let panicked = |_| Err(because(CL_OUT_OF_HOST_MEMORY)("internal error, please report it"));
-    catch_unwind(AssertUnwindSafe(|| call(function))).unwrap_or_else(panicked).map_err(
-        |Failure { code, reason }| {
-            let name = std::any::type_name::<F>().rsplit("::").next().unwrap_or_default();
-            reason.into_iter().for_each(|reason| say_once(format!("{name}: {reason}")));
-            code
-        },
-    )
+    let name = std::any::type_name::<F>().rsplit("::").next().unwrap_or_default();
+    anywarp_driver::entry::guarded(name, || call(function))
+}
+
+impl Reportable for Failure {
+    type Code = i32;
+    const INTERNAL: i32 = CL_OUT_OF_HOST_MEMORY;
+
+    fn parts(self) -> (i32, Option<String>) {
+        (self.code, self.reason)
+    }
 }
 
 /// Implements [`Entry`] for functions of these arguments, and of any fewer.

@@ -7,7 +7,7 @@
 use crate::abi::*;
 use crate::memory::Memory;
 use crate::object::{Object, Shared};
-use anywarp_ffi::region::Region;
+use anywarp_runtime::region::Region;
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct MappedCopy {

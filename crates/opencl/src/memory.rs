@@ -7,8 +7,8 @@ use crate::format::ImageFormat;
 use crate::mapping::MappedCopy;
 use crate::object::{Kind, Ref, Shared};
 use anywarp::{Buffer, Image, Texture};
-use anywarp_ffi::host;
-use anywarp_ffi::region::{self, Region, fits, span};
+use anywarp_driver::host;
+use anywarp_runtime::region::{self, Region, fits, span};
 use std::sync::{Arc, Mutex};
 
 /// Of a sub-buffer's start. No type needs more.
@@ -102,7 +102,7 @@ impl Block {
 impl View {
     pub fn region(self, block: Block) -> Result<Region> {
         let span = block.within(self.steps, u64::MAX)?;
-        let memory = region::Memory::Host(host::Memory::new(self.address, span.end)?);
+        let memory = region::Memory::Host(host::memory(self.address, span.end)?);
         Ok(Region { memory, start: span.start, steps: self.steps, size: block.size })
     }
 }

@@ -4,8 +4,8 @@
 
 use crate::abi::*;
 use crate::dispatch::{TABLE, Table};
+use anywarp_driver::Handles;
 use std::any::Any;
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -32,18 +32,17 @@ type Anything = dyn Any + Send + Sync;
 struct Entry {
     object: Weak<Anything>,
     /// One for each reference of the program's.
-    retained: Vec<Arc<Anything>>,
+    retained: Mutex<Vec<Arc<Anything>>>,
 }
 
-/// No object is dropped while this is locked.
-static LIVE: Mutex<BTreeMap<Address, Entry>> = Mutex::new(BTreeMap::new());
+static LIVE: Handles<Entry> = Handles::new();
 
 impl<T: Kind> Object<T> {
     /// The program has no reference yet.
     pub fn new(inner: T) -> Shared<T> {
         let object = Arc::new(Object { table: &TABLE, destructors: Mutex::default(), inner });
-        let entry = Entry { object: Arc::<Self>::downgrade(&object), retained: Vec::new() };
-        lock(&LIVE).insert(object.handle().0, entry);
+        let entry = Entry { object: Arc::<Self>::downgrade(&object), retained: Mutex::default() };
+        LIVE.add_as(object.handle().0, entry);
         object
     }
 
@@ -54,12 +53,12 @@ impl<T: Kind> Object<T> {
     /// Gives the program a reference.
     pub fn retained(self: &Arc<Self>) -> Result<Ref<T>> {
         let reference = self.clone();
-        lock(&LIVE).get_mut(&self.handle().0).ok_or(T::INVALID)?.retained.push(reference);
+        lock(&LIVE.get(self.handle().0).ok_or(T::INVALID)?.retained).push(reference);
         Ok(self.handle())
     }
 
     pub fn references(&self) -> u32 {
-        lock(&LIVE).get(&self.handle().0).map_or(1, |entry| entry.retained.len().max(1) as u32)
+        LIVE.get(self.handle().0).map_or(1, |entry| lock(&entry.retained).len().max(1) as u32)
     }
 
     pub fn on_destruction(&self, callback: Callback, data: Address) -> Result {
@@ -85,7 +84,7 @@ impl<T> std::ops::Deref for Object<T> {
 impl<T> Drop for Object<T> {
     fn drop(&mut self) {
         let address = self.handle().0;
-        lock(&LIVE).remove(&address);
+        LIVE.remove(address);
         lock(&self.destructors).drain(..).rev().for_each(|(callback, data)| callback(address, data));
     }
 }
@@ -108,7 +107,7 @@ impl<T> Ref<T> {
 
 impl<T: Kind> Ref<T> {
     pub fn get(self) -> Result<Shared<T>> {
-        let object = lock(&LIVE).get(&self.0).and_then(|entry| entry.object.upgrade());
+        let object = LIVE.get(self.0).and_then(|entry| entry.object.upgrade());
         Ok(object.and_then(|object| object.downcast().ok()).ok_or(T::INVALID)?)
     }
 
@@ -131,6 +130,6 @@ pub fn retain<T: Kind>(handle: Ref<T>) -> Result {
 
 pub fn release<T: Kind>(handle: Ref<T>) -> Result {
     let _until_unlocked = handle.get()?;
-    let released = lock(&LIVE).get_mut(&handle.0).and_then(|entry| entry.retained.pop());
+    let released = LIVE.get(handle.0).and_then(|entry| lock(&entry.retained).pop());
     require(released.is_some(), T::INVALID)
 }

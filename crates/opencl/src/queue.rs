@@ -9,17 +9,15 @@ use crate::device::{Context, require_same};
 use crate::event::{Event, now};
 use crate::mapping::Touched;
 use crate::object::{Kind, Ref, Shared};
-use anywarp_ffi::region::Region;
 use anywarp_runtime::Prepared;
+use anywarp_runtime::region::Region;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 
 pub struct Queue {
     pub context: Shared<Context>,
     pub flags: u64,
     pub properties: Properties,
     inner: anywarp_runtime::Queue,
-    untold_failure: Mutex<Option<i32>>,
 }
 
 impl Kind for Queue {
@@ -28,8 +26,11 @@ impl Kind for Queue {
 
 impl Queue {
     pub fn new(context: Shared<Context>, flags: u64, properties: Properties) -> Result<Queue> {
-        let inner = anywarp_runtime::Queue::new(|error| anywarp_ffi::host::say_once(error.to_string()))?;
-        Ok(Queue { context, flags, properties, inner, untold_failure: Mutex::default() })
+        let reported = context.clone();
+        let inner = anywarp_runtime::Queue::new(&context.device.inner, move |error| {
+            reported.report(error.to_string())
+        })?;
+        Ok(Queue { context, flags, properties, inner })
     }
 
     pub fn profiles(&self) -> bool {
@@ -37,7 +38,7 @@ impl Queue {
     }
 
     pub fn take_failure(&self) -> Result {
-        lock(&self.untold_failure).take().map_or(Ok(()), |code| Err(code.into()))
+        self.inner.take_failure().map_or(Ok(()), |_| Err(CL_OUT_OF_RESOURCES.into()))
     }
 
     pub fn finish(&self) -> Result {
@@ -74,10 +75,9 @@ impl Ending {
             .flatten()
             .map_or_else(now, |nanoseconds| event.time(CL_RUNNING) + nanoseconds);
         if let Err(error) = outcome {
-            queue.context.report(error.to_string());
-            *lock(&queue.untold_failure) = Some(CL_OUT_OF_RESOURCES);
+            queue.inner.fail(error);
         }
-        let status = lock(&queue.untold_failure).unwrap_or(CL_COMPLETE);
+        let status = queue.inner.failure().map_or(CL_COMPLETE, |_| CL_OUT_OF_RESOURCES);
         event.advance(status, end);
     }
 }
@@ -126,27 +126,45 @@ impl Command {
         let (awaited, ending) = (std::mem::take(&mut self.awaited), self.ending());
         let mapped = std::mem::take(&mut self.mapped);
         let work = move || mapped.around(work);
-        self.queue.inner.call(move || {
+        self.queue.inner.push(anywarp_runtime::Command::call_once(move || {
             if awaited.iter().all(|event| event.wait()) {
                 ending.1.advance(CL_RUNNING, now());
                 let panicked = |_| Err(anywarp::Error::new(anywarp::ErrorKind::Bug, "a command panicked"));
                 ending.finish(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked));
             }
             Ok(())
+        }));
+        self.hand_over()
+    }
+
+    /// Whether it needs nothing of the host around it, and so can share a submission.
+    fn is_plain(&self) -> bool {
+        self.awaited.is_empty() && self.mapped.is_empty() && !(self.queue.profiles() && self.wanted.is_some())
+    }
+
+    fn push(self, command: anywarp_runtime::Command, needed: impl Send + 'static) -> Result {
+        let ending = self.ending();
+        self.queue.inner.push_then(command, move |outcome| {
+            drop(needed);
+            ending.finish(outcome.map(|()| None))
         });
         self.hand_over()
+    }
+
+    pub fn copy(self, to: Region, from: Region) -> Result {
+        let command = self.using([&to, &from]);
+        if !command.is_plain() {
+            return command.run(move || to.copy_from(&from));
+        }
+        let copy = anywarp_runtime::Command::copy(&command.queue.context.device.inner, to, from);
+        command.push(copy, ())
     }
 
     /// `needed` is kept until the launch has run.
     pub fn launch(self, prepared: Prepared, needed: impl Send + 'static) -> Result {
         let is_timed = self.queue.profiles() && self.wanted.is_some();
-        if self.awaited.is_empty() && self.mapped.is_empty() && !is_timed {
-            let ending = self.ending();
-            self.queue.inner.submit(prepared, move |outcome| {
-                drop(needed);
-                ending.finish(outcome.map(|()| None))
-            });
-            return self.hand_over();
+        if self.is_plain() {
+            return self.push(prepared.into(), needed);
         }
         self.run_timed(move || {
             let _needed = needed;

@@ -25,6 +25,7 @@ mod merge_blocks;
 mod ordering;
 mod overruns;
 mod params;
+mod partial_groups;
 mod pipeline;
 mod recover_types;
 mod rewrite;

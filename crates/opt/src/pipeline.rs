@@ -11,6 +11,7 @@ use crate::isolate::isolate_doomed_lanes;
 use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
+use crate::partial_groups::allow_partial_groups;
 use crate::recover_types::{pair_params, retype};
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
@@ -83,6 +84,9 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
     module.share_header();
     verify(&module.kernel)?;
     let threads = module.kernel.threads();
+    if shape.has_partial_groups {
+        run_passes!(&mut module.kernel; allow_partial_groups()?);
+    }
     for function in module.all_mut() {
         fold_shape(function, shape, own_shared_bytes)?;
     }

@@ -1,5 +1,6 @@
 //! Fills in what a kernel's convention promises it for one launch.
 
+use crate::buffer::Memory;
 use crate::device::Backend;
 use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
@@ -9,41 +10,32 @@ use std::sync::Arc;
 /// The banks of a launch, and the memory that they point to.
 pub struct LaunchBanks {
     pub banks: Vec<Vec<u8>>,
-    trap: Option<Temporary>,
+    trap: Option<Buffer>,
     printer: Option<(Device, Arc<Printer>)>,
-    _copies: Vec<Temporary>,
+    _copies: Vec<Buffer>,
+    _grid_sync: Option<Buffer>,
 }
 
-enum Temporary {
-    /// Of its exact size, so that accesses to it are checked.
-    Checked(Buffer),
-    Scratch(anywarp_vulkan::Scratch),
+/// AMD's device library keeps the state of a barrier across workgroups in a structure of this size, with their number there.
+const GRID_SYNC_BYTES: usize = 48;
+const GRID_SYNC_GROUPS: u64 = 40;
+
+/// It holds anything at first.
+fn temporary(device: &Device, size: usize, label: &str) -> Result<Buffer> {
+    match device.backend() {
+        Backend::Vulkan(gpu, _) if device.guard().is_none() => Ok(Buffer::of(
+            Memory::Vulkan(anywarp_vulkan::Buffer::scratch(gpu, size as u64)?.into()),
+            size as u64,
+        )),
+        _ => device.alloc_labelled(size as u64, label),
+    }
 }
 
-impl Temporary {
-    fn new(device: &Device, size: usize, label: &str) -> Result<Self> {
-        Ok(match device.backend() {
-            Backend::Vulkan(gpu, _) if device.guard().is_none() => {
-                Temporary::Scratch(anywarp_vulkan::Scratch::new(gpu, size)?)
-            }
-            _ => Temporary::Checked(device.alloc_labelled(size as u64, label)?),
-        })
-    }
-
-    fn address(&self) -> u64 {
-        match self {
-            Temporary::Checked(buffer) => buffer.address(),
-            Temporary::Scratch(scratch) => scratch.address(),
-        }
-    }
-
-    fn write(&mut self, data: &[u8]) -> Result<()> {
-        match self {
-            Temporary::Checked(buffer) => return buffer.write(0, data),
-            Temporary::Scratch(scratch) => scratch.contents()[..data.len()].copy_from_slice(data),
-        }
-        Ok(())
-    }
+fn grid_sync(device: &Device, launch: &Launch) -> Result<Buffer> {
+    let state = device.alloc_labelled(GRID_SYNC_BYTES as u64, "the grid's barrier")?;
+    let groups = launch.grid.iter().fold(1u32, |product, &count| product.saturating_mul(count));
+    state.write(GRID_SYNC_GROUPS, &groups.to_le_bytes())?;
+    Ok(state)
 }
 
 fn extend(banks: &mut Vec<Vec<u8>>, bank: u32, bytes: u32) -> &mut Vec<u8> {
@@ -67,10 +59,23 @@ impl LaunchBanks {
             .rev()
             .for_each(|hidden| _ = extend(&mut banks, hidden.bank, hidden.offset + hidden.bytes));
 
-        let (mut trap, mut printer, mut copies) = (None, None, Vec::new());
+        let (mut trap, mut printer, mut copies, mut sync) = (None, None, Vec::new(), None);
         for &HiddenArgument { bank, offset, bytes, value } in &convention.hidden_arguments {
             let number = match value {
                 _ if value.is_address() && !wanted.contains(&value) => 0,
+                HiddenValue::Groups(axis) if let Some(threads) = launch.grid_threads => {
+                    (threads[axis as usize] / launch.workgroup[axis as usize]).into()
+                }
+                HiddenValue::GridThreads(axis) if let Some(threads) = launch.grid_threads => {
+                    threads[axis as usize].into()
+                }
+                HiddenValue::Remainder(axis) if let Some(threads) = launch.grid_threads => {
+                    (threads[axis as usize] % launch.workgroup[axis as usize]).into()
+                }
+                HiddenValue::GridSync if launch.is_cooperative => {
+                    sync.insert(grid_sync(device, launch)?).address()
+                }
+                HiddenValue::Heap => device.heap_address()?,
                 HiddenValue::Groups(axis) => launch.grid[axis as usize].into(),
                 HiddenValue::GridThreads(axis) => {
                     let threads = launch.grid[axis as usize].checked_mul(launch.workgroup[axis as usize]);
@@ -92,15 +97,15 @@ impl LaunchBanks {
                     }
                 },
                 HiddenValue::TrapAddress => {
-                    let word = trap.insert(Temporary::new(device, TRAP_BYTES, "the trap word")?);
-                    word.write(&[0; TRAP_BYTES]).map(|()| word.address())?
+                    let word = trap.insert(temporary(device, TRAP_BYTES, "the trap word")?);
+                    word.write(0, &[0; TRAP_BYTES]).map(|()| word.address())?
                 }
                 HiddenValue::HostCalls => printer.insert((device.clone(), device.printer()?)).1.address(),
                 HiddenValue::TextureTable => device.textures().address(device)?,
                 HiddenValue::GuardTable => device.guard().map_or(0, |guard| guard.address()),
                 HiddenValue::BankAddress(copied) => {
                     let size = extend(&mut banks, copied, 0).len().next_multiple_of(16);
-                    let copy = Temporary::new(
+                    let copy = temporary(
                         device,
                         size,
                         if copied == 0 { "the arguments" } else { "the dispatch packet" },
@@ -114,8 +119,14 @@ impl LaunchBanks {
             banks[bank as usize][offset as usize..][..bytes as usize]
                 .copy_from_slice(&u64::to_le_bytes(number)[..bytes as usize]);
         }
-        copies.iter_mut().try_for_each(|(bank, copy)| copy.write(&banks[*bank as usize]))?;
-        Ok(LaunchBanks { banks, trap, printer, _copies: copies.into_iter().map(|(_, copy)| copy).collect() })
+        copies.iter().try_for_each(|(bank, copy)| copy.write(0, &banks[*bank as usize]))?;
+        Ok(LaunchBanks {
+            banks,
+            trap,
+            printer,
+            _grid_sync: sync,
+            _copies: copies.into_iter().map(|(_, copy)| copy).collect(),
+        })
     }
 
     pub fn prints(&self) -> bool {
@@ -137,16 +148,14 @@ impl LaunchBanks {
         }
     }
 
-    /// Why and where the kernel gave up, if it did.
-    pub fn trap(&mut self, program: &Program) -> Result<Option<anywarp_ir::Error>> {
+    /// Why and where the kernel gave up, if it did. The next run starts afresh.
+    pub fn take_trap(&self, program: &Program) -> Result<Option<anywarp_ir::Error>> {
+        let Some(trap) = &self.trap else { return Ok(None) };
         let mut word = [0; 4];
-        match &mut self.trap {
-            Some(Temporary::Checked(buffer)) => buffer.read(0, &mut word)?,
-            Some(Temporary::Scratch(scratch)) => word.copy_from_slice(&scratch.contents()[..4]),
-            None => {}
-        }
+        trap.read(0, &mut word)?;
         let word = u32::from_le_bytes(word);
         let Some(origin) = (word & !TRAP_STACK_OVERFLOW).checked_sub(1) else { return Ok(None) };
+        trap.write(0, &[0; TRAP_BYTES])?;
         if let Some(overrun) = program.overrun_at(origin) {
             return Ok(Some(overrun));
         }

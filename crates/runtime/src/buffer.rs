@@ -2,11 +2,15 @@
 
 use crate::device::Backend;
 use crate::guard::Registration;
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, HostMemory, Result};
+use anywarp_vulkan::{CopyRegion, Engine, Recording};
 use std::ops::Range;
 use std::slice::from_ref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The CPU engine's fills copy this much at a time.
+const FILL_BYTES: usize = 16 << 10;
 
 /// Memory on a device, freed when dropped. A kernel is given its [`Buffer::address`].
 pub struct Buffer {
@@ -15,7 +19,7 @@ pub struct Buffer {
     _registration: Option<Registration>,
 }
 
-enum Memory {
+pub(crate) enum Memory {
     Cpu(anywarp_cpu::Buffer),
     Vulkan(Arc<anywarp_vulkan::Buffer>),
 }
@@ -60,11 +64,31 @@ impl Device {
         self.alloc_on_gpu(size, &next_label(), |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
     }
 
+    /// Lets kernels reach memory of this process. On a GPU its address may be another.
+    #[doc(hidden)]
+    pub fn import(&self, memory: HostMemory) -> Result<Buffer> {
+        let imported = match self.backend() {
+            Backend::Cpu(heap) => Memory::Cpu(memory.import_to_cpu(heap, "registered memory")),
+            Backend::Vulkan(..) if self.guard().is_some() => {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "accesses to the program's own memory cannot be guarded",
+                ));
+            }
+            Backend::Vulkan(gpu, _) => Memory::Vulkan(memory.import_to_gpu(gpu)?.into()),
+        };
+        Ok(Buffer::of(imported, memory.size()))
+    }
+
+    /// Memory for data on its way between the host and a queue, on a device that records copies.
+    pub(crate) fn staging(&self, size: u64) -> Result<Option<Buffer>> {
+        let (Backend::Vulkan(gpu, _), None) = (self.backend(), self.guard()) else { return Ok(None) };
+        Ok(Some(Buffer::of(Memory::Vulkan(anywarp_vulkan::Buffer::staging(gpu, size)?.into()), size)))
+    }
+
     pub(crate) fn alloc_labelled(&self, size: u64, label: &str) -> Result<Buffer> {
         match self.backend() {
-            Backend::Cpu(heap) => {
-                Ok(Buffer { memory: Memory::Cpu(heap.allocate(size, label)?), size, _registration: None })
-            }
+            Backend::Cpu(heap) => Ok(Buffer::of(Memory::Cpu(heap.allocate(size, label)?), size)),
             Backend::Vulkan(gpu, _) => {
                 self.alloc_on_gpu(size, label, |size| anywarp_vulkan::Buffer::new(gpu, size))
             }
@@ -78,7 +102,7 @@ impl Device {
         make: impl Fn(u64) -> anywarp_ir::Result<anywarp_vulkan::Buffer>,
     ) -> Result<Buffer> {
         let Some(guard) = self.guard() else {
-            return Ok(Buffer { memory: Memory::Vulkan(make(size)?.into()), size, _registration: None });
+            return Ok(Buffer::of(Memory::Vulkan(make(size)?.into()), size));
         };
         let registration = guard.allocate(size, label, make)?;
         Ok(Buffer {
@@ -89,7 +113,13 @@ impl Device {
     }
 }
 
-fn indices(range: &Range<u64>) -> Range<usize> {
+fn note_written(buffer: &anywarp_cpu::Buffer, rows: &[Range<u64>]) {
+    if let Some(ledger) = buffer.heap().ledger() {
+        ledger.write(buffer.address(), rows);
+    }
+}
+
+pub(crate) fn indices(range: &Range<u64>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
@@ -102,6 +132,14 @@ fn extent(ranges: &[Range<u64>]) -> Range<u64> {
 }
 
 impl Buffer {
+    pub(crate) fn of(memory: Memory, size: u64) -> Buffer {
+        Buffer { memory, size, _registration: None }
+    }
+
+    pub(crate) fn on_gpu(&self) -> Option<&anywarp_vulkan::Buffer> {
+        if let Memory::Vulkan(buffer) = &self.memory { Some(buffer) } else { None }
+    }
+
     /// The 64-bit address that kernels on this buffer's device use for its first byte.
     pub fn address(&self) -> u64 {
         match &self.memory {
@@ -180,12 +218,12 @@ impl Buffer {
     pub fn scatter(&self, rows: &[Range<u64>], mut data: &[u8]) -> Result<()> {
         self.check(rows, data.len())?;
         match &self.memory {
-            Memory::Cpu(buffer) => buffer.with_contents(|contents| {
-                buffer.heap().ledger().inspect(|ledger| ledger.write(buffer.address(), rows));
-                for row in rows.iter().map(indices) {
-                    contents[row.clone()].copy_from_slice(data.split_off(..row.len()).unwrap_or_default());
+            Memory::Cpu(buffer) => {
+                note_written(buffer, rows);
+                for row in rows {
+                    buffer.write(row.start, data.split_off(..indices(row).len()).unwrap_or_default());
                 }
-            }),
+            }
             Memory::Vulkan(buffer) => buffer.write(rows, data)?,
         }
         Ok(())
@@ -195,11 +233,11 @@ impl Buffer {
     pub fn gather(&self, rows: &[Range<u64>], mut data: &mut [u8]) -> Result<()> {
         self.check(rows, data.len())?;
         match &self.memory {
-            Memory::Cpu(buffer) => buffer.with_contents(|contents| {
-                for row in rows.iter().map(indices) {
-                    data.split_off_mut(..row.len()).unwrap_or_default().copy_from_slice(&contents[row]);
+            Memory::Cpu(buffer) => {
+                for row in rows {
+                    buffer.read(row.start, data.split_off_mut(..indices(row).len()).unwrap_or_default());
                 }
-            }),
+            }
             Memory::Vulkan(buffer) => buffer.read(rows, data)?,
         }
         Ok(())
@@ -213,11 +251,25 @@ impl Buffer {
         let may_overlap = std::ptr::eq(self, source) && anywarp_ir::overlap(&to, &from);
         let match_up =
             rows.iter().map(|row| indices(row).len()).eq(source_rows.iter().map(|row| indices(row).len()));
+        let is_direct = size > 0 && match_up && !may_overlap;
+        let pairs = rows.iter().zip(source_rows);
         match (&self.memory, &source.memory) {
-            (Memory::Vulkan(to), Memory::Vulkan(from))
-                if size > 0 && match_up && !may_overlap && Arc::ptr_eq(&to.gpu, &from.gpu) =>
-            {
-                Ok(to.copy_from(rows, from, source_rows)?)
+            (Memory::Cpu(to), Memory::Cpu(from)) if is_direct => {
+                note_written(to, rows);
+                pairs.for_each(|(row, source)| {
+                    to.copy_from(row.start, from, source.start, indices(row).len())
+                });
+                Ok(())
+            }
+            (Memory::Vulkan(to), Memory::Vulkan(from)) if is_direct && Arc::ptr_eq(&to.gpu, &from.gpu) => {
+                let region = |(row, source): (&Range<u64>, &Range<u64>)| CopyRegion {
+                    to: row.start,
+                    from: source.start,
+                    size: row.end - row.start,
+                };
+                let mut recording = Recording::new(&to.gpu, Engine::Transfer)?;
+                recording.copy(to, from, pairs.map(region));
+                Ok(recording.run(None)?)
             }
             _ => {
                 let mut data = vec![0; size];
@@ -232,8 +284,22 @@ impl Buffer {
     pub fn fill(&self, rows: &[Range<u64>], pattern: [u8; 4]) -> Result<()> {
         let size = self.total(rows)?;
         match (&self.memory, rows) {
-            (Memory::Vulkan(buffer), [row]) if size > 0 && (row.start | row.end) % 4 == 0 => {
-                Ok(buffer.fill(row.start, size as u64, u32::from_le_bytes(pattern))?)
+            (Memory::Vulkan(buffer), [row])
+                if size > 0 && (buffer.address() | row.start | row.end) % 4 == 0 =>
+            {
+                let mut recording = Recording::new(&buffer.gpu, Engine::Transfer)?;
+                recording.fill(buffer, row.clone(), u32::from_le_bytes(pattern));
+                Ok(recording.run(None)?)
+            }
+            (Memory::Cpu(buffer), _) => {
+                note_written(buffer, rows);
+                let run = pattern.repeat(size.min(FILL_BYTES).div_ceil(4));
+                for row in rows {
+                    for start in row.clone().step_by(FILL_BYTES) {
+                        buffer.write(start, &run[..run.len().min((row.end - start) as usize)]);
+                    }
+                }
+                Ok(())
             }
             _ => self.scatter(rows, &pattern.repeat(size.div_ceil(4))[..size]),
         }

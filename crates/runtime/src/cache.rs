@@ -76,6 +76,15 @@ impl CacheEntry {
         Ok(made)
     }
 
+    /// [`CacheEntry::get_or_make`] for plain bytes.
+    pub(crate) fn bytes_or_make<E>(
+        entry: Option<Self>,
+        make: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
+        let Some(entry) = entry else { return make() };
+        entry.read().map_or_else(|| make().inspect(|made| _ = entry.write(made)), Ok)
+    }
+
     fn seal(&self, contents: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(&self.name).chain_update(contents).finalize().into()
     }

@@ -3,14 +3,15 @@
 use crate::finding::{Finding, Findings};
 use crate::guard::Guard;
 use crate::image::TextureTable;
+use crate::movers::Movers;
 use crate::printf::{PrintHandler, Printer, print_to_standard_streams};
-use crate::{Error, ErrorKind, Result, probe};
-
+use crate::{Buffer, Error, ErrorKind, Result, probe};
+use anywarp_ir::lock;
 use anywarp_lower::Exactness;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Adapter, Gpu, adapters};
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Names the device for [`Device::open_default`].
 pub const DEVICE_VARIABLE: &str = "ANYWARP_DEVICE";
@@ -35,6 +36,9 @@ struct Shared {
     textures: Mutex<TextureTable>,
     printer: OnceLock<Result<Arc<Printer>>>,
     print_handler: OnceLock<PrintHandler>,
+    /// What the program wants `malloc` to be able to hand out, and the memory for that once a kernel has needed it.
+    heap: Mutex<(u64, Option<Buffer>)>,
+    movers: Movers,
 }
 
 #[derive(Clone)]
@@ -198,18 +202,18 @@ impl Device {
     }
 
     fn set_exactness(&self, exactness: Exactness) {
-        *self.0.exactness.lock().unwrap_or_else(PoisonError::into_inner) = exactness;
+        *lock(&self.0.exactness) = exactness;
     }
 
     /// For a launch that does not ask to be exact.
     pub(crate) fn exactness(&self) -> Exactness {
-        *self.0.exactness.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.0.exactness)
     }
 
     /// Sends notices to `handler` instead of standard error. A notice tells of a result that may
     /// differ from the guest's, and each is given once.
     pub fn on_notice(&self, handler: impl Fn(&str) + Send + Sync + 'static) {
-        self.0.notices.lock().unwrap_or_else(PoisonError::into_inner).handler = Some(Arc::new(handler));
+        lock(&self.0.notices).handler = Some(Arc::new(handler));
     }
 
     /// Sends the bugs that the `check` device finds to `handler` instead of standard error. Each site is reported
@@ -223,7 +227,7 @@ impl Device {
     }
 
     pub(crate) fn notify(&self, notice: String) {
-        let mut notices = self.0.notices.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut notices = lock(&self.0.notices);
         let (is_new, handler) = (notices.seen.insert(notice.clone()), notices.handler.clone());
         drop(notices);
         match handler {
@@ -247,8 +251,26 @@ impl Device {
         self.0.printer.get_or_init(|| Printer::new(self).map(Arc::new)).clone()
     }
 
+    /// Has no effect once a kernel has used the heap.
+    #[doc(hidden)]
+    pub fn set_heap_limit(&self, bytes: u64) {
+        lock(&self.0.heap).0 = bytes;
+    }
+
+    pub(crate) fn heap_address(&self) -> Result<u64> {
+        let (limit, heap) = &mut *lock(&self.0.heap);
+        match heap {
+            Some(heap) => Ok(heap.address()),
+            None => Ok(heap.insert(crate::heap::new_heap(self, *limit)?).address()),
+        }
+    }
+
+    pub(crate) fn movers(&self) -> &Movers {
+        &self.0.movers
+    }
+
     pub(crate) fn textures(&self) -> MutexGuard<'_, TextureTable> {
-        self.0.textures.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.textures)
     }
 
     pub(crate) fn backend(&self) -> &Backend {
@@ -267,6 +289,8 @@ impl Device {
             textures: Mutex::default(),
             printer: OnceLock::new(),
             print_handler: OnceLock::new(),
+            heap: Mutex::default(),
+            movers: Movers::default(),
         }))
     }
 
@@ -353,8 +377,8 @@ pub fn cpu_heap(device: &Device) -> Option<&Arc<anywarp_cpu::Heap>> {
     if let Backend::Cpu(heap) = device.backend() { Some(heap) } else { None }
 }
 
-pub fn gpu_memory_bytes(device: &Device) -> Option<u64> {
-    if let Backend::Vulkan(gpu, _) = device.backend() { Some(gpu.memory_bytes()) } else { None }
+pub fn gpu(device: &Device) -> Option<&Gpu> {
+    if let Backend::Vulkan(gpu, _) = device.backend() { Some(gpu) } else { None }
 }
 
 /// What a Vulkan device was found to offer.

@@ -1,11 +1,12 @@
 //! Reading files of a bounded size, and writing results so that a failure leaves nothing half done.
 
 use crate::{Error, ErrorKind, Result};
+use anywarp_ir::lock;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// The largest module, and the largest text file.
 pub const MAX_MODULE_FILE_BYTES: u64 = 1 << 30;
@@ -48,7 +49,7 @@ fn read_rest(file: File, path: &Path, mut bytes: Vec<u8>, most: u64) -> Result<V
 /// The temporary files of all writes under way. Files are made, moved in and removed only under this lock.
 fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
     static FILES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    FILES.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&FILES)
 }
 
 /// Temporary files, each with its place. Those that are left are removed when it is dropped.

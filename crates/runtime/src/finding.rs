@@ -1,9 +1,10 @@
 //! The bugs that the `check` device finds, in words for the user.
 
 use crate::Program;
+use anywarp_ir::lock;
 use std::collections::HashSet;
 use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use anywarp_check::FindingKind;
 
@@ -67,7 +68,7 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub fn set_handler(&self, handler: Arc<Handler>) {
-        *self.handler.lock().unwrap_or_else(PoisonError::into_inner) = Some(handler);
+        *lock(&self.handler) = Some(handler);
     }
 
     pub fn report(&self, program: &Program, found: anywarp_check::Finding) {
@@ -85,7 +86,7 @@ impl Findings {
             summary: found.summary,
             witnesses: found.parties.iter().map(witness).collect(),
         };
-        let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reported = lock(&self.reported);
         let known = reported.len();
         let site =
             |witness: &Witness| (kind, (finding.kernel.clone(), witness.offset, witness.instruction.clone()));
@@ -93,7 +94,7 @@ impl Findings {
         let is_new = reported.len() > known;
         drop(reported);
         if is_new {
-            let handler = self.handler.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let handler = lock(&self.handler).clone();
             handler.as_deref().unwrap_or(&announce)(&finding);
         }
     }

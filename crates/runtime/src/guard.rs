@@ -2,6 +2,7 @@
 
 use crate::gpu_kernel::GpuKernel;
 use anywarp_check::{Finding, Party, Quarantine};
+use anywarp_ir::lock;
 use anywarp_lower::guard_table::*;
 
 use anywarp_ir::{Allocation, Dispatch, Fault, Function, Result, Space};
@@ -10,12 +11,11 @@ use anywarp_lower::guard_accesses;
 use anywarp_spirv::Profile;
 use anywarp_vulkan::{Buffer, Gpu};
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// Follows each allocation, so that no two touch one page.
 const PADDING: u64 = 1 << PAGE_BITS;
-/// Fewer than on the CPU, since some drivers allow only 4096 allocations in all.
-const MAX_FREED_ALLOCATIONS: usize = 256;
+const MAX_FREED_ALLOCATIONS: usize = 4096;
 const MAX_FREED_BYTES: u64 = 256 << 20;
 
 /// The allocations of one device.
@@ -80,7 +80,7 @@ impl Guard {
     /// Sets the entry of each page that the allocation touches.
     fn enter(&self, allocation: &Allocation, is_live: bool) -> Result<()> {
         let &Allocation { address, size, .. } = allocation;
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         if is_live {
             state.allocations.insert(address, allocation.clone());
         } else {
@@ -113,12 +113,12 @@ impl Guard {
 
     /// Calls `launch`, and gives the report that it leaves.
     fn watch(&self, launch: impl FnOnce() -> Result<()>) -> Result<[u8; REPORT_BYTES as usize]> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&self.turn);
         launch()?;
         let mut report = [0; REPORT_BYTES as usize];
         self.table.read(std::slice::from_ref(&(REPORT.into()..TABLE_BYTES.into())), &mut report)?;
         if report.iter().any(|&byte| byte != 0) {
-            self.table.fill(REPORT.into(), REPORT_BYTES.into(), 0)?;
+            write(&self.table, REPORT.into(), &[0; REPORT_BYTES as usize])?;
         }
         Ok(report)
     }
@@ -178,7 +178,7 @@ impl GuardedKernel {
             outcome => return (outcome.map(drop), Vec::new()),
         };
         let capacity = if fault.space == Space::Shared { self.shared_bytes } else { self.local_bytes };
-        let state = self.guard.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = lock(&self.guard.state);
         (
             Err(fault.report(capacity, state.allocations.values())),
             Vec::from_iter(self.guard.use_after_free(&fault)),

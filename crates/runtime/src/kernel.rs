@@ -1,22 +1,23 @@
 //! Compiling a kernel for a device, and launching it.
 
 use crate::assumed_sizes::assumed_sizes;
-use crate::banks::LaunchBanks;
 use crate::device::Backend;
-use crate::finding::{FindingKind, count_finding};
 use crate::gpu_kernel::GpuKernel;
 use crate::guard::GuardedKernel;
+use crate::progress::translating;
 use crate::translation::translate;
-use crate::{Device, Launch, Program};
+use crate::{Device, Launch, Prepared, Program};
 use anywarp_devicelib::sampler::modes_of;
-use anywarp_ir::{Dispatch, ErrorKind, HiddenValue, KnownWords, MAX_SHARED_BYTES, Result, Shape};
+use anywarp_ir::lock;
+use anywarp_ir::{HiddenValue, MAX_SHARED_BYTES, Result, Shape};
 use anywarp_lower::Exactness;
 use anywarp_lower::GUARD_TABLE;
 use anywarp_opt::{MOST_ALIGNMENT, wanted_addresses};
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 /// Unless it is empty, each launch is named on standard error.
 const LOG_VARIABLE: &str = "ANYWARP_LOG_LAUNCHES";
@@ -25,11 +26,15 @@ const LOG_VARIABLE: &str = "ANYWARP_LOG_LAUNCHES";
 pub struct Kernel {
     device: Device,
     program: Arc<Program>,
-    compiled: Mutex<HashMap<Key, Arc<Variant>>>,
+    variants: Mutex<HashMap<Key, Arc<Variant>>>,
+    /// Held while a variant is compiled, so that none is compiled twice.
+    compiling: Mutex<()>,
+    /// Whether a thread of the pool of compilers has been given one of its launches.
+    is_claimed: AtomicBool,
 }
 
-/// The workgroup's size, the most extra shared memory, the exactness of its floats, and the modes of its textures.
-type Key = ([u32; 3], u32, Exactness, Vec<(u32, KnownWords)>);
+/// A shape without its alignments, and the exactness of its floats.
+type Key = (Shape, Exactness);
 
 /// Past this many variants, a kernel reads its textures' modes as it runs.
 const MAX_TEXTURE_VARIANTS: usize = 16;
@@ -41,33 +46,20 @@ const CPU_SHARED_STEP: u32 = 64 << 10;
 /// Passes may need this much shared memory of their own.
 const SPARE_SHARED_BYTES: u32 = 16;
 
-struct Variant {
-    compiled: Compiled,
+pub(crate) struct Variant {
+    pub compiled: Compiled,
     /// What it assumes of its pointers. A launch with less replaces it, so these only ever fall.
     alignments: Vec<u32>,
     /// The addresses that it must be supplied with.
-    wanted: Vec<HiddenValue>,
-    extra_shared_bytes: u32,
+    pub wanted: Vec<HiddenValue>,
+    pub extra_shared_bytes: u32,
 }
 
-enum Compiled {
+pub(crate) enum Compiled {
     Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
     Checked(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, anywarp_check::Sites),
     Vulkan(GpuKernel),
     Guarded(GuardedKernel),
-}
-
-/// A launch that is checked and compiled.
-pub struct Prepared {
-    device: Device,
-    program: Arc<Program>,
-    variant: Arc<Variant>,
-    banks: LaunchBanks,
-    grid: [u32; 3],
-    timeout: Option<Duration>,
-    absent_shared_bytes: u32,
-    /// Whether it may run beside all launches back to the last that may not, that one included.
-    pub overlaps: bool,
 }
 
 pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
@@ -76,7 +68,13 @@ pub fn load_kernel(device: &Device, program: Arc<Program>) -> Kernel {
         Backend::Vulkan(..) if device.is_checking() => program.with_hidden_argument(GUARD_TABLE).into(),
         Backend::Vulkan(..) => program.trapping_overruns(),
     };
-    Kernel { device: device.clone(), program, compiled: Mutex::default() }
+    Kernel {
+        device: device.clone(),
+        program,
+        variants: Mutex::default(),
+        compiling: Mutex::default(),
+        is_claimed: false.into(),
+    }
 }
 
 impl Kernel {
@@ -102,19 +100,35 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
-        let variant = self.program.explain(self.compile(launch))?;
+        if let Some(prepared) = self.prepare_if_compiled(launch)? {
+            return Ok(prepared);
+        }
+        let _alone = lock(&self.compiling);
+        let variant = self.find(launch).or_else(|(key, alignments)| {
+            translating(&self.program.header().name, || {
+                self.program.explain(self.compile(key, alignments, launch))
+            })
+        })?;
+        self.prepare_with(variant, launch)
+    }
+
+    pub(crate) fn prepare_if_compiled(&self, launch: &Launch) -> crate::Result<Option<Prepared>> {
+        self.program.explain(self.program.check(launch.workgroup, launch.shared_bytes))?;
+        self.find(launch).ok().map(|variant| self.prepare_with(variant, launch)).transpose()
+    }
+
+    fn prepare_with(&self, variant: Arc<Variant>, launch: &Launch) -> crate::Result<Prepared> {
         self.log(launch);
-        let banks = LaunchBanks::new(&self.device, &self.program, launch, &variant.wanted)?;
-        Ok(Prepared {
-            device: self.device.clone(),
-            program: self.program.clone(),
-            absent_shared_bytes: variant.extra_shared_bytes - launch.shared_bytes,
-            variant,
-            banks,
-            grid: launch.grid,
-            timeout: launch.timeout,
-            overlaps: false,
-        })
+        Prepared::new(&self.device, &self.program, variant, launch)
+    }
+
+    /// Says whether nobody else had. One launch at a time is enough to compile ahead, since the next mostly has its shape.
+    pub(crate) fn claim_compiling(&self) -> bool {
+        !self.is_claimed.swap(true, SeqCst)
+    }
+
+    pub(crate) fn release_compiling(&self) {
+        self.is_claimed.store(false, SeqCst);
     }
 
     fn log(&self, Launch { grid, workgroup, .. }: &Launch) {
@@ -143,7 +157,8 @@ impl Kernel {
         bytes.checked_next_multiple_of(step).unwrap_or(bytes).min(room).max(bytes)
     }
 
-    fn compile(&self, launch: &Launch) -> Result<Arc<Variant>> {
+    /// The variant that can run a launch, or else the key and the alignments of one that could.
+    fn find(&self, launch: &Launch) -> std::result::Result<Arc<Variant>, (Key, Vec<u32>)> {
         let (convention, arguments) =
             (&self.program.header().convention, launch.banks.get(&0).map_or(&[][..], Vec::as_slice));
         let low_zeros = |&offset: &u32| {
@@ -160,12 +175,16 @@ impl Kernel {
             convention.pointers.iter().filter(|_| convention.has_images).filter_map(texture).collect();
         let exactness = if launch.exact { Exactness::Exact } else { self.device.exactness() };
         let extra_shared_bytes = self.shared_capacity(launch.shared_bytes);
-        let mut key = (launch.workgroup, extra_shared_bytes, exactness, textures);
-        let mut cache = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if cache.len() >= MAX_TEXTURE_VARIANTS && !cache.contains_key(&key) {
-            key.3 = Vec::new();
+        let has_partial_groups = launch.grid_threads.is_some();
+        let mut key = (
+            Shape { extra_shared_bytes, textures, has_partial_groups, ..Shape::new(launch.workgroup) },
+            exactness,
+        );
+        let variants = lock(&self.variants);
+        if variants.len() >= MAX_TEXTURE_VARIANTS && !variants.contains_key(&key) {
+            key.0.textures = Vec::new();
         }
-        if let Some(variant) = cache.get(&key) {
+        if let Some(variant) = variants.get(&key) {
             alignments
                 .iter_mut()
                 .zip(&variant.alignments)
@@ -174,11 +193,15 @@ impl Kernel {
                 return Ok(variant.clone());
             }
         }
+        Err((key, alignments))
+    }
+
+    fn compile(&self, key: Key, alignments: Vec<u32>, launch: &Launch) -> Result<Arc<Variant>> {
         let assumed =
             assumed_sizes(self.program.header(), launch.shared_bytes).into_iter().map(|size| size.note());
         self.program.notes.iter().cloned().chain(assumed).for_each(|note| self.device.notify(note));
-        let shape =
-            Shape { workgroup: launch.workgroup, extra_shared_bytes, alignments, textures: key.3.clone() };
+        let (shape, exactness) = (Shape { alignments, ..key.0.clone() }, key.1);
+        let extra_shared_bytes = shape.extra_shared_bytes;
         let (compiled, wanted) = match (self.device.backend(), self.device.guard()) {
             (Backend::Cpu(heap), _) => {
                 let mut function = self.program.specialized(&shape)?;
@@ -204,7 +227,7 @@ impl Kernel {
         };
         let variant =
             Arc::new(Variant { compiled, alignments: shape.alignments, wanted, extra_shared_bytes });
-        cache.insert(key, variant.clone());
+        lock(&self.variants).insert(key, variant.clone());
         Ok(variant)
     }
 }
@@ -212,89 +235,5 @@ impl Kernel {
 impl std::fmt::Debug for Kernel {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "Kernel({} on {})", self.program.header().name, self.device.info().name)
-    }
-}
-
-impl Prepared {
-    /// Its time limit starts now.
-    fn dispatch(&self) -> Dispatch<'_> {
-        let deadline = self.timeout.and_then(|limit| Instant::now().checked_add(limit));
-        Dispatch {
-            grid: self.grid,
-            banks: &self.banks.banks,
-            deadline,
-            absent_shared_bytes: self.absent_shared_bytes,
-        }
-    }
-
-    /// Calls `run`, and then looks at what the kernel left for the host.
-    fn finish<R>(mut self, run: impl FnOnce(&Self) -> Result<R>) -> crate::Result<R> {
-        let result = self.program.explain(self.banks.printing(&self.program, || run(&self))?)?;
-        let Some(trap) = self.banks.trap(&self.program)? else { return Ok(result) };
-        if self.device.is_checking() {
-            count_finding();
-        }
-        self.program.explain(Err(trap))
-    }
-
-    fn run_once(&self) -> Result<()> {
-        match &self.variant.compiled {
-            Compiled::Cpu(heap, program) => program.run(heap, &self.dispatch()),
-            Compiled::Checked(heap, program, sites) => {
-                self.report(program.run_checked(heap, &self.dispatch(), sites))
-            }
-            Compiled::Vulkan(kernel) => kernel.run(&self.dispatch()),
-            Compiled::Guarded(kernel) => self.report(kernel.run(&self.dispatch())),
-        }
-    }
-
-    /// A fault counts as a finding, unless one already explains it. The caller gets its text, as the launch's error.
-    fn report(&self, (outcome, findings): (Result<()>, Vec<anywarp_check::Finding>)) -> Result<()> {
-        let is_explained = findings.iter().any(|finding| finding.kind == FindingKind::UseAfterFree);
-        findings.into_iter().for_each(|finding| self.device.findings().report(&self.program, finding));
-        if !is_explained && outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Fault) {
-            count_finding();
-        }
-        outcome
-    }
-
-    pub fn run(self) -> crate::Result<()> {
-        self.finish(Self::run_once)
-    }
-
-    pub fn time(self, count: u32) -> crate::Result<Vec<Duration>> {
-        self.finish(|this| match &this.variant.compiled {
-            Compiled::Vulkan(kernel) => kernel.time(&this.dispatch(), count, this.timeout),
-            _ => (0..count)
-                .map(|_| Instant::now())
-                .map(|start| this.run_once().map(|()| start.elapsed()))
-                .collect(),
-        })
-    }
-
-    /// Its kernel, if it needs nothing of the host between it and the next launch.
-    fn sharing_a_submission(&self) -> Option<&GpuKernel> {
-        let Compiled::Vulkan(kernel) = &self.variant.compiled else { return None };
-        (kernel.shader.local_bytes == 0 && self.timeout.is_none() && !self.banks.prints()).then_some(kernel)
-    }
-
-    /// Runs launches for one device in order, and gives `report` the outcomes of each submission.
-    pub fn run_all(launches: Vec<Prepared>, mut report: impl FnMut(Vec<crate::Result<()>>)) {
-        let mut rest = launches.into_iter();
-        loop {
-            let together: Vec<_> = rest
-                .as_slice()
-                .iter()
-                .map_while(|next| Some((next.sharing_a_submission()?, next.dispatch(), next.overlaps)))
-                .collect();
-            let (count, outcome) =
-                (together.len(), GpuKernel::run_together(&together).map_err(crate::Error::from));
-            let finish = |done: Prepared| outcome.clone().and_then(|()| done.finish(|_| Ok(())));
-            if count > 0 {
-                report(rest.by_ref().take(count).map(finish).collect());
-            }
-            let Some(alone) = rest.next() else { return };
-            report(vec![alone.run()]);
-        }
     }
 }

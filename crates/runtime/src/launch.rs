@@ -19,6 +19,9 @@ pub struct Launch {
     pub(crate) exact: bool,
     /// The address of a recorded copy of the module's variables.
     pub(crate) variables: Option<u64>,
+    /// The size of a grid that ends in partial workgroups.
+    pub(crate) grid_threads: Option<[u32; 3]>,
+    pub(crate) is_cooperative: bool,
 }
 
 impl Launch {
@@ -32,6 +35,8 @@ impl Launch {
             timeout: None,
             exact: false,
             variables: None,
+            grid_threads: None,
+            is_cooperative: false,
         }
     }
 
@@ -63,6 +68,25 @@ impl Launch {
     /// product's sums, at a cost in speed. This overrides [`Device::allow_fast_denormals`](crate::Device::allow_fast_denormals).
     pub fn exact(self, exact: bool) -> Self {
         Launch { exact, ..self }
+    }
+
+    /// Ends the grid after this many threads, which lie in its last workgroups.
+    #[doc(hidden)]
+    pub fn grid_threads(self, threads: [u32; 3]) -> Self {
+        let is_partial = (0..3).any(|axis| !threads[axis].is_multiple_of(self.workgroup[axis]));
+        Launch { grid_threads: is_partial.then_some(threads), ..self }
+    }
+
+    /// Gives the kernel the state of a barrier across its workgroups, which the caller knows to run all at once.
+    #[doc(hidden)]
+    pub fn cooperative(self, is_cooperative: bool) -> Self {
+        Launch { is_cooperative, ..self }
+    }
+
+    /// Whether a capture can say all of it.
+    #[doc(hidden)]
+    pub fn can_be_captured(&self) -> bool {
+        self.grid_threads.is_none() && !self.is_cooperative
     }
 
     /// Checks the grid and the banks, and lists the banks from 0.

@@ -13,14 +13,21 @@ mod files;
 mod finding;
 mod gpu_kernel;
 mod guard;
+mod heap;
+mod host_memory;
 mod image;
 mod kernel;
 mod launch;
+mod movers;
 mod near_miss;
+mod prepared;
 mod printf;
 mod probe;
 mod program;
+mod progress;
 mod queue;
+pub mod region;
+mod reservation;
 mod translation;
 mod variables;
 
@@ -28,22 +35,26 @@ pub use buffer::Buffer;
 pub use cache::{CacheEntry, Digest, cache_folder, digest};
 pub use capture::{Allocations, CAPTURE_VARIABLE, Capture, Replay, allocation_file, record};
 pub use device::{
-    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap,
-    gpu_memory_bytes, open_adapter, profile, with_profile,
+    CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap, gpu,
+    open_adapter, profile, with_profile,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use files::{
     MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, read_file_by_start, write_files,
 };
 pub use finding::{FINDINGS_VARIABLE, Finding, FindingKind, Witness, announce};
+pub use host_memory::HostMemory;
 pub use image::{
     Channel, ChannelOrder, Edge, Extent, Filter, Format, Image, MAX_BUFFER_TEXELS, MAX_SIDE, MAX_SLICES,
     Sampler, Texture,
 };
-pub use kernel::{Kernel, Prepared, load_kernel};
+pub use kernel::{Kernel, load_kernel};
 pub use launch::Launch;
 pub use near_miss::near_miss;
+pub use prepared::Prepared;
 pub use printf::format::message as format_message;
 pub use program::{Header, Program};
-pub use queue::{Queue, QueueEvent, Ticket};
+pub use queue::{Command, Queue, QueueEvent, Ticket, run_launches};
+#[cfg(target_os = "linux")]
+pub use reservation::{PAGE_BYTES, Pages, Reservation};
 pub use variables::Variables;

@@ -2,6 +2,7 @@
 
 use crate::assumed_sizes::assumed_sizes;
 use crate::cache::{BUILD, Digest, digest};
+use crate::progress::translating;
 use crate::{CacheEntry, Error, Result, Variables};
 use anywarp_ir::{Convention, Function, HiddenArgument, Module, Op, Shape, Space, Stage, TrapReason};
 use std::sync::{Arc, OnceLock};
@@ -46,6 +47,7 @@ impl Header {
 
 /// A kernel's optimised IR, which is only made when it is needed.
 struct Code {
+    name: String,
     module: OnceLock<anywarp_ir::Result<Module>>,
     lift: Box<Lift>,
     describe: Box<Describe>,
@@ -60,7 +62,10 @@ fn optimized(module: Module) -> anywarp_ir::Result<Module> {
 
 impl Code {
     fn module(&self) -> anywarp_ir::Result<&Module> {
-        self.module.get_or_init(|| optimized((self.lift)()?)).as_ref().map_err(Clone::clone)
+        self.module
+            .get_or_init(|| translating(&self.name, || optimized((self.lift)()?)))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
@@ -80,16 +85,17 @@ impl Program {
     pub fn new(module: impl Into<Module>, describe: Box<Describe>) -> anywarp_ir::Result<Self> {
         let module = Ok(optimized(module.into())?).into();
         let lift = Box::new(|| Err(anywarp_ir::Error::bug("a kernel was lifted twice")));
-        Self::of(Code { module, lift, describe, source: None })
+        Self::of(Code { name: String::new(), module, lift, describe, source: None })
     }
 
     /// `source` is a digest of all that `lift` reads. With one, `lift` only runs for what the cache does not have.
     pub fn lazy(
+        name: &str,
         source: Option<Digest>,
         lift: Box<Lift>,
         describe: Box<Describe>,
     ) -> anywarp_ir::Result<Self> {
-        Self::of(Code { module: OnceLock::new(), lift, describe, source })
+        Self::of(Code { name: name.to_owned(), module: OnceLock::new(), lift, describe, source })
     }
 
     fn of(code: Code) -> anywarp_ir::Result<Self> {
@@ -130,6 +136,13 @@ impl Program {
         }
     }
 
+    pub fn refuse_bindings(&self) -> Result<()> {
+        let refusal = |reason| {
+            anywarp_ir::Error::unsupported(format!("{reason}, so it can only be translated with bindings"))
+        };
+        self.explain(self.needs_renderer().map_or(Ok(()), |reason| Err(refusal(reason))))
+    }
+
     /// The same kernel with its textures and images on the software sampler.
     pub fn with_software_sampler(&self) -> anywarp_ir::Result<Program> {
         let (lifted, described) = (self.code.clone(), self.code.clone());
@@ -139,8 +152,12 @@ impl Program {
             Ok(module)
         };
         let source = self.code.source.map(|source| digest(&[&source, b"with the software sampler"]));
-        let program =
-            Program::lazy(source, Box::new(lift), Box::new(move |offset| (described.describe)(offset)))?;
+        let program = Program::lazy(
+            &self.header.name,
+            source,
+            Box::new(lift),
+            Box::new(move |offset| (described.describe)(offset)),
+        )?;
         Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
     }
 

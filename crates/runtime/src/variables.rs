@@ -2,7 +2,8 @@
 
 use crate::{Buffer, Device, Result};
 use anywarp_ir::ModuleImage;
-use std::sync::{Arc, Mutex, PoisonError};
+use anywarp_ir::lock;
+use std::sync::{Arc, Mutex};
 
 pub struct Variables {
     pub(crate) image: Arc<ModuleImage>,
@@ -16,7 +17,7 @@ impl Variables {
 
     /// Uploads them on first use.
     pub fn on(&self, device: &Device) -> Result<Arc<Buffer>> {
-        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut copies = lock(&self.copies);
         if let Some((_, copy)) = copies.iter().find(|(owner, _)| owner.is(device)) {
             return Ok(copy.clone());
         }

@@ -30,6 +30,8 @@ pub struct Shader {
     pub subgroup_size: Option<u32>,
     /// The bytes of [`Parameter::LocalMemory`] that each workgroup of a dispatch needs.
     pub local_bytes: u64,
+    /// The same for [`Parameter::SharedMemory`].
+    pub shared_bytes: u64,
 }
 
 /// `function` has been through [`specialize`].
@@ -40,8 +42,12 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
     // A shader for any device computes its own zero, and spares its user a push constant.
     let needs_zero = has_floats && !profile.is_portable();
-    let reserved = usize::from(needs_zero) + if has_large_locals { LOCAL_PARAMETERS } else { 0 };
-    let mut parameters = bind_constants(function, profile.max_parameter_words - reserved);
+    let has_large_shared = function.shared_bytes > profile.max_shared_bytes;
+    let reserved = usize::from(needs_zero)
+        + usize::from(has_large_locals) * LOCAL_PARAMETERS
+        + usize::from(has_large_shared) * SHARED_PARAMETERS;
+    let mut parameters = bind_constants(function, profile.max_parameter_words.saturating_sub(reserved));
+    let shared_bytes = if has_large_shared { move_shared_to_global(function, &mut parameters) } else { 0 };
     let zero = if needs_zero { OpaqueZero::Parameter(parameters.len() as u32) } else { OpaqueZero::Computed };
     parameters.extend(needs_zero.then_some(Parameter::ZERO));
     let memory =
@@ -71,6 +77,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
         threads: function.threads(),
         subgroup_size,
         local_bytes,
+        shared_bytes,
     })
 }
 

@@ -10,6 +10,9 @@ use std::ffi::CStr;
 /// Vulkan states no limit. NVIDIA's driver 580 compiles 10 KiB, and fails on 20.
 const MAX_LOCAL_BYTES: u32 = 10 << 10;
 
+/// As many as ROCm gives a process.
+const MAX_COMPUTE_QUEUES: u32 = 4;
+
 /// No structure here points to another, outside [`Features::with_chain`].
 #[derive(Default)]
 pub(crate) struct Features {
@@ -17,7 +20,11 @@ pub(crate) struct Features {
     properties_1_1: vk::PhysicalDeviceVulkan11Properties<'static>,
     pub properties_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
     pub subgroup_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
-    pub compute_family: Option<(u32, vk::QueueFamilyProperties)>,
+    /// The queue family for kernels, and then any for transfers. Each counts only the queues that are opened.
+    pub families: Vec<(u32, vk::QueueFamilyProperties)>,
+    /// NVIDIA's multiprocessors, or pairs of AMD's compute units.
+    pub units: Option<u32>,
+    host_imports: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT<'static>,
     /// Those of [`OPTIONAL_EXTENSIONS`] that it has.
     extensions: Vec<&'static CStr>,
     core: vk::PhysicalDeviceFeatures,
@@ -38,8 +45,8 @@ unsafe impl Send for Features {}
 // SAFETY: as above.
 unsafe impl Sync for Features {}
 
-/// All but the last two have a structure of features. A device that offers the last must have it turned on.
-const OPTIONAL_EXTENSIONS: [&CStr; 10] = [
+/// All but the last three have a structure of features. A device that offers the last must have it turned on.
+const OPTIONAL_EXTENSIONS: [&CStr; 11] = [
     ext::subgroup_size_control::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
@@ -49,11 +56,33 @@ const OPTIONAL_EXTENSIONS: [&CStr; 10] = [
     khr::shader_float_controls2::NAME,
     khr::cooperative_matrix::NAME,
     khr::map_memory2::NAME,
+    ext::external_memory_host::NAME,
     khr::portability_subset::NAME,
 ];
 
 fn all(flags: &[vk::Bool32]) -> bool {
     !flags.contains(&vk::FALSE)
+}
+
+/// A family without graphics is best for kernels, since a desktop's own drawing does not wait behind it.
+fn choose_families(offered: &[vk::QueueFamilyProperties]) -> Vec<(u32, vk::QueueFamilyProperties)> {
+    use vk::QueueFlags as Can;
+    let find = |wanted: Can, unwanted: Can, most_queues: u32| {
+        let suits = |(_, family): &(u32, &vk::QueueFamilyProperties)| {
+            family.queue_flags.contains(wanted) && !family.queue_flags.intersects(unwanted)
+        };
+        let (number, family) = (0..).zip(offered).find(suits)?;
+        Some((
+            number,
+            vk::QueueFamilyProperties { queue_count: family.queue_count.min(most_queues), ..*family },
+        ))
+    };
+    let compute = [Can::GRAPHICS, Can::empty()]
+        .into_iter()
+        .find_map(|unwanted| find(Can::COMPUTE, unwanted, MAX_COMPUTE_QUEUES));
+    let transfer =
+        find(Can::TRANSFER, Can::GRAPHICS | Can::COMPUTE | Can::VIDEO_DECODE_KHR | Can::VIDEO_ENCODE_KHR, 1);
+    compute.into_iter().chain(compute.and(transfer)).collect()
 }
 
 impl Features {
@@ -65,16 +94,16 @@ impl Features {
             if this.properties.api_version < vk::API_VERSION_1_2 {
                 return Ok(this);
             }
-            let families = instance.get_physical_device_queue_family_properties(physical);
-            this.compute_family =
-                (0..).zip(families).find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            this.families = choose_families(&instance.get_physical_device_queue_family_properties(physical));
             let offered = instance
                 .enumerate_device_extension_properties(physical)
                 .map_err(failed("list a device's extensions"))?;
-            this.extensions = OPTIONAL_EXTENSIONS
-                .into_iter()
-                .filter(|&name| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name)))
-                .collect();
+            let is_offered =
+                |name: &CStr| offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(name));
+            this.extensions = OPTIONAL_EXTENSIONS.into_iter().filter(|name| is_offered(name)).collect();
+
+            let mut nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
+            let mut amd = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
 
             let mut properties = vk::PhysicalDeviceProperties2::default()
                 .push_next(&mut this.properties_1_1)
@@ -82,9 +111,21 @@ impl Features {
             if this.extensions.contains(&ext::subgroup_size_control::NAME) {
                 properties = properties.push_next(&mut this.subgroup_sizes);
             }
+            if is_offered(ext::external_memory_host::NAME) {
+                properties = properties.push_next(&mut this.host_imports);
+            }
+            if is_offered(ash::nv::shader_sm_builtins::NAME) {
+                properties = properties.push_next(&mut nvidia);
+            }
+            if is_offered(ash::amd::shader_core_properties2::NAME) {
+                properties = properties.push_next(&mut amd);
+            }
             instance.get_physical_device_properties2(physical, &mut properties);
-            [this.properties_1_1.p_next, this.properties_1_2.p_next, this.subgroup_sizes.p_next] =
-                [std::ptr::null_mut(); 3];
+            [this.properties_1_1.p_next, this.properties_1_2.p_next] = [std::ptr::null_mut(); 2];
+            [this.subgroup_sizes.p_next, this.host_imports.p_next] = [std::ptr::null_mut(); 2];
+            this.units = [nvidia.shader_sm_count, amd.active_compute_unit_count / 2]
+                .into_iter()
+                .find(|&count| count > 0);
             this.core = this.with_chain(|chain| {
                 instance.get_physical_device_features2(physical, chain);
                 chain.features
@@ -99,7 +140,7 @@ impl Features {
             .features(self.core)
             .push_next(&mut self.core_1_1)
             .push_next(&mut self.core_1_2);
-        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len() - 2] = [
+        let optional: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; OPTIONAL_EXTENSIONS.len() - 3] = [
             &mut self.size_control,
             &mut self.reconvergence,
             &mut self.shared_layout,
@@ -126,7 +167,7 @@ impl Features {
     pub fn lacks(&self) -> Option<&'static str> {
         let requirements = [
             ("Vulkan 1.2", self.properties.api_version >= vk::API_VERSION_1_2),
-            ("a compute queue", self.compute_family.is_some()),
+            ("a compute queue", !self.families.is_empty()),
             ("shaderInt64", all(&[self.core.shader_int64])),
             ("bufferDeviceAddress", all(&[self.core_1_2.buffer_device_address])),
             ("vulkanMemoryModel", all(&[self.core_1_2.vulkan_memory_model])),
@@ -135,12 +176,7 @@ impl Features {
     }
 
     /// Opens the device with what [`Features::profile`] may use, and nothing that costs speed.
-    pub fn open(
-        &mut self,
-        instance: &ash::Instance,
-        physical: vk::PhysicalDevice,
-        family: u32,
-    ) -> Result<ash::Device> {
+    pub fn open(&mut self, instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<ash::Device> {
         macro_rules! keep {
             ($($structure:ident: $($feature:ident)*;)*) => {$({
                 let offered = std::mem::take(&mut self.$structure);
@@ -148,14 +184,18 @@ impl Features {
             })*};
         }
         keep! {
-            core: shader_int16 shader_int64 shader_float64;
+            core: shader_int16 shader_int64 shader_float64 sparse_binding sparse_residency_buffer;
             core_1_1: storage_buffer16_bit_access;
             core_1_2: storage_buffer8_bit_access shader_int8 shader_float16 shader_buffer_int64_atomics shader_shared_int64_atomics
-                buffer_device_address vulkan_memory_model;
+                buffer_device_address vulkan_memory_model timeline_semaphore;
             matrices: cooperative_matrix;
         }
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+        let priorities = [1.0; MAX_COMPUTE_QUEUES as usize];
+        let queues_of = |&(family, properties): &(u32, vk::QueueFamilyProperties)| {
+            let priorities = &priorities[..properties.queue_count as usize];
+            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(priorities)
+        };
+        let queues: Vec<_> = self.families.iter().map(queues_of).collect();
         let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
         self.with_chain(|chain| {
             let info = vk::DeviceCreateInfo::default()
@@ -169,6 +209,21 @@ impl Features {
 
     pub fn max_allocation(&self) -> u64 {
         self.properties_1_1.max_memory_allocation_size
+    }
+
+    pub fn import_alignment(&self) -> Option<u64> {
+        Some(self.host_imports.min_imported_host_pointer_alignment).filter(|&alignment| alignment > 0)
+    }
+
+    /// An open family that can bind memory to parts of a buffer.
+    pub fn sparse_family(&self) -> Option<u32> {
+        if !all(&[self.core.sparse_binding, self.core.sparse_residency_buffer]) {
+            return None;
+        }
+        let mut families = self.families.iter().rev();
+        families
+            .find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::SPARSE_BINDING))
+            .map(|&(number, _)| number)
     }
 
     pub fn places_mappings(&self) -> bool {

@@ -1,38 +1,28 @@
-//! An open device and its one queue.
+//! An open device.
 
 use crate::block::{Block, Home};
-use crate::scratch::Pool;
-use crate::{Adapter, failed};
+use crate::pool::{Pool, Uncleared};
+use crate::queue::Queue;
+use crate::recording::CommandBuffer;
+use crate::{Adapter, lock};
 use anywarp_ir::{Error, ErrorKind, Result};
 use anywarp_spirv::Profile;
 use ash::vk;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
-
-/// The most command buffers in flight.
-pub(crate) const MAX_PARTS: usize = 4;
+use std::sync::{Arc, Mutex};
 
 pub struct Gpu {
     pub adapter: Adapter,
     pub(crate) device: ash::Device,
     pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
-    /// How many bits of a timestamp count.
-    pub(crate) timestamp_bits: u32,
-    queue: Mutex<Queue>,
-    /// With its address in this process.
-    pub(crate) staging: Mutex<Option<(Block, usize)>>,
-    pub(crate) scratch: Mutex<Pool>,
+    pub(crate) queues: Vec<Queue>,
+    /// Guards all queues, and counts the submissions that found none idle. Nobody waits while holding it.
+    pub(crate) submitting: Mutex<usize>,
+    pub(crate) spare_commands: Mutex<Vec<CommandBuffer>>,
+    pub(crate) pool: Mutex<Pool>,
+    pub(crate) uncleared: Mutex<Uncleared>,
     /// Vulkan cannot cancel work. After a timeout it may run on, so nothing that it uses is ever freed.
     is_abandoned: AtomicBool,
-}
-
-#[derive(Default)]
-struct Queue {
-    raw: vk::Queue,
-    pool: vk::CommandPool,
-    parts: Vec<vk::CommandBuffer>,
-    fence: vk::Fence,
 }
 
 /// RADV and Intel's driver allocate in the upper half of the address space, where no descriptor can point and the host
@@ -46,41 +36,33 @@ fn bias_for(address: u64) -> u64 {
 
 impl Gpu {
     pub fn open(mut adapter: Adapter) -> Result<Arc<Self>> {
-        let (None, Some((family, properties))) = (adapter.lacks(), adapter.features.compute_family) else {
-            return Err(Error::new(
-                ErrorKind::Device,
-                format!("{} lacks {}", adapter.name, adapter.lacks().unwrap_or_default()),
-            ));
-        };
-        let device = adapter.features.open(&adapter.instance.raw, adapter.physical, family)?;
-        // SAFETY: the handles are live, and `Drop` frees whichever objects were made.
-        unsafe {
-            let memory = adapter.instance.raw.get_physical_device_memory_properties(adapter.physical);
-            let timestamp_bits = properties.timestamp_valid_bits;
-            let mut gpu = Gpu {
-                adapter,
-                device,
-                memory,
-                timestamp_bits,
-                queue: Mutex::default(),
-                staging: Mutex::default(),
-                scratch: Mutex::default(),
-                is_abandoned: false.into(),
-            };
-            let (device, queue) = (&gpu.device, gpu.queue.get_mut().unwrap_or_else(PoisonError::into_inner));
-            queue.raw = device.get_device_queue(family, 0);
-            let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
-            queue.pool = device.create_command_pool(&pool, None).map_err(failed("make a command pool"))?;
-            let parts = vk::CommandBufferAllocateInfo::default()
-                .command_pool(queue.pool)
-                .command_buffer_count(MAX_PARTS as u32);
-            queue.parts = device.allocate_command_buffers(&parts).map_err(failed("make command buffers"))?;
-            queue.fence = device.create_fence(&Default::default(), None).map_err(failed("make a fence"))?;
-            let sample = Block::new(&gpu, 1, Home::Device)?;
-            sample.free(&gpu.device);
-            gpu.adapter.address_bias = gpu.adapter.address_bias.wrapping_add(bias_for(sample.address));
-            Ok(Arc::new(gpu))
+        if let Some(missing) = adapter.lacks() {
+            return Err(Error::new(ErrorKind::Device, format!("{} lacks {missing}", adapter.name)));
         }
+        let device = adapter.features.open(&adapter.instance.raw, adapter.physical)?;
+        // SAFETY: the device is the instance's.
+        let memory = unsafe { adapter.instance.raw.get_physical_device_memory_properties(adapter.physical) };
+        let mut gpu = Gpu {
+            adapter,
+            device,
+            memory,
+            queues: Vec::new(),
+            submitting: Mutex::default(),
+            spare_commands: Mutex::default(),
+            pool: Mutex::default(),
+            uncleared: Mutex::default(),
+            is_abandoned: false.into(),
+        };
+        for &(family, properties) in &gpu.adapter.features.families {
+            for index in 0..properties.queue_count {
+                gpu.queues.push(Queue::new(&gpu.device, family, index)?);
+            }
+        }
+        let sample = Block::new(&gpu, 1, Home::Device)?;
+        // SAFETY: nothing has used it.
+        unsafe { sample.free(&gpu.device) };
+        gpu.adapter.address_bias = gpu.adapter.address_bias.wrapping_add(bias_for(sample.address));
+        Ok(Arc::new(gpu))
     }
 
     /// What the device says of itself. A probe has yet to confirm it.
@@ -106,121 +88,50 @@ impl Gpu {
         self.limits().max_compute_work_group_count
     }
 
-    fn idle_device(&self) -> Option<&ash::Device> {
-        (!self.is_abandoned.load(Relaxed)).then_some(&self.device)
+    /// How many workgroups of any size are sure to run at once, if the driver tells.
+    pub fn units(&self) -> Option<u32> {
+        self.adapter.features.units
     }
 
-    /// Runs `destroy` between submissions: a kernel on another thread can reach any buffer by its address.
-    pub(crate) fn when_idle(&self, destroy: impl FnOnce(&ash::Device)) {
-        let _queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(device) = self.idle_device() {
-            destroy(device);
+    pub fn can_import(&self) -> bool {
+        self.adapter.features.import_alignment().is_some()
+    }
+
+    pub(crate) fn abandon(&self) {
+        self.is_abandoned.store(true, Relaxed);
+    }
+
+    pub(crate) fn check_usable(&self) -> Result<()> {
+        if self.is_abandoned.load(Relaxed) {
+            return Err(Error::new(
+                ErrorKind::Device,
+                "the device may still be running a kernel that timed out",
+            ));
         }
+        Ok(())
     }
 
-    /// Runs the commands that `record` records, after all earlier ones, and waits for them.
-    pub(crate) fn submit(
-        &self,
-        deadline: Option<Instant>,
-        mut record: impl FnMut(vk::CommandBuffer),
-    ) -> Result<()> {
-        self.submit_in_parts(deadline, 1, |_, commands| record(commands))
-    }
-
-    /// The device starts on each of these 1 to [`MAX_PARTS`] parts while the next is recorded.
-    pub(crate) fn submit_in_parts(
-        &self,
-        deadline: Option<Instant>,
-        parts: usize,
-        mut record: impl FnMut(usize, vk::CommandBuffer),
-    ) -> Result<()> {
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let device = self.idle_device().ok_or_else(|| {
-            Error::new(ErrorKind::Device, "the device may still be running a kernel that timed out")
-        })?;
-        // SAFETY: the lock guards the queue and the pool, and the previous submission has completed.
-        unsafe {
-            device
-                .reset_command_pool(queue.pool, Default::default())
-                .map_err(failed("reset its commands"))?;
-            device.reset_fences(&[queue.fence]).map_err(failed("reset a fence"))?;
-            let begin =
-                vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            let send = |(part, &commands): (usize, &vk::CommandBuffer)| {
-                let is_last = part + 1 == parts;
-                device.begin_command_buffer(commands, &begin).map_err(failed("record commands"))?;
-                record(part, commands);
-                if is_last {
-                    self.barrier(commands);
-                }
-                device.end_command_buffer(commands).map_err(failed("record commands"))?;
-                let (commands, fence) = ([commands], if is_last { queue.fence } else { vk::Fence::null() });
-                device
-                    .queue_submit(queue.raw, &[vk::SubmitInfo::default().command_buffers(&commands)], fence)
-                    .map_err(failed("submit work"))
-            };
-            let sent = queue.parts[..parts].iter().enumerate().try_for_each(send);
-            sent.inspect_err(|_| _ = device.queue_wait_idle(queue.raw))?;
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_nanos());
-            match device.wait_for_fences(
-                &[queue.fence],
-                true,
-                left.and_then(|left| left.try_into().ok()).unwrap_or(u64::MAX),
-            ) {
-                Err(vk::Result::TIMEOUT) => {
-                    self.is_abandoned.store(true, Relaxed);
-                    Err(Error::timeout())
-                }
-                result => result.map_err(failed("finish its work")),
-            }
-        }
-    }
-
-    /// Makes what kernels have written visible to later kernels.
-    pub(crate) fn between_kernels(&self, commands: vk::CommandBuffer) {
-        let (stage, write) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::AccessFlags::SHADER_WRITE);
-        let barrier = vk::MemoryBarrier::default()
-            .src_access_mask(write)
-            .dst_access_mask(write | vk::AccessFlags::SHADER_READ);
-        // SAFETY: `submit` is recording these commands.
-        unsafe {
-            self.device.cmd_pipeline_barrier(commands, stage, stage, Default::default(), &[barrier], &[], &[])
-        }
-    }
-
-    /// Makes all earlier writes visible to later commands and to the host.
-    pub(crate) fn barrier(&self, commands: vk::CommandBuffer) {
-        let later = vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ;
-        let barrier = vk::MemoryBarrier::default()
-            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
-            .dst_access_mask(later);
-        let all = vk::PipelineStageFlags::ALL_COMMANDS;
-        // SAFETY: `submit` is recording these commands.
-        unsafe {
-            self.device.cmd_pipeline_barrier(
-                commands,
-                all,
-                all | vk::PipelineStageFlags::HOST,
-                Default::default(),
-                &[barrier],
-                &[],
-                &[],
-            )
+    pub(crate) fn unless_abandoned(&self, destroy: impl FnOnce(&ash::Device)) {
+        if !self.is_abandoned.load(Relaxed) {
+            destroy(&self.device);
         }
     }
 }
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        let Some(device) = self.idle_device() else { return std::mem::forget(self.adapter.instance.clone()) };
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let staging = self.staging.lock().unwrap_or_else(PoisonError::into_inner).map(|(block, _)| block);
-        let scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: all work has completed, and every buffer and pipeline held this device.
+        if self.check_usable().is_err() {
+            return std::mem::forget(self.adapter.instance.clone());
+        }
+        let device = &self.device;
+        // SAFETY: every buffer, pipeline and submission held this device, so all work has ended.
         unsafe {
-            scratch.pages.iter().chain(&staging).for_each(|block| block.free(device));
-            device.destroy_fence(queue.fence, None);
-            device.destroy_command_pool(queue.pool, None);
+            _ = device.device_wait_idle();
+            lock(&self.pool).blocks().for_each(|block| block.free(device));
+            lock(&self.spare_commands)
+                .iter()
+                .for_each(|commands| device.destroy_command_pool(commands.pool, None));
+            self.queues.iter().for_each(|queue| device.destroy_semaphore(queue.timeline, None));
             device.destroy_device(None);
         }
     }

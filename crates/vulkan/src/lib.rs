@@ -10,17 +10,23 @@ mod features;
 mod gpu;
 mod matrices;
 mod pipeline;
+mod pool;
+mod queue;
+mod recording;
 #[cfg(feature = "render")]
 pub mod render;
-mod scratch;
+mod sparse;
+mod staging;
 
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;
 pub use gpu::Gpu;
-pub use pipeline::{Pipeline, Slice, Work};
-pub use scratch::Scratch;
+pub use pipeline::{Pipeline, Slice};
+pub use queue::{Engine, Submission};
+pub use recording::{CopyRegion, Recording};
+pub use sparse::Pages;
 
-use anywarp_ir::{Error, ErrorKind};
+use anywarp_ir::{Error, ErrorKind, lock};
 use ash::vk;
 
 /// Names what was being done when Vulkan failed.

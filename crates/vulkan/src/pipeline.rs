@@ -1,7 +1,6 @@
 //! Compute pipelines, dispatches and their timing.
 
-use crate::gpu::MAX_PARTS;
-use crate::{Gpu, failed};
+use crate::{Engine, Gpu, Recording, failed};
 use anywarp_ir::{Error, Result};
 use anywarp_spirv::Shader;
 use ash::vk;
@@ -14,8 +13,8 @@ const TIMED_TOGETHER: u32 = 256;
 
 pub struct Pipeline {
     gpu: Arc<Gpu>,
-    layout: vk::PipelineLayout,
-    raw: vk::Pipeline,
+    pub(crate) layout: vk::PipelineLayout,
+    pub(crate) raw: vk::Pipeline,
 }
 
 /// A part of a launch that fits in one dispatch.
@@ -24,16 +23,23 @@ pub struct Slice {
     pub push_constants: SmallVec<[[u8; 4]; 16]>,
 }
 
-/// A launch among others.
-pub struct Work<'a> {
-    pub pipeline: &'a Pipeline,
-    pub slices: &'a [Slice],
-    /// Whether it needs no barrier before it.
-    pub overlaps: bool,
-}
-
 impl Pipeline {
-    pub fn new(gpu: &Arc<Gpu>, shader: &Shader) -> Result<Self> {
+    /// `compiled` is what an earlier call gave for the same shader and device. Without it, this gives the driver's code for that use.
+    pub fn new(gpu: &Arc<Gpu>, shader: &Shader, compiled: Option<&[u8]>) -> Result<(Self, Vec<u8>)> {
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(compiled.unwrap_or_default());
+        // SAFETY: the data is the driver's own, and nothing uses the cache once the pipeline is made.
+        unsafe {
+            let cache =
+                gpu.device.create_pipeline_cache(&info, None).map_err(failed("make a pipeline cache"))?;
+            let pipeline = Pipeline::compile(gpu, shader, cache);
+            let code =
+                if compiled.is_some() { Ok(Vec::new()) } else { gpu.device.get_pipeline_cache_data(cache) };
+            gpu.device.destroy_pipeline_cache(cache, None);
+            Ok((pipeline?, code.unwrap_or_default()))
+        }
+    }
+
+    fn compile(gpu: &Arc<Gpu>, shader: &Shader, cache: vk::PipelineCache) -> Result<Self> {
         let (device, features) = (&gpu.device, &gpu.adapter.features);
         let mut stage =
             vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE).name(c"main");
@@ -75,41 +81,18 @@ impl Pipeline {
                 .map_err(failed("load the kernel"))?;
             let info =
                 vk::ComputePipelineCreateInfo::default().stage(stage.module(module)).layout(pipeline.layout);
-            let compiled = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            let compiled = device.create_compute_pipelines(cache, &[info], None);
             device.destroy_shader_module(module, None);
             pipeline.raw = compiled.map_err(|(_, result)| failed("compile the kernel")(result))?[0];
             Ok(pipeline)
         }
     }
 
-    fn record(&self, commands: vk::CommandBuffer, slices: &[Slice]) {
-        let device = &self.gpu.device;
-        // SAFETY: the commands are being recorded, and the caller keeps each grid within the device's limits.
-        unsafe {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, self.raw);
-            for (index, Slice { grid: [x, y, z], push_constants }) in slices.iter().enumerate() {
-                // Slices may take turns with the same local memory.
-                if index > 0 {
-                    self.gpu.between_kernels(commands);
-                }
-                if !push_constants.is_empty() {
-                    device.cmd_push_constants(
-                        commands,
-                        self.layout,
-                        vk::ShaderStageFlags::COMPUTE,
-                        0,
-                        push_constants.as_flattened(),
-                    );
-                }
-                device.cmd_dispatch(commands, *x, *y, *z);
-            }
-        }
-    }
-
     /// Runs `count` launches back to back, and gives the device's time for each. `limit` holds for each launch.
     pub fn time(&self, slices: &[Slice], count: u32, limit: Option<Duration>) -> Result<Vec<Duration>> {
         let (gpu, device) = (&self.gpu, &self.gpu.device);
-        if gpu.timestamp_bits == 0 {
+        let timestamp_bits = gpu.adapter.features.families[0].1.timestamp_valid_bits;
+        if timestamp_bits == 0 {
             return Err(Error::unsupported(format!(
                 "{} has no timestamps, so it cannot time launches",
                 gpu.adapter.name
@@ -126,24 +109,21 @@ impl Pipeline {
             let mut ticks = vec![0u64; now as usize + 1];
             // SAFETY: the pool has room for these queries, and each is reset, written and then read.
             unsafe {
-                gpu.submit(
-                    limit.and_then(|limit| Instant::now().checked_add(limit.checked_mul(now)?)),
-                    |commands| {
-                        device.cmd_reset_query_pool(commands, pool, 0, now + 1);
-                        for query in 0..=now {
-                            if query > 0 {
-                                self.record(commands, slices);
-                            }
-                            gpu.barrier(commands);
-                            device.cmd_write_timestamp(
-                                commands,
-                                vk::PipelineStageFlags::BOTTOM_OF_PIPE,
-                                pool,
-                                query,
-                            );
-                        }
-                    },
-                )?;
+                let mut recording = Recording::new(gpu, Engine::Compute)?;
+                device.cmd_reset_query_pool(recording.raw(), pool, 0, now + 1);
+                for query in 0..=now {
+                    if query > 0 {
+                        recording.dispatch(self, slices, false);
+                    }
+                    recording.full_barrier();
+                    device.cmd_write_timestamp(
+                        recording.raw(),
+                        vk::PipelineStageFlags::BOTTOM_OF_PIPE,
+                        pool,
+                        query,
+                    );
+                }
+                recording.run(limit.and_then(|limit| Instant::now().checked_add(limit.checked_mul(now)?)))?;
                 device
                     .get_query_pool_results(
                         pool,
@@ -155,43 +135,22 @@ impl Pipeline {
             }
             let elapsed = ticks
                 .windows(2)
-                .map(|pair| pair[1].wrapping_sub(pair[0]) & u64::MAX >> (64 - gpu.timestamp_bits));
+                .map(|pair| pair[1].wrapping_sub(pair[0]) & u64::MAX >> (64 - timestamp_bits));
             times.extend(elapsed.map(|ticks| {
                 Duration::from_nanos((ticks as f64 * f64::from(gpu.limits().timestamp_period)) as u64)
             }));
             Ok(())
         });
-        // SAFETY: no submission is running.
-        gpu.when_idle(|device| unsafe { device.destroy_query_pool(pool, None) });
+        // SAFETY: the launches have ended.
+        gpu.unless_abandoned(|device| unsafe { device.destroy_query_pool(pool, None) });
         result.map(|()| times)
-    }
-}
-
-impl Gpu {
-    /// Runs launches one after another, and waits for the last.
-    pub fn run(&self, launches: &[Work], deadline: Option<Instant>) -> Result<()> {
-        // Each part keeps the device busy while a larger one is recorded.
-        let start = |part: usize| match part {
-            0 => 0,
-            1..MAX_PARTS => launches.len().min(2 << (2 * part)),
-            _ => launches.len(),
-        };
-        let parts = 1 + (1..MAX_PARTS).filter(|&part| start(part) < launches.len()).count();
-        self.submit_in_parts(deadline, parts, |part, commands| {
-            for (index, work) in launches.iter().enumerate().take(start(part + 1)).skip(start(part)) {
-                if index > 0 && !work.overlaps {
-                    self.between_kernels(commands);
-                }
-                work.pipeline.record(commands, work.slices);
-            }
-        })
     }
 }
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
-        self.gpu.when_idle(|device| {
-            // SAFETY: no submission is running.
+        self.gpu.unless_abandoned(|device| {
+            // SAFETY: whoever recorded a dispatch has held the pipeline until that ran.
             unsafe {
                 device.destroy_pipeline(self.raw, None);
                 device.destroy_pipeline_layout(self.layout, None);

@@ -96,7 +96,9 @@ impl Lifter<'_, '_> {
         match self.inst.immediate() {
             INTERRUPT_MESSAGE if self.context.has_host_calls => {
                 let buffer = super::entry::packet_address(self.b, crate::convention::HOST_CALLS_ADDRESS);
-                anywarp_devicelib::host_calls::answer(self.b, buffer, self.r.exec())
+                let heap = self.b.function().convention.find(HiddenValue::Heap);
+                let heap = heap.map(|hidden| self.b.read_hidden(hidden));
+                anywarp_devicelib::host_calls::answer(self.b, buffer, heap, self.r.exec())
             }
             INTERRUPT_MESSAGE | FREE_REGISTERS_MESSAGE => {}
             _ => return unsupported(),

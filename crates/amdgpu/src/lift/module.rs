@@ -7,7 +7,7 @@ use super::entry::packet_address;
 use super::registers::Registers;
 use super::stack::{Stack, kernel_spills};
 use super::{Context, division};
-use crate::convention::{DATA_ADDRESS, convention, local_bytes};
+use crate::convention::{DATA_ADDRESS, convention, has_unbounded_stack, heap_of_version_4, local_bytes};
 use crate::decode::{Format, Instruction, Place};
 use crate::flow::Flow;
 use crate::object::{Descriptor, EntryPoint};
@@ -39,7 +39,15 @@ struct RegisterVariables {
 
 impl EntryPoint<'_> {
     pub fn lift(self) -> Result<Module> {
-        let descriptor = self.descriptor()?;
+        self.lift_with_stack(0)
+    }
+
+    /// `extra_bytes` are added to a stack that the compiler could not bound.
+    pub fn lift_with_stack(self, extra_bytes: u32) -> Result<Module> {
+        let mut descriptor = self.descriptor()?;
+        if has_unbounded_stack(&descriptor) {
+            descriptor.local_bytes = descriptor.local_bytes.saturating_add(extra_bytes);
+        }
         let flow = Flow::explore(self.object, &descriptor)?;
         let mut module = Module::from(self.header(&flow, &descriptor));
         let (entry, mode) = (descriptor.entry, Mode(descriptor.mode));
@@ -80,6 +88,7 @@ impl EntryPoint<'_> {
         kernel.shared_bytes = descriptor.shared_bytes;
         kernel.local_bytes = local_bytes(descriptor);
         kernel.convention = convention(self.note, descriptor);
+        kernel.convention.hidden_arguments.extend(heap_of_version_4(self.note, &self.object.image));
         kernel.convention.has_images =
             flow.decoded().any(|inst| matches!(inst.opcode(), Opcode::Image(_) | Opcode::Formatted));
         let atomic_loads =

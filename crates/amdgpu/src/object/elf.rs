@@ -92,6 +92,7 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
     let mut object = CodeObject {
         processor,
         image: Arc::default(),
+        has_variables: false,
         notes: metadata.kernels,
         code,
         symbols,
@@ -101,7 +102,9 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
     let sections = header.sections(Le, bytes).map_err(damaged)?;
     object.read_symbols(&sections, bytes).map_err(damaged)?;
     object.read_relocations(&sections, bytes, &mut image)?;
-    Ok(CodeObject { image: image.into(), ..object })
+    let has_variables =
+        [&b".data"[..], b".bss"].iter().any(|name| sections.section_by_name(Le, name).is_some());
+    Ok(CodeObject { image: image.into(), has_variables, ..object })
 }
 
 /// A compiler writes one note. A linker keeps that of each object file, as in rocBLAS's libraries of assembly kernels.

@@ -20,6 +20,8 @@ use std::sync::Arc;
 pub struct CodeObject {
     pub processor: &'static str,
     pub image: Arc<ModuleImage>,
+    /// Whether it has a section of data that can be written.
+    pub has_variables: bool,
     notes: Vec<KernelNote>,
     code: Vec<Range<u64>>,
     /// The address and size of each.
@@ -89,10 +91,13 @@ impl<'a> EntryPoint<'a> {
         &self.note.name
     }
 
-    /// Where each argument that the caller gives lies in the argument block.
-    pub fn arguments(self) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    /// Where each argument that the caller gives lies in the argument block, and whether it is a pointer.
+    pub fn arguments(self) -> impl Iterator<Item = (Range<usize>, bool)> + use<'a> {
         let given = self.note.arguments.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
-        given.map(|argument| argument.offset as usize..argument.offset as usize + argument.bytes as usize)
+        given.map(|argument| {
+            let start = argument.offset as usize;
+            (start..start + argument.bytes as usize, argument.kind == "global_buffer")
+        })
     }
 
     pub(crate) fn descriptor(self) -> Result<Descriptor> {

@@ -15,7 +15,7 @@ fn lifts_of_a_launch(device: &Device, source: [u8; 32]) -> u32 {
         counter.fetch_add(1, Ordering::Relaxed);
         text::parse(&std::fs::read_to_string(fixture("ir/swap.ir")).unwrap())
     };
-    let program = Program::lazy(Some(source), Box::new(lift), Box::new(|_| None)).unwrap();
+    let program = Program::lazy("swap", Some(source), Box::new(lift), Box::new(|_| None)).unwrap();
     let buffer = device.upload(&bytes(&[0, 1, 2, 5])).unwrap();
     let launch = Launch::new([1; 3], [4, 1, 1]).args(buffer.address().to_le_bytes());
     load_kernel(device, program.into()).launch(&launch).unwrap();

@@ -78,7 +78,7 @@ fn a_kernel_prints_between_the_lines_of_the_host() {
 fn bad_calls_get_their_codes_and_a_missing_function_is_named_once() {
     for outcome in on_each_device("errors") {
         assert_eq!(
-            outcome.err.matches("hipGraphCreate: this function is not supported").count(),
+            outcome.err.matches("hipIpcGetEventHandle: this function is not supported").count(),
             1,
             "{}",
             outcome.err

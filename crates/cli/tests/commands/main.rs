@@ -11,6 +11,7 @@ mod exec;
 mod graph;
 mod help;
 mod hip_rules;
+mod hip_streams;
 mod jobs;
 mod kernels;
 mod on_shim;

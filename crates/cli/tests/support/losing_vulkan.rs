@@ -1,4 +1,4 @@
-//! Stands in for the Vulkan loader that `REAL_LOADER` names, and loses the device after `GOOD_WAITS` waits for a fence.
+//! Stands in for the Vulkan loader that `REAL_LOADER` names, and loses the device after `GOOD_WAITS` waits for a semaphore.
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code, non_snake_case)]
 
@@ -9,18 +9,18 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 type Pointer = *mut c_void;
 type Lookup = unsafe extern "C" fn(Pointer, *const c_char) -> Pointer;
-type Wait = unsafe extern "C" fn(Pointer, u32, Pointer, u32, u64) -> i32;
+type Wait = unsafe extern "C" fn(Pointer, Pointer, u64) -> i32;
 
 const DEVICE_LOST: i32 = -4;
 
 static DEVICE_LOOKUP: OnceLock<Lookup> = OnceLock::new();
 
-unsafe extern "C" fn wait(device: Pointer, count: u32, fences: Pointer, all: u32, timeout: u64) -> i32 {
+unsafe extern "C" fn wait(device: Pointer, awaited: Pointer, timeout: u64) -> i32 {
     static WAITS: AtomicU32 = AtomicU32::new(0);
     // SAFETY: the function has this signature, and gets the caller's arguments.
     let result = unsafe {
-        let real = DEVICE_LOOKUP.wait()(device, c"vkWaitForFences".as_ptr());
-        transmute::<Pointer, Wait>(real)(device, count, fences, all, timeout)
+        let real = DEVICE_LOOKUP.wait()(device, c"vkWaitSemaphores".as_ptr());
+        transmute::<Pointer, Wait>(real)(device, awaited, timeout)
     };
     if WAITS.fetch_add(1, Relaxed) < std::env::var("GOOD_WAITS").unwrap().parse().unwrap() {
         result
@@ -32,7 +32,7 @@ unsafe extern "C" fn wait(device: Pointer, count: u32, fences: Pointer, all: u32
 unsafe extern "C" fn device_lookup(device: Pointer, name: *const c_char) -> Pointer {
     // SAFETY: the arguments are the caller's.
     unsafe {
-        if CStr::from_ptr(name) == c"vkWaitForFences" {
+        if CStr::from_ptr(name) == c"vkWaitSemaphores" {
             wait as Wait as Pointer
         } else {
             DEVICE_LOOKUP.wait()(device, name)

@@ -65,7 +65,7 @@ impl Case {
         let (heap, function) = (Arc::new(Heap::default()), self.function.clone());
         let upload = |bytes: Vec<u8>| {
             let buffer = heap.allocate(bytes.len() as u64, "buffer").unwrap();
-            buffer.with_contents(|contents| contents.copy_from_slice(&bytes));
+            buffer.write(0, &bytes);
             buffer
         };
         let buffers: Vec<_> = self.contents().map(upload).collect();
@@ -74,7 +74,9 @@ impl Case {
         let function =
             anywarp_opt::specialize(module, &Shape::new(self.function.workgroup.unwrap())).unwrap();
         compile_for(function, set).unwrap().run(&heap, &self.dispatch(&banks)).map_err(without_addresses)?;
-        Ok(buffers.iter().map(|buffer| buffer.with_contents(|contents| contents.to_vec())).collect())
+        let mut contents: Vec<Vec<u8>> = self.contents().collect();
+        buffers.iter().zip(&mut contents).for_each(|(buffer, bytes)| buffer.read(0, bytes));
+        Ok(contents)
     }
 }
 

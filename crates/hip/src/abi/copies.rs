@@ -22,7 +22,7 @@ impl Direction {
 pub struct Size3(pub [u64; 3]);
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct PitchedPointer {
     pub address: Address,
     pub pitch: u64,

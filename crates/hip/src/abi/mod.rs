@@ -1,18 +1,22 @@
 //! HIP's C types. An enumeration is a plain number here, since a caller can pass any.
 
 mod copies;
+mod graphs;
 mod images;
+mod pools;
 mod status;
 
-pub use anywarp_ffi::Address;
+pub use anywarp_driver::Address;
 pub use copies::*;
+pub use graphs::*;
 pub use images::*;
+pub use pools::*;
 pub use status::{Failure, Result, Status, require};
 pub use std::ffi::c_char;
 
-pub type In<T> = anywarp_ffi::pointers::In<T, Failure>;
-pub type Out<T> = anywarp_ffi::pointers::Out<T, Failure>;
-pub type CText = anywarp_ffi::pointers::CText<Failure>;
+pub type In<T> = anywarp_driver::pointers::In<T, Failure>;
+pub type Out<T> = anywarp_driver::pointers::Out<T, Failure>;
+pub type CText = anywarp_driver::pointers::CText<Failure>;
 
 /// A stream, event, array, module or function.
 pub type Handle = u64;

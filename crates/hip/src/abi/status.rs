@@ -1,6 +1,9 @@
 //! `hipError_t`, and failures that also have a reason for the user.
 
-use anywarp::ErrorKind;
+use super::Rocm;
+use crate::host::ROCM;
+use anywarp_driver::Cause;
+use anywarp_driver::entry::Reportable;
 use std::ffi::CStr;
 
 #[repr(transparent)]
@@ -131,14 +134,46 @@ impl From<Status> for Failure {
 
 impl From<anywarp::Error> for Failure {
     fn from(error: anywarp::Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::Malformed | ErrorKind::Limit => Status::InvalidValue,
-            ErrorKind::Unsupported => Status::NotSupported,
-            ErrorKind::Fault | ErrorKind::Device => Status::LaunchFailure,
-            ErrorKind::Io => Status::OperatingSystem,
-            _ => Status::Unknown,
+        anywarp_driver::Error::from(error).into()
+    }
+}
+
+impl From<anywarp_driver::Error> for Failure {
+    fn from(anywarp_driver::Error { cause, reason }: anywarp_driver::Error) -> Self {
+        let status = match cause {
+            Cause::InvalidStream if *ROCM != Rocm::Seven => Status::ContextIsDestroyed,
+            Cause::InvalidHandle | Cause::InvalidStream => Status::InvalidHandle,
+            Cause::InvalidValue => Status::InvalidValue,
+            Cause::OutOfMemory => Status::OutOfMemory,
+            Cause::OutOfResources => Status::LaunchOutOfResources,
+            Cause::NotSupported => Status::NotSupported,
+            Cause::NotFound => Status::NotFound,
+            Cause::IllegalState => Status::IllegalState,
+            Cause::AlreadyRegistered => Status::HostMemoryAlreadyRegistered,
+            Cause::LaunchFailure => Status::LaunchFailure,
+            Cause::CooperativeLaunchTooLarge => Status::CooperativeLaunchTooLarge,
+            Cause::CapturedEvent => Status::CapturedEvent,
+            Cause::OperatingSystem => Status::OperatingSystem,
+            Cause::Internal => Status::Unknown,
+            Cause::CaptureUnsupported => Status::StreamCaptureUnsupported,
+            Cause::CaptureInvalidated => Status::StreamCaptureInvalidated,
+            Cause::CaptureMerge => Status::StreamCaptureMerge,
+            Cause::CaptureUnmatched => Status::StreamCaptureUnmatched,
+            Cause::CaptureUnjoined => Status::StreamCaptureUnjoined,
+            Cause::CaptureIsolation => Status::StreamCaptureIsolation,
+            Cause::CaptureImplicit => Status::StreamCaptureImplicit,
+            Cause::CaptureWrongThread => Status::StreamCaptureWrongThread,
         };
-        status.because(error)
+        Failure { status, reason }
+    }
+}
+
+impl Reportable for Failure {
+    type Code = Status;
+    const INTERNAL: Status = Status::Unknown;
+
+    fn parts(self) -> (Status, Option<String>) {
+        (self.status, self.reason)
     }
 }
 
@@ -147,8 +182,8 @@ pub fn require(condition: bool) -> Result {
     if condition { Ok(()) } else { Err(Status::InvalidValue.into()) }
 }
 
-impl From<anywarp_ffi::BadPointer> for Failure {
-    fn from(_: anywarp_ffi::BadPointer) -> Self {
+impl From<anywarp_driver::BadPointer> for Failure {
+    fn from(_: anywarp_driver::BadPointer) -> Self {
         Status::InvalidValue.into()
     }
 }

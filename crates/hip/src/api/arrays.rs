@@ -3,7 +3,7 @@
 use crate::abi::*;
 use crate::array::Role;
 use crate::context::context;
-use crate::handles::handle_of;
+use anywarp_driver::handle_of;
 
 fn create(array: Out<Handle>, descriptor: Array3DDescriptor, levels: Option<u32>) -> Result {
     array.set_with(|| context()?.create_array(descriptor, levels))

@@ -60,7 +60,7 @@ fn in_variable(symbol: Address, size: u64, offset: u64, side: Side) -> Result<Ad
     if side == Side::Host { Err(Status::InvalidMemcpyDirection.into()) } else { Ok(address + offset) }
 }
 
-fn to_symbol(
+pub(super) fn to_symbol(
     symbol: Address,
     from: Address,
     size: u64,
@@ -71,7 +71,7 @@ fn to_symbol(
     line(in_variable(symbol, size, offset, direction.sides()?[0])?, from, size, direction, when)
 }
 
-fn from_symbol(
+pub(super) fn from_symbol(
     to: Address,
     symbol: Address,
     size: u64,
@@ -371,7 +371,7 @@ fn end_of_box(
     Ok(((Place::Array(array), [x.saturating_mul(texel), y, z]), Some(texel)))
 }
 
-fn boxes(description: In<Copy3D>, when: When) -> Result {
+pub(super) fn boxes(description: In<Copy3D>, when: When) -> Result {
     let Copy3D { from, to, size: [width, height, depth], direction } = description.get()?;
     let [to_side, from_side] = direction.sides()?;
     let ((to, to_texel), (from, from_texel)) = (end_of_box(to, to_side)?, end_of_box(from, from_side)?);

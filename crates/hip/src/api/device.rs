@@ -3,11 +3,15 @@
 use crate::abi::*;
 use crate::context::{context, device};
 use crate::host::ROCM;
+use anywarp_amdgpu::DYNAMIC_STACK_BYTES;
 use std::sync::atomic::Ordering::Relaxed;
 
 const CONTEXT: Handle = 1;
 const BUS_ID: &str = "0000:00:00.0";
 const LIMIT_STACK: u32 = 0;
+const LIMIT_HEAP: u32 = 2;
+/// ROCm's own limit.
+const MAX_STACK_BYTES: u64 = 128 << 10;
 
 pub fn hipInit(flags: u32) -> Result {
     require(flags == 0)?;
@@ -81,7 +85,7 @@ pub fn hipDeviceTotalMem(bytes: Out<u64>, ordinal: i32) -> Result {
 }
 
 pub fn hipDeviceSynchronize() -> Result {
-    context()?.streams.synchronize_all()
+    Ok(context()?.synchronize()?)
 }
 
 pub fn hipDeviceReset() -> Result {
@@ -99,24 +103,49 @@ pub fn hipGetDeviceFlags(flags: Out<u32>) -> Result {
 }
 
 pub fn hipDeviceGetLimit(value: Out<u64>, limit: u32) -> Result {
-    value.set_with(|| {
-        if limit == LIMIT_STACK {
-            Ok(anywarp_amdgpu::DYNAMIC_STACK_BYTES.into())
-        } else {
-            Err(Status::UnsupportedLimit.into())
-        }
+    value.set_with(|| match limit {
+        LIMIT_STACK => Ok((DYNAMIC_STACK_BYTES + context()?.extra_stack_bytes.load(Relaxed)).into()),
+        LIMIT_HEAP => Ok(context()?.heap_bytes.load(Relaxed)),
+        _ => Err(Status::UnsupportedLimit.into()),
     })
 }
 
 pub fn hipDeviceSetLimit(limit: u32, value: u64) -> Result {
-    let most = anywarp_amdgpu::DYNAMIC_STACK_BYTES;
+    let context = context()?;
     match limit {
-        LIMIT_STACK if value > most.into() => {
-            Err(Status::NotSupported.because(format!("a stack has {most} bytes")))
+        LIMIT_STACK => {
+            require(value <= MAX_STACK_BYTES)?;
+            let extra_bytes = (value as u32).next_multiple_of(16).saturating_sub(DYNAMIC_STACK_BYTES);
+            context.extra_stack_bytes.store(extra_bytes, Relaxed);
         }
-        LIMIT_STACK => Ok(()),
-        _ => Err(Status::UnsupportedLimit.into()),
+        LIMIT_HEAP => {
+            require(value <= context.total_bytes())?;
+            context.device.set_heap_limit(value);
+            context.heap_bytes.store(value, Relaxed);
+        }
+        _ => return Err(Status::UnsupportedLimit.into()),
     }
+    Ok(())
+}
+
+/// A name that has several layouts gets the one of `version`, which is 100 times the major version plus the minor.
+pub fn hipGetProcAddress(
+    name: CText,
+    function: Out<Address>,
+    version: i32,
+    flags: u64,
+    outcome: Out<u32>,
+) -> Result {
+    const PER_THREAD: u64 = 2;
+    let name = name.get()?;
+    let suffixes = [(flags == PER_THREAD).then_some("_spt"), (version >= 600).then_some("R0600"), Some("")];
+    let found = suffixes
+        .into_iter()
+        .flatten()
+        .find_map(|suffix| crate::exports::address_of(&format!("{name}{suffix}")));
+    function.set(found.unwrap_or(0))?;
+    outcome.set_if_given(found.is_none().into());
+    require(found.is_some())
 }
 
 // AMD's GPUs ignore these preferences too.

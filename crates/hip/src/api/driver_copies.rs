@@ -92,7 +92,7 @@ fn boxes_of<N: Copy + Into<u64>>(DriverCopy3D { from, to, size }: DriverCopy3D<N
     copy(end(to)?, end(from)?, size.map(N::into), when)
 }
 
-fn boxes(description: In<DriverCopy3D>, when: When) -> Result {
+pub(super) fn boxes(description: In<DriverCopy3D>, when: When) -> Result {
     match *ROCM {
         Rocm::Five => boxes_of::<u32>(description.cast().get()?, when),
         Rocm::Six | Rocm::Seven => boxes_of(description.get()?, when),

@@ -29,12 +29,7 @@ pub fn hipDrvGetErrorString(status: Status, meaning: Out<*const c_char>) -> Resu
     meaning.set(hipGetErrorString(status))
 }
 
-// A stub's error code would be taken for a pointer in these two.
-
-pub fn hiprtcGetErrorString() -> *const c_char {
-    c"anywarp cannot compile source code".as_ptr()
-}
-
+/// A stub's error code would be taken for a pointer.
 pub fn hipApiName() -> *const c_char {
     c"unknown".as_ptr()
 }

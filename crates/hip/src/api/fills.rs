@@ -4,8 +4,8 @@ use crate::abi::*;
 use crate::transfer::{NOW, Place, Side, When, fill, plane};
 
 fn line<const N: usize>(address: Address, element: [u8; N], count: u64, when: When) -> Result {
-    let (pattern, size) = (std::array::from_fn(|index| element[index % N]), count.saturating_mul(N as u64));
-    fill(plane(address, Side::Device, size), pattern, [size, 1, 1], when)
+    let size = count.saturating_mul(N as u64);
+    fill(plane(address, Side::Device, size), &element, [size, 1, 1], when)
 }
 
 pub fn hipMemset(address: Address, value: u32, count: u64) -> Result {
@@ -65,12 +65,7 @@ fn slices(
     Size3(size): Size3,
     when: When,
 ) -> Result {
-    fill(
-        (Place::Pointer { address, side: Side::Device, pitch, height }, [0; 3]),
-        [value as u8; 4],
-        size,
-        when,
-    )
+    fill((Place::Pointer { address, side: Side::Device, pitch, height }, [0; 3]), &[value as u8], size, when)
 }
 
 pub fn hipMemset3D(pointer: PitchedPointer, value: u32, size: Size3) -> Result {

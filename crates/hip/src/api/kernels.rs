@@ -2,8 +2,8 @@
 
 use crate::abi::*;
 use crate::context::context;
-use crate::program::Function;
-use crate::properties::{MAX_THREADS, THREADS_PER_UNIT, WAVE};
+use crate::properties::{MAX_THREADS, SHARED_BYTES, THREADS_PER_UNIT, WAVE};
+use anywarp_driver::Function;
 use std::sync::Arc;
 
 fn registered(stand_in: Address) -> Result<Arc<Function>> {
@@ -11,7 +11,7 @@ fn registered(stand_in: Address) -> Result<Arc<Function>> {
 }
 
 fn attributes(function: &Function) -> Result<FunctionAttributes> {
-    let code = function.kernel.program().header();
+    let code = function.header();
     let [major, minor] = context()?.target.for_loading(&[]).version();
     Ok(FunctionAttributes {
         binary_version: 10 * major + minor,
@@ -48,7 +48,7 @@ pub fn hipFuncGetAttribute(value: Out<u32>, attribute: u32, function: Handle) ->
 pub fn hipFuncSetAttribute(stand_in: Address, attribute: u32, value: i32) -> Result {
     const MAX_DYNAMIC_SHARED_BYTES: u32 = 8;
     const CARVEOUT: u32 = 9;
-    let most = attributes(&*registered(stand_in)?)?.max_dynamic_shared_bytes as i32;
+    let most = SHARED_BYTES.saturating_sub(registered(stand_in)?.header().shared_bytes) as i32;
     require(match attribute {
         MAX_DYNAMIC_SHARED_BYTES => (0..=most).contains(&value),
         CARVEOUT => (-1..=100).contains(&value),
@@ -74,13 +74,16 @@ pub fn hipKernelNameRefByPtr(stand_in: Address) -> *const c_char {
     registered(stand_in).map_or(std::ptr::null(), |function| function.name.as_ptr())
 }
 
-fn blocks_per_unit(function: &Function, threads: i32, extra_shared_bytes: u64) -> Result<u32> {
+/// A kernel whose blocks wait for each other can count on only one in a unit.
+pub(super) fn blocks_per_unit(function: &Function, threads: i32, extra_shared_bytes: u64) -> Result<u32> {
     require(threads > 0)?;
     let (all, threads) = (attributes(function)?, threads as u32);
     let by_memory =
         u64::from(context()?.shared_bytes()) / all.shared_bytes.saturating_add(extra_shared_bytes).max(1);
     Ok(if threads > all.max_threads {
         0
+    } else if function.syncs_grid() {
+        by_memory.min(1) as u32
     } else {
         (THREADS_PER_UNIT / threads.next_multiple_of(WAVE)).min(by_memory as u32)
     })

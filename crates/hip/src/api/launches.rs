@@ -2,31 +2,17 @@
 
 use super::events::hipEventRecord;
 use crate::abi::*;
-use crate::context::{Context, context};
+use crate::context::context;
 use crate::host;
+use crate::kernel_launch::{Kernel, MAX_ARGUMENT_BYTES, arguments, module_arguments};
 use crate::last_error::record_lost_launch;
-use crate::program::Function;
-use crate::properties::{MAX_THREADS, SHARED_BYTES};
-use anywarp::{ErrorKind, Launch};
+use crate::transfer::When;
+use anywarp_driver::Configuration;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
-// The keys in the `extra` list of a module's launch.
-const BUFFER_POINTER: u64 = 1;
-const BUFFER_SIZE: u64 = 2;
-
-/// More than any kernel takes.
-const MAX_ARGUMENT_BYTES: u64 = 1 << 16;
-
-struct Configuration {
-    grid: [u32; 3],
-    workgroup: [u32; 3],
-    shared_bytes: u64,
-    stream: Handle,
-}
-
 /// What `<<<...>>>` has set up, with the arguments of `hipSetupArgument`.
-type Pending = (Configuration, Vec<u8>);
+type Pending = (Configuration, Handle, Vec<u8>);
 
 thread_local! {
     /// A stack, since arguments may launch kernels too. It has no destructor, because those of the program run later
@@ -53,66 +39,9 @@ fn never_lost(launch: impl FnOnce() -> Result) -> Result {
     })
 }
 
-/// The argument block, from where `address_of` finds each argument by its number and its offset.
-fn arguments(function: &Function, address_of: impl Fn(usize, u64) -> Result<Address>) -> Result<Vec<u8>> {
-    let size = function.arguments.iter().map(|range| range.end).max().unwrap_or(0);
-    require(size as u64 <= MAX_ARGUMENT_BYTES)?;
-    let mut block = vec![0; size];
-    for (index, range) in function.arguments.iter().enumerate().filter(|(_, range)| !range.is_empty()) {
-        let value = host::Memory::new(address_of(index, range.start as u64)?, range.len() as u64)?;
-        value.read(|bytes| block[range.clone()].copy_from_slice(bytes));
-    }
-    Ok(block)
-}
-
-impl Configuration {
-    /// Refuses what a Radeon cannot run either.
-    fn check(&self, function: &Function) -> Result {
-        let Configuration { grid, workgroup, .. } = self;
-        let code = function.kernel.program().header();
-        let most_threads = code.convention.max_threads.unwrap_or(MAX_THREADS).min(MAX_THREADS);
-        let threads = workgroup.iter().fold(1u32, |product, &size| product.saturating_mul(size));
-        let shared_bytes = self.shared_bytes.saturating_add(code.shared_bytes.into());
-        let has_size = |axis: usize| grid[axis].checked_mul(workgroup[axis]).is_some_and(|all| all > 0);
-        let problem = if !(0..3).all(has_size) {
-            format!("{grid:?} blocks of {workgroup:?} threads cannot be launched")
-        } else if threads > most_threads {
-            format!("`{}` can have at most {most_threads} threads in a block, not {threads}", code.name)
-        } else if shared_bytes > SHARED_BYTES.into() {
-            format!("a block can have at most {SHARED_BYTES} bytes of shared memory, not {shared_bytes}")
-        } else {
-            return Ok(());
-        };
-        Err(Status::InvalidConfiguration.because(problem))
-    }
-
-    fn launch(self, context: &Context, function: &Function, arguments: Vec<u8>) -> Result {
-        self.check(function)?;
-        let mut reached =
-            arguments.as_chunks().0.iter().filter_map(|&word| context.allocation(u64::from_le_bytes(word)));
-        reached.try_for_each(|allocation| allocation.check_reachable())?;
-        let launch = Launch::new(self.grid, self.workgroup)
-            .shared_bytes(crate::array::saturated(self.shared_bytes))
-            .args(arguments);
-        let stream = context.streams.ordered(self.stream)?;
-        let outcome = match &context.recorder {
-            Some(recorder) => context.record(recorder, &stream, function, &launch),
-            None => stream.queue.launch(&function.kernel, &launch),
-        };
-        outcome.map_err(|error| {
-            if error.kind() == ErrorKind::Limit {
-                Status::LaunchOutOfResources.because(error)
-            } else {
-                error.into()
-            }
-        })
-    }
-}
-
 pub fn hipConfigureCall(grid: Dim3, workgroup: Dim3, shared_bytes: u64, stream: Handle) -> Result {
     PENDING.with_borrow_mut(|pending| {
-        pending
-            .push((Configuration { grid: grid.0, workgroup: workgroup.0, shared_bytes, stream }, Vec::new()))
+        pending.push((Configuration::new(grid.0, workgroup.0, shared_bytes), stream, Vec::new()))
     });
     Ok(())
 }
@@ -123,16 +52,16 @@ pub fn __hipPopCallConfiguration(
     shared_bytes: Out<u64>,
     stream: Out<Handle>,
 ) -> Result {
-    let (last, _) = pop()?;
+    let (last, last_stream, _) = pop()?;
     grid.set(Dim3(last.grid)).and(workgroup.set(Dim3(last.workgroup)))?;
-    shared_bytes.set(last.shared_bytes).and(stream.set(last.stream))
+    shared_bytes.set(last.shared_bytes).and(stream.set(last_stream))
 }
 
 pub fn hipSetupArgument(value: Address, size: u64, offset: u64) -> Result {
     require(offset.saturating_add(size) <= MAX_ARGUMENT_BYTES)?;
-    let (value, place) = (host::Memory::new(value, size)?, offset as usize..(offset + size) as usize);
+    let (value, place) = (host::memory(value, size)?, offset as usize..(offset + size) as usize);
     PENDING.with_borrow_mut(|pending| {
-        let (_, block) = pending.last_mut().ok_or(Status::MissingConfiguration)?;
+        let (_, _, block) = pending.last_mut().ok_or(Status::MissingConfiguration)?;
         block.resize(block.len().max(place.end), 0);
         value.read(|bytes| block[place].copy_from_slice(bytes));
         Ok(())
@@ -140,8 +69,10 @@ pub fn hipSetupArgument(value: Address, size: u64, offset: u64) -> Result {
 }
 
 pub fn hipLaunchByPtr(stand_in: Address) -> Result {
-    let (context, (configuration, block)) = (context()?, pop()?);
-    never_lost(|| configuration.launch(context, &*context.registered_function(stand_in)?, block))
+    let (context, (configuration, stream, block)) = (context()?, pop()?);
+    never_lost(|| {
+        Kernel::registered(context, stand_in)?.launch(context, configuration, block, When::Queued(stream))
+    })
 }
 
 pub fn hipLaunchKernel(
@@ -154,11 +85,81 @@ pub fn hipLaunchKernel(
 ) -> Result {
     let context = context()?;
     never_lost(|| {
-        let function = context.registered_function(stand_in)?;
-        let block = arguments(&function, |index, _| values.at(index))?;
-        Configuration { grid: grid.0, workgroup: workgroup.0, shared_bytes, stream }
-            .launch(context, &function, block)
+        let kernel = Kernel::registered(context, stand_in)?;
+        let block = arguments(&kernel.function, |index, _| values.at(index))?;
+        kernel.launch(
+            context,
+            Configuration::new(grid.0, workgroup.0, shared_bytes),
+            block,
+            When::Queued(stream),
+        )
     })
+}
+
+fn cooperate(kernel: Kernel, configuration: Configuration, values: In<Address>, stream: Handle) -> Result {
+    let (context, Configuration { grid, workgroup, shared_bytes, .. }) = (context()?, configuration);
+    if !context.can_cooperate() {
+        return Err(Status::NotSupported.because("the driver does not tell how many blocks can run at once"));
+    }
+    let count = |sizes: [u32; 3]| sizes.into_iter().fold(1, u32::saturating_mul);
+    let threads = count(workgroup).clamp(1, i32::MAX as u32) as i32;
+    let room = super::kernels::blocks_per_unit(&kernel.function, threads, shared_bytes)? * context.units();
+    // Where no block fits, the launch itself says why.
+    if count(grid) > room.max(1) {
+        return Err(Status::CooperativeLaunchTooLarge.into());
+    }
+    let block = arguments(&kernel.function, |index, _| values.at(index))?;
+    kernel.launch(
+        context,
+        Configuration { is_cooperative: true, ..configuration },
+        block,
+        When::Queued(stream),
+    )
+}
+
+pub fn hipLaunchCooperativeKernel(
+    stand_in: Address,
+    grid: Dim3,
+    workgroup: Dim3,
+    values: In<Address>,
+    shared_bytes: u32,
+    stream: Handle,
+) -> Result {
+    let configuration = Configuration::new(grid.0, workgroup.0, shared_bytes.into());
+    cooperate(Kernel::registered(context()?, stand_in)?, configuration, values, stream)
+}
+
+pub fn hipModuleLaunchCooperativeKernel(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    x: u32,
+    y: u32,
+    z: u32,
+    shared_bytes: u32,
+    stream: Handle,
+    values: In<Address>,
+) -> Result {
+    let configuration = Configuration::new([grid_x, grid_y, grid_z], [x, y, z], shared_bytes.into());
+    cooperate(Kernel::of_module(context()?, function)?, configuration, values, stream)
+}
+
+fn launch_from_module(
+    function: Handle,
+    configuration: Configuration,
+    stream: Handle,
+    values: In<Address>,
+    extra: In<u64>,
+) -> Result {
+    let context = context()?;
+    let kernel = Kernel::of_module(context, function)?;
+    kernel.launch(
+        context,
+        configuration,
+        module_arguments(&kernel.function, values, extra)?,
+        When::Queued(stream),
+    )
 }
 
 fn between_events([start, stop]: [Handle; 2], stream: Handle, launch: impl FnOnce() -> Result) -> Result {
@@ -181,17 +182,6 @@ pub fn hipExtLaunchKernel(
     })
 }
 
-/// The block that an `extra` list gives. As in ROCm, the kernel says how long it is.
-fn extra_block(extra: In<u64>) -> Result<Address> {
-    let mut key = 0;
-    while extra.at(key)? == BUFFER_SIZE {
-        key += 2;
-    }
-    require(extra.at(key)? == BUFFER_POINTER)
-        .and_then(|()| extra.at(key + 1))
-        .and_then(|block| require(block != 0).map(|()| block))
-}
-
 pub fn hipModuleLaunchKernel(
     function: Handle,
     grid_x: u32,
@@ -205,19 +195,8 @@ pub fn hipModuleLaunchKernel(
     values: In<Address>,
     extra: In<u64>,
 ) -> Result {
-    let (context, has_extra) = (context()?, extra.optional().is_some());
-    let function = context.module_function(function)?;
-    require(!has_extra || values.optional().is_none())?;
-    let block = arguments(&function, |index, offset| {
-        if has_extra { Ok(extra_block(extra)?.saturating_add(offset)) } else { values.at(index) }
-    })?;
-    Configuration {
-        grid: [grid_x, grid_y, grid_z],
-        workgroup: [x, y, z],
-        shared_bytes: shared_bytes.into(),
-        stream,
-    }
-    .launch(context, &function, block)
+    let configuration = Configuration::new([grid_x, grid_y, grid_z], [x, y, z], shared_bytes.into());
+    launch_from_module(function, configuration, stream, values, extra)
 }
 
 /// Its grid counts threads.
@@ -236,14 +215,14 @@ pub fn hipExtModuleLaunchKernel(
     start: Handle,
     stop: Handle,
 ) -> Result {
-    let groups = |all: u32, each: u32| match all.checked_rem(each) {
-        Some(0) => Ok(all / each),
-        Some(_) => Err(Status::NotSupported.because("a grid that ends in a partial block is not supported")),
-        None => Err(Status::InvalidConfiguration.into()),
-    };
-    let (grid_x, grid_y, grid_z, shared_bytes) =
-        (groups(all_x, x)?, groups(all_y, y)?, groups(all_z, z)?, crate::array::saturated(shared_bytes));
+    let (all, workgroup) = ([all_x, all_y, all_z], [x, y, z]);
+    if workgroup.contains(&0) {
+        return Err(Status::InvalidConfiguration.into());
+    }
+    let grid = std::array::from_fn(|axis| all[axis].div_ceil(workgroup[axis]));
+    let threads = (0..3).any(|axis| all[axis] % workgroup[axis] != 0).then_some(all);
+    let configuration = Configuration { threads, ..Configuration::new(grid, workgroup, shared_bytes) };
     between_events([start, stop], stream, || {
-        hipModuleLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, values, extra)
+        launch_from_module(function, configuration, stream, values, extra)
     })
 }

@@ -2,8 +2,8 @@
 
 use crate::abi::*;
 use crate::context::{context, device};
-use crate::memory::Kind;
 use crate::texture::ALIGNMENT;
+use anywarp_driver::Kind;
 
 const HOST_FLAGS: u32 = 0xe000_0007;
 /// Coherent and not.
@@ -49,37 +49,20 @@ pub fn hipMalloc3D(pointer: Out<PitchedPointer>, size: Size3) -> Result {
     pointer.set_with(|| pitched(size))
 }
 
-/// As in ROCm, either function frees each of these.
-const FREEABLE: [Kind; 3] = [Kind::Device, Kind::Pinned, Kind::Managed];
-
+/// As in ROCm, it frees pinned memory too.
 pub fn hipFree(address: Address) -> Result {
     let context = context()?;
-    if address != 0 {
-        context.streams.wait_for_all();
-        context.release(address, &FREEABLE).ok_or(Status::InvalidValue)?;
-    }
-    Ok(())
-}
-
-pub fn hipFreeAsync(address: Address, stream: Handle) -> Result {
-    let context = context()?;
-    context.streams.get(stream)?;
-    if address == 0 {
-        return Ok(());
-    }
-    let allocation = context.release(address, &FREEABLE).ok_or(Status::InvalidValue)?;
-    super::streams::call_in(stream, || drop(allocation))
+    if address == 0 { Ok(()) } else { Ok(context.free(address)?) }
 }
 
 pub fn hipHostRegister(address: Address, size: u64, flags: u32) -> Result {
     require(flags < 0x10)?;
-    context()?.register(address, size, flags)
+    Ok(context()?.register(address, size, flags)?)
 }
 
 pub fn hipHostUnregister(address: Address) -> Result {
     require(address != 0)?;
-    context()?.streams.wait_for_all();
-    Ok(context()?.release(address, &[Kind::Registered]).map(drop).ok_or(Status::HostMemoryNotRegistered)?)
+    if context()?.unregister(address)? { Ok(()) } else { Err(Status::HostMemoryNotRegistered.into()) }
 }
 
 pub fn hipMemGetInfo(free: Out<u64>, total: Out<u64>) -> Result {
@@ -98,7 +81,7 @@ fn check_hint(address: Address, size: u64, ordinal: i32) -> Result {
 }
 
 pub fn hipMemPrefetchAsync(address: Address, size: u64, ordinal: i32, stream: Handle) -> Result {
-    context()?.streams.get(stream).and_then(|_| check_hint(address, size, ordinal))
+    context()?.stream(stream).and_then(|_| check_hint(address, size, ordinal))
 }
 
 pub fn hipMemAdvise(address: Address, size: u64, _advice: u32, ordinal: i32) -> Result {

@@ -3,9 +3,9 @@
 use crate::abi::*;
 use crate::context::{context, context_if_open};
 use crate::exports::status_of;
-use crate::handles::{handle_of, lock};
-use crate::memory::Kind;
-use crate::program::{FAT_BINARIES, FatBinary, Loaded, SYMBOLS, Symbol, read_code_object};
+use crate::program::{FAT_BINARIES, FatBinary, REFERENCES, SYMBOLS, Symbol, read_code_object};
+use anywarp_driver::Kind;
+use anywarp_driver::{Module, handle_of, lock};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Mutex};
@@ -30,7 +30,7 @@ pub fn __hipRegisterFatBinary(wrapper: In<FatBinaryWrapper>) -> Handle {
 /// The destructors of a file's globals run after this, and may still launch its kernels. So the binary stays until
 /// another is registered, which may lie at the same addresses.
 pub fn __hipUnregisterFatBinary(binary: Handle) {
-    if let Some(context) = context_if_open().filter(|context| context.streams.are_this_process()) {
+    if let Some(context) = context_if_open() {
         context.streams.wait_for_all();
     }
     lock(&UNREGISTERED).push(binary);
@@ -39,7 +39,7 @@ pub fn __hipUnregisterFatBinary(binary: Handle) {
 fn forget_unregistered() {
     let binaries = std::mem::take(&mut *lock(&UNREGISTERED));
     for binary in binaries {
-        _ = context_if_open().map(|context| context.unload(binary));
+        _ = context_if_open().map(|context| context.unload_with_symbols(binary));
         SYMBOLS.retain(|symbol| symbol.binary != binary);
         FAT_BINARIES.remove(binary);
     }
@@ -67,7 +67,7 @@ pub fn __hipRegisterManagedVar(
     status_of("__hipRegisterManagedVar", || {
         let (context, binary) = (context()?, FAT_BINARIES.get(binary).ok_or(Status::InvalidImage)?);
         let address = context.allocate(size, Kind::ManagedVariable, 0)?;
-        crate::host::Memory::new(first_value, size)?.read(|bytes| context.write_now(address, bytes))?;
+        crate::host::memory(first_value, size)?.read(|bytes| context.write_now(address, bytes))?;
         lock(&binary.managed).push((name.get()?, address));
         pointer.set(address)
     });
@@ -89,7 +89,7 @@ fn load(file: Vec<u8>) -> Result<Handle> {
     Ok(context()?.modules.add(context()?.load(&file)?))
 }
 
-fn loaded(module: Handle) -> Result<Arc<Loaded>> {
+fn loaded(module: Handle) -> Result<Arc<Module>> {
     Ok(context()?.modules.get(module).ok_or(Status::InvalidHandle)?)
 }
 
@@ -104,15 +104,19 @@ pub fn hipModuleLoadData(module: Out<Handle>, image: Address) -> Result {
 }
 
 pub fn hipModuleUnload(module: Handle) -> Result {
-    context()?.unload(module)
+    context()?.unload_with_symbols(module)
 }
 
 pub fn hipModuleGetFunction(function: Out<Handle>, module: Handle, name: CText) -> Result {
     function.set_with(|| Ok(handle_of(&context()?.function(&*loaded(module)?, &name.get()?)?)))
 }
 
+pub fn hipModuleGetFunctionCount(count: Out<u32>, module: Handle) -> Result {
+    count.set(loaded(module)?.kernel_count() as u32)
+}
+
 pub fn hipModuleGetGlobal(address: Out<Address>, size: Out<u64>, module: Handle, name: CText) -> Result {
-    let found = loaded(module)?.variable(&name.get()?).ok_or(Status::NotFound)?;
+    let found = context()?.variable(&*loaded(module)?, &name.get()?)?;
     address.set_if_given(found.0);
     size.set_if_given(found.1);
     Ok(())
@@ -120,13 +124,12 @@ pub fn hipModuleGetGlobal(address: Out<Address>, size: Out<u64>, module: Handle,
 
 pub fn hipModuleGetTexRef(reference: Out<Address>, module: Handle, name: CText) -> Result {
     let (loaded, name) = (loaded(module)?, name.get()?);
-    loaded
-        .variable(&name)
-        .filter(|&(_, size)| size == size_of::<TextureReference>() as u64)
-        .ok_or(Status::NotFound)?;
-    let mut references = lock(&loaded.references);
+    if context()?.variable(&loaded, &name)?.1 != size_of::<TextureReference>() as u64 {
+        return Err(Status::NotFound.into());
+    }
+    let mut references = lock(&REFERENCES);
     let stand_in = references
-        .entry(name.clone())
+        .entry((module, name.clone()))
         .or_insert_with(|| Box::new(TextureReference { reads_normalized: 1, ..Default::default() }));
     reference.set(
         SYMBOLS.add_as((&raw mut **stand_in).expose_provenance() as Address, Symbol { binary: module, name }),

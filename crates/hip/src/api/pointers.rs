@@ -3,7 +3,7 @@
 use crate::abi::*;
 use crate::context::context;
 use crate::host::ROCM;
-use crate::memory::Allocation;
+use anywarp_driver::Allocation;
 use std::sync::Arc;
 
 fn allocation(address: Address) -> Result<Arc<Allocation>> {
@@ -25,8 +25,8 @@ fn attributes(address: Address) -> Result<PointerAttributes> {
     Ok(PointerAttributes {
         memory_type: memory_type.number(*ROCM),
         device: 0,
-        device_pointer: found.check_reachable().map_or(0, |()| address),
-        host_pointer: if found.is_device_only() { 0 } else { address },
+        device_pointer: found.on_device(address).unwrap_or(0),
+        host_pointer: found.on_host(address).unwrap_or(0),
         is_managed: found.is_managed().into(),
         flags: found.flags,
     })
@@ -49,6 +49,7 @@ pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -
         2 => narrow.set(all.memory_type),
         3 => out.set(all.device_pointer),
         4 => require(all.host_pointer != 0).and_then(|()| out.set(all.host_pointer)),
+        7 => out.set(found.id),
         8 => narrow.set(all.is_managed),
         9 => narrow.set(all.device as u32),
         11 => out.set(found.range.start),
@@ -83,7 +84,7 @@ pub fn hipMemPtrGetInfo(address: Address, size: Out<u64>) -> Result {
 
 pub fn hipHostGetDevicePointer(pointer: Out<Address>, address: Address, flags: u32) -> Result {
     require(flags == 0)?;
-    pointer.set_with(|| on_host(address)?.check_reachable().map(|()| address))
+    pointer.set_with(|| Ok(on_host(address)?.on_device(address)?))
 }
 
 pub fn hipHostGetFlags(flags: Out<u32>, address: Address) -> Result {

@@ -1,8 +1,16 @@
-//! Streams, and host functions in them.
+//! Streams, and host functions and words of memory in them.
 
+use super::events::{EXTERNAL, event};
 use crate::abi::*;
 use crate::context::context;
-use crate::stream::{NON_BLOCKING, peek_failure, take_failure};
+use crate::stream::{NULL_STREAM, untold_failure};
+use crate::transfer::When;
+use anywarp_driver::graph::Work;
+use anywarp_driver::{Comparison, StreamOptions};
+use anywarp_runtime::Command;
+use std::sync::Arc;
+
+const NON_BLOCKING: u32 = 1;
 
 /// The least and the greatest. They are only kept.
 const PRIORITIES: [i32; 2] = [1, -1];
@@ -17,7 +25,9 @@ pub fn hipStreamCreateWithFlags(stream: Out<Handle>, flags: u32) -> Result {
 
 pub fn hipStreamCreateWithPriority(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
     require(flags <= NON_BLOCKING)?;
-    stream.set_with(|| context()?.streams.create(flags, priority.clamp(PRIORITIES[1], PRIORITIES[0])))
+    let priority = priority.clamp(PRIORITIES[1], PRIORITIES[0]);
+    let options = StreamOptions { is_non_blocking: flags == NON_BLOCKING, priority, unit_mask: Vec::new() };
+    stream.set_with(|| Ok(context()?.streams.create(options)?))
 }
 
 pub fn hipDeviceGetStreamPriorityRange(least: Out<i32>, greatest: Out<i32>) -> Result {
@@ -27,67 +37,105 @@ pub fn hipDeviceGetStreamPriorityRange(least: Out<i32>, greatest: Out<i32>) -> R
 }
 
 pub fn hipStreamDestroy(stream: Handle) -> Result {
-    context()?.streams.destroy(stream)
+    if stream == NULL_STREAM {
+        Err(Status::InvalidHandle.into())
+    } else {
+        Ok(context()?.streams.destroy(stream)?)
+    }
 }
 
 pub fn hipStreamGetFlags(stream: Handle, flags: Out<u32>) -> Result {
-    flags.set(context()?.streams.get(stream)?.flags)
+    flags.set(context()?.stream(stream)?.options.is_non_blocking.into())
 }
 
 pub fn hipStreamGetPriority(stream: Handle, priority: Out<i32>) -> Result {
-    priority.set(context()?.streams.get(stream)?.priority)
+    priority.set(context()?.stream(stream)?.options.priority)
 }
 
 pub fn hipStreamGetDevice(stream: Handle, ordinal: Out<i32>) -> Result {
-    context()?.streams.get(stream).and_then(|_| ordinal.set(0))
+    context()?.stream(stream).and_then(|_| ordinal.set(0))
 }
 
 pub fn hipGetStreamDeviceId(stream: Handle) -> i32 {
-    context().and_then(|context| context.streams.get(stream)).map_or(-1, |_| 0)
+    context().and_then(|context| context.stream(stream)).map_or(-1, |_| 0)
+}
+
+pub fn hipStreamGetId(stream: Handle, id: Out<u64>) -> Result {
+    id.set(context()?.stream(stream)?.id)
 }
 
 pub fn hipStreamQuery(stream: Handle) -> Result {
-    let streams = &context()?.streams;
-    let is_null = stream == crate::stream::NULL_STREAM;
-    let stream = streams.get(stream)?;
-    let is_idle = stream.queue.is_idle() && (!is_null || streams.ahead_of(&stream).is_empty());
-    if is_idle { take_failure() } else { Err(Status::NotReady.into()) }
+    let context = context()?;
+    if context.streams.query(&*context.stream(stream)?)? { Ok(()) } else { Err(Status::NotReady.into()) }
 }
 
 pub fn hipStreamSynchronize(stream: Handle) -> Result {
-    context()?.streams.ordered(stream)?.synchronize()
+    let context = context()?;
+    Ok(context.synchronize_stream(&*context.stream(stream)?)?)
 }
 
-pub fn hipStreamWaitEvent(stream: Handle, event: Handle, flags: u32) -> Result {
-    let (stream, mark) = (context()?.streams.get(stream)?, super::events::mark(event)?);
-    require(flags == 0)?;
-    mark.into_iter().for_each(|mark| stream.queue.wait_for(mark));
-    Ok(())
+pub fn hipStreamWaitEvent(stream: Handle, handle: Handle, flags: u32) -> Result {
+    let context = context()?;
+    let (stream, event) = (context.stream(stream)?, event(handle)?);
+    require(flags <= EXTERNAL)?;
+    Ok(context.wait_for_event(&stream, &event, flags == EXTERNAL)?)
 }
 
-pub(super) fn call_in(stream: Handle, work: impl FnOnce() + Send + 'static) -> Result {
-    context()?.streams.ordered(stream)?.queue.call(|| {
-        work();
+fn host_work(call: impl Fn() + Send + Sync + 'static) -> Work {
+    Work::Host(Command::call(move || {
+        call();
         Ok(())
-    });
-    Ok(())
+    }))
 }
 
 pub fn hipStreamAddCallback(stream: Handle, callback: StreamCallback, data: Address, flags: u32) -> Result {
     let callback = callback.filter(|_| flags == 0).ok_or(Status::InvalidValue)?;
-    call_in(stream, move || callback(stream, peek_failure(), data))
+    When::Queued(stream).submit(
+        context()?,
+        host_work(move || callback(stream, untold_failure(), data)),
+        || Arc::new(()),
+    )
+}
+
+pub(super) fn call(node: HostNode, when: When) -> Result {
+    let function = node.function.ok_or(Status::InvalidValue)?;
+    when.submit(context()?, host_work(move || function(node.data)), || Arc::new(node))
 }
 
 pub fn hipLaunchHostFunc(stream: Handle, function: HostFunction, data: Address) -> Result {
-    let function = function.ok_or(Status::InvalidValue)?;
-    call_in(stream, move || function(data))
+    call(HostNode { function, data }, When::Queued(stream))
 }
 
-/// No capture can begin, and libraries ask this before they do ordinary work.
-pub fn hipStreamIsCapturing(stream: Handle, state: Out<u32>) -> Result {
-    context()?.streams.get(stream).and_then(|_| state.set(0))
+fn write_value(stream: Handle, address: Address, value: &[u8]) -> Result {
+    let context = context()?;
+    Ok(context.write_value(&*context.stream(stream)?, address, value)?)
 }
 
-pub fn hipStreamGetCaptureInfo(stream: Handle, state: Out<u32>) -> Result {
-    hipStreamIsCapturing(stream, state)
+pub fn hipStreamWriteValue32(stream: Handle, address: Address, value: u32) -> Result {
+    write_value(stream, address, &value.to_le_bytes())
+}
+
+pub fn hipStreamWriteValue64(stream: Handle, address: Address, value: u64) -> Result {
+    write_value(stream, address, &value.to_le_bytes())
+}
+
+fn wait_for_value(
+    stream: Handle,
+    address: Address,
+    bytes: usize,
+    flags: u32,
+    value_and_mask: [u64; 2],
+) -> Result {
+    let context = context()?;
+    let comparisons = [Comparison::AtLeast, Comparison::Equal, Comparison::And, Comparison::Nor];
+    let comparison = *comparisons.get(flags as usize).ok_or(Status::InvalidValue)?;
+    Ok(context.wait_for_value(&*context.stream(stream)?, address, bytes, comparison, value_and_mask)?)
+}
+
+pub fn hipStreamWaitValue32(stream: Handle, address: Address, value: u32, flags: u32, mask: u32) -> Result {
+    wait_for_value(stream, address, 4, flags, [value.into(), mask.into()])
+}
+
+pub fn hipStreamWaitValue64(stream: Handle, address: Address, value: u64, flags: u32, mask: u64) -> Result {
+    wait_for_value(stream, address, 8, flags, [value, mask])
 }

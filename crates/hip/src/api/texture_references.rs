@@ -3,8 +3,8 @@
 use super::textures::object;
 use crate::abi::*;
 use crate::context::context;
-use crate::handles::Handles;
 use crate::texture::ALIGNMENT;
+use anywarp_driver::Handles;
 use std::mem::offset_of;
 
 /// By reference: how far its texture starts before the memory that it was bound to.

@@ -5,7 +5,7 @@ use super::prelude::*;
 use crate::event::Event;
 use anywarp::Launch;
 use anywarp_clspirv::{ArgumentKind, RANGE_BANK, SHARED_ALIGNMENT};
-use anywarp_ffi::region::Region;
+use anywarp_runtime::region::Region;
 use std::any::Any;
 use std::sync::Arc;
 

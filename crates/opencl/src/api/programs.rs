@@ -4,11 +4,11 @@ use super::prelude::*;
 use crate::compiler::Options;
 use crate::entry::Partly;
 use crate::program::{Origin, Program, State};
-use anywarp_ffi::host;
+use anywarp_driver::host;
 
 fn bytes_at(address: Address, length: u64) -> Result<Vec<u8>> {
     require(length > 0, CL_INVALID_VALUE)?;
-    Ok(host::Memory::new(address, length)?.read(<[u8]>::to_vec))
+    Ok(host::memory(address, length)?.read(<[u8]>::to_vec))
 }
 
 pub fn clCreateProgramWithSource(

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::event::Event;
 use crate::memory::{Block, Memory, Use, View};
-use anywarp_ffi::region::Region;
+use anywarp_runtime::region::Region;
 
 type Triple = In<[u64; 3]>;
 
@@ -21,7 +21,7 @@ fn exchange(command: Command, memory: Shared<Memory>, wanted: Use, own: Region, 
 
 fn copy(command: Command, to: Region, from: Region) -> Result {
     require(!to.overlaps(&from), CL_MEM_COPY_OVERLAP)?;
-    command.using([&to, &from]).run(move || to.copy_from(&from))
+    command.copy(to, from)
 }
 
 fn direction(reads: bool) -> Use {

@@ -5,9 +5,10 @@ pub(crate) mod format;
 use crate::{Buffer, Device, Result};
 use anywarp_devicelib::host_calls::*;
 use anywarp_ir::ModuleImage;
+use anywarp_ir::lock;
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// Where a device's kernels print.
 pub struct Printer {
@@ -69,7 +70,7 @@ impl Printer {
         module: Option<&ModuleImage>,
         launch: impl FnOnce() -> anywarp_ir::Result<R>,
     ) -> Result<anywarp_ir::Result<R>> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&self.turn);
         let (outcome, mut count) = (launch(), [0; 4]);
         let printed =
             self.buffer.read(LOG_COUNT.into(), &mut count).and_then(|()| match u32::from_le_bytes(count) {

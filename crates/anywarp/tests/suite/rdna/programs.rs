@@ -50,8 +50,7 @@ fn unoptimised_on_vulkan() {
     if device.info().kind == DeviceKind::SoftwareVulkan {
         return replay_random(&device, &fixtures("random/rdna3")[0], UNOPTIMISED[0]);
     }
-    // With 64 lanes, a driver can take minutes over one of these.
-    replay_all(&device, &UNOPTIMISED[..1]);
+    replay_all(&device, &UNOPTIMISED);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The process that loaded the library: its memory and its streams.
 
 use crate::{Address, BadPointer, lock};
+use anywarp_runtime::HostMemory;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::ptr::with_exposed_provenance_mut as pointer;
@@ -36,7 +37,7 @@ pub fn try_read(address: Address, data: &mut [u8]) -> bool {
     let count = unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) };
     if count < 0 && std::io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT) {
         // A sandbox forbids the call, so the program is taken at its word.
-        return Memory::new(address, data.len() as u64)
+        return memory(address, data.len() as u64)
             .map(|memory| memory.read(|bytes| data.copy_from_slice(bytes)))
             .is_ok();
     }
@@ -52,26 +53,7 @@ pub fn physical_bytes() -> u64 {
 }
 
 /// Bytes that the program passed, and that it keeps valid and leaves alone until they have been used.
-#[derive(Clone, Copy)]
-pub struct Memory {
-    address: usize,
-    size: usize,
-}
-
-impl Memory {
-    pub fn new(address: Address, size: u64) -> Result<Self, BadPointer> {
-        let is_possible =
-            address != 0 && address.checked_add(size).is_some_and(|end| end <= isize::MAX as u64);
-        is_possible.then_some(Memory { address: address as usize, size: size as usize }).ok_or(BadPointer)
-    }
-
-    pub fn read<R>(self, access: impl FnOnce(&[u8]) -> R) -> R {
-        // SAFETY: see the type.
-        access(unsafe { std::slice::from_raw_parts(pointer(self.address), self.size) })
-    }
-
-    pub fn write<R>(self, access: impl FnOnce(&mut [u8]) -> R) -> R {
-        // SAFETY: see the type.
-        access(unsafe { std::slice::from_raw_parts_mut(pointer(self.address), self.size) })
-    }
+pub fn memory(address: Address, size: u64) -> Result<HostMemory, BadPointer> {
+    // SAFETY: every C function that takes memory asks that of its caller.
+    unsafe { HostMemory::new(address, size) }.ok_or(BadPointer)
 }

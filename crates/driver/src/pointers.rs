@@ -39,6 +39,12 @@ impl<T: Copy, E: From<BadPointer>> In<T, E> {
         self.at(0)
     }
 
+    /// # Safety
+    /// The program passed the address, inside a structure.
+    pub unsafe fn from_address(address: u64) -> Self {
+        In(std::ptr::with_exposed_provenance(address as usize), PhantomData)
+    }
+
     pub fn optional(self) -> Option<T> {
         self.get().ok()
     }

@@ -1,10 +1,8 @@
 //! Tells what a module is by its content.
 
-use crate::{Error, ErrorKind, Result};
 use anywarp_amdgpu::is_code_object;
 use anywarp_clspirv::is_spirv;
-use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, read_file_by_start};
-use std::path::Path;
+use anywarp_runtime::{Error, ErrorKind, Result};
 
 pub enum Format<'a> {
     CodeObject,
@@ -16,19 +14,6 @@ pub enum Format<'a> {
 const ELF_MACHINE_OFFSET: usize = 18;
 const ELF_MACHINE_CUDA: u16 = 190;
 const FAT_BINARY_MAGICS: [u32; 2] = [0xba55_ed50, 0x4662_43b1];
-
-/// A file that is too large for its format is refused unread.
-pub fn read_module(path: &Path) -> Result<Vec<u8>> {
-    read_file_by_start(path, |start| {
-        if is_code_object(start) {
-            Ok(MAX_MODULE_FILE_BYTES)
-        } else if is_spirv(start) {
-            Ok(anywarp_clspirv::MAX_BYTES as u64)
-        } else {
-            refuse_foreign(start).map(|()| MAX_TEXT_FILE_BYTES)
-        }
-    })
-}
 
 pub fn recognise(bytes: &[u8]) -> Result<Format<'_>> {
     if is_code_object(bytes) {

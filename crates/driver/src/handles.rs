@@ -1,10 +1,10 @@
 //! Objects that the program holds by a number. A number that was not handed out is never followed.
 
-use crate::abi::Handle;
+use crate::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub use anywarp_ffi::lock;
+pub type Handle = u64;
 
 pub struct Handles<T>(Mutex<BTreeMap<Handle, Arc<T>>>);
 
@@ -42,11 +42,17 @@ impl<T> Handles<T> {
     }
 
     pub fn retain(&self, keep: impl Fn(&T) -> bool) {
-        lock(&self.0).retain(|_, object| keep(object));
+        // Dropping an object may use this table.
+        let _gone: Vec<_> = lock(&self.0).extract_if(.., |_, object| !keep(object)).collect();
     }
 
     pub fn clear(&self) {
         self.retain(|_| false);
+    }
+
+    /// `visit` must not use this table.
+    pub fn each(&self, mut visit: impl FnMut(&T)) {
+        lock(&self.0).values().for_each(|object| visit(object));
     }
 
     pub fn all(&self) -> Vec<Arc<T>> {

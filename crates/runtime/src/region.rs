@@ -1,16 +1,20 @@
 //! A box of bytes in a buffer or in the program's own memory, and copies between two.
 
-use crate::host;
-use anywarp_runtime::{Buffer, Result};
+use crate::buffer::indices;
+use crate::{Buffer, Error, ErrorKind, HostMemory, Result};
 use std::ops::Range;
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub enum Memory {
     Buffer(Arc<Buffer>),
-    Host(host::Memory),
+    Host(HostMemory),
+    /// Packed bytes that are only read.
+    Owned(Arc<[u8]>),
 }
 
 /// A box that is known to lie in its memory.
+#[derive(Clone)]
 pub struct Region {
     pub memory: Memory,
     pub start: u64,
@@ -33,12 +37,38 @@ pub fn fits(position: u64, size: u64, room: u64) -> bool {
 }
 
 impl Region {
-    fn bytes(&self) -> u64 {
+    /// A box without gaps at the start of `memory`.
+    pub fn packed(memory: Memory, size: [u64; 3]) -> Region {
+        Region { memory, start: 0, steps: [size[0], size[0] * size[1]], size }
+    }
+
+    fn buffer(&self) -> Option<&Buffer> {
+        if let Memory::Buffer(buffer) = &self.memory { Some(buffer) } else { None }
+    }
+
+    /// Where kernels find its first byte.
+    pub(crate) fn address(&self) -> Option<u64> {
+        Some(self.buffer()?.address() + self.start)
+    }
+
+    pub(crate) fn on_gpu(&self) -> Option<&anywarp_vulkan::Buffer> {
+        self.buffer()?.on_gpu()
+    }
+
+    /// A quicker and coarser [`Region::overlaps`].
+    pub(crate) fn may_overlap(&self, other: &Region) -> bool {
+        let extent = |region: &Region| {
+            Some(region.address()?..region.address()? + span([0; 3], region.size, region.steps)?.end)
+        };
+        extent(self).zip(extent(other)).is_some_and(|(own, others)| anywarp_ir::overlap(&own, &others))
+    }
+
+    pub fn bytes(&self) -> u64 {
         self.size.iter().product()
     }
 
     /// All its bytes as one range, if they have no gaps.
-    fn whole(&self) -> Option<Range<u64>> {
+    pub(crate) fn whole(&self) -> Option<Range<u64>> {
         let bytes = self.bytes();
         (span([0; 3], self.size, self.steps)?.end == bytes).then_some(self.start..self.start + bytes)
     }
@@ -69,6 +99,7 @@ impl Region {
         let mut data = vec![0; self.bytes() as usize];
         match &self.memory {
             Memory::Buffer(buffer) => buffer.gather(&self.rows(), &mut data)?,
+            Memory::Owned(bytes) => data.copy_from_slice(bytes),
             Memory::Host(memory) => memory.read(|all| {
                 let rows = self.rows();
                 data.chunks_mut(indices(&rows[0]).len())
@@ -83,6 +114,9 @@ impl Region {
         let rows = self.rows();
         match &self.memory {
             Memory::Buffer(buffer) => buffer.scatter(&rows, data)?,
+            Memory::Owned(_) => {
+                return Err(Error::new(ErrorKind::Bug, "a copy of the host's data was written to"));
+            }
             Memory::Host(memory) => memory.write(|all| {
                 data.chunks(indices(&rows[0]).len())
                     .zip(&rows)
@@ -134,11 +168,8 @@ impl Region {
             ((Memory::Host(to), Some(whole)), (Memory::Buffer(from), _)) => {
                 to.write(|all| from.gather(&source.rows(), &mut all[indices(&whole)]))
             }
+            (_, (Memory::Owned(bytes), _)) => self.write(bytes),
             _ => self.write(&source.to_vec()?),
         }
     }
-}
-
-fn indices(range: &Range<u64>) -> Range<usize> {
-    range.start as usize..range.end as usize
 }

@@ -1,0 +1,62 @@
+//! What a front end offers.
+
+use anywarp_ir::{Module, ModuleImage, Result};
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An argument that a kernel's caller gives.
+pub struct Argument {
+    /// In the argument block.
+    pub bytes: Range<usize>,
+    pub is_pointer: bool,
+}
+
+/// The contents of a module. `kernel` counts in the order of [`Code::kernel_names`].
+pub trait Code: Any + Send + Sync {
+    /// A kernel that has no name answers to any.
+    fn kernel_names(&self) -> Vec<Option<String>>;
+
+    /// Such as `gfx1101`.
+    fn instruction_set(&self) -> &str;
+
+    /// `extra_stack_bytes` are for a kernel whose compiler could not bound its stack.
+    fn lift(&self, kernel: usize, name: &str, extra_stack_bytes: u32) -> Result<Module>;
+
+    /// The text of the instruction at an offset.
+    fn describe(&self, kernel: usize, offset: u32) -> Option<String>;
+
+    fn disassemble(&self, kernel: usize) -> Result<String>;
+
+    fn instruction_count(&self, kernel: usize) -> Result<usize>;
+
+    /// Of the instructions that any kernel can reach.
+    fn mnemonics(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Empty if the format does not say.
+    fn arguments(&self, _kernel: usize) -> Vec<Argument> {
+        Vec::new()
+    }
+
+    /// Its variables, as they lie in memory.
+    fn image(&self) -> Option<Arc<ModuleImage>> {
+        None
+    }
+
+    /// Whether kernels can write any of the image.
+    fn has_variables(&self) -> bool {
+        false
+    }
+
+    /// The offset in the image and the size of a variable.
+    fn symbol(&self, _name: &str) -> Option<(u64, u64)> {
+        None
+    }
+
+    /// Where a kernel may not do all that the guest's code does.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}

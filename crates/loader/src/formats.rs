@@ -1,0 +1,158 @@
+//! Each front end as [`Code`].
+
+use crate::{Argument, Code};
+use anywarp_amdgpu::CodeObject;
+use anywarp_ir::{Function, Module, ModuleImage, Result, Stage};
+use std::sync::Arc;
+
+/// Raw NVIDIA machine code, with what it does not say about itself.
+pub struct Sass {
+    pub binary: anywarp_sass::Binary,
+    pub architecture: String,
+    pub workgroup: Option<[u32; 3]>,
+    pub shared_bytes: u32,
+    pub local_bytes: u32,
+    pub notes: Vec<String>,
+}
+
+impl Code for Sass {
+    fn kernel_names(&self) -> Vec<Option<String>> {
+        vec![None]
+    }
+
+    fn instruction_set(&self) -> &str {
+        &self.architecture
+    }
+
+    fn lift(&self, _: usize, name: &str, _: u32) -> Result<Module> {
+        let mut function = self.binary.lift(name)?;
+        if function.stage == Stage::Compute {
+            function.workgroup = self.workgroup;
+            function.shared_bytes = self.shared_bytes;
+        }
+        function.local_bytes = function.local_bytes.max(self.local_bytes);
+        Ok(function.into())
+    }
+
+    fn describe(&self, _: usize, offset: u32) -> Option<String> {
+        self.binary.describe(offset)
+    }
+
+    fn disassemble(&self, _: usize) -> Result<String> {
+        self.binary.disassemble()
+    }
+
+    fn instruction_count(&self, _: usize) -> Result<usize> {
+        Ok(self.binary.instruction_count())
+    }
+
+    fn mnemonics(&self) -> Vec<String> {
+        self.binary.mnemonics().into_iter().flatten().collect()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+}
+
+impl Code for CodeObject {
+    fn kernel_names(&self) -> Vec<Option<String>> {
+        self.kernels().map(|kernel| Some(kernel.name().to_owned())).collect()
+    }
+
+    fn instruction_set(&self) -> &str {
+        self.processor
+    }
+
+    fn lift(&self, kernel: usize, _: &str, extra_stack_bytes: u32) -> Result<Module> {
+        self.kernel(kernel).lift_with_stack(extra_stack_bytes)
+    }
+
+    fn describe(&self, kernel: usize, offset: u32) -> Option<String> {
+        self.kernel(kernel).describe(offset)
+    }
+
+    fn disassemble(&self, kernel: usize) -> Result<String> {
+        self.kernel(kernel).disassemble()
+    }
+
+    fn instruction_count(&self, kernel: usize) -> Result<usize> {
+        Ok(self.kernel(kernel).mnemonics()?.len())
+    }
+
+    fn mnemonics(&self) -> Vec<String> {
+        self.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
+    }
+
+    fn arguments(&self, kernel: usize) -> Vec<Argument> {
+        self.kernel(kernel).arguments().map(|(bytes, is_pointer)| Argument { bytes, is_pointer }).collect()
+    }
+
+    fn image(&self) -> Option<Arc<ModuleImage>> {
+        Some(self.image.clone())
+    }
+
+    fn has_variables(&self) -> bool {
+        self.has_variables
+    }
+
+    fn symbol(&self, name: &str) -> Option<(u64, u64)> {
+        CodeObject::symbol(self, name)
+    }
+}
+
+impl Code for anywarp_clspirv::Module {
+    fn kernel_names(&self) -> Vec<Option<String>> {
+        self.kernels.iter().map(|kernel| Some(kernel.name.clone())).collect()
+    }
+
+    fn instruction_set(&self) -> &str {
+        "opencl"
+    }
+
+    fn lift(&self, kernel: usize, _: &str, _: u32) -> Result<Module> {
+        Self::lift(self, kernel)
+    }
+
+    fn describe(&self, _: usize, offset: u32) -> Option<String> {
+        Self::describe(self, offset)
+    }
+
+    fn disassemble(&self, kernel: usize) -> Result<String> {
+        Ok(self.listing(kernel).join("\n") + "\n")
+    }
+
+    fn instruction_count(&self, kernel: usize) -> Result<usize> {
+        Ok(self.listing(kernel).len())
+    }
+
+    fn image(&self) -> Option<Arc<ModuleImage>> {
+        Some(self.image.clone())
+    }
+}
+
+impl Code for Module {
+    fn kernel_names(&self) -> Vec<Option<String>> {
+        vec![Some(self.kernel.name.clone())]
+    }
+
+    fn instruction_set(&self) -> &str {
+        "ir"
+    }
+
+    fn lift(&self, _: usize, _: &str, _: u32) -> Result<Module> {
+        Ok(self.clone())
+    }
+
+    fn describe(&self, _: usize, _: u32) -> Option<String> {
+        None
+    }
+
+    fn disassemble(&self, _: usize) -> Result<String> {
+        Ok(self.to_string())
+    }
+
+    fn instruction_count(&self, _: usize) -> Result<usize> {
+        Ok(self.all().flat_map(Function::instructions).count())
+    }
+}

@@ -1,0 +1,203 @@
+// Graphs, pools, virtual memory and the order between streams. Each expected value follows from HIP's API reference.
+#include "runtime.h"
+#include "check.h"
+#include <pthread.h>
+#include <sys/wait.h>
+
+static int *zeros(int count) {
+  int *numbers;
+  OK(hipMalloc(&numbers, 4 * count));
+  OK(hipMemset(numbers, 0, 4 * count));
+  return numbers;
+}
+
+static int first_of(int *numbers) {
+  int first;
+  OK(hipDeviceSynchronize());
+  OK(hipMemcpy(&first, numbers, 4, hipMemcpyDeviceToHost));
+  return first;
+}
+
+static Handle new_stream() {
+  Handle stream;
+  OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+  return stream;
+}
+
+// The result spells out the order of the launches.
+extern "C" __global__ void append(int *number, int digit) { *number = 10 * *number + digit; }
+extern "C" __global__ void count(int *total) { atomicAdd(total, 1); }
+
+static void built_graph(char **) {
+  int *number = zeros(1), digit = 2, result = 0;
+  void *values[] = {&number, &digit};
+  hipKernelNodeParams launch = {1, nullptr, (void *)append, 1, values, 0};
+  const hipMemsetParams seven = {number, 4, 1, 0, 7, 1};
+  Handle graph, kernel, fill, copy, executable, stream = new_stream();
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipGraphAddKernelNode(&kernel, graph, nullptr, 0, &launch));
+  OK(hipGraphAddMemcpyNode1D(&copy, graph, &kernel, 1, &result, number, 4, hipMemcpyDeviceToHost));
+  OK(hipGraphAddMemsetNode(&fill, graph, nullptr, 0, &seven));
+  OK(hipGraphAddDependencies(graph, &fill, &kernel, 1));
+  digit = 9;
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  auto run = [&] { return OK(hipGraphLaunch(executable, stream)), OK(hipStreamSynchronize(stream)), result; };
+  CHECK(run() == 72 && run() == 72);
+  OK(hipGraphExecKernelNodeSetParams(executable, kernel, &launch));
+  CHECK(run() == 79);
+  OK(hipGraphKernelNodeGetParams(kernel, &launch));
+  CHECK(*(int *)launch.arguments[1] == 2);
+  OK(hipGraphNodeSetEnabled(executable, kernel, 0));
+  CHECK(run() == 7);
+}
+
+// The second digit comes from another stream, which joins the capture.
+static Handle capture(int *number, int digit, Handle stream) {
+  Handle other = new_stream(), event, graph;
+  OK(hipEventCreate(&event));
+  OK(hipStreamBeginCapture(stream, 0));
+  append<<<1, 1, 0, stream>>>(number, 1);
+  OK(hipEventRecord(event, stream) | hipStreamWaitEvent(other, event, 0));
+  if (digit) append<<<1, 1, 0, other>>>(number, digit);
+  OK(hipEventRecord(event, other) | hipStreamWaitEvent(stream, event, 0));
+  OK(hipStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+static void captured_graph(char **) {
+  int *number = zeros(1), why;
+  Handle stream = new_stream(), graph = capture(number, 2, stream), executable, node;
+  CHECK(first_of(number) == 0);
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0) | hipGraphDestroy(graph));
+  OK(hipGraphLaunch(executable, stream) | hipGraphLaunch(executable, stream));
+  OK(hipGraphExecUpdate(executable, capture(number, 3, stream), &node, &why));
+  OK(hipGraphLaunch(executable, stream));
+  CHECK(first_of(number) == 121213);
+  CHECK(hipGraphExecUpdate(executable, capture(number, 0, stream), &node, &why) == hipErrorGraphExecUpdateFailure && why == 2);
+}
+
+static void spoiled_capture(char **) {
+  Handle stream = new_stream(), graph;
+  OK(hipStreamBeginCapture(stream, 0));
+  CHECK(hipStreamSynchronize(stream) == hipErrorStreamCaptureUnsupported);
+  CHECK(hipStreamEndCapture(stream, &graph) == hipErrorStreamCaptureInvalidated && !graph);
+  OK(hipStreamSynchronize(stream));
+}
+
+static void pools(char **) {
+  const int used_now = 7;
+  Handle stream = new_stream(), pool;
+  int *total = zeros(1), *own;
+  for (int digit = 1; digit <= 3; digit++) {
+    OK(hipMallocAsync(&own, 1000, stream));
+    OK(hipMemcpyAsync(own, total, 4, hipMemcpyDeviceToDevice, stream));
+    append<<<1, 1, 0, stream>>>(own, digit);
+    OK(hipMemcpyAsync(total, own, 4, hipMemcpyDeviceToDevice, stream));
+    OK(hipFreeAsync(own, stream));
+  }
+  CHECK(first_of(total) == 123);
+  size_t used = 1;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  OK(hipMemPoolGetAttribute(pool, used_now, &used));
+  CHECK(used == 0);
+}
+
+// Memory keeps its contents when it moves to another address.
+static void virtual_memory(char **) {
+  const hipMemAllocationProp plain;
+  const hipMemAccessDesc all;
+  int is_supported;
+  size_t page;
+  char *start;
+  Handle memory;
+  OK(hipDeviceGetAttribute(&is_supported, 89, 0) | hipMemGetAllocationGranularity(&page, &plain, 0));
+  CHECK(hipMemAddressReserve(&start, 2 * page, 0, nullptr, 0) == (is_supported ? 0 : hipErrorNotSupported));
+  if (!is_supported) return;
+  OK(hipMemCreate(&memory, page, &plain, 0));
+  for (int turn = 0; turn < 2; turn++) {
+    int *number = (int *)(start + turn * page);
+    OK(hipMemMap(number, page, 0, memory, 0));
+    OK(hipMemSetAccess(number, page, &all, 1));
+    if (!turn) OK(hipMemset(number, 0, 4));
+    append<<<1, 1>>>(number, 4 + turn);
+    CHECK(first_of(number) == (turn ? 45 : 4));
+    OK(hipMemUnmap(number, page));
+  }
+  OK(hipMemRelease(memory) | hipMemAddressFree(start, 2 * page));
+}
+
+static void registered(char **) {
+  alignas(4096) static int numbers[1024] = {0, 6};
+  OK(hipHostRegister(numbers, sizeof numbers, 0));
+  append<<<1, 1>>>(numbers + 1, 1);
+  OK(hipDeviceSynchronize());
+  CHECK(numbers[1] == 61);
+  OK(hipHostUnregister(numbers));
+}
+
+static void values(char **) {
+  const int equal = 1;
+  int *number = zeros(1), *flag = zeros(1);
+  Handle early = new_stream(), late = new_stream();
+  OK(hipStreamWaitValue32(late, flag, 5, equal, ~0u));
+  append<<<1, 1, 0, late>>>(number, 2);
+  CHECK(hipStreamQuery(late) == hipErrorNotReady);
+  append<<<1, 1, 0, early>>>(number, 1);
+  OK(hipStreamWriteValue32(early, flag, 5, 0));
+  CHECK(first_of(number) == 12);
+}
+
+// One thread's stream is held up until another thread's has run.
+static void own_streams(char **) {
+  static const Handle own = (Handle)2;
+  static int *flag = zeros(1);
+  OK(hipStreamWaitValue32(own, flag, 1, 0, ~0u));
+  pthread_t thread;
+  pthread_create(&thread, nullptr, [](void *) -> void * { return OK(hipStreamWriteValue32(own, flag, 1, 0)), nullptr; }, nullptr);
+  pthread_join(thread, nullptr);
+  OK(hipStreamSynchronize(own));
+}
+
+static void partial_blocks(char **) {
+  int *total = zeros(1);
+  void *arguments[] = {&total};
+  Handle function;
+  OK(hipGetFuncBySymbol(&function, (void *)count));
+  OK(hipExtModuleLaunchKernel(function, 100, 5, 1, 64, 2, 1, 0, nullptr, arguments, nullptr, nullptr, nullptr, 0));
+  CHECK(first_of(total) == 500);
+}
+
+// It needs more than most Vulkan devices have.
+extern "C" __global__ void spread(int *sums) {
+  __shared__ int words[16384];
+  words[threadIdx.x * 511] = threadIdx.x + blockIdx.x;
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(sums, words[(sums[1] + 31) * 511]);
+}
+
+static void whole_shared(char **) {
+  int *sums = zeros(2);
+  spread<<<10, 32>>>(sums);
+  CHECK(first_of(sums) == 310 + 45);
+}
+
+static void by_name(char **) {
+  int (*count_devices)(int *), devices = 0, outcome;
+  OK(hipGetProcAddress("hipGetDeviceCount", &count_devices, 602, 0, &outcome));
+  CHECK(outcome == 0 && count_devices(&devices) == 0 && devices == 1);
+  CHECK(hipGetProcAddress("hipNothing", &count_devices, 602, 0, &outcome) == hipErrorInvalidValue && outcome == 1);
+}
+
+static void after_fork(char **) {
+  int *total = zeros(1), status;
+  if (fork() == 0) _exit(hipDeviceSynchronize() == 0);
+  wait(&status);
+  count<<<1, 3>>>(total);
+  CHECK(status == 0 && first_of(total) == 3);
+}
+
+int main(int, char **arguments) {
+  PART(built_graph) PART(captured_graph) PART(spoiled_capture) PART(pools) PART(virtual_memory) PART(registered)
+  PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
+  return 77;
+}
