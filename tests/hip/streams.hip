@@ -49,6 +49,13 @@ static void built_graph(char **) {
   CHECK(*(int *)launch.arguments[1] == 2);
   OK(hipGraphNodeSetEnabled(executable, kernel, 0));
   CHECK(run() == 7);
+  // The node's own list of arguments outlives a change.
+  for (int next = 4; next <= 5; next++) {
+    *(int *)launch.arguments[1] = next;
+    OK(hipGraphKernelNodeSetParams(kernel, &launch));
+    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK(run() == 70 + next);
+  }
 }
 
 // The second digit comes from another stream, which joins the capture.
@@ -57,9 +64,11 @@ static Handle capture(int *number, int digit, Handle stream) {
   OK(hipEventCreate(&event));
   OK(hipStreamBeginCapture(stream, 0));
   append<<<1, 1, 0, stream>>>(number, 1);
-  OK(hipEventRecord(event, stream) | hipStreamWaitEvent(other, event, 0));
+  OK(hipEventRecord(event, stream));
+  OK(hipStreamWaitEvent(other, event, 0));
   if (digit) append<<<1, 1, 0, other>>>(number, digit);
-  OK(hipEventRecord(event, other) | hipStreamWaitEvent(stream, event, 0));
+  OK(hipEventRecord(event, other));
+  OK(hipStreamWaitEvent(stream, event, 0));
   OK(hipStreamEndCapture(stream, &graph));
   return graph;
 }
@@ -68,8 +77,10 @@ static void captured_graph(char **) {
   int *number = zeros(1), why;
   Handle stream = new_stream(), graph = capture(number, 2, stream), executable, node;
   CHECK(first_of(number) == 0);
-  OK(hipGraphInstantiateWithFlags(&executable, graph, 0) | hipGraphDestroy(graph));
-  OK(hipGraphLaunch(executable, stream) | hipGraphLaunch(executable, stream));
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  OK(hipGraphDestroy(graph));
+  OK(hipGraphLaunch(executable, stream));
+  OK(hipGraphLaunch(executable, stream));
   OK(hipGraphExecUpdate(executable, capture(number, 3, stream), &node, &why));
   OK(hipGraphLaunch(executable, stream));
   CHECK(first_of(number) == 121213);
@@ -110,7 +121,8 @@ static void virtual_memory(char **) {
   size_t page;
   char *start;
   Handle memory;
-  OK(hipDeviceGetAttribute(&is_supported, 89, 0) | hipMemGetAllocationGranularity(&page, &plain, 0));
+  OK(hipDeviceGetAttribute(&is_supported, 89, 0));
+  OK(hipMemGetAllocationGranularity(&page, &plain, 0));
   CHECK(hipMemAddressReserve(&start, 2 * page, 0, nullptr, 0) == (is_supported ? 0 : hipErrorNotSupported));
   if (!is_supported) return;
   OK(hipMemCreate(&memory, page, &plain, 0));
@@ -123,7 +135,8 @@ static void virtual_memory(char **) {
     CHECK(first_of(number) == (turn ? 45 : 4));
     OK(hipMemUnmap(number, page));
   }
-  OK(hipMemRelease(memory) | hipMemAddressFree(start, 2 * page));
+  OK(hipMemRelease(memory));
+  OK(hipMemAddressFree(start, 2 * page));
 }
 
 static void registered(char **) {
@@ -133,6 +146,17 @@ static void registered(char **) {
   OK(hipDeviceSynchronize());
   CHECK(numbers[1] == 61);
   OK(hipHostUnregister(numbers));
+}
+
+static void advice(char **) {
+  const int set_read_mostly = 1, read_mostly = 1;
+  char *managed;
+  int first, both;
+  OK(hipMallocManaged(&managed, 8192, hipMemAttachGlobal));
+  OK(hipMemAdvise(managed, 4096, set_read_mostly, 0));
+  OK(hipMemRangeGetAttribute(&first, 4, read_mostly, managed, 4096));
+  OK(hipMemRangeGetAttribute(&both, 4, read_mostly, managed, 8192));
+  CHECK(first == 1 && both == 0);
 }
 
 static void values(char **) {
@@ -198,6 +222,6 @@ static void after_fork(char **) {
 
 int main(int, char **arguments) {
   PART(built_graph) PART(captured_graph) PART(spoiled_capture) PART(pools) PART(virtual_memory) PART(registered)
-  PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
+  PART(advice) PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
   return 77;
 }

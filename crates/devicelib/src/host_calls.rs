@@ -110,8 +110,11 @@ pub fn answer(b: &Builder, buffer: Value, heap: Option<Value>, is_active: Value)
 }
 
 fn either(b: &Builder, condition: Value, then: impl FnOnce(), otherwise: impl FnOnce()) {
-    let nothing = |()| Values::new();
-    b.choose(condition, || nothing(then()), || nothing(otherwise()));
+    fn without_results(emit: impl FnOnce()) -> Values {
+        emit();
+        Values::new()
+    }
+    b.choose(condition, || without_results(then), || without_results(otherwise));
 }
 
 /// The request is an address to free, or else 0 and a size. The answer replaces the 0.

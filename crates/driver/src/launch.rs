@@ -20,12 +20,14 @@ pub struct Configuration {
     pub is_cooperative: bool,
 }
 
+type Recorded = (Arc<Function>, Arc<Kernel>, Launch);
+
 /// A launch with its arguments, which can start any number of times.
 #[derive(Clone)]
 pub struct KernelLaunch {
     pub(crate) command: Command,
     /// Only if launches are recorded.
-    recorded: Option<Arc<(Arc<Function>, Arc<Kernel>, Launch)>>,
+    recorded: Option<Arc<Recorded>>,
 }
 
 impl Configuration {

@@ -20,9 +20,8 @@ const PATIENCE_AT_EXIT: Duration = Duration::from_secs(5);
 pub struct StreamOptions {
     /// Whether it takes no turns with the null stream.
     pub is_non_blocking: bool,
-    /// These two are only kept.
+    /// It is only kept.
     pub priority: i32,
-    pub unit_mask: Vec<u32>,
 }
 
 pub struct Stream {

@@ -26,7 +26,7 @@ pub struct Kernel {
 pub struct KernelParameters {
     pub node: KernelNode,
     /// Its list of the arguments' addresses, and their block.
-    _storage: (Vec<Address>, Vec<u8>),
+    pub storage: Arc<(Vec<Address>, Vec<u8>)>,
 }
 
 /// The argument block, from where `address_of` finds each argument by its number and its offset.
@@ -111,7 +111,7 @@ impl Kernel {
             values: if values.is_empty() { 0 } else { values.as_ptr().expose_provenance() as Address },
             shared_bytes: configuration.shared_bytes as u32,
         };
-        KernelParameters { node, _storage: (values, block) }
+        KernelParameters { node, storage: Arc::new((values, block)) }
     }
 
     pub fn launch(

@@ -54,6 +54,16 @@ impl Queue {
             })
         }
     }
+
+    /// Polling uses this too: under Mesa's no-op shim, reading the counter gives an arbitrary number.
+    fn wait(&self, device: &ash::Device, value: u64, nanoseconds: u64) -> ash::prelude::VkResult<()> {
+        let (timelines, values) = ([self.timeline], [value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&values);
+        // SAFETY: the semaphore is live.
+        unsafe { device.wait_semaphores(&info, nanoseconds) }?;
+        self.finished.fetch_max(value, SeqCst);
+        Ok(())
+    }
 }
 
 impl Gpu {
@@ -86,12 +96,7 @@ impl Gpu {
         if queue.finished.load(SeqCst) >= value {
             return true;
         }
-        // SAFETY: the semaphore is live.
-        let Ok(reached) = (unsafe { self.device.get_semaphore_counter_value(queue.timeline) }) else {
-            return true;
-        };
-        queue.finished.fetch_max(reached, SeqCst);
-        reached >= value
+        queue.wait(&self.device, value, 0) != Err(vk::Result::TIMEOUT)
     }
 
     pub(crate) fn wait(&self, point: Point, deadline: Option<Instant>) -> Result<()> {
@@ -106,13 +111,9 @@ impl Gpu {
             }
         }
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_nanos());
-        let (timelines, values) = ([queue.timeline], [point.value]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&values);
-        // SAFETY: the semaphore is live.
-        match unsafe {
-            self.device.wait_semaphores(&info, left.and_then(|left| left.try_into().ok()).unwrap_or(u64::MAX))
-        } {
-            Ok(()) => _ = queue.finished.fetch_max(point.value, SeqCst),
+        let nanoseconds = left.and_then(|left| left.try_into().ok()).unwrap_or(u64::MAX);
+        match queue.wait(&self.device, point.value, nanoseconds) {
+            Ok(()) => {}
             Err(vk::Result::TIMEOUT) => {
                 self.abandon();
                 return Err(Error::timeout());

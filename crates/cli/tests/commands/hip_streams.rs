@@ -24,6 +24,7 @@ parts!(
     pools,
     virtual_memory,
     registered,
+    advice,
     values,
     own_streams,
     partial_blocks,

@@ -22,7 +22,8 @@ unsafe extern "C" fn wait(device: Pointer, awaited: Pointer, timeout: u64) -> i3
         let real = DEVICE_LOOKUP.wait()(device, c"vkWaitSemaphores".as_ptr());
         transmute::<Pointer, Wait>(real)(device, awaited, timeout)
     };
-    if WAITS.fetch_add(1, Relaxed) < std::env::var("GOOD_WAITS").unwrap().parse().unwrap() {
+    // A poll that finds the work unfinished does not count.
+    if result != 0 || WAITS.fetch_add(1, Relaxed) < std::env::var("GOOD_WAITS").unwrap().parse().unwrap() {
         result
     } else {
         DEVICE_LOST

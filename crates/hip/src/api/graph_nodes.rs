@@ -105,7 +105,7 @@ pub fn hipGraphNodeGetType(node: Handle, ty: Out<u32>) -> Result {
     })
 }
 
-/// The addresses of its arguments stay valid until the node is changed.
+/// The addresses of its arguments stay valid until the node gets another list.
 pub fn hipGraphKernelNodeGetParams(node: Handle, out: Out<KernelNode>) -> Result {
     out.set(parameters::<KernelParameters>(node)?.node)
 }
@@ -121,7 +121,13 @@ pub fn hipGraphAddKernelNode(
 }
 
 pub fn hipGraphKernelNodeSetParams(node: Handle, description: In<KernelNode>) -> Result {
-    set(node, |when| launch(description, when))
+    let (old, new) = (parameters::<KernelParameters>(node)?, description.get()?);
+    if (new.function, new.values) != (old.node.function, old.node.values) {
+        return set(node, |when| launch(description, when));
+    }
+    // The program edits the node's own list of arguments, and may use it again.
+    let kept = KernelParameters { node: new, storage: old.storage.clone() };
+    set(node, |when| as_given(kept, when, |when| launch(description, when)))
 }
 
 pub fn hipGraphExecKernelNodeSetParams(

@@ -1,7 +1,7 @@
 //! Graphs, their edges, their executables and the objects that they keep alive.
 
 use crate::abi::*;
-use crate::context::context;
+use crate::context::{context, device};
 use anywarp_driver::graph::{Executable, Graph, Operation, UpdateFailure, UserObject};
 use std::sync::Arc;
 
@@ -189,4 +189,17 @@ pub fn hipGraphRetainUserObject(handle: Handle, object: Handle, count: u32, flag
 pub fn hipGraphReleaseUserObject(handle: Handle, object: Handle, count: u32) -> Result {
     graph(handle)?.count_references(&user_object(object, count)?, -i64::from(count));
     Ok(())
+}
+
+/// In the order of `hipGraphMemAttributeType`.
+pub fn hipDeviceGetGraphMemAttribute(ordinal: i32, attribute: u32, bytes: Out<u64>) -> Result {
+    let all = device(ordinal)?
+        .graphs
+        .memory_usage(|usage| [usage.used, usage.used_high, usage.reserved, usage.reserved_high]);
+    bytes.set(*all.get(attribute as usize).ok_or(Status::InvalidValue)?)
+}
+
+/// A graph's memory is given back with the graph, so none is spare.
+pub fn hipDeviceGraphMemTrim(ordinal: i32) -> Result {
+    device(ordinal).map(drop)
 }

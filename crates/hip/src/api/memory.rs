@@ -1,14 +1,13 @@
 //! Allocating and freeing linear memory.
 
 use crate::abi::*;
-use crate::context::{context, device};
+use crate::context::context;
 use crate::texture::ALIGNMENT;
 use anywarp_driver::Kind;
 
 const HOST_FLAGS: u32 = 0xe000_0007;
 /// Coherent and not.
 const CONTRARY_HOST_FLAGS: u32 = 0xc000_0000;
-const HOST_ORDINAL: i32 = -1;
 
 fn allocate(pointer: Out<Address>, size: u64, kind: Kind, flags: u32) -> Result {
     pointer.set(0)?;
@@ -70,24 +69,4 @@ pub fn hipMemGetInfo(free: Out<u64>, total: Out<u64>) -> Result {
     free.set_if_given(context.total_bytes().saturating_sub(context.used_bytes()));
     total.set_if_given(context.total_bytes());
     Ok(())
-}
-
-// Managed memory never moves, so hints about it are only checked.
-
-fn check_hint(address: Address, size: u64, ordinal: i32) -> Result {
-    require(address != 0 && size > 0)?;
-    require(context()?.allocation(address).is_none_or(|found| size <= found.range.end - address))?;
-    if ordinal == HOST_ORDINAL { Ok(()) } else { device(ordinal).map(drop) }
-}
-
-pub fn hipMemPrefetchAsync(address: Address, size: u64, ordinal: i32, stream: Handle) -> Result {
-    context()?.stream(stream).and_then(|_| check_hint(address, size, ordinal))
-}
-
-pub fn hipMemAdvise(address: Address, size: u64, _advice: u32, ordinal: i32) -> Result {
-    check_hint(address, size, ordinal)
-}
-
-pub fn hipStreamAttachMemAsync(stream: Handle, address: Address, size: u64) -> Result {
-    hipMemPrefetchAsync(address, size.max(1), 0, stream)
 }

@@ -3,6 +3,7 @@
 //! A function may leave out trailing parameters that it has no use for.
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+pub mod advice;
 pub mod arrays;
 pub mod captures;
 pub mod copies;

@@ -26,7 +26,7 @@ pub fn hipStreamCreateWithFlags(stream: Out<Handle>, flags: u32) -> Result {
 pub fn hipStreamCreateWithPriority(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
     require(flags <= NON_BLOCKING)?;
     let priority = priority.clamp(PRIORITIES[1], PRIORITIES[0]);
-    let options = StreamOptions { is_non_blocking: flags == NON_BLOCKING, priority, unit_mask: Vec::new() };
+    let options = StreamOptions { is_non_blocking: flags == NON_BLOCKING, priority };
     stream.set_with(|| Ok(context()?.streams.create(options)?))
 }
 

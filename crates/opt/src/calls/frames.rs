@@ -292,10 +292,12 @@ impl Spiller<'_, '_> {
         terminator.uses_mut().for_each(|value| *value = self.current(head, *value));
         match &mut terminator {
             Terminator::Return(results) => results.push(b.get(self.top)),
-            Terminator::Branch(condition, _) if was_uniform && head != self.original.entry => {
-                if b.function().as_vote(*condition).is_none() {
-                    *condition = b.ne(b.ballot(*condition), 0);
-                }
+            Terminator::Branch(condition, _)
+                if was_uniform
+                    && head != self.original.entry
+                    && b.function().as_vote(*condition).is_none() =>
+            {
+                *condition = b.ne(b.ballot(*condition), 0);
             }
             _ => {}
         }
