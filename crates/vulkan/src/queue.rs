@@ -10,6 +10,10 @@ use std::time::{Duration, Instant};
 /// Waking from the driver's wait takes longer than a small kernel, so a wait polls for this long first.
 const POLLING_TIME: Duration = Duration::from_millis(2);
 
+/// With several queues, an H200 under many threads gave one wrong result and one lost device. Their cause is not known, so all
+/// work goes to one queue, where the barrier that ends each submission orders it before the next.
+const USES_ONE_QUEUE: bool = true;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
     Compute,
@@ -74,12 +78,14 @@ impl Gpu {
 
     pub(crate) fn family(&self, engine: Engine) -> u32 {
         let families = &self.adapter.features.families;
-        let family = if engine == Engine::Transfer { families.last() } else { families.first() };
+        let family =
+            if engine == Engine::Transfer && !USES_ONE_QUEUE { families.last() } else { families.first() };
         family.map_or(0, |&(number, _)| number)
     }
 
     fn queues_of(&self, family: u32) -> impl Iterator<Item = usize> {
-        (0..self.queues.len()).filter(move |&index| self.queues[index].family == family)
+        let all = (0..self.queues.len()).filter(move |&index| self.queues[index].family == family);
+        all.take(if USES_ONE_QUEUE { 1 } else { usize::MAX })
     }
 
     fn is_queue_idle(&self, queue: usize) -> bool {
