@@ -18,6 +18,8 @@ const OPENCL: Library = ("libanywarp_opencl.so", "ANYWARP_OPENCL_LIBRARY");
 /// The first is the folder of drivers for both OpenCL loaders. Khronos's also loads those that the second lists.
 const DRIVER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
 const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
+/// Lets the HIP library take the place of one that the program finds before it looks at the search variable.
+const AUDIT_VARIABLE: &str = "LD_AUDIT";
 /// From the executable's folder. An installed library has a folder of its own, so that it hides no ROCm.
 const PLACES: [&str; 3] = [".", "../lib/anywarp", "../lib"];
 
@@ -127,6 +129,14 @@ fn find_libraries() -> Result<[Option<PathBuf>; 2]> {
     Ok(found.map(|(path, _)| path.ok()))
 }
 
+/// The list of paths in `variable`, with `path` at its start and nowhere else.
+fn put_first(variable: &str, path: &Path) -> Result<OsString> {
+    let list = std::env::var_os(variable).filter(|list| !list.is_empty());
+    let others = list.iter().flat_map(std::env::split_paths).filter(|other| other != path);
+    let joined = std::env::join_paths(std::iter::once(path.to_owned()).chain(others));
+    joined.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", path.display())))
+}
+
 fn empty_folder(folder: &Path) -> Result<PathBuf> {
     std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     if folder.read_dir().map_err(Error::io("read", folder))?.next().is_some() {
@@ -155,14 +165,8 @@ impl Exec {
         };
         if let Some(library) = hip {
             let links = folder_for(&library, "hip", link)?;
-            let others = std::env::var_os(SEARCH_VARIABLE).filter(|others| !others.is_empty());
-            let search = std::env::join_paths(
-                std::iter::once(links.clone()).chain(others.iter().flat_map(std::env::split_paths)),
-            );
-            program.env(
-                SEARCH_VARIABLE,
-                search.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", links.display())))?,
-            );
+            program.env(SEARCH_VARIABLE, put_first(SEARCH_VARIABLE, &links)?);
+            program.env(AUDIT_VARIABLE, put_first(AUDIT_VARIABLE, &links.join(HIP.0))?);
         }
         if let Some(library) = opencl {
             program

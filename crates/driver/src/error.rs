@@ -24,7 +24,6 @@ pub enum Cause {
     CaptureMerge,
     CaptureUnmatched,
     CaptureUnjoined,
-    CaptureIsolation,
     /// The null stream would depend on a captured one.
     CaptureImplicit,
     CaptureWrongThread,

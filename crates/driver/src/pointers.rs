@@ -98,7 +98,7 @@ impl<T: Copy, E: From<BadPointer>> Out<T, E> {
     }
 
     pub fn get(self) -> Result<T, E> {
-        In(self.0, PhantomData).get()
+        self.as_input().get()
     }
 
     pub fn address(self) -> u64 {
@@ -107,6 +107,15 @@ impl<T: Copy, E: From<BadPointer>> Out<T, E> {
 
     pub fn cast<U>(self) -> Out<U, E> {
         Out(self.0.cast(), PhantomData)
+    }
+
+    /// A member of the structure that it points to. That of a null pointer is null.
+    pub fn field<U>(self, offset: usize) -> Out<U, E> {
+        Out(self.0.wrapping_byte_add(if self.0.is_null() { 0 } else { offset }).cast(), PhantomData)
+    }
+
+    pub fn as_input(self) -> In<T, E> {
+        In(self.0, PhantomData)
     }
 }
 

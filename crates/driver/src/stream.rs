@@ -20,8 +20,10 @@ const PATIENCE_AT_EXIT: Duration = Duration::from_secs(5);
 pub struct StreamOptions {
     /// Whether it takes no turns with the null stream.
     pub is_non_blocking: bool,
-    /// It is only kept.
+    /// These two are only kept.
     pub priority: i32,
+    /// A bit for each compute unit that it may use. Without any, it may use all.
+    pub unit_mask: Vec<u32>,
 }
 
 pub struct Stream {
@@ -250,11 +252,6 @@ impl Streams {
                 }
             }
         }
-    }
-
-    /// Whether [`Streams::before_exit`] gave up.
-    pub fn is_abandoned(&self) -> bool {
-        self.is_abandoned.load(SeqCst)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::infer::{check_number, infer};
 use crate::operation::{Kind, OPEN, Operation};
 use crate::recording::{Entry, InputPort, Origin, OutputPort, Recording, blame};
-use crate::{DataType, Element, Tensor, malformed, to_bytes};
+use crate::{DataType, Element, malformed, to_bytes};
 use anywarp_runtime::{Error, ErrorKind, Format, Result};
 use std::cell::RefCell;
 use std::panic::Location;
@@ -17,6 +17,22 @@ const MAX_OPERATIONS: usize = 100_000;
 #[derive(Default)]
 pub struct Graph {
     state: RefCell<State>,
+}
+
+/// A value in a [`Graph`]. It has the operators `+ - * / & | !`, and numbers can be their operands.
+///
+/// A negative axis counts from the end.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Tensor<'g> {
+    pub(crate) graph: &'g Graph,
+    pub(crate) entry: usize,
+}
+
+impl std::fmt::Debug for Tensor<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Tensor({})", self.graph.kind(self.entry))
+    }
 }
 
 #[derive(Default)]

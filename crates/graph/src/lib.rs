@@ -36,13 +36,12 @@ pub use call::Call;
 pub use compiled::CompiledGraph;
 pub use data::{Data, Input, Outputs};
 pub use element::{DataType, Element, convert, from_bytes, to_bytes};
-pub use graph::Graph;
+pub use graph::{Graph, Tensor};
 pub use half::f16;
 pub use operation::{Boundary, OPEN, Reduction, Resize, Stencil};
 pub use operators::{Operand, Sizes};
 pub use plan::KernelSummary;
 pub use queue::{Pending, Queue};
-pub use tensor::Tensor;
 
 use anywarp_runtime::{Error, ErrorKind};
 

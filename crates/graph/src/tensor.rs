@@ -2,25 +2,9 @@
 
 use crate::graph::axes as counted;
 use crate::operation::{Operation, Slice, Unary};
-use crate::{Boundary, DataType, Graph, Reduction, Resize, Sizes, Stencil};
+use crate::{Boundary, DataType, Reduction, Resize, Sizes, Stencil, Tensor};
 use anywarp_runtime::Result;
 use std::ops::{Bound, RangeBounds};
-
-/// A value in a [`Graph`]. It has the operators `+ - * / & | !`, and numbers can be their operands.
-///
-/// A negative axis counts from the end.
-#[derive(Clone, Copy)]
-#[must_use]
-pub struct Tensor<'g> {
-    pub(crate) graph: &'g Graph,
-    pub(crate) entry: usize,
-}
-
-impl std::fmt::Debug for Tensor<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "Tensor({})", self.graph.kind(self.entry))
-    }
-}
 
 macro_rules! unary {
     ($($(#[$doc:meta])* $method:ident $unary:ident;)*) => {$(

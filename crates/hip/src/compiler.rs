@@ -12,8 +12,8 @@ type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64) -> 
 const INTERNAL_ERROR: u64 = 11;
 const NAMES: [&str; 3] = ["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5"];
 const ROCM_FOLDER: &str = "/opt/rocm/lib";
-/// Debian's ROCm 5 has hiprtc inside its own HIP runtime.
-const DEBIAN_RUNTIME: &str = "/usr/lib/x86_64-linux-gnu/libamdhip64.so.5";
+/// Debian's ROCm 5 has hiprtc inside its own HIP runtime. The `.` tells this path from one that a program asks for.
+pub const DEBIAN_RUNTIME: &str = "/usr/lib/x86_64-linux-gnu/./libamdhip64.so.5";
 
 static LIBRARY: LazyLock<Option<usize>> = LazyLock::new(|| {
     let in_rocm = NAMES.map(|name| PathBuf::from(ROCM_FOLDER).join(name));

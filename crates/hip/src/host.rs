@@ -20,13 +20,16 @@ pub fn file_base(address: Address) -> Option<usize> {
     file_at(address).map(|file| file.dli_fbase.addr())
 }
 
-/// Told by the name under which the library was loaded.
-pub static ROCM: LazyLock<Rocm> = LazyLock::new(|| {
+/// The path that this library was loaded by.
+pub fn own_path() -> &'static [u8] {
     // SAFETY: the name lives as long as the library.
     let path = file_at(print as *const () as Address).map(|file| unsafe { CStr::from_ptr(file.dli_fname) });
-    match path.map(CStr::to_bytes) {
-        Some(path) if path.ends_with(b".so.5") => Rocm::Five,
-        Some(path) if path.ends_with(b".so.7") => Rocm::Seven,
-        _ => Rocm::Six,
-    }
+    path.map_or(b"", CStr::to_bytes)
+}
+
+/// Told by the name under which the library was loaded.
+pub static ROCM: LazyLock<Rocm> = LazyLock::new(|| match own_path() {
+    path if path.ends_with(b".so.5") => Rocm::Five,
+    path if path.ends_with(b".so.7") => Rocm::Seven,
+    _ => Rocm::Six,
 });

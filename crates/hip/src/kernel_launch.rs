@@ -95,6 +95,12 @@ impl Kernel {
         Ok(Kernel { name: handle, function: context.module_function(handle)? })
     }
 
+    /// By either kind of name.
+    pub fn named(context: &Context, name: Address) -> Result<Self> {
+        Kernel::registered(context, name)
+            .or_else(|failure| Kernel::of_module(context, name).map_err(|_| failure))
+    }
+
     fn describe(&self, configuration: Configuration, block: Vec<u8>) -> KernelParameters {
         let start = block.as_ptr().expose_provenance();
         let values: Vec<_> = self

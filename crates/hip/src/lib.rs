@@ -18,6 +18,7 @@ mod kernel_launch;
 mod last_error;
 mod program;
 mod properties;
+mod redirect;
 mod stream;
 mod target;
 mod texture;

@@ -32,6 +32,10 @@ pub fn per_thread(call: impl FnOnce() -> Status) -> Status {
     status
 }
 
+pub fn is_per_thread() -> bool {
+    DEFAULTS_TO_OWN.get()
+}
+
 pub fn untold_failure() -> Status {
     let has_failed = context_if_open().is_some_and(|context| context.streams.has_untold_failure());
     if has_failed { Status::LaunchFailure } else { Status::Success }

@@ -5,6 +5,8 @@
 mod barriers;
 mod bind_constants;
 mod byte_swaps;
+#[cfg(test)]
+mod file_tests;
 mod float;
 mod guard;
 pub mod guard_table;

@@ -22,7 +22,7 @@ pub fn fold_textures(function: &mut Function, shape: &Shape) {
     rewrite(function, |b, inst| {
         let Op::Load(access @ Access { space: Space::Global, .. }) = inst.op else { return None };
         let (source, offset) = pointer_source(&b.function(), inst.operands[0])?;
-        let (_, modes) = shape.textures.iter().find(|(argument, _)| source == (*argument).into())?;
+        let (_, modes) = shape.textures.iter().find(|(argument, _)| source == u64::from(*argument))?;
         let first =
             usize::try_from(offset / 4).ok().filter(|_| offset % 4 == 0 && access.size >= Size::B4)?;
         let known = modes.mask.iter().zip(&modes.bits).skip(first);

@@ -32,11 +32,14 @@ pub struct Shader {
     pub local_bytes: u64,
     /// The same for [`Parameter::SharedMemory`].
     pub shared_bytes: u64,
+    /// Whether it may wait for global memory to change.
+    pub polls: bool,
 }
 
 /// `function` has been through [`specialize`].
 pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness) -> Result<Shader> {
     let (function, exact) = (&mut function, exactness == Exactness::Exact);
+    let polls = analysis::polls(function, Space::Global)?;
     let subgroup_size = lower_warps(function, profile, exact)?;
     let has_large_locals = function.local_bytes > profile.max_local_bytes;
     let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
@@ -78,6 +81,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
         subgroup_size,
         local_bytes,
         shared_bytes,
+        polls,
     })
 }
 

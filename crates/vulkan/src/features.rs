@@ -65,7 +65,10 @@ fn all(flags: &[vk::Bool32]) -> bool {
 }
 
 /// A family without graphics is best for kernels, since a desktop's own drawing does not wait behind it.
-fn choose_families(offered: &[vk::QueueFamilyProperties]) -> Vec<(u32, vk::QueueFamilyProperties)> {
+fn choose_families(
+    offered: &[vk::QueueFamilyProperties],
+    driver: vk::DriverId,
+) -> Vec<(u32, vk::QueueFamilyProperties)> {
     use vk::QueueFlags as Can;
     let find = |wanted: Can, unwanted: Can, most_queues: u32| {
         let suits = |(_, family): &(u32, &vk::QueueFamilyProperties)| {
@@ -77,9 +80,12 @@ fn choose_families(offered: &[vk::QueueFamilyProperties]) -> Vec<(u32, vk::Queue
             vk::QueueFamilyProperties { queue_count: family.queue_count.min(most_queues), ..*family },
         ))
     };
+    // With several queues for kernels, NVIDIA's driver 580 starts about one new pipeline in 5,000 before its code is in place.
+    // Some workgroups then run the pipeline that was there before. The suite's `threads` test shows that.
+    let most_queues = if driver == vk::DriverId::NVIDIA_PROPRIETARY { 1 } else { MAX_COMPUTE_QUEUES };
     let compute = [Can::GRAPHICS, Can::empty()]
         .into_iter()
-        .find_map(|unwanted| find(Can::COMPUTE, unwanted, MAX_COMPUTE_QUEUES));
+        .find_map(|unwanted| find(Can::COMPUTE, unwanted, most_queues));
     let transfer =
         find(Can::TRANSFER, Can::GRAPHICS | Can::COMPUTE | Can::VIDEO_DECODE_KHR | Can::VIDEO_ENCODE_KHR, 1);
     compute.into_iter().chain(compute.and(transfer)).collect()
@@ -94,7 +100,6 @@ impl Features {
             if this.properties.api_version < vk::API_VERSION_1_2 {
                 return Ok(this);
             }
-            this.families = choose_families(&instance.get_physical_device_queue_family_properties(physical));
             let offered = instance
                 .enumerate_device_extension_properties(physical)
                 .map_err(failed("list a device's extensions"))?;
@@ -123,6 +128,8 @@ impl Features {
             instance.get_physical_device_properties2(physical, &mut properties);
             [this.properties_1_1.p_next, this.properties_1_2.p_next] = [std::ptr::null_mut(); 2];
             [this.subgroup_sizes.p_next, this.host_imports.p_next] = [std::ptr::null_mut(); 2];
+            let families = instance.get_physical_device_queue_family_properties(physical);
+            this.families = choose_families(&families, this.properties_1_2.driver_id);
             this.units = [nvidia.shader_sm_count, amd.active_compute_unit_count / 2]
                 .into_iter()
                 .find(|&count| count > 0);

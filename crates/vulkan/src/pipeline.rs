@@ -15,6 +15,7 @@ pub struct Pipeline {
     gpu: Arc<Gpu>,
     pub(crate) layout: vk::PipelineLayout,
     pub(crate) raw: vk::Pipeline,
+    pub(crate) polls: bool,
 }
 
 /// A part of a launch that fits in one dispatch.
@@ -75,6 +76,7 @@ impl Pipeline {
                 gpu: gpu.clone(),
                 layout: layout.map_err(failed("make a pipeline layout"))?,
                 raw: vk::Pipeline::null(),
+                polls: shader.polls,
             };
             let module = device
                 .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&shader.words), None)

@@ -4,15 +4,16 @@ use crate::recording::Recording;
 use crate::{Gpu, failed, lock};
 use anywarp_ir::{Error, Result};
 use ash::vk;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// Waking from the driver's wait takes longer than a small kernel, so a wait polls for this long first.
 const POLLING_TIME: Duration = Duration::from_millis(2);
 
-/// With several queues, an H200 under many threads gave one wrong result and one lost device. Their cause is not known, so all
-/// work goes to one queue, where the barrier that ends each submission orders it before the next.
-const USES_ONE_QUEUE: bool = true;
+/// NVIDIA's GPUs cache the host's memory until the next submission, whatever a load's scope. So while a kernel that polls is
+/// running, an empty submission this often lets it see what the host has written.
+const REFRESH_PERIOD: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -59,7 +60,6 @@ impl Queue {
         }
     }
 
-    /// Polling uses this too: under Mesa's no-op shim, reading the counter gives an arbitrary number.
     fn wait(&self, device: &ash::Device, value: u64, nanoseconds: u64) -> ash::prelude::VkResult<()> {
         let (timelines, values) = ([self.timeline], [value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&values);
@@ -76,16 +76,24 @@ impl Gpu {
         self.queues_of(self.family(Engine::Compute)).count()
     }
 
+    fn has_transfer_queue(&self) -> bool {
+        self.family(Engine::Transfer) != self.family(Engine::Compute)
+    }
+
+    /// Whether a new submission would wait behind others on [`Engine::Compute`], and need not on [`Engine::Transfer`].
+    pub fn can_bypass_kernels(&self) -> bool {
+        let mut for_kernels = self.queues_of(self.family(Engine::Compute));
+        self.has_transfer_queue() && !for_kernels.any(|queue| self.is_queue_idle(queue))
+    }
+
     pub(crate) fn family(&self, engine: Engine) -> u32 {
         let families = &self.adapter.features.families;
-        let family =
-            if engine == Engine::Transfer && !USES_ONE_QUEUE { families.last() } else { families.first() };
+        let family = if engine == Engine::Transfer { families.last() } else { families.first() };
         family.map_or(0, |&(number, _)| number)
     }
 
     fn queues_of(&self, family: u32) -> impl Iterator<Item = usize> {
-        let all = (0..self.queues.len()).filter(move |&index| self.queues[index].family == family);
-        all.take(if USES_ONE_QUEUE { 1 } else { usize::MAX })
+        (0..self.queues.len()).filter(move |&index| self.queues[index].family == family)
     }
 
     fn is_queue_idle(&self, queue: usize) -> bool {
@@ -102,7 +110,24 @@ impl Gpu {
         if queue.finished.load(SeqCst) >= value {
             return true;
         }
-        queue.wait(&self.device, value, 0) != Err(vk::Result::TIMEOUT)
+        // SAFETY: the semaphore is live.
+        let Ok(counter) = (unsafe { self.device.get_semaphore_counter_value(queue.timeline) }) else {
+            return true;
+        };
+        // The counter itself is not kept: under Mesa's no-op shim it is an arbitrary number.
+        if counter >= value {
+            queue.finished.fetch_max(value, SeqCst);
+        }
+        counter >= value
+    }
+
+    fn reaches_within(&self, point: Point, limit: Duration) -> bool {
+        let wait = || self.queues[point.queue].wait(&self.device, point.value, limit.as_nanos() as u64);
+        self.has_reached(point) || wait() != Err(vk::Result::TIMEOUT)
+    }
+
+    fn submit_nothing(self: &Arc<Self>) -> Result<()> {
+        Recording::new(self, Engine::Transfer)?.send(None)?.wait(None)
     }
 
     pub(crate) fn wait(&self, point: Point, deadline: Option<Instant>) -> Result<()> {
@@ -185,7 +210,14 @@ impl Submission {
 
     /// Vulkan cannot cancel work, so after a timeout the device is unusable.
     pub fn wait(&self, deadline: Option<Instant>) -> Result<()> {
-        self.recording.gpu.wait(self.point, deadline)
+        let gpu = &self.recording.gpu;
+        if self.recording.polls && gpu.has_transfer_queue() {
+            let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+            while has_time() && !gpu.reaches_within(self.point, REFRESH_PERIOD) {
+                gpu.submit_nothing()?;
+            }
+        }
+        gpu.wait(self.point, deadline)
     }
 }
 

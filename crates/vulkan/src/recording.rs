@@ -26,6 +26,8 @@ pub struct Recording {
     commands: CommandBuffer,
     /// Of the commands since the last barrier.
     open: Option<Stage>,
+    /// Whether one of its kernels may wait for memory to change.
+    pub(crate) polls: bool,
 }
 
 impl CommandBuffer {
@@ -53,7 +55,7 @@ impl Recording {
             spare.iter().rposition(|commands| commands.family == family).map(|index| spare.remove(index));
         drop(spare);
         let commands = found.map_or_else(|| CommandBuffer::new(gpu, family), Ok)?;
-        let recording = Recording { gpu: gpu.clone(), commands, open: None };
+        let recording = Recording { gpu: gpu.clone(), commands, open: None, polls: false };
         let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: a spare command buffer has run, and nobody else has it.
         unsafe {
@@ -120,6 +122,7 @@ impl Recording {
     /// With `overlaps`, it may run beside the dispatches just before it. Slices never overlap, since they may take turns with the
     /// same local memory.
     pub fn dispatch(&mut self, pipeline: &Pipeline, slices: &[Slice], overlaps: bool) {
+        self.polls |= pipeline.polls;
         for (index, Slice { grid: [x, y, z], push_constants }) in slices.iter().enumerate() {
             if index > 0 || !overlaps || self.open != Some(Stage::Kernel) {
                 self.order(Stage::Kernel);

@@ -27,4 +27,5 @@ mod rdna;
 mod readers;
 mod records;
 mod reuse;
+mod threads;
 mod vendor_forms;

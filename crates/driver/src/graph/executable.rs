@@ -148,11 +148,6 @@ impl Executable {
         Ok(Executable { flags, frees_on_launch, state: Mutex::new(State { plan, last: None }) })
     }
 
-    /// Whether it was made from a graph with this node.
-    pub fn has_node(&self, node: NodeId) -> bool {
-        lock(&self.state).plan.step(node).is_some()
-    }
-
     pub fn operation(&self, node: NodeId) -> Result<Operation> {
         Ok(lock(&self.state).plan.step(node).ok_or(Cause::InvalidValue)?.operation.clone())
     }

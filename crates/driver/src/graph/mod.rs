@@ -23,6 +23,9 @@ pub type NodeId = u64;
 /// What a library was told about a node, for the program to read back.
 pub type Parameters = Arc<dyn Any + Send + Sync>;
 
+/// A library's hints about a node, by their number. They are only kept.
+pub type Attributes = BTreeMap<u32, Vec<u8>>;
+
 #[derive(Clone)]
 pub enum Work {
     Empty,
@@ -49,6 +52,7 @@ struct Node {
     dependencies: Vec<NodeId>,
     /// In a clone, the node that it is a copy of.
     original: Option<NodeId>,
+    attributes: Attributes,
 }
 
 pub struct Graph {
@@ -142,7 +146,13 @@ impl Graph {
         require(
             distinct.len() == dependencies.len() && dependencies.iter().all(|id| nodes.contains_key(id)),
         )?;
-        Ok(self.insert(&mut nodes, Node { operation, dependencies: dependencies.to_vec(), original: None }))
+        let node = Node {
+            operation,
+            dependencies: dependencies.to_vec(),
+            original: None,
+            attributes: Attributes::new(),
+        };
+        Ok(self.insert(&mut nodes, node))
     }
 
     pub fn remove(&self, id: NodeId) -> Result {
@@ -170,6 +180,10 @@ impl Graph {
         let node = nodes.get_mut(&id).filter(|node| node.operation.work.is_of_kind(&operation.work));
         node.ok_or(Cause::InvalidValue)?.operation = operation;
         Ok(())
+    }
+
+    pub fn attributes<T>(&self, id: NodeId, access: impl FnOnce(&mut Attributes) -> T) -> Result<T> {
+        Ok(access(&mut lock(&self.nodes).get_mut(&id).ok_or(Cause::InvalidValue)?.attributes))
     }
 
     /// In the order that they were added.

@@ -1,6 +1,6 @@
 //! Descriptions of a graph's nodes.
 
-use super::{Address, Dim3, HostFunction, PoolProperties};
+use super::{Address, Dim3, Handle, HostFunction, PoolProperties};
 
 /// `hipKernelNodeParams`.
 #[repr(C)]
@@ -44,4 +44,26 @@ pub struct AllocationNode {
     pub access_count: u64,
     pub size: u64,
     pub address: Address,
+}
+
+/// `HIP_MEMSET_NODE_PARAMS`, which ROCm 7 replaced by [`FillNode`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DriverFillNode {
+    pub address: Address,
+    pub pitch: u64,
+    pub value: u32,
+    pub element_bytes: u32,
+    pub width: u64,
+    pub height: u64,
+}
+
+/// `hipGraphInstantiateParams`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Instantiation {
+    pub culprit: Handle,
+    pub flags: u64,
+    pub outcome: u32,
+    pub upload_stream: Handle,
 }

@@ -3,6 +3,7 @@
 mod copies;
 mod graphs;
 mod images;
+mod launches;
 mod pools;
 mod status;
 
@@ -10,6 +11,7 @@ pub use anywarp_driver::Address;
 pub use copies::*;
 pub use graphs::*;
 pub use images::*;
+pub use launches::*;
 pub use pools::*;
 pub use status::{Failure, Result, Status, require};
 pub use std::ffi::c_char;

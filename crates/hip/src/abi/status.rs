@@ -160,7 +160,6 @@ impl From<anywarp_driver::Error> for Failure {
             Cause::CaptureMerge => Status::StreamCaptureMerge,
             Cause::CaptureUnmatched => Status::StreamCaptureUnmatched,
             Cause::CaptureUnjoined => Status::StreamCaptureUnjoined,
-            Cause::CaptureIsolation => Status::StreamCaptureIsolation,
             Cause::CaptureImplicit => Status::StreamCaptureImplicit,
             Cause::CaptureWrongThread => Status::StreamCaptureWrongThread,
         };

@@ -21,6 +21,12 @@ fn check_ordinal(ordinal: i32) -> Result {
     if ordinal == HOST_ORDINAL { Ok(()) } else { device(ordinal).map(drop) }
 }
 
+fn ordinal_of(location: Location) -> Result<i32> {
+    // The host, or one of its nodes.
+    let is_on_host = (2..=4).contains(&location.ty);
+    if is_on_host { Ok(HOST_ORDINAL) } else { location.check().map(|()| location.ordinal) }
+}
+
 pub fn hipMemPrefetchAsync(address: Address, size: u64, ordinal: i32, stream: Handle) -> Result {
     context()?.stream(stream).and(check_ordinal(ordinal))?;
     keep(address, size, Advice::LastPrefetch, Some(ordinal))
@@ -36,6 +42,21 @@ pub fn hipMemAdvise(address: Address, size: u64, advice: u32, ordinal: i32) -> R
     };
     // In each pair of `hipMemoryAdvise`, the second withdraws the first.
     keep(address, size, kind, matches!(advice, 1 | 3 | 5 | 100).then_some(value))
+}
+
+pub fn hipMemPrefetchAsync_v2(
+    address: Address,
+    size: u64,
+    location: Location,
+    flags: u32,
+    stream: Handle,
+) -> Result {
+    require(flags == 0)?;
+    hipMemPrefetchAsync(address, size, ordinal_of(location)?, stream)
+}
+
+pub fn hipMemAdvise_v2(address: Address, size: u64, advice: u32, location: Location) -> Result {
+    hipMemAdvise(address, size, advice, ordinal_of(location)?)
 }
 
 pub fn hipMemRangeGetAttribute(
@@ -62,6 +83,20 @@ pub fn hipMemRangeGetAttribute(
     };
     values.resize(room as usize / 4, NO_ORDINAL);
     out.set_all(&values)
+}
+
+pub fn hipMemRangeGetAttributes(
+    outs: In<Out<i32>>,
+    rooms: In<u64>,
+    attributes: In<u32>,
+    count: usize,
+    address: Address,
+    size: u64,
+) -> Result {
+    require(count > 0)?;
+    (0..count).try_for_each(|index| {
+        hipMemRangeGetAttribute(outs.at(index)?, rooms.at(index)?, attributes.at(index)?, address, size)
+    })
 }
 
 pub fn hipStreamAttachMemAsync(stream: Handle, address: Address, size: u64) -> Result {

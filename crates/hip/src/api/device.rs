@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 const CONTEXT: Handle = 1;
 const BUS_ID: &str = "0000:00:00.0";
+/// Asks for the function in which stream 0 is the thread's own.
+const PER_THREAD: u64 = 2;
 const LIMIT_STACK: u32 = 0;
 const LIMIT_HEAP: u32 = 2;
 /// ROCm's own limit.
@@ -136,7 +138,6 @@ pub fn hipGetProcAddress(
     flags: u64,
     outcome: Out<u32>,
 ) -> Result {
-    const PER_THREAD: u64 = 2;
     let name = name.get()?;
     let suffixes = [(flags == PER_THREAD).then_some("_spt"), (version >= 600).then_some("R0600"), Some("")];
     let found = suffixes
@@ -146,6 +147,11 @@ pub fn hipGetProcAddress(
     function.set(found.unwrap_or(0))?;
     outcome.set_if_given(found.is_none().into());
     require(found.is_some())
+}
+
+pub fn hipGetDriverEntryPoint(name: CText, function: Out<Address>, flags: u64, outcome: Out<u32>) -> Result {
+    let flags = if flags == 0 && crate::stream::is_per_thread() { PER_THREAD } else { flags };
+    hipGetProcAddress(name, function, 700, flags, outcome)
 }
 
 // AMD's GPUs ignore these preferences too.
@@ -185,6 +191,13 @@ pub fn hipCtxCreate(out: Out<Handle>, _flags: u32, ordinal: i32) -> Result {
 
 pub fn hipDevicePrimaryCtxRetain(out: Out<Handle>, ordinal: i32) -> Result {
     out.set_with(|| device(ordinal).map(|_| CONTEXT))
+}
+
+pub fn hipDevicePrimaryCtxGetState(ordinal: i32, flags: Out<u32>, is_active: Out<i32>) -> Result {
+    device(ordinal)?;
+    flags.set_if_given(0);
+    is_active.set_if_given(1);
+    Ok(())
 }
 
 pub fn hipCtxGetCurrent(out: Out<Handle>) -> Result {

@@ -11,26 +11,31 @@ use anywarp_driver::graph::{Operation, Parameters, Work};
 use anywarp_driver::{Configuration, Event, handle_of};
 use std::sync::Arc;
 
-fn add(out: Out<Handle>, handle: Handle, after: Vec<Handle>, make: impl FnOnce(When) -> Result) -> Result {
+pub(super) fn add(
+    out: Out<Handle>,
+    handle: Handle,
+    after: Vec<Handle>,
+    make: impl FnOnce(When) -> Result,
+) -> Result {
     let (out, graph) = (out.checked()?, graph(handle)?);
     make(When::Node(&|operation| out.set(graph.add(operation, &after)?)))
 }
 
-fn set(node: Handle, make: impl FnOnce(When) -> Result) -> Result {
+pub(super) fn set(node: Handle, make: impl FnOnce(When) -> Result) -> Result {
     let graph = owner(node)?;
     make(When::Node(&|operation| Ok(graph.set_operation(node, operation)?)))
 }
 
-fn set_in(handle: Handle, node: Handle, make: impl FnOnce(When) -> Result) -> Result {
+pub(super) fn set_in(handle: Handle, node: Handle, make: impl FnOnce(When) -> Result) -> Result {
     let executable = executable(handle)?;
     make(When::Node(&|operation| Ok(executable.set_operation(node, operation)?)))
 }
 
-fn operation(node: Handle) -> Result<Operation> {
+pub(super) fn operation(node: Handle) -> Result<Operation> {
     Ok(owner(node)?.operation(node)?)
 }
 
-fn parameters<T: Send + Sync + 'static>(node: Handle) -> Result<Arc<T>> {
+pub(super) fn parameters<T: Send + Sync + 'static>(node: Handle) -> Result<Arc<T>> {
     Ok(operation(node)?
         .parameters
         .and_then(|parameters| parameters.downcast().ok())
@@ -38,7 +43,7 @@ fn parameters<T: Send + Sync + 'static>(node: Handle) -> Result<Arc<T>> {
 }
 
 /// Keeps the program's own description of the work.
-fn as_given(
+pub(super) fn as_given(
     description: impl Send + Sync + 'static,
     when: When,
     make: impl FnOnce(When) -> Result,
@@ -47,22 +52,21 @@ fn as_given(
     make(When::Node(&|operation| when.submit(context()?, operation.work, || description.clone())))
 }
 
-fn bare(work: Work, when: When) -> Result {
+pub(super) fn bare(work: Work, when: When) -> Result {
     when.submit(context()?, work, || Arc::new(()))
 }
 
-fn on_event(work: fn(Arc<Event>) -> Work, event: Handle, when: When) -> Result {
+pub(super) fn on_event(work: fn(Arc<Event>) -> Work, event: Handle, when: When) -> Result {
     bare(work(context()?.events.get(event).ok_or(Status::InvalidValue)?), when)
 }
 
-fn embed(child: Handle, when: When) -> Result {
+pub(super) fn embed(child: Handle, when: When) -> Result {
     bare(Work::Child(graph(child)?.duplicate()?), when)
 }
 
-fn launch(description: In<KernelNode>, when: When) -> Result {
+pub(super) fn launch(description: In<KernelNode>, when: When) -> Result {
     let (context, node) = (context()?, description.get()?);
-    let kernel =
-        Kernel::of_module(context, node.function).or_else(|_| Kernel::registered(context, node.function))?;
+    let kernel = Kernel::named(context, node.function)?;
     // SAFETY: they are the program's own pointers, as if it had passed them itself.
     let (values, extra) = unsafe { (In::from_address(node.values), In::from_address(node.extra)) };
     let block = module_arguments(&kernel.function, values, extra)?;
@@ -74,14 +78,14 @@ fn launch(description: In<KernelNode>, when: When) -> Result {
     )
 }
 
-fn fill_rows(node: FillNode, when: When) -> Result {
+pub(super) fn fill_rows(node: FillNode, when: When) -> Result {
     require(matches!(node.element_bytes, 1 | 2 | 4))?;
     let element = &node.value.to_le_bytes()[..node.element_bytes as usize];
     let size = [node.width.saturating_mul(node.element_bytes.into()), node.height, 1];
     fill(plane(node.address, Side::Device, node.pitch), element, size, when)
 }
 
-fn allocate(description: Out<AllocationNode>, when: When) -> Result {
+pub(super) fn allocate(description: Out<AllocationNode>, when: When) -> Result {
     let (context, mut node) = (context()?, description.get()?);
     require(node.size > 0 && node.pool.ty == ALLOCATION_PINNED && node.pool.location.check().is_ok())?;
     let memory = context.graph_memory(node.size)?;
@@ -90,19 +94,12 @@ fn allocate(description: Out<AllocationNode>, when: When) -> Result {
     description.set(node)
 }
 
-pub fn hipGraphNodeGetType(node: Handle, ty: Out<u32>) -> Result {
-    ty.set(match operation(node)?.work {
-        Work::Launch(_) => 0,
-        Work::Copy(_) => 1,
-        Work::Fill(_) => 2,
-        Work::Host(_) => 3,
-        Work::Child(_) => 4,
-        Work::Empty => 5,
-        Work::Wait(_) => 6,
-        Work::Record(_) => 7,
-        Work::Allocate(_) => 10,
-        Work::Free(_) => 11,
-    })
+pub(super) fn free(address: Address, when: When) -> Result {
+    bare(Work::Free(context()?.graphs.memory_to_free(address)?), when)
+}
+
+pub(super) fn copy_box(description: In<Copy3D>, when: When) -> Result {
+    as_given(description.get()?, when, |when| boxes(description, when))
 }
 
 /// The addresses of its arguments stay valid until the node gets another list.
@@ -145,39 +142,15 @@ pub fn hipGraphAddMemcpyNode(
     count: usize,
     description: In<Copy3D>,
 ) -> Result {
-    add(out, graph, after.list(count)?, |when| {
-        as_given(description.get()?, when, |when| boxes(description, when))
-    })
+    add(out, graph, after.list(count)?, |when| copy_box(description, when))
 }
 
 pub fn hipGraphMemcpyNodeSetParams(node: Handle, description: In<Copy3D>) -> Result {
-    set(node, |when| as_given(description.get()?, when, |when| boxes(description, when)))
+    set(node, |when| copy_box(description, when))
 }
 
 pub fn hipGraphExecMemcpyNodeSetParams(executable: Handle, node: Handle, description: In<Copy3D>) -> Result {
-    set_in(executable, node, |when| as_given(description.get()?, when, |when| boxes(description, when)))
-}
-
-pub fn hipDrvGraphAddMemcpyNode(
-    out: Out<Handle>,
-    graph: Handle,
-    after: In<Handle>,
-    count: usize,
-    description: In<DriverCopy3D>,
-) -> Result {
-    add(out, graph, after.list(count)?, |when| super::driver_copies::boxes(description, when))
-}
-
-pub fn hipDrvGraphMemcpyNodeSetParams(node: Handle, description: In<DriverCopy3D>) -> Result {
-    set(node, |when| super::driver_copies::boxes(description, when))
-}
-
-pub fn hipDrvGraphExecMemcpyNodeSetParams(
-    executable: Handle,
-    node: Handle,
-    description: In<DriverCopy3D>,
-) -> Result {
-    set_in(executable, node, |when| super::driver_copies::boxes(description, when))
+    set_in(executable, node, |when| copy_box(description, when))
 }
 
 pub fn hipGraphAddMemcpyNode1D(
@@ -399,9 +372,7 @@ pub fn hipGraphAddMemFreeNode(
     count: usize,
     address: Address,
 ) -> Result {
-    add(out, graph, after.list(count)?, |when| {
-        bare(Work::Free(context()?.graphs.memory_to_free(address)?), when)
-    })
+    add(out, graph, after.list(count)?, |when| free(address, when))
 }
 
 pub fn hipGraphMemcpyNodeGetParams(node: Handle, out: Out<Copy3D>) -> Result {

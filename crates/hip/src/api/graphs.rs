@@ -6,6 +6,7 @@ use anywarp_driver::graph::{Executable, Graph, Operation, UpdateFailure, UserObj
 use std::sync::Arc;
 
 const FREE_ON_LAUNCH: u64 = 1;
+const UPLOAD: u64 = 2;
 const USE_NODE_PRIORITY: u64 = 8;
 
 pub(super) fn graph(handle: Handle) -> Result<Arc<Graph>> {
@@ -108,6 +109,17 @@ pub fn hipGraphInstantiateWithFlags(out: Out<Handle>, handle: Handle, flags: u64
     })
 }
 
+pub fn hipGraphInstantiateWithParams(
+    out: Out<Handle>,
+    handle: Handle,
+    description: Out<Instantiation>,
+) -> Result {
+    let given = description.get()?;
+    let made = hipGraphInstantiateWithFlags(out, handle, given.flags & !UPLOAD);
+    description.set(Instantiation { culprit: 0, outcome: made.is_err().into(), ..given })?;
+    made
+}
+
 pub fn hipGraphExecGetFlags(handle: Handle, flags: Out<u64>) -> Result {
     flags.set(executable(handle)?.flags)
 }
@@ -197,6 +209,20 @@ pub fn hipDeviceGetGraphMemAttribute(ordinal: i32, attribute: u32, bytes: Out<u6
         .graphs
         .memory_usage(|usage| [usage.used, usage.used_high, usage.reserved, usage.reserved_high]);
     bytes.set(*all.get(attribute as usize).ok_or(Status::InvalidValue)?)
+}
+
+/// It only sets the two highest values back to the present ones.
+pub fn hipDeviceSetGraphMemAttribute(ordinal: i32, attribute: u32, bytes: In<u64>) -> Result {
+    const USED_HIGH: u32 = 1;
+    const RESERVED_HIGH: u32 = 3;
+    device(ordinal)?.graphs.memory_usage(|usage| {
+        match (attribute, bytes.get()?) {
+            (USED_HIGH, 0) => usage.used_high = usage.used,
+            (RESERVED_HIGH, 0) => usage.reserved_high = usage.reserved,
+            _ => return Err(Status::InvalidValue.into()),
+        }
+        Ok(())
+    })
 }
 
 /// A graph's memory is given back with the graph, so none is spare.

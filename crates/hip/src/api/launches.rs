@@ -85,7 +85,7 @@ pub fn hipLaunchKernel(
 ) -> Result {
     let context = context()?;
     never_lost(|| {
-        let kernel = Kernel::registered(context, stand_in)?;
+        let kernel = Kernel::named(context, stand_in)?;
         let block = arguments(&kernel.function, |index, _| values.at(index))?;
         kernel.launch(
             context,
@@ -160,6 +160,43 @@ fn launch_from_module(
         module_arguments(&kernel.function, values, extra)?,
         When::Queued(stream),
     )
+}
+
+fn launch_described<Size: Copy + Into<u64>>(
+    description: In<LaunchDescription<Size>>,
+    function: Address,
+    values: In<Address>,
+    extra: In<u64>,
+) -> Result {
+    let LaunchDescription { grid, workgroup, shared_bytes, stream, attributes, attribute_count } =
+        description.get()?;
+    let configuration = Configuration::new(grid.0, workgroup.0, shared_bytes.into());
+    let kernel = Kernel::named(context()?, function)?;
+    // The other attributes are hints.
+    let cooperates =
+        |attribute: &LaunchAttribute| attribute.id == ATTRIBUTE_COOPERATIVE && attribute.value[0] != 0;
+    if attributes.list(attribute_count as usize)?.iter().any(cooperates) {
+        return cooperate(kernel, configuration, values, stream);
+    }
+    let block = module_arguments(&kernel.function, values, extra)?;
+    kernel.launch(context()?, configuration, block, When::Queued(stream))
+}
+
+pub fn hipLaunchKernelExC(
+    description: In<LaunchDescription<u64>>,
+    stand_in: Address,
+    values: In<Address>,
+) -> Result {
+    launch_described(description, stand_in, values, In::NULL)
+}
+
+pub fn hipDrvLaunchKernelEx(
+    description: In<LaunchDescription<u32>>,
+    function: Handle,
+    values: In<Address>,
+    extra: In<u64>,
+) -> Result {
+    launch_described(description, function, values, extra)
 }
 
 fn between_events([start, stop]: [Handle; 2], stream: Handle, launch: impl FnOnce() -> Result) -> Result {

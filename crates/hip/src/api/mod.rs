@@ -4,11 +4,13 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 pub mod advice;
+pub mod any_node;
 pub mod arrays;
 pub mod captures;
 pub mod copies;
 pub mod device;
 pub mod driver_copies;
+pub mod driver_nodes;
 pub mod errors;
 pub mod events;
 pub mod fills;
@@ -18,6 +20,7 @@ pub mod kernels;
 pub mod launches;
 pub mod memory;
 pub mod modules;
+pub mod node_attributes;
 pub mod pointers;
 pub mod pools;
 pub mod streams;

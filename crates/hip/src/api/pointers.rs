@@ -60,6 +60,15 @@ pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -
     }
 }
 
+/// Every copy that is not asynchronous has ended on return, so the one attribute that can be set changes nothing.
+pub fn hipPointerSetAttribute(value: In<u32>, attribute: u32, address: Address) -> Result {
+    const SYNC_MEMOPS: u32 = 6;
+    value.get()?;
+    require(attribute == SYNC_MEMOPS && address != 0)?;
+    context()?.allocation(address).ok_or(Status::InvalidDevicePointer)?;
+    Ok(())
+}
+
 pub fn hipDrvPointerGetAttributes(
     count: u32,
     attributes: In<u32>,

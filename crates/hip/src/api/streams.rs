@@ -26,8 +26,26 @@ pub fn hipStreamCreateWithFlags(stream: Out<Handle>, flags: u32) -> Result {
 pub fn hipStreamCreateWithPriority(stream: Out<Handle>, flags: u32, priority: i32) -> Result {
     require(flags <= NON_BLOCKING)?;
     let priority = priority.clamp(PRIORITIES[1], PRIORITIES[0]);
-    let options = StreamOptions { is_non_blocking: flags == NON_BLOCKING, priority };
+    let options = StreamOptions { is_non_blocking: flags == NON_BLOCKING, priority, ..Default::default() };
     stream.set_with(|| Ok(context()?.streams.create(options)?))
+}
+
+pub fn hipExtStreamCreateWithCUMask(stream: Out<Handle>, words: u32, mask: In<u32>) -> Result {
+    let stream = stream.checked().map_err(|_| Status::InvalidHandle)?;
+    require(words > 0)?;
+    let options = StreamOptions { unit_mask: mask.list(words as usize)?, ..Default::default() };
+    stream.set(context()?.streams.create(options)?)
+}
+
+pub fn hipExtStreamGetCUMask(stream: Handle, words: u32, mask: Out<u32>) -> Result {
+    let context = context()?;
+    let units = context.units();
+    require(words >= units.div_ceil(u32::BITS))?;
+    let all: Vec<u32> =
+        (0..units).step_by(32).map(|first| u32::MAX >> (first + 32).saturating_sub(units)).collect();
+    let stream = context.stream(stream)?;
+    let own: Vec<u32> = all.iter().zip(&stream.options.unit_mask).map(|(all, own)| all & own).collect();
+    mask.set_all(if own.iter().all(|&word| word == 0) { &all } else { &own })
 }
 
 pub fn hipDeviceGetStreamPriorityRange(least: Out<i32>, greatest: Out<i32>) -> Result {
@@ -138,4 +156,22 @@ pub fn hipStreamWaitValue32(stream: Handle, address: Address, value: u32, flags:
 
 pub fn hipStreamWaitValue64(stream: Handle, address: Address, value: u64, flags: u32, mask: u64) -> Result {
     wait_for_value(stream, address, 8, flags, [value, mask])
+}
+
+pub fn hipStreamBatchMemOp(stream: Handle, count: u32, operations: In<WordOperation>, flags: u32) -> Result {
+    const MAX_OPERATIONS: u32 = 256;
+    // `hipStreamBatchMemOpType`.
+    const WAIT_32: u32 = 1;
+    const WRITE_32: u32 = 2;
+    const WAIT_64: u32 = 4;
+    const WRITE_64: u32 = 5;
+    require((1..=MAX_OPERATIONS).contains(&count) && flags == 0)?;
+    let operations = operations.list(count as usize)?;
+    operations.into_iter().try_for_each(|WordOperation { kind, address, value, flags, .. }| match kind {
+        WAIT_32 => hipStreamWaitValue32(stream, address, value as u32, flags, u32::MAX),
+        WRITE_32 => hipStreamWriteValue32(stream, address, value as u32),
+        WAIT_64 => hipStreamWaitValue64(stream, address, value, flags, u64::MAX),
+        WRITE_64 => hipStreamWriteValue64(stream, address, value),
+        _ => Err(Status::InvalidValue.into()),
+    })
 }

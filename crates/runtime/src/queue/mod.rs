@@ -293,7 +293,7 @@ impl Shared {
             let seen = self.queued.load(SeqCst);
             let mut submitter = lock(&self.submitter);
             self.pump(&mut submitter, |_| true);
-            if submitter.is_idle() && self.serve_next() {
+            if submitter.is_idle() && self.serve_next(&submitter) {
                 continue;
             }
             let oldest = submitter.oldest();
@@ -310,14 +310,15 @@ impl Shared {
         }
     }
 
-    /// With the submitter held and idle, sees to the next command. Says whether there was one.
-    fn serve_next(&self) -> bool {
+    /// With the submitter idle, sees to the next command. Says whether there was one.
+    fn serve_next(&self, submitter: &Submitter) -> bool {
         let Some(command) = lock(&self.backlog).entries.front().map(|entry| entry.command.clone()) else {
             return false;
         };
         let outcome = match command.need() {
-            Need::Device | Need::Nothing => return true,
-            Need::Host => without_panic(|| command.run_on_host()),
+            Need::Nothing => return true,
+            Need::Device if !submitter.should_bypass(&command) => return true,
+            Need::Device | Need::Host => without_panic(|| command.run_on_host()),
             Need::Patience => match without_panic(|| command.await_readiness()) {
                 Ok(()) => return true,
                 failure => failure,

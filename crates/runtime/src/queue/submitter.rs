@@ -80,14 +80,23 @@ impl Submitter {
         self.submissions().next().cloned()
     }
 
+    /// Whether it is a transfer that only other streams' kernels would hold up. The queue's thread gives that to the copy engine.
+    pub fn should_bypass(&self, command: &Command) -> bool {
+        let Backend::Vulkan(gpu, _) = self.device.backend() else { return false };
+        matches!(command.0, Action::Transfer(..)) && self.oldest().is_none() && gpu.can_bypass_kernels()
+    }
+
     /// The first commands of `backlog` that can start now as one submission. An event ends it, so that it is passed in time.
     pub fn next_batch(&self, backlog: &mut VecDeque<Entry>) -> Vec<Entry> {
         let most = MAX_COMMANDS.get(self.submissions().count()).copied().unwrap_or(0);
-        let (mut batch, mut time, mut has_event) = (Vec::new(), Duration::ZERO, false);
+        let mut batch = Vec::new();
+        let mut time = Duration::ZERO;
+        let (mut uses_device, mut has_event) = (false, false);
         while let Some(Entry { command, .. }) = backlog.front() {
             let own_time = expected_time(command);
             let fits = match command.need() {
                 Need::Nothing => true,
+                Need::Device if !uses_device && self.should_bypass(command) => false,
                 Need::Device => {
                     !has_event
                         && batch.len() < most
@@ -99,6 +108,7 @@ impl Submitter {
                 break;
             }
             time += own_time;
+            uses_device |= command.need() == Need::Device;
             has_event |= matches!(command.0, Action::Signal(_));
             batch.extend(backlog.pop_front());
         }

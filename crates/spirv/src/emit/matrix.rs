@@ -190,5 +190,6 @@ pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32, address_bias: u64) 
         subgroup_size: Some(lanes),
         local_bytes: 0,
         shared_bytes: 0,
+        polls: false,
     }
 }
