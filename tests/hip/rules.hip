@@ -1,20 +1,7 @@
 // Rules of ROCm's runtime and of a Radeon that programs rely on. Those of the runtime are from the source of CLR 5.7.1, 6.2.2 and 7.
 #include "runtime.h"
-#include "check.h"
+#include "numbers.h"
 #include <pthread.h>
-
-static int *zeros(int count) {
-  int *numbers;
-  OK(hipMalloc(&numbers, 4 * count));
-  OK(hipMemset(numbers, 0, 4 * count));
-  return numbers;
-}
-
-static int first_of(int *numbers) {
-  int first;
-  OK(hipMemcpy(&first, numbers, 4, hipMemcpyDeviceToHost));
-  return first;
-}
 
 extern "C" __global__ void count(int *total) { atomicAdd(total, 1); }
 extern "C" __global__ void trap() { __builtin_trap(); }

@@ -1,28 +1,8 @@
 // Graphs, pools, virtual memory and the order between streams. Each expected value follows from HIP's API reference.
 #include "runtime.h"
-#include "check.h"
+#include "numbers.h"
 #include <pthread.h>
 #include <sys/wait.h>
-
-static int *zeros(int count) {
-  int *numbers;
-  OK(hipMalloc(&numbers, 4 * count));
-  OK(hipMemset(numbers, 0, 4 * count));
-  return numbers;
-}
-
-static int first_of(int *numbers) {
-  int first;
-  OK(hipDeviceSynchronize());
-  OK(hipMemcpy(&first, numbers, 4, hipMemcpyDeviceToHost));
-  return first;
-}
-
-static Handle new_stream() {
-  Handle stream;
-  OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
-  return stream;
-}
 
 // The result spells out the order of the launches.
 extern "C" __global__ void append(int *number, int digit) { *number = 10 * *number + digit; }
@@ -85,6 +65,58 @@ static void captured_graph(char **) {
   OK(hipGraphLaunch(executable, stream));
   CHECK(first_of(number) == 121213);
   CHECK(hipGraphExecUpdate(executable, capture(number, 0, stream), &node, &why) == hipErrorGraphExecUpdateFailure && why == 2);
+}
+
+// A chain with a node of most kinds, each of which leaves its mark.
+static void any_nodes(char **) {
+  enum { kernel, host = 3, child, record = 7, allocate = 10, free };
+  static int calls;
+  int digit = 3, *result = zeros(1);
+  Handle stream = new_stream(), graph, executable, event, last = nullptr;
+  auto add = [&](hipGraphNodeParams node) { return OK(hipGraphAddNode(&last, graph, &last, last ? 1 : 0, &node)), node; };
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipEventCreate(&event));
+  void *own = add({.type = allocate, .allocation = {1, 0, {1, 0}, {}, {}, 4}}).allocation.address, *values[] = {&own, &digit};
+  const hipMemsetParams seven = {own, 4, 1, 0, 7, 1};
+  OK(hipGraphAddMemsetNode(&last, graph, &last, 1, &seven));
+  add({.type = child, .handle = capture((int *)own, 2, stream)});
+  add({.type = kernel, .kernel = {1, nullptr, (void *)append, 1, values, 0}});
+  OK(hipGraphAddMemcpyNode1D(&last, graph, &last, 1, result, own, 4, hipMemcpyDeviceToDevice));
+  add({.type = free, .handle = own});
+  add({.type = host, .host = {[](void *) { usleep(50000), calls++; }, nullptr}});
+  add({.type = record, .handle = event});
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  OK(hipGraphLaunch(executable, stream));
+  while (hipEventQuery(event) == hipErrorNotReady) usleep(1000);
+  CHECK(calls == 1 && first_of(result) == 7123);
+}
+
+// hip-tests reads such a result without a wait.
+static void pageable_graph(char **) {
+  int *number = zeros(1), result = 0;
+  Handle stream = new_stream(), graph, executable;
+  OK(hipStreamBeginCapture(stream, 0));
+  OK(hipLaunchHostFunc(stream, [](void *) { usleep(50000); }, nullptr));
+  append<<<1, 1, 0, stream>>>(number, 8);
+  OK(hipMemcpyAsync(&result, number, 4, hipMemcpyDeviceToHost, stream));
+  OK(hipStreamEndCapture(stream, &graph));
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  OK(hipGraphLaunch(executable, stream));
+  CHECK(result == 8);
+}
+
+static void user_objects(char **) {
+  const unsigned no_destructor_sync = 1, move = 1;
+  static int destroyed;
+  Handle graph, executable, object;
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipUserObjectCreate(&object, nullptr, [](void *) { destroyed++; }, 1, no_destructor_sync));
+  OK(hipGraphRetainUserObject(graph, object, 1, move));
+  OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  OK(hipGraphDestroy(graph));
+  CHECK(destroyed == 0);
+  OK(hipGraphExecDestroy(executable));
+  CHECK(destroyed == 1);
 }
 
 static void spoiled_capture(char **) {
@@ -176,10 +208,71 @@ static void own_streams(char **) {
   static const Handle own = (Handle)2;
   static int *flag = zeros(1);
   OK(hipStreamWaitValue32(own, flag, 1, 0, ~0u));
+  CHECK(hipStreamQuery_spt(nullptr) == hipErrorNotReady);
   pthread_t thread;
-  pthread_create(&thread, nullptr, [](void *) -> void * { return OK(hipStreamWriteValue32(own, flag, 1, 0)), nullptr; }, nullptr);
+  pthread_create(&thread, nullptr, [](void *) -> void * { return OK(hipStreamQuery_spt(nullptr)), OK(hipStreamWriteValue32(own, flag, 1, 0)), nullptr; }, nullptr);
   pthread_join(thread, nullptr);
   OK(hipStreamSynchronize(own));
+}
+
+// It gives up after some seconds, so that a failure cannot hold a GPU.
+extern "C" __global__ void await_host(volatile int *flags, int *seen) {
+  flags[0] = 1;
+  for (int turn = 0; turn < 30000000 && !*seen; turn++) *seen = flags[1];
+}
+
+static void beside_a_kernel(char **) {
+  volatile int *flags;
+  int *seen = zeros(1), *other = zeros(1), *more, value;
+  Handle busy = new_stream(), idle = new_stream();
+  OK(hipHostMalloc(&flags, 8, 0));
+  flags[0] = 0, flags[1] = 0;
+  await_host<<<1, 1, 0, busy>>>(flags, seen);
+  while (!flags[0]) usleep(1000);
+  OK(hipMalloc(&more, 4));
+  OK(hipMemsetAsync(other, 1, 4, idle));
+  OK(hipMemcpyAsync(&value, other, 4, hipMemcpyDeviceToHost, idle));
+  OK(hipStreamSynchronize(idle));
+  flags[1] = value;
+  CHECK(first_of(seen) == 0x01010101);
+}
+
+// For a run with HIP_LAUNCH_BLOCKING.
+static void blocking_launch(char **) {
+  int *number;
+  Handle stream = new_stream();
+  OK(hipHostMalloc(&number, 4, 0));
+  *number = 0;
+  OK(hipLaunchHostFunc(stream, [](void *) { usleep(50000); }, nullptr));
+  append<<<1, 1, 0, stream>>>(number, 6);
+  CHECK(*number == 6);
+}
+
+// Each block waits until all have arrived, for a bounded time.
+extern "C" __global__ void meet(int *arrived, int *together, int blocks) {
+  atomicAdd(arrived, 1);
+  for (int turn = 0; turn < 30000000; turn++)
+    if (*(volatile int *)arrived == blocks) return (void)atomicAdd(together, 1);
+}
+
+static void cooperation(char **) {
+  const int cooperative_launch = 10, multiprocessors = 63;
+  int *arrived = zeros(1), *together = zeros(1), is_supported, blocks;
+  void *arguments[] = {&arrived, &together, &blocks};
+  OK(hipDeviceGetAttribute(&is_supported, cooperative_launch, 0));
+  OK(hipDeviceGetAttribute(&blocks, multiprocessors, 0));
+  int too_many = hipLaunchCooperativeKernel((void *)meet, 1 << 20, 1, arguments, 0, nullptr);
+  CHECK(too_many == (is_supported ? hipErrorCooperativeLaunchTooLarge : hipErrorNotSupported));
+  if (!is_supported) return;
+  OK(hipLaunchCooperativeKernel((void *)meet, blocks, 1, arguments, 0, nullptr));
+  CHECK(first_of(together) == blocks);
+}
+
+// ROCm tells of a limit of 65,535 blocks along y, and checks none. ggml relies on that.
+static void tall_grid(char **) {
+  int *total = zeros(1);
+  count<<<dim3(1, 70000), 1>>>(total);
+  CHECK(first_of(total) == 70000);
 }
 
 static void partial_blocks(char **) {
@@ -221,6 +314,7 @@ static void after_fork(char **) {
 }
 
 int main(int, char **arguments) {
+  PART(any_nodes) PART(pageable_graph) PART(user_objects) PART(blocking_launch) PART(beside_a_kernel) PART(cooperation) PART(tall_grid)
   PART(built_graph) PART(captured_graph) PART(spoiled_capture) PART(pools) PART(virtual_memory) PART(registered)
   PART(advice) PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
   return 77;

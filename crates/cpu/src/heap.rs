@@ -5,7 +5,7 @@
 
 use anywarp_check::Ledger;
 use anywarp_ir::{Allocation, Error, Result, lock};
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use std::collections::BTreeMap;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::{Arc, Condvar, Mutex};
@@ -83,19 +83,31 @@ impl Heap {
 
     /// Zeroed memory. Reports of faults call it `label`.
     pub fn allocate(self: &Arc<Self>, size: u64, label: &str) -> Result<Buffer> {
+        self.allocate_aligned(size, ALIGNMENT, label)
+    }
+
+    /// The same at a multiple of `alignment`.
+    pub fn allocate_aligned(self: &Arc<Self>, size: u64, alignment: usize, label: &str) -> Result<Buffer> {
         let too_large = || Error::limit(format!("there is no room for {size} bytes in host memory"));
         let bytes = usize::try_from(size).map_err(|_| too_large())?;
         let is_crowded = self.ledger.is_none() && lock(&self.table).allocations.len() >= MAX_WIDE_MARGINS;
         let margin = if is_crowded { bytes.clamp(ALIGNMENT, MARGIN) } else { MARGIN };
-        let padded = bytes.checked_add(2 * margin + ALIGNMENT);
+        let padded = bytes.checked_add(2 * margin + alignment);
         // Unaligned, because only then does the allocator hand out untouched zero pages.
         let layout = padded.and_then(|padded| Layout::array::<u8>(padded).ok()).ok_or_else(too_large)?;
+        // Zeroing the margins of a small buffer would make them resident.
+        let is_small = bytes < MARGIN;
         // SAFETY: the layout is not empty.
-        let start = unsafe { alloc_zeroed(layout) }.expose_provenance();
+        let start =
+            unsafe { if is_small { alloc(layout) } else { alloc_zeroed(layout) } }.expose_provenance();
         if start == 0 {
             return Err(too_large());
         }
-        let address = (start + margin).next_multiple_of(ALIGNMENT) as u64;
+        let address = (start + margin).next_multiple_of(alignment) as u64;
+        if is_small {
+            // SAFETY: these bytes lie in the block.
+            unsafe { with_exposed_provenance_mut::<u8>(address as usize).write_bytes(0, bytes) };
+        }
         ask_for_huge_pages(address, size);
         let entry = self.admit(address, size, label, Some(Arc::new(Block { start, layout })));
         Ok(Buffer { heap: self.clone(), address, size, _held: Box::new(entry) })

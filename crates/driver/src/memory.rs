@@ -4,7 +4,7 @@ use crate::advice::Hints;
 use crate::{Address, Cause, Context, Pool, Result, host, require};
 use anywarp_runtime::{Buffer, DeviceKind};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub struct Allocation {
     /// Where the host finds its first byte.
     pub host: Option<Address>,
     pub pool: Option<Arc<Pool>>,
+    /// Whether the program has asked that a synchronous copy or fill of it never stays queued.
+    pub syncs_transfers: AtomicBool,
     pub(crate) hints: Mutex<Hints>,
 }
 
@@ -55,6 +57,7 @@ impl Allocation {
             buffer,
             host,
             pool: None,
+            syncs_transfers: false.into(),
             hints: Mutex::default(),
         }
     }

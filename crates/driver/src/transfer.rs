@@ -7,6 +7,7 @@ use anywarp_runtime::Command;
 use anywarp_runtime::region::{Memory, Region, fits};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// A pageable copy of up to this size goes through the stream's own submissions.
@@ -19,8 +20,8 @@ pub struct Place {
     pub region: Region,
     /// Whether the program may reuse or read the memory as soon as the call returns.
     pub is_pageable: bool,
-    /// Whether the host cannot read it directly.
-    pub is_device_only: bool,
+    /// Whether a synchronous call may return before it is done with the memory, since the host cannot tell.
+    pub may_lag: bool,
 }
 
 /// What a stream waits for in a word of memory.
@@ -72,8 +73,9 @@ impl Context {
             }
             _ => (Memory::Host(host::memory(address, span.end)?), span.start),
         };
-        let is_device_only = found.is_some_and(|found| found.is_device_only());
-        Ok(Place { region: Region { memory, start, steps, size }, is_pageable: !is_inside, is_device_only })
+        let may_lag =
+            found.is_some_and(|found| found.is_device_only() && !found.syncs_transfers.load(Relaxed));
+        Ok(Place { region: Region { memory, start, steps, size }, is_pageable: !is_inside, may_lag })
     }
 
     pub fn copy_work(&self, to: Place, from: Place) -> Work {
@@ -116,7 +118,7 @@ impl Context {
                 return Ok(to.region.copy_from(&from.region)?);
             }
         };
-        let may_stay_queued = to.is_device_only && from.is_device_only && !queue.is_idle();
+        let may_stay_queued = to.may_lag && from.may_lag && !queue.is_idle();
         self.enqueue(stream, command, waits && !may_stay_queued)
     }
 
@@ -133,7 +135,7 @@ impl Context {
             return self.submit(stream, self.fill_work(to, pattern), describe);
         }
         stream.spoil_capture(Cause::CaptureUnsupported)?;
-        let may_stay_queued = !self.streams.ordered(stream)?.is_idle() && to.is_device_only;
+        let may_stay_queued = !self.streams.ordered(stream)?.is_idle() && to.may_lag;
         self.enqueue(stream, Command::fill(&self.device, to.region, pattern), !may_stay_queued)
     }
 

@@ -78,7 +78,7 @@ fn locate(context: &Context, (place, position): End, size: [u64; 3]) -> Result<a
             let (steps, (buffer, offset)) = ([pitch, pitch * height], array.image.memory());
             let start = offset + span(position, size, steps).ok_or(Status::InvalidValue)?.start;
             let region = Region { memory: Memory::Buffer(buffer.clone()), start, steps, size };
-            Ok(anywarp_driver::Place { region, is_pageable: false, is_device_only: true })
+            Ok(anywarp_driver::Place { region, is_pageable: false, may_lag: true })
         }
         Place::Pointer { address, side, pitch, height } => {
             let is_one_row = size[1..] == [1, 1] && position[1..] == [0, 0];

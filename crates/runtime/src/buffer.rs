@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The CPU engine's fills copy this much at a time.
 const FILL_BYTES: usize = 16 << 10;
+/// Programs expect pinned and managed memory to start a page.
+const HOST_PAGE_BYTES: usize = 4096;
 
 /// Memory on a device, freed when dropped. A kernel is given its [`Buffer::address`].
 pub struct Buffer {
@@ -60,8 +62,15 @@ impl Device {
     /// Like [`Device::alloc`], and its address is also where this process finds it.
     #[doc(hidden)]
     pub fn alloc_shared_with_host(&self, size: u64) -> Result<Buffer> {
-        let Backend::Vulkan(gpu, _) = self.backend() else { return self.alloc(size) };
-        self.alloc_on_gpu(size, &next_label(), |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
+        let label = next_label();
+        match self.backend() {
+            Backend::Cpu(heap) => {
+                Ok(Buffer::of(Memory::Cpu(heap.allocate_aligned(size, HOST_PAGE_BYTES, &label)?), size))
+            }
+            Backend::Vulkan(gpu, _) => {
+                self.alloc_on_gpu(size, &label, |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
+            }
+        }
     }
 
     /// Lets kernels reach memory of this process. On a GPU its address may be another.

@@ -82,7 +82,7 @@ impl Movers {
 }
 
 impl Transfer {
-    fn regions(&self) -> impl Iterator<Item = &Region> + Clone {
+    pub fn regions(&self) -> impl Iterator<Item = &Region> + Clone {
         let source = if let Source::Region(region) = &self.from { Some(region) } else { None };
         std::iter::once(&self.to).chain(source)
     }

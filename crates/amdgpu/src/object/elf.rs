@@ -136,7 +136,10 @@ impl CodeObject {
             self.notes.iter().map(|note| note.symbol.trim_end_matches(".kd")).collect();
         for kind in [elf::SHT_SYMTAB, elf::SHT_DYNSYM] {
             let table = sections.symbols(Le, bytes, kind)?;
-            for symbol in table.iter().filter(|symbol| !symbol.is_undefined(Le) && !symbol.is_absolute(Le)) {
+            // A library of assembly kernels keeps half a million labels.
+            let is_label = |symbol: &elf::Sym64<Le>| symbol.is_local() && symbol.st_type() == elf::STT_NOTYPE;
+            let has_address = |symbol: &elf::Sym64<Le>| !symbol.is_undefined(Le) && !symbol.is_absolute(Le);
+            for symbol in table.iter().filter(|symbol| has_address(symbol) && !is_label(symbol)) {
                 let (name, address) =
                     (String::from_utf8_lossy(table.symbol_name(Le, symbol)?), symbol.st_value(Le));
                 if symbol.st_type() == elf::STT_FUNC && !kernels.contains(&*name) {

@@ -189,6 +189,7 @@ impl Executable {
 }
 
 impl Context {
+    /// As in ROCm, its copies of pageable memory have ended on return.
     pub fn launch_graph(&self, executable: &Executable, stream: &Arc<Stream>) -> Result {
         stream.spoil_capture(Cause::CaptureUnsupported)?;
         let mut state = lock(&executable.state);
@@ -198,8 +199,13 @@ impl Context {
         let memory = self.graphs.memory.launch(&all, executable.frees_on_launch)?;
         let earlier = state.last.iter().filter(|(_, earlier_stream)| *earlier_stream != stream.id);
         let mut commands: Vec<Command> = earlier.map(|(end, _)| Command::wait(end.clone())).collect();
+        let mut pageable_end = None;
         for work in all {
             match work {
+                Work::Copy(command) if command.copies_host_memory() => {
+                    queue.extend(commands.drain(..));
+                    pageable_end = Some(queue.mark_after(Some(command.clone())));
+                }
                 Work::Launch(launch) if !self.watches_launches() => commands.push(launch.command.clone()),
                 Work::Copy(command) | Work::Fill(command) | Work::Host(command) => {
                     commands.push(command.clone())
@@ -222,6 +228,7 @@ impl Context {
         commands.push(Command::hold(Arc::new((memory, state.plan.user_objects.clone()))));
         queue.extend(commands);
         state.last = Some((queue.mark(), stream.id));
-        Ok(())
+        drop(state);
+        pageable_end.map_or(Ok(()), |end| self.streams.wait(&end))
     }
 }

@@ -78,7 +78,7 @@ pub fn hipMemRangeGetAttribute(
             [0, HOST_ORDINAL].into_iter().filter_map(|ordinal| advice(Advice::AccessedBy(ordinal))).collect()
         }
         4 => Vec::from_iter(advice(Advice::LastPrefetch)),
-        100 => vec![advice(Advice::CoarseGrain).unwrap_or(0)],
+        100 => vec![advice(Advice::CoarseGrain).unwrap_or(found.is_device_only().into())],
         _ => return Err(Status::InvalidValue.into()),
     };
     values.resize(room as usize / 4, NO_ORDINAL);

@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 const DISABLE_TIMING: u32 = 2;
 pub(super) const EXTERNAL: u32 = 1;
-const KNOWN_FLAGS: u32 = 0xe000_0007;
+const INTERPROCESS: u32 = 4;
+/// How far its writes are made visible. At most one is given.
+const RELEASE_FLAGS: u32 = 0xe000_0000;
+const KNOWN_FLAGS: u32 = RELEASE_FLAGS | 7;
 
 pub(super) fn event(handle: Handle) -> Result<Arc<Event>> {
     Ok(context()?.events.get(handle).ok_or(Status::InvalidHandle)?)
@@ -18,7 +21,8 @@ pub fn hipEventCreate(event: Out<Handle>) -> Result {
 }
 
 pub fn hipEventCreateWithFlags(event: Out<Handle>, flags: u32) -> Result {
-    require(flags & !KNOWN_FLAGS == 0)?;
+    require(flags & !KNOWN_FLAGS == 0 && (flags & RELEASE_FLAGS).count_ones() <= 1)?;
+    require(flags & (INTERPROCESS | DISABLE_TIMING) != INTERPROCESS)?;
     event.set_with(|| Ok(context()?.events.add(Event::new(flags & DISABLE_TIMING == 0))))
 }
 

@@ -186,7 +186,11 @@ pub fn hipUserObjectRetain(handle: Handle, count: u32) -> Result {
     Ok(())
 }
 
+/// As in ROCm, releasing an object that is gone does nothing.
 pub fn hipUserObjectRelease(handle: Handle, count: u32) -> Result {
+    if handle != 0 && count > 0 && context()?.graphs.user_object(handle).is_none() {
+        return Ok(());
+    }
     context()?.graphs.count_references(&user_object(handle, count)?, -i64::from(count));
     Ok(())
 }

@@ -95,6 +95,7 @@ fn loaded(module: Handle) -> Result<Arc<Module>> {
 
 pub fn hipModuleLoad(module: Out<Handle>, path: CText) -> Result {
     let path = path.bytes()?;
+    require(!path.is_empty())?;
     module.set_with(|| load(std::fs::read(OsStr::from_bytes(&path)).map_err(|_| Status::FileNotFound)?))
 }
 

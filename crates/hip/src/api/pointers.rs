@@ -5,6 +5,10 @@ use crate::context::context;
 use crate::host::ROCM;
 use anywarp_driver::Allocation;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The one attribute that can be set.
+const SYNC_MEMOPS: u32 = 6;
 
 fn allocation(address: Address) -> Result<Arc<Allocation>> {
     Ok(context()?.allocation(address).ok_or(Status::InvalidValue)?)
@@ -49,6 +53,7 @@ pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -
         2 => narrow.set(all.memory_type),
         3 => out.set(all.device_pointer),
         4 => require(all.host_pointer != 0).and_then(|()| out.set(all.host_pointer)),
+        SYNC_MEMOPS => narrow.set(found.syncs_transfers.load(Relaxed).into()),
         7 => out.set(found.id),
         8 => narrow.set(all.is_managed),
         9 => narrow.set(all.device as u32),
@@ -60,12 +65,10 @@ pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -
     }
 }
 
-/// Every copy that is not asynchronous has ended on return, so the one attribute that can be set changes nothing.
 pub fn hipPointerSetAttribute(value: In<u32>, attribute: u32, address: Address) -> Result {
-    const SYNC_MEMOPS: u32 = 6;
-    value.get()?;
+    let syncs = value.get()? != 0;
     require(attribute == SYNC_MEMOPS && address != 0)?;
-    context()?.allocation(address).ok_or(Status::InvalidDevicePointer)?;
+    context()?.allocation(address).ok_or(Status::InvalidDevicePointer)?.syncs_transfers.store(syncs, Relaxed);
     Ok(())
 }
 

@@ -157,6 +157,12 @@ impl Command {
         self.compiled()
     }
 
+    /// Whether it reads or writes the program's own memory as a copy.
+    pub fn copies_host_memory(&self) -> bool {
+        let Action::Transfer(transfer, _) = &self.0 else { return false };
+        transfer.regions().any(|region| matches!(region.memory, Memory::Host(_)))
+    }
+
     /// Whether the program's own memory may have changed once it has run.
     pub(super) fn may_write_host(&self) -> bool {
         match &self.0 {
