@@ -226,7 +226,8 @@ static void beside_a_kernel(char **) {
   int *seen = zeros(1), *other = zeros(1), *more, value;
   Handle busy = new_stream(), idle = new_stream();
   OK(hipHostMalloc(&flags, 8, 0));
-  flags[0] = 0, flags[1] = 0;
+  flags[0] = 0;
+  flags[1] = 0;
   await_host<<<1, 1, 0, busy>>>(flags, seen);
   while (!flags[0]) usleep(1000);
   OK(hipMalloc(&more, 4));
