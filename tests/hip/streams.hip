@@ -276,6 +276,20 @@ static void tall_grid(char **) {
   CHECK(first_of(total) == 70000);
 }
 
+// As in rocFFT, all threads load, and only those inside the memory use what they got.
+extern "C" __global__ void overreach(int *total, int used) {
+  extern __shared__ int words[];
+  if (threadIdx.x < used) words[threadIdx.x] = 3;
+  __syncthreads();
+  atomicAdd(total, ((volatile int *)words)[threadIdx.x] * (threadIdx.x < used));
+}
+
+static void idle_loads(char **) {
+  int *total = zeros(1);
+  overreach<<<1, 64, 4 * 40>>>(total, 40);
+  CHECK(first_of(total) == 120);
+}
+
 static void partial_blocks(char **) {
   int *total = zeros(1);
   void *arguments[] = {&total};
@@ -315,7 +329,8 @@ static void after_fork(char **) {
 }
 
 int main(int, char **arguments) {
-  PART(any_nodes) PART(pageable_graph) PART(user_objects) PART(blocking_launch) PART(beside_a_kernel) PART(cooperation) PART(tall_grid)
+  PART(any_nodes) PART(pageable_graph) PART(user_objects) PART(blocking_launch) PART(beside_a_kernel) PART(cooperation)
+  PART(tall_grid) PART(idle_loads)
   PART(built_graph) PART(captured_graph) PART(spoiled_capture) PART(pools) PART(virtual_memory) PART(registered)
   PART(advice) PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
   return 77;

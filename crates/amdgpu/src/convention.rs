@@ -110,6 +110,8 @@ pub fn convention(note: &KernelNote, descriptor: &Descriptor) -> Convention {
         masks_lanes: true,
         // ROCm tells of 65,535 workgroups along y and z, but only limits the threads along each axis.
         has_unlimited_grid: true,
+        // The ISA guide defines that, and the idle threads of rocFFT's kernels rely on it.
+        forgives_shared_loads: true,
         hidden_arguments: in_packet.chain(in_arguments).collect(),
         argument_bytes: note.argument_bytes,
         pointers: pointers.take(MAX_BANK_BYTES / 8).collect(),

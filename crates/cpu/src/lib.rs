@@ -93,6 +93,7 @@ pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Progra
         warp_width: function.warp_width,
         shared_bytes,
         all_shared_bytes: function.shared_bytes,
+        forgives_shared_loads: function.convention.forgives_shared_loads,
         local_bytes: function.local_bytes,
         nans: function.nans,
     })

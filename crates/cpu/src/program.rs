@@ -24,6 +24,7 @@ pub struct Program {
     pub(crate) shared_bytes: u32,
     /// That, and what passes added behind it.
     pub(crate) all_shared_bytes: u32,
+    pub(crate) forgives_shared_loads: bool,
     pub(crate) local_bytes: u32,
     pub(crate) nans: Nans,
 }

@@ -73,6 +73,8 @@ pub struct Convention {
     pub declares_pointers: bool,
     /// Local memory is a stack that the guest's compiler could not bound, so each access to it is checked.
     pub has_unbounded_stack: bool,
+    /// A load past the end of shared memory gives zeros, and is no fault.
+    pub forgives_shared_loads: bool,
     /// The spaces that no generic address lies in, since the guest never makes one there.
     pub unmapped_spaces: Vec<Space>,
     pub hidden_arguments: Vec<HiddenArgument>,
@@ -112,7 +114,7 @@ pub struct KnownWords {
 
 impl Convention {
     /// Each flag, by its word in the text form.
-    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 7] {
+    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 8] {
         [
             ("masks", &mut self.masks_lanes),
             ("variables_in_memory", &mut self.has_variables_in_memory),
@@ -121,6 +123,7 @@ impl Convention {
             ("atomic_stores", &mut self.marks_atomic_stores),
             ("declared_pointers", &mut self.declares_pointers),
             ("unbounded_stack", &mut self.has_unbounded_stack),
+            ("forgiven_shared_loads", &mut self.forgives_shared_loads),
         ]
     }
 

@@ -207,6 +207,7 @@ impl Kernel {
                 let mut function = self.program.specialized(&shape)?;
                 let wanted = wanted_addresses(&function);
                 let compiled = if heap.ledger().is_some() {
+                    function.convention.forgives_shared_loads = false;
                     let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
                     Compiled::Checked(heap.clone(), anywarp_cpu::compile(function)?, sites)
                 } else {

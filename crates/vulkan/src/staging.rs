@@ -3,9 +3,14 @@
 use crate::{Buffer, CopyRegion, Engine, Recording, Submission};
 use anywarp_ir::Result;
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 /// Data passes through staging buffers of this size. The device copies one while the host copies the next.
 const LOAD_BYTES: u64 = 4 << 20;
+
+/// One thread copies more slowly than the bus, so a transfer gets one for each run of this many loads.
+const LOADS_PER_THREAD: usize = 8;
+const MAX_THREADS: usize = 4;
 
 /// What passes through a staging buffer at once.
 #[derive(Default)]
@@ -30,6 +35,22 @@ fn loads(ranges: &[Range<u64>]) -> Vec<Load> {
     loads
 }
 
+/// Gives `transfer` runs of the loads, each with its bytes on the host.
+fn in_parallel<Bytes: Send>(
+    loads: &mut [(Bytes, Load)],
+    transfer: impl Fn(&mut [(Bytes, Load)]) -> Result<()> + Sync,
+) -> Result<()> {
+    let threads = (loads.len() / LOADS_PER_THREAD).min(MAX_THREADS);
+    if threads < 2 {
+        return transfer(loads);
+    }
+    std::thread::scope(|scope| {
+        let runs = loads.chunks_mut(loads.len().div_ceil(threads));
+        let started: Vec<_> = runs.map(|run| scope.spawn(|| transfer(run))).collect();
+        started.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
+}
+
 /// The submission comes first, so that dropping this waits before it frees the staging buffer.
 struct UnderWay(Submission, Buffer);
 
@@ -43,10 +64,15 @@ impl Buffer {
                 .for_each(|range| self.write_in_place(range.start, next_bytes(range.end - range.start)));
             return Ok(());
         }
+        let mut all: Vec<_> = loads(ranges).into_iter().map(|load| (next_bytes(load.bytes), load)).collect();
+        in_parallel(&mut all, |run| self.write_loads(run))
+    }
+
+    fn write_loads(&self, loads: &[(&[u8], Load)]) -> Result<()> {
         let mut last: Option<UnderWay> = None;
-        for load in loads(ranges) {
+        for (bytes, load) in loads {
             let staging = Buffer::staging(&self.gpu, load.bytes)?;
-            staging.write_in_place(0, next_bytes(load.bytes));
+            staging.write_in_place(0, bytes);
             let mut recording = Recording::new(&self.gpu, Engine::Transfer)?;
             let inward =
                 load.regions.iter().map(|&region| CopyRegion { to: region.from, from: region.to, ..region });
@@ -67,15 +93,20 @@ impl Buffer {
                 .for_each(|range| self.read_in_place(range.start, next_bytes(range.end - range.start)));
             return Ok(());
         }
+        let mut all: Vec<_> = loads(ranges).into_iter().map(|load| (next_bytes(load.bytes), load)).collect();
+        in_parallel(&mut all, |run| self.read_loads(run))
+    }
+
+    fn read_loads(&self, loads: &mut [(&mut [u8], Load)]) -> Result<()> {
         let finish =
             |(load, bytes): (UnderWay, &mut [u8])| load.0.wait(None).map(|()| load.1.read_in_place(0, bytes));
         let mut last = None;
-        for load in loads(ranges) {
+        for (bytes, load) in loads {
             let staging = Buffer::staging(&self.gpu, load.bytes)?;
             let mut recording = Recording::new(&self.gpu, Engine::Transfer)?;
-            recording.copy(&staging, self, load.regions);
+            recording.copy(&staging, self, load.regions.iter().copied());
             let started = UnderWay(recording.submit(None)?, staging);
-            last.replace((started, next_bytes(load.bytes))).map_or(Ok(()), finish)?;
+            last.replace((started, &mut **bytes)).map_or(Ok(()), finish)?;
         }
         last.map_or(Ok(()), finish)
     }

@@ -65,3 +65,15 @@ fn each_thread_gets_its_own_results() {
         });
     }
 }
+
+#[test]
+fn a_large_copy_is_whole_though_threads_share_it() {
+    let data: Vec<u32> = (0..(70 << 18) + 3).collect();
+    for device in devices() {
+        let buffer = device.upload(&bytes(&data)).unwrap();
+        let mut word = [0; 4];
+        buffer.read(4 * 10_000_000, &mut word).unwrap();
+        assert_eq!(u32::from_le_bytes(word), 10_000_000);
+        assert!(words(&buffer.to_vec().unwrap()) == data);
+    }
+}

@@ -34,6 +34,7 @@ parts!(
     own_streams,
     cooperation,
     tall_grid,
+    idle_loads,
     partial_blocks,
     whole_shared,
     by_name,
@@ -46,6 +47,12 @@ fn copies_and_the_host_reach_a_kernel_that_polls() {
     for device in devices().iter().filter(|device| device.info().kind != DeviceKind::SoftwareVulkan) {
         finish(exec(&[&"--device", &device.info().name], "hip/streams").arg("beside_a_kernel")).succeeded();
     }
+}
+
+#[test]
+fn a_check_reports_the_loads_that_a_radeon_forgives() {
+    let outcome = finish(exec(&[&"--check", &"--device", &"cpu"], "hip/streams").arg("idle_loads"));
+    assert!(outcome.err.contains("out-of-bounds 4-byte read at shared address 0xa0"), "{}", outcome.err);
 }
 
 #[test]

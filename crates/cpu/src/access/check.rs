@@ -109,7 +109,7 @@ pub fn one_by_one<const BYTES: usize>(
     Ok(())
 }
 
-/// What a load sees past the end of a constant bank. Any other access that is in no extent is a fault.
+/// What a load sees past the end of a constant bank, or of shared memory where the guest allows that. Any other access that is in no extent is a fault.
 #[cold]
 fn stray(step: &Step, context: &Context, lane: usize, address: u64, bytes: usize) -> Outcome<u128> {
     let (surroundings, space) = (&context.surroundings, step.addressing.space);
@@ -119,6 +119,9 @@ fn stray(step: &Step, context: &Context, lane: usize, address: u64, bytes: usize
         return Ok(u128::from_ne_bytes(seen));
     }
     let program = surroundings.program;
+    if space == Space::Shared && program.forgives_shared_loads && !writes(step) && is_aligned(step, address) {
+        return Ok(0);
+    }
     let fault = Fault {
         space,
         address,

@@ -22,6 +22,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use submitter::{Entry, Submitter};
 
@@ -42,7 +43,7 @@ thread_local! {
 }
 
 /// All its commands are for one device. Its thread ends once it is dropped and has nothing left.
-pub struct Queue(Arc<Shared>);
+pub struct Queue(Arc<Shared>, Option<JoinHandle<()>>);
 
 struct Shared {
     device: Device,
@@ -95,10 +96,10 @@ impl Queue {
         });
         let (own, thread) = (shared.clone(), std::thread::Builder::new().name("anywarp queue".to_owned()));
         let started = thread.stack_size(STACK_BYTES).spawn(move || own.serve());
-        started.map_err(|error| {
+        let thread = started.map_err(|error| {
             Error::new(ErrorKind::Limit, format!("cannot start a queue's thread: {error}"))
         })?;
-        Ok(Queue(shared))
+        Ok(Queue(shared, Some(thread)))
     }
 
     pub fn push(&self, command: Command) {
@@ -178,6 +179,10 @@ impl Drop for Queue {
     fn drop(&mut self) {
         lock(&self.0.backlog).is_closed = true;
         self.0.has_news.notify_one();
+        // Otherwise the thread could be the one to close the device, while the process exits and unloads the driver.
+        if self.is_idle() && !self.0.is_served_here() {
+            _ = self.1.take().map(JoinHandle::join);
+        }
     }
 }
 
