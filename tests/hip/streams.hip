@@ -191,6 +191,17 @@ static void advice(char **) {
   CHECK(first == 1 && both == 0);
 }
 
+// ROCm writes 32 bits for a size, and a bool for a flag.
+static void attribute_widths(char **) {
+  const int is_managed = 8, range_size = 12;
+  unsigned size[2] = {9, 9};
+  char flag[2] = {9, 9};
+  int *numbers = zeros(5);
+  OK(hipPointerGetAttribute(size, range_size, numbers));
+  OK(hipPointerGetAttribute(flag, is_managed, numbers));
+  CHECK(size[0] == 20 && size[1] == 9 && flag[0] == 0 && flag[1] == 9);
+}
+
 static void values(char **) {
   const int equal = 1;
   int *number = zeros(1), *flag = zeros(1);
@@ -330,7 +341,7 @@ static void after_fork(char **) {
 
 int main(int, char **arguments) {
   PART(any_nodes) PART(pageable_graph) PART(user_objects) PART(blocking_launch) PART(beside_a_kernel) PART(cooperation)
-  PART(tall_grid) PART(idle_loads)
+  PART(tall_grid) PART(idle_loads) PART(attribute_widths)
   PART(built_graph) PART(captured_graph) PART(spoiled_capture) PART(pools) PART(virtual_memory) PART(registered)
   PART(advice) PART(values) PART(own_streams) PART(partial_blocks) PART(whole_shared) PART(by_name) PART(after_fork)
   return 77;

@@ -30,6 +30,7 @@ parts!(
     virtual_memory,
     registered,
     advice,
+    attribute_widths,
     values,
     own_streams,
     cooperation,

@@ -47,19 +47,26 @@ pub fn hipPointerGetAttributes(out: Out<PointerAttributes>, address: Address) ->
     })
 }
 
+/// Each answer is as wide as ROCm's, since a program's variable may be no wider.
 pub fn hipPointerGetAttribute(out: Out<u64>, attribute: u32, address: Address) -> Result {
-    let (all, found, narrow) = (attributes(address)?, allocation(address)?, out.cast::<u32>());
+    let (all, found) = (attributes(address)?, allocation(address)?);
+    let (word, flag) = (out.cast::<u32>(), out.cast::<u8>());
     match attribute {
-        2 => narrow.set(all.memory_type),
+        2 => word.set(all.memory_type),
         3 => out.set(all.device_pointer),
         4 => require(all.host_pointer != 0).and_then(|()| out.set(all.host_pointer)),
-        SYNC_MEMOPS => narrow.set(found.syncs_transfers.load(Relaxed).into()),
-        7 => out.set(found.id),
-        8 => narrow.set(all.is_managed),
-        9 => narrow.set(all.device as u32),
+        SYNC_MEMOPS => flag.set(found.syncs_transfers.load(Relaxed).into()),
+        7 => word.set(found.id as u32),
+        8 => flag.set(found.is_managed().into()),
+        9 => word.set(all.device as u32),
         11 => out.set(found.range.start),
-        12 => out.set(found.size()),
-        13 => narrow.set((all.device_pointer != 0).into()),
+        12 => word.set(
+            found
+                .size()
+                .try_into()
+                .map_err(|_| Status::NotSupported.because("the size has more than 32 bits"))?,
+        ),
+        13 => flag.set((all.device_pointer != 0).into()),
         1..=17 => Err(Status::NotSupported.because(format!("attribute {attribute} is not supported"))),
         _ => Err(Status::InvalidValue.into()),
     }
