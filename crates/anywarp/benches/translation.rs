@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::Instant;
 
 const INSTRUCTION_BYTES: usize = 16;
-const SIZES: [usize; 4] = [2000, 5000, 15_000, 50_000];
+const SIZES: [usize; 3] = [2000, 20_000, 200_000];
 const GROWN: [(&str, &str); 5] = [
     ("nested control flow", "random/sm86/seed-0031/shader.json"),
     ("loops and barriers", "corpus/sm86/sgemm/shader.json"),
@@ -24,14 +24,14 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-fn milliseconds(job: &Job) -> Result<f64> {
+fn milliseconds(job: &Job, runs: usize) -> Result<f64> {
     let once = |_| {
         let start = Instant::now();
         let module = job.load()?;
         module.to_shader(module.kernel_names()[0], &TranslateOptions::new())?;
         Ok(1e3 * start.elapsed().as_secs_f64())
     };
-    (0..3).map(once).collect::<Result<_>>().map(median)
+    (0..runs).map(once).collect::<Result<_>>().map(median)
 }
 
 /// At least `size` instructions, in which each copy's last exit goes on to the next copy.
@@ -49,17 +49,20 @@ fn grown(source: &Path, size: usize) -> Result<f64> {
     let mut job: serde_json::Value = serde_json::from_slice(&std::fs::read(source).unwrap()).unwrap();
     let code = repeated(&std::fs::read(source.with_file_name(job["code"].as_str().unwrap())).unwrap(), size);
     (job["code"], job["pointers"]) = ("code".into(), job.get("resources").is_none().into());
+    // With each float operation emulated, the largest would pass the limits of SPIR-V.
+    job["fast_denormals"] = true.into();
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("code"), &code).unwrap();
     std::fs::write(folder.path().join("job"), job.to_string()).unwrap();
-    let time = milliseconds(&Job::read_list(folder.path().join("job"))?[0])?;
+    let time =
+        milliseconds(&Job::read_list(folder.path().join("job"))?[0], if size < 10_000 { 15 } else { 3 })?;
     Ok(1e3 * time / (code.len() / INSTRUCTION_BYTES) as f64)
 }
 
 fn main() -> Result<()> {
     for list in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
         let jobs = Job::read_list(&list)?;
-        let times: Vec<f64> = jobs.iter().filter_map(|job| milliseconds(job).ok()).collect();
+        let times: Vec<f64> = jobs.iter().filter_map(|job| milliseconds(job, 3).ok()).collect();
         let (count, most) = (times.len(), times.iter().copied().fold(0.0, f64::max));
         println!(
             "{list}: {count} of {} translate; median {:.2} ms, most {most:.2} ms\n",

@@ -32,7 +32,7 @@ impl<'a> Batch<'a> {
 
     /// Readies it for another workgroup of the same launch.
     pub fn restart(&mut self) {
-        self.local.fill(0);
+        crate::program::clear(&mut self.local);
         (self.next_step, self.state) = (self.program.start, State::Running);
     }
 

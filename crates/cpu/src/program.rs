@@ -109,8 +109,15 @@ impl Surroundings<'_> {
     pub fn clear_shared(&mut self) {
         let present_end = (self.shared_bytes() as usize).div_ceil(size_of::<u128>());
         let added_start = self.program.shared_bytes as usize / size_of::<u128>();
-        self.shared[..present_end].fill(0);
-        self.shared[added_start..].fill(0);
+        clear(&mut self.shared[..present_end]);
+        clear(&mut self.shared[added_start..]);
+    }
+}
+
+/// With AVX-512, glibc clears nothing by a masked store. At an empty vector's unmapped address, that takes as long as a small workgroup.
+pub(crate) fn clear(memory: &mut [u128]) {
+    if !memory.is_empty() {
+        memory.fill(0);
     }
 }
 

@@ -432,16 +432,15 @@ impl Function {
     }
 
     pub fn resolve_aliases(&mut self) {
-        let order = Cfg::reachable(self);
         let Function { blocks, insts, values, .. } = self;
         let resolve = |value: &mut Value| {
             while let Definition::Alias(next) = values[*value].definition {
                 *value = next;
             }
         };
-        for block in order {
-            blocks[block].insts.iter().for_each(|&inst| insts[inst].uses_mut().for_each(resolve));
-            blocks[block].terminator.uses_mut().for_each(resolve);
+        for block in blocks.values_mut() {
+            block.insts.iter().for_each(|&inst| insts[inst].uses_mut().for_each(resolve));
+            block.terminator.uses_mut().for_each(resolve);
         }
     }
 

@@ -17,13 +17,14 @@ const CHEAP_ARM: usize = 8;
 pub fn predicate(function: &mut Function, scope: Scope, live_threads: u32) -> Result<()> {
     let body = structure(function)?;
     let uniformity = Uniformity::new(function, &body, scope);
+    let positions = Positions::new(function, &body);
     let entry = function.new_block();
     let old_entry = std::mem::replace(&mut function.entry, entry);
     let is_padded = live_threads < function.threads();
     let b = Builder::new(function, entry);
     let mask = if is_padded { b.ult(b.local_index(), live_threads) } else { b.boolean(true) };
     b.jump(old_entry);
-    Predicator { b, uniformity }.region(&body, mask);
+    Predicator { b, uniformity, positions }.region(&body, mask);
     function.resolve_aliases();
     Ok(())
 }
@@ -31,6 +32,25 @@ pub fn predicate(function: &mut Function, scope: Scope, live_threads: u32) -> Re
 struct Predicator<'f> {
     b: Builder<'f>,
     uniformity: Uniformity,
+    positions: Positions,
+}
+
+/// Where each block lies in the order of the regions, counted from 1, and where each value is defined. A constant is at 0.
+#[derive(Default)]
+struct Positions {
+    of_blocks: SecondaryMap<Block, u32>,
+    of_values: SecondaryMap<Value, u32>,
+}
+
+impl Positions {
+    fn new(function: &Function, body: &Region) -> Self {
+        let mut positions = Positions::default();
+        for (block, position) in body.blocks().into_iter().zip(1..) {
+            positions.of_blocks[block] = position;
+            function.definitions(block).for_each(|value| positions.of_values[value] = position);
+        }
+        positions
+    }
 }
 
 impl Predicator<'_> {
@@ -112,19 +132,11 @@ impl Predicator<'_> {
                 b.jump(arm.first);
             } else {
                 // What the arm did not compute is passed around it too, so that it needs no parameter.
-                let blocks = arm.blocks();
-                let inside: rustc_hash::FxHashSet<Value> = blocks
-                    .iter()
-                    .flat_map(|&block| b.function().definitions(block).collect::<Vec<_>>())
-                    .collect();
-                let args = results
-                    .iter()
-                    .map(
-                        |&result| {
-                            if inside.contains(&result) { b.unspecified(b.type_of(result)) } else { result }
-                        },
-                    )
-                    .collect();
+                let passed = |&result: &Value| {
+                    let is_inside = self.positions.of_values[result] >= self.positions.of_blocks[arm.first];
+                    if is_inside { b.unspecified(b.type_of(result)) } else { result }
+                };
+                let args = results.iter().map(passed).collect();
                 b.branch(b.any_lane(arm_mask), arm.first, Edge { target: next, args });
             }
             self.region(arm, arm_mask);

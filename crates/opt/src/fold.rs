@@ -14,16 +14,15 @@ pub fn fold(function: &mut Function) -> bool {
         b.simplify(inst.op, &mut inst.operands).map(|simpler| smallvec![simpler])
     });
     for block in Cfg::reachable(function) {
-        let Terminator::Branch(condition, [then, otherwise]) = function.blocks[block].terminator.clone()
-        else {
+        let Terminator::Branch(condition, [then, otherwise]) = &function.blocks[block].terminator else {
             continue;
         };
         function.blocks[block].terminator =
-            match (function.as_constant(condition), function.operands_of(Op::Not, condition)) {
-                (Some(0), _) => Terminator::Jump(otherwise),
-                (Some(_), _) => Terminator::Jump(then),
-                _ if then == otherwise => Terminator::Jump(then),
-                (_, Some([inverse])) => Terminator::Branch(inverse, [otherwise, then]),
+            match (function.as_constant(*condition), function.operands_of(Op::Not, *condition)) {
+                (Some(0), _) => Terminator::Jump(otherwise.clone()),
+                (Some(_), _) => Terminator::Jump(then.clone()),
+                _ if then == otherwise => Terminator::Jump(then.clone()),
+                (_, Some([inverse])) => Terminator::Branch(inverse, [otherwise.clone(), then.clone()]),
                 _ => continue,
             };
         changed = true;

@@ -31,9 +31,10 @@ fn join_runs(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut changed = false;
     for &block in &cfg.order {
-        while let Terminator::Jump(edge) = function.blocks[block].terminator.clone()
+        while let Terminator::Jump(edge) = &function.blocks[block].terminator
             && cfg.predecessors[edge.target].len() == 1
         {
+            let edge = edge.clone();
             let next = std::mem::take(&mut function.blocks[edge.target]);
             next.params.into_iter().zip(edge.args).for_each(|(param, arg)| function.replace(param, arg));
             function.blocks[block].insts.extend(next.insts);

@@ -87,7 +87,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
 
 /// Hides what drivers get wrong. That comes last, since a clean-up could undo it.
 fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysis::Region> {
-    run_passes!(function; clean_up(), hide_byte_swaps(), hide_half_round_trips(), compact());
+    run_passes!(function; compact(), clean_up(), hide_byte_swaps(), hide_half_round_trips(), compact());
     profile.check(function)?;
     structure(function)
 }
@@ -111,7 +111,7 @@ fn lower_warps(function: &mut Function, profile: &Profile, exact: bool) -> Resul
     {
         run_passes!(function; flatten_workgroup(1));
     }
-    run_passes!(function; clean_up(), compact());
+    run_passes!(function; compact(), clean_up(), compact());
     Ok(subgroup.map(|subgroup| subgroup.size))
 }
 

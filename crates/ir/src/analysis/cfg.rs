@@ -1,6 +1,6 @@
 //! Block order, predecessors and dominators.
 
-use crate::{Block, Function, SecondaryMap};
+use crate::{Block, Function, PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 pub struct Cfg {
@@ -22,20 +22,18 @@ impl Cfg {
 
     /// The reachable blocks in reverse postorder.
     pub fn reachable(function: &Function) -> Vec<Block> {
+        // Packed first: in a large function, a search through the blocks themselves misses the processor's cache at each step.
+        let mut unvisited: PrimaryMap<Block, SmallVec<[Block; 2]>> =
+            function.blocks.keys().map(|block| function.successors(block).collect()).collect();
         let mut order = Vec::new();
         let mut seen = SecondaryMap::<Block, bool>::with_capacity(function.blocks.len());
         seen[function.entry] = true;
-        let mut stack = vec![(function.entry, function.successors(function.entry))];
-        while let Some((block, successors)) = stack.last_mut() {
-            match successors.next_back() {
-                Some(next) if !std::mem::replace(&mut seen[next], true) => {
-                    stack.push((next, function.successors(next)))
-                }
+        let mut stack = vec![function.entry];
+        while let Some(&block) = stack.last() {
+            match unvisited[block].pop() {
+                Some(next) if !std::mem::replace(&mut seen[next], true) => stack.push(next),
                 Some(_) => {}
-                None => {
-                    order.push(*block);
-                    stack.pop();
-                }
+                None => order.extend(stack.pop()),
             }
         }
         order.reverse();
