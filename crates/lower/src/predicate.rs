@@ -117,33 +117,38 @@ impl Predicator<'_> {
         arm.rest.is_empty() && is_pure && function.blocks[arm.first].insts.len() <= CHEAP_ARM
     }
 
+    /// Runs an arm from the current block on, unless no lane wants it. Gives its results.
+    fn arm(&self, arm: &Region, mask: Value) -> Vec<Value> {
+        let b = &self.b;
+        let next = b.new_block();
+        let is_cheap = self.is_cheap(arm);
+        let mut results = self.terminator(arm.last()).edges()[0].args.clone();
+        // Only what a skipped arm would have computed needs a parameter.
+        let is_inside = |value: Value| self.positions.of_values[value] >= self.positions.of_blocks[arm.first];
+        let mut computed = Vec::new();
+        for result in results.iter_mut().filter(|result| !is_cheap && is_inside(**result)) {
+            computed.push(std::mem::replace(result, b.add_param(next, b.type_of(*result))));
+        }
+        if is_cheap {
+            b.jump(arm.first);
+        } else {
+            let args = computed.iter().map(|&result| b.unspecified(b.type_of(result))).collect();
+            b.branch(b.any_lane(mask), arm.first, Edge { target: next, args });
+        }
+        self.region(arm, mask);
+        b.switch_to(arm.last());
+        b.jump(Edge { target: next, args: computed });
+        b.switch_to(next);
+        results
+    }
+
     /// Runs one arm after the other, and selects between their results.
     fn branch(&self, before: Block, condition: Value, arms: &[Region; 2], after: Block, mask: Value) {
         let b = &self.b;
         b.switch_to(before);
         let [then, otherwise] = [0, 1].map(|side| {
-            let (arm, start) = (&arms[side], b.block());
             let arm_mask = b.and(mask, if side == 0 { condition } else { b.not(condition) });
-            let (next, results) = (b.new_block(), self.terminator(arm.last()).edges()[0].args.clone());
-            let params: Vec<Value> =
-                results.iter().map(|&result| b.add_param(next, b.type_of(result))).collect();
-            b.switch_to(start);
-            if self.is_cheap(arm) {
-                b.jump(arm.first);
-            } else {
-                // What the arm did not compute is passed around it too, so that it needs no parameter.
-                let passed = |&result: &Value| {
-                    let is_inside = self.positions.of_values[result] >= self.positions.of_blocks[arm.first];
-                    if is_inside { b.unspecified(b.type_of(result)) } else { result }
-                };
-                let args = results.iter().map(passed).collect();
-                b.branch(b.any_lane(arm_mask), arm.first, Edge { target: next, args });
-            }
-            self.region(arm, arm_mask);
-            b.switch_to(arm.last());
-            b.jump(Edge { target: next, args: results });
-            b.switch_to(next);
-            params
+            self.arm(&arms[side], arm_mask)
         });
         let args = then
             .into_iter()

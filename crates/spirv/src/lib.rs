@@ -111,7 +111,7 @@ fn lower_warps(function: &mut Function, profile: &Profile, exact: bool) -> Resul
     {
         run_passes!(function; flatten_workgroup(1));
     }
-    run_passes!(function; compact(), clean_up(), compact());
+    run_passes!(function; compact(), clean_up());
     Ok(subgroup.map(|subgroup| subgroup.size))
 }
 
