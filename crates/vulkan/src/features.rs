@@ -67,7 +67,7 @@ fn all(flags: &[vk::Bool32]) -> bool {
 /// A family without graphics is best for kernels, since a desktop's own drawing does not wait behind it.
 fn choose_families(
     offered: &[vk::QueueFamilyProperties],
-    driver: vk::DriverId,
+    most_compute_queues: u32,
 ) -> Vec<(u32, vk::QueueFamilyProperties)> {
     use vk::QueueFlags as Can;
     let find = |wanted: Can, unwanted: Can, most_queues: u32| {
@@ -80,12 +80,9 @@ fn choose_families(
             vk::QueueFamilyProperties { queue_count: family.queue_count.min(most_queues), ..*family },
         ))
     };
-    // With several queues for kernels, NVIDIA's driver 580 starts about one new pipeline in 5,000 before its code is in place.
-    // Some workgroups then run the pipeline that was there before. The suite's `threads` test shows that.
-    let most_queues = if driver == vk::DriverId::NVIDIA_PROPRIETARY { 1 } else { MAX_COMPUTE_QUEUES };
     let compute = [Can::GRAPHICS, Can::empty()]
         .into_iter()
-        .find_map(|unwanted| find(Can::COMPUTE, unwanted, most_queues));
+        .find_map(|unwanted| find(Can::COMPUTE, unwanted, most_compute_queues));
     let transfer =
         find(Can::TRANSFER, Can::GRAPHICS | Can::COMPUTE | Can::VIDEO_DECODE_KHR | Can::VIDEO_ENCODE_KHR, 1);
     compute.into_iter().chain(compute.and(transfer)).collect()
@@ -129,7 +126,8 @@ impl Features {
             [this.properties_1_1.p_next, this.properties_1_2.p_next] = [std::ptr::null_mut(); 2];
             [this.subgroup_sizes.p_next, this.host_imports.p_next] = [std::ptr::null_mut(); 2];
             let families = instance.get_physical_device_queue_family_properties(physical);
-            this.families = choose_families(&families, this.properties_1_2.driver_id);
+            let most_queues = if this.shuns_queues() { 1 } else { MAX_COMPUTE_QUEUES };
+            this.families = choose_families(&families, most_queues);
             this.units = [nvidia.shader_sm_count, amd.active_compute_unit_count / 2]
                 .into_iter()
                 .find(|&count| count > 0);
@@ -212,6 +210,14 @@ impl Features {
             // SAFETY: all that is requested was offered.
             unsafe { instance.create_device(physical, &info, None) }.map_err(failed("open the device"))
         })
+    }
+
+    /// Whether it gets one queue for kernels, and its transfer queue only beside a kernel that may be waiting.
+    ///
+    /// With several queues for kernels, NVIDIA's driver 580 runs some workgroups of about one new pipeline in 5,000 with other
+    /// code. The suite's `threads` test shows that. With one, and a busy transfer queue, it has lost the device.
+    pub fn shuns_queues(&self) -> bool {
+        self.properties_1_2.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
     pub fn max_allocation(&self) -> u64 {

@@ -8,7 +8,7 @@ use crate::{Adapter, lock};
 use anywarp_ir::{Error, ErrorKind, Result};
 use anywarp_spirv::Profile;
 use ash::vk;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub struct Gpu {
@@ -18,6 +18,8 @@ pub struct Gpu {
     pub(crate) queues: Vec<Queue>,
     /// Guards all queues, and counts the submissions that found none idle. Nobody waits while holding it.
     pub(crate) submitting: Mutex<usize>,
+    /// How many have a kernel that may wait for the host or for a copy.
+    pub(crate) polling_submissions: AtomicUsize,
     pub(crate) spare_commands: Mutex<Vec<CommandBuffer>>,
     pub(crate) pool: Mutex<Pool>,
     pub(crate) uncleared: Mutex<Uncleared>,
@@ -48,6 +50,7 @@ impl Gpu {
             memory,
             queues: Vec::new(),
             submitting: Mutex::default(),
+            polling_submissions: 0.into(),
             spare_commands: Mutex::default(),
             pool: Mutex::default(),
             uncleared: Mutex::default(),

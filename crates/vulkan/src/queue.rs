@@ -13,7 +13,7 @@ const POLLING_TIME: Duration = Duration::from_millis(2);
 
 /// NVIDIA's GPUs cache the host's memory until the next submission, whatever a load's scope. So while a kernel that polls is
 /// running, an empty submission this often lets it see what the host has written.
-const REFRESH_PERIOD: Duration = Duration::from_millis(1);
+const REFRESH_PERIOD: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -76,20 +76,21 @@ impl Gpu {
         self.queues_of(self.family(Engine::Compute)).count()
     }
 
-    fn has_transfer_queue(&self) -> bool {
-        self.family(Engine::Transfer) != self.family(Engine::Compute)
+    /// Whether work for [`Engine::Transfer`] now gets a queue of its own.
+    fn uses_transfer_queue(&self) -> bool {
+        let features = &self.adapter.features;
+        features.families.len() > 1 && (!features.shuns_queues() || self.polling_submissions.load(SeqCst) > 0)
     }
 
     /// Whether a new submission would wait behind others on [`Engine::Compute`], and need not on [`Engine::Transfer`].
     pub fn can_bypass_kernels(&self) -> bool {
         let mut for_kernels = self.queues_of(self.family(Engine::Compute));
-        self.has_transfer_queue() && !for_kernels.any(|queue| self.is_queue_idle(queue))
+        self.uses_transfer_queue() && !for_kernels.any(|queue| self.is_queue_idle(queue))
     }
 
     pub(crate) fn family(&self, engine: Engine) -> u32 {
-        let families = &self.adapter.features.families;
-        let family = if engine == Engine::Transfer { families.last() } else { families.first() };
-        family.map_or(0, |&(number, _)| number)
+        let index = usize::from(engine == Engine::Transfer && self.uses_transfer_queue());
+        self.adapter.features.families[index].0
     }
 
     fn queues_of(&self, family: u32) -> impl Iterator<Item = usize> {
@@ -114,10 +115,11 @@ impl Gpu {
         let Ok(counter) = (unsafe { self.device.get_semaphore_counter_value(queue.timeline) }) else {
             return true;
         };
-        // The counter itself is not kept: under Mesa's no-op shim it is an arbitrary number.
-        if counter >= value {
-            queue.finished.fetch_max(value, SeqCst);
+        // Under Mesa's no-op shim the counter is an arbitrary number. A wait is right there too, but slower on a GPU.
+        if counter > queue.submitted.load(SeqCst) + 1 {
+            return queue.wait(&self.device, value, 0) != Err(vk::Result::TIMEOUT);
         }
+        queue.finished.fetch_max(counter, SeqCst);
         counter >= value
     }
 
@@ -191,6 +193,8 @@ impl Recording {
     pub(crate) fn send(mut self, earlier: Option<&Submission>) -> Result<Submission> {
         let commands = [self.end()?];
         let gpu = &self.gpu;
+        let polling = usize::from(self.polls);
+        gpu.polling_submissions.fetch_add(polling, SeqCst);
         let point = gpu.enqueue(self.family(), earlier.map(|earlier| earlier.point), |queue, point| {
             let (timelines, values) = ([queue.timeline], [point.value]);
             let mut signal = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
@@ -198,7 +202,8 @@ impl Recording {
             // SAFETY: `enqueue` guards the queue, and the submission holds the commands until they have run.
             unsafe { gpu.device.queue_submit(queue.raw, &[info.push_next(&mut signal)], vk::Fence::null()) }
                 .map_err(failed("submit work"))
-        })?;
+        });
+        let point = point.inspect_err(|_| _ = gpu.polling_submissions.fetch_sub(polling, SeqCst))?;
         Ok(Submission { recording: self, point })
     }
 }
@@ -211,7 +216,7 @@ impl Submission {
     /// Vulkan cannot cancel work, so after a timeout the device is unusable.
     pub fn wait(&self, deadline: Option<Instant>) -> Result<()> {
         let gpu = &self.recording.gpu;
-        if self.recording.polls && gpu.has_transfer_queue() {
+        if self.recording.polls && gpu.uses_transfer_queue() {
             let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
             while has_time() && !gpu.reaches_within(self.point, REFRESH_PERIOD) {
                 gpu.submit_nothing()?;
@@ -226,5 +231,6 @@ impl Drop for Submission {
         if self.recording.gpu.check_usable().is_ok() && !self.is_done() {
             _ = self.wait(None);
         }
+        self.recording.gpu.polling_submissions.fetch_sub(self.recording.polls.into(), SeqCst);
     }
 }
