@@ -220,6 +220,11 @@ impl Features {
         self.properties_1_2.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
+    /// Whether even a wait of no time takes much longer than reading a semaphore's counter.
+    pub fn waits_slowly(&self) -> bool {
+        self.properties_1_2.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+    }
+
     pub fn max_allocation(&self) -> u64 {
         self.properties_1_1.max_memory_allocation_size
     }

@@ -111,14 +111,14 @@ impl Gpu {
         if queue.finished.load(SeqCst) >= value {
             return true;
         }
+        // Under Mesa's no-op shim the counter is an arbitrary number, which also misleads the validation layer.
+        if !self.adapter.features.waits_slowly() {
+            return queue.wait(&self.device, value, 0) != Err(vk::Result::TIMEOUT);
+        }
         // SAFETY: the semaphore is live.
         let Ok(counter) = (unsafe { self.device.get_semaphore_counter_value(queue.timeline) }) else {
             return true;
         };
-        // Under Mesa's no-op shim the counter is an arbitrary number. A wait is right there too, but slower on a GPU.
-        if counter > queue.submitted.load(SeqCst) + 1 {
-            return queue.wait(&self.device, value, 0) != Err(vk::Result::TIMEOUT);
-        }
         queue.finished.fetch_max(counter, SeqCst);
         counter >= value
     }
