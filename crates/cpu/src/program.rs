@@ -114,7 +114,8 @@ impl Surroundings<'_> {
     }
 }
 
-/// With AVX-512, glibc clears nothing by a masked store. At an empty vector's unmapped address, that takes as long as a small workgroup.
+/// With AVX-512, glibc's `memset` of no bytes is a masked store. At an empty vector's unmapped address, that takes as long as a
+/// small workgroup.
 pub(crate) fn clear(memory: &mut [u128]) {
     if !memory.is_empty() {
         memory.fill(0);

@@ -96,10 +96,6 @@ impl Gpu {
         self.adapter.features.units
     }
 
-    pub fn can_import(&self) -> bool {
-        self.adapter.features.import_alignment().is_some()
-    }
-
     pub(crate) fn abandon(&self) {
         self.is_abandoned.store(true, Relaxed);
     }

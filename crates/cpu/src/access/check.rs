@@ -109,7 +109,8 @@ pub fn one_by_one<const BYTES: usize>(
     Ok(())
 }
 
-/// What a load sees past the end of a constant bank, or of shared memory where the guest allows that. Any other access that is in no extent is a fault.
+/// What a load sees past the end of a constant bank, or of shared memory where the guest allows that. Any other access that is in
+/// no extent is a fault.
 #[cold]
 fn stray(step: &Step, context: &Context, lane: usize, address: u64, bytes: usize) -> Outcome<u128> {
     let (surroundings, space) = (&context.surroundings, step.addressing.space);

@@ -148,10 +148,6 @@ impl Executable {
         Ok(Executable { flags, frees_on_launch, state: Mutex::new(State { plan, last: None }) })
     }
 
-    pub fn operation(&self, node: NodeId) -> Result<Operation> {
-        Ok(lock(&self.state).plan.step(node).ok_or(Cause::InvalidValue)?.operation.clone())
-    }
-
     /// Launches that are queued keep the old operation. A new child graph has the old one's shape.
     pub fn set_operation(&self, node: NodeId, operation: Operation) -> Result {
         let mut state = lock(&self.state);
