@@ -42,6 +42,7 @@ class Run {
   std::string name, results, reference;
   // How many times smaller the problem is, as a power of two.
   int shrink = 0;
+  bool is_managed = false;
   double milliseconds = 0;
   bool is_right = true;
 
@@ -59,7 +60,12 @@ class Run {
   double between(double least, double most) { return least + (most - least) * (random() / 4294967296.0); }
 
   template <class T> T *empty(size_t count) {
-    OK(Malloc(&owned.emplace_back(), count * sizeof(T)));
+    void **memory = &owned.emplace_back();
+    if (is_managed) {
+      OK(MallocManaged(memory, count * sizeof(T)));
+    } else {
+      OK(Malloc(memory, count * sizeof(T)));
+    }
     OK(Memset(owned.back(), 0xff, count * sizeof(T)));
     return (T *)owned.back();
   }

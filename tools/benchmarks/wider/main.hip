@@ -1,6 +1,6 @@
 // Application kernels that nobody tuned for anywarp. hipcc and nvcc both build this; `tools/bench wider` runs both.
 //
-//     wider [--results FOLDER] [--reference FOLDER] [--shrink BITS] [KERNEL...]
+//     wider [--results FOLDER] [--reference FOLDER] [--shrink BITS] [--memory managed] [KERNEL...]
 //
 // It prints the milliseconds of each kernel. One run's results are another's reference.
 #include "graphics.h"
@@ -10,7 +10,7 @@
 #include "sparse.h"
 
 int main(int count, char **arguments) {
-  std::map<std::string, std::string> options = {{"--results", ""}, {"--reference", ""}, {"--shrink", "0"}};
+  std::map<std::string, std::string> options = {{"--results", ""}, {"--reference", ""}, {"--shrink", "0"}, {"--memory", "device"}};
   std::vector<std::string> names;
   for (int index = 1; index < count; index++) {
     std::string word = arguments[index];
@@ -33,6 +33,7 @@ int main(int count, char **arguments) {
     run.results = options["--results"];
     run.reference = options["--reference"];
     run.shrink = atoi(options["--shrink"].c_str());
+    run.is_managed = options["--memory"] == "managed";
     cases[name](run);
     printf("%s %.5f\n", name.c_str(), run.milliseconds);
     fflush(stdout);
