@@ -122,6 +122,7 @@ impl TranslateOptions {
         let mut profile = anywarp_runtime::profile(device).ok_or_else(no_spirv)?.clone();
         // Whoever runs the shader gives it the driver's own addresses.
         profile.address_bias = 0;
+        profile.has_preamble = false;
         self.checked_subgroup_size()?.into_iter().for_each(|size| profile.subgroup_sizes = vec![size]);
         Ok(profile)
     }
@@ -195,6 +196,7 @@ impl Module {
             Parameter::SharedMemory { .. } => {
                 unreachable!("a portable profile has no limit of shared memory")
             }
+            Parameter::Computed { .. } => unreachable!("an exported shader has no preamble"),
             Parameter::Groups(axis) => PushConstant::Groups { axis: axis as u32 },
         };
         Ok(Spirv {

@@ -75,6 +75,7 @@ pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Progra
     run_passes!(function;
         converge_barriers()?,
         expand_cross_lane(true),
+        expand_dots(),
         flatten_workgroup(width),
         clean_up(),
     );

@@ -175,6 +175,11 @@ records! {
 
     pub struct AtomicReduction { space: Space, reduction: Reduction }
 
+    pub struct AtomicSum { space: Space, denormals: Denormals = Denormals::Keep }
+
+    /// Of the two factors of a product.
+    pub struct Signs { left: Signedness, right: Signedness }
+
     pub struct BufferAccess { binding: BindingId, order: Order = Order::Plain }
 
     pub struct BufferUpdate { update: Update, binding: BindingId }
@@ -192,6 +197,21 @@ impl Access {
     }
 }
 
+impl AtomicSum {
+    /// The sum that it makes, on a word or on two.
+    pub fn form(self, container: Type) -> crate::Form {
+        let ty = if container == Type::I64 { Type::F64 } else { Type::F32 };
+        (crate::Op::FAdd(FloatMode { denormals: self.denormals, ..FloatMode::IEEE }), ty)
+    }
+}
+
+impl Signs {
+    pub fn all() -> impl Iterator<Item = Signs> {
+        let with = |&left| Signedness::ALL.iter().map(move |&right| Signs { left, right });
+        Signedness::ALL.iter().flat_map(with)
+    }
+}
+
 impl FloatMode {
     /// IEEE 754's default: round to nearest, keep denormals.
     pub const IEEE: Self = Self { rounding: Rounding::Nearest, denormals: Denormals::Keep };
@@ -204,6 +224,13 @@ impl Relation {
 
     pub fn negated(self) -> Self {
         Self::from_set(!(self as u8))
+    }
+
+    /// For the operands in the other order.
+    pub fn swapped(self) -> Self {
+        let (set, less, greater) = (self as u8, Relation::Lt as u8, Relation::Gt as u8);
+        let is_one_sided = (set & less == 0) != (set & greater == 0);
+        Self::from_set(if is_one_sided { set ^ less ^ greater } else { set })
     }
 
     pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {

@@ -331,6 +331,14 @@ impl Builder<'_> {
         }
     }
 
+    /// The dot product of the fields of `width` bits in two words.
+    pub fn sum_of_products(&self, [x, y]: [Value; 2], width: u32, signs: Signs) -> Value {
+        let product = |first| {
+            self.mul(self.field(x, first, width, signs.left), self.field(y, first, width, signs.right))
+        };
+        (0..32).step_by(width as usize).fold(self.word(0), |sum, first| self.add(sum, product(first)))
+    }
+
     /// A number's bits, in the integer type that holds them.
     pub fn bits_of(&self, value: Value) -> Value {
         self.bitcast(self.type_of(value).container(), value)

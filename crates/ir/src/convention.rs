@@ -82,6 +82,8 @@ pub struct Convention {
     pub argument_bytes: u32,
     /// The offsets of the arguments that may be addresses, and are worth compiling for the alignment of.
     pub pointers: Vec<u32>,
+    /// [`Shape::alignments`], once the kernel is specialised.
+    pub alignments: Vec<u32>,
     /// Whether those that point to texture objects are worth compiling for the modes of.
     pub has_images: bool,
     pub required_workgroup: Option<[u32; 3]>,

@@ -5,7 +5,7 @@
 
 use crate::analysis::{Cfg, KnownBits};
 use crate::keywords;
-use crate::{Convention, Locations, Op, Signature, Stage, StageModes, Type};
+use crate::{Convention, Locations, Op, Signature, Space, Stage, StageModes, Type};
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -402,6 +402,18 @@ impl Function {
     pub fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
         let [x, constant] = self.operands_of(op, value)?;
         Some((x, self.as_constant(constant)?))
+    }
+
+    /// `(base, offset)` of an address.
+    pub fn base_and_offset(&self, address: Value) -> (Value, u64) {
+        self.with_constant(Op::Add, address).unwrap_or((address, 0))
+    }
+
+    /// The [`Space::Constant`] address that `word` is loaded from.
+    pub fn constant_source(&self, word: Value) -> Option<u64> {
+        let load = self.producer(word).filter(|inst| inst.op.space() == Some(Space::Constant))?;
+        let index = load.results.iter().position(|&result| result == word)?;
+        self.as_constant(load.operands[0])?.checked_add(4 * index as u64)
     }
 
     /// `(mask, true)` if `value` says that some active lane is in `mask`, and `(mask, false)` if that none is.

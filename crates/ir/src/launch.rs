@@ -38,6 +38,12 @@ impl<'a> Dispatch<'a> {
         out[present..].fill(0);
     }
 
+    pub fn constant_word(&self, address: u64) -> u32 {
+        let mut bytes = [0; 4];
+        self.read_constant(address, &mut bytes);
+        u32::from_le_bytes(bytes)
+    }
+
     pub fn groups(&self) -> u128 {
         self.grid.iter().map(|&count| u128::from(count)).product()
     }

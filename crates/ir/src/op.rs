@@ -56,6 +56,7 @@ const INT: &[Type] = &[Type::I32, Type::I64];
 const LOGIC: &[Type] = &[Type::Bool, Type::I32, Type::I64];
 const FLOAT: &[Type] = &[Type::F16, Type::F32, Type::F64];
 const SINGLE: &[Type] = &[Type::F32];
+const DOUBLE: &[Type] = &[Type::F64];
 const NUMBER: &[Type] = &[Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
 const ANY: &[Type] = Type::ALL;
 
@@ -152,6 +153,8 @@ operations! {
     Pure Mul = mul(a: T, b: T) -> T where INT;
     /// A divisor of 0 counts as 1.
     Pure UDiv = udiv(a: T, b: T) -> T where INT;
+    /// The sum of the products of four pairs of bytes.
+    Pure Dot = dot[signs: Signs](a: I32, b: I32) -> I32;
     /// Whether `a + b` overflows as unsigned numbers.
     Pure Carry = carry(a: I32, b: I32) -> Bool;
     Pure And = and(a: T, b: T) -> T where LOGIC;
@@ -195,6 +198,8 @@ operations! {
     Pure MulAdd = mul_add(a: T, b: T, c: T) -> T where SINGLE;
     Pure FDiv = fdiv(a: T, b: T) -> T where FLOAT;
     Pure Sqrt = sqrt(a: T) -> T where FLOAT;
+    /// Multiplies by two to a signed power.
+    Pure Scale = scale(a: T, power: I32) -> T where FLOAT;
     /// Flips the sign bit.
     Pure FNeg = fneg(a: T) -> T where FLOAT;
     /// Clears the sign bit.
@@ -216,6 +221,8 @@ operations! {
     Pure ToInt = to_int[truncation: Truncation](a: T) -> Named where FLOAT;
     /// All but `tanh` flush denormals.
     Pure Special = special[function: SpecialFunction](a: T) -> T where SINGLE;
+    /// A reciprocal, a root or its reciprocal, to within 2^-40.
+    Pure Estimate = estimate[function: SpecialFunction](a: T) -> T where DOUBLE;
 
     // The thread's place in the launch.
     Pure LocalId = local_id[axis: Axis]() -> I32;
@@ -233,8 +240,8 @@ operations! {
     Write Atomic = atomic[atomic: AtomicReduction](address: Address, value: T) -> T where INT;
     Write Exchange = exchange[space: Space](address: Address, value: T) -> T where INT;
     Write CompareExchange = compare_exchange[space: Space](address: Address, expected: T, value: T) -> T where INT;
-    /// Rounds to nearest and flushes denormals.
-    Write AtomicFAdd = atomic_fadd[space: Space](address: Address, value: F32) -> F32;
+    /// On the bits of an `f32` or an `f64`. It rounds to nearest.
+    Write AtomicFAdd = atomic_fadd[sum: AtomicSum](address: Address, value: T) -> T where INT;
     /// Orders this thread's accesses as the threads within `scope` see them.
     Write Fence = fence[scope: Scope]() -> Nothing;
     /// A fence that is known not to stand for a barrier within the warp. Specialising turns it into a plain one.
@@ -316,6 +323,19 @@ operations! {
     Write Set = set[variable: Variable](value: Named) -> Nothing;
 }
 
+impl serde::Serialize for Op {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Op {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Op::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("no such operation"))
+    }
+}
+
 impl Op {
     /// The types that `slot` stands for when the type parameter is `t`.
     pub(crate) fn slot_types(self, slot: Role, t: Type, function: &Function) -> SmallVec<[Type; 4]> {
@@ -387,7 +407,7 @@ impl Op {
             | Op::Atomic(AtomicReduction { space, .. })
             | Op::Exchange(space)
             | Op::CompareExchange(space)
-            | Op::AtomicFAdd(space) => Some(space),
+            | Op::AtomicFAdd(AtomicSum { space, .. }) => Some(space),
             _ => None,
         }
     }
@@ -399,7 +419,7 @@ impl Op {
         | Op::Atomic(AtomicReduction { space, .. })
         | Op::Exchange(space)
         | Op::CompareExchange(space)
-        | Op::AtomicFAdd(space) = &mut self
+        | Op::AtomicFAdd(AtomicSum { space, .. }) = &mut self
         {
             *space = new;
         }
@@ -500,6 +520,11 @@ impl Op {
         matches!(self, Add | Mul | Carry | And | Or | Xor | UMin | UMax | SMin | SMax | Eq | Ne)
     }
 
+    /// Whether its result may differ between devices.
+    pub fn is_approximate(self) -> bool {
+        matches!(self, Op::Special(_) | Op::Estimate(_))
+    }
+
     /// Whether a float result is computed, so that a NaN among the operands does not keep its bits.
     pub fn is_float_arithmetic(self) -> bool {
         self.denormals().is_some() && !matches!(self, Op::Compare(_)) || matches!(self, Op::FromInt(_))
@@ -530,14 +555,15 @@ impl Op {
     /// Whether float operands count as the numbers they are, and not as bits.
     pub fn reads_numbers(self) -> bool {
         self.denormals().is_some()
-            || matches!(self, Op::ToInt(_) | Op::AtomicFAdd(_))
+            || matches!(self, Op::ToInt(_))
             || matches!(self, Op::Output(_) | Op::Texture(_) | Op::Derivative(_) | Op::Interpolate(_))
     }
 
     /// How the operation treats denormals, if that matters to it.
     pub fn denormals(self) -> Option<Denormals> {
         match self {
-            Op::Special(SpecialFunction::Tanh) | Op::MulAdd | Op::FDiv | Op::Sqrt => Some(Denormals::Keep),
+            Op::Special(SpecialFunction::Tanh) | Op::Estimate(_) => Some(Denormals::Keep),
+            Op::MulAdd | Op::FDiv | Op::Sqrt | Op::Scale => Some(Denormals::Keep),
             Op::Special(_) => Some(Denormals::Flush),
             _ => { self }.denormals_mut().copied(),
         }

@@ -19,6 +19,8 @@ pub enum Parameter {
     SharedMemory { is_high: bool },
     /// The number of workgroups in the dispatch.
     Groups(Axis),
+    /// Half of a number that the [`Preamble`](crate::Preamble) gives.
+    Computed { step: u32, is_high: bool },
 }
 
 impl Parameter {
@@ -44,16 +46,15 @@ pub fn bank_table(banks: &[Vec<u8>]) -> Vec<u8> {
 }
 
 /// Words at fixed addresses become parameters while fewer than `capacity` are taken; other reads go
-/// through the table. Gives the parameters.
-pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter> {
+/// through the table.
+pub fn bind_constants(function: &mut Function, parameters: &mut Vec<Parameter>, capacity: usize) {
     // The three first groups and the table's address must always find room.
     let room = capacity.saturating_sub(5);
-    let mut parameters: Vec<Parameter> = Vec::new();
     rewrite(function, |b, inst| {
         let access = match inst.op {
             Op::GroupId(axis) => {
                 return Some(smallvec![
-                    b.add(b.group_id(axis), parameter(b, &mut parameters, Parameter::FirstGroup(axis)))
+                    b.add(b.group_id(axis), parameter(b, parameters, Parameter::FirstGroup(axis)))
                 ]);
             }
             Op::Load(access) if access.space == Space::Constant => access,
@@ -68,11 +69,11 @@ pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter
             {
                 let extract =
                     |word| b.field(word, fixed as u32 % 4 * 8, (8 * bytes).min(32), Signedness::Unsigned);
-                return Some(words.map(|word| extract(parameter(b, &mut parameters, word))).collect());
+                return Some(words.map(|word| extract(parameter(b, parameters, word))).collect());
             }
         }
         let [low, high] =
-            [false, true].map(|is_high| parameter(b, &mut parameters, Parameter::BankTable { is_high }));
+            [false, true].map(|is_high| parameter(b, parameters, Parameter::BankTable { is_high }));
         let read = |size, offset| {
             b.load(
                 Access::new(Space::Global, size, Order::ReadOnly),
@@ -84,7 +85,6 @@ pub fn bind_constants(function: &mut Function, capacity: usize) -> Vec<Parameter
         let offset = b.and(b.low(address), !(bytes - 1));
         Some(read(access.size, b.select(b.ult(offset, entry[1]), b.add(entry[0], offset), ZEROS)))
     });
-    parameters
 }
 
 /// The workgroup's number in its dispatch.

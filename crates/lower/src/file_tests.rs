@@ -8,6 +8,16 @@ use anywarp_testing::passes::{Setting, THREADS, check_passes};
 
 /// The evaluator has no parameters, so they become constants. Any address among them is that of `buffer`.
 fn supply(kernel: &mut Function, setting: &mut Setting, parameters: &[Parameter], buffer: Vec<u8>) {
+    supply_computed(kernel, setting, parameters, buffer, &[]);
+}
+
+fn supply_computed(
+    kernel: &mut Function,
+    setting: &mut Setting,
+    parameters: &[Parameter],
+    buffer: Vec<u8>,
+    computed: &[u64],
+) {
     let address = setting.memory.allocate(buffer);
     let word = |parameter| match parameter {
         Parameter::Constant(offset) => {
@@ -15,6 +25,9 @@ fn supply(kernel: &mut Function, setting: &mut Setting, parameters: &[Parameter]
         }
         Parameter::FirstGroup(_) => 0,
         Parameter::Groups(_) => 1,
+        Parameter::Computed { step, is_high } => {
+            (computed[step as usize] >> (32 * u32::from(is_high))) as u32
+        }
         Parameter::BankTable { is_high }
         | Parameter::LocalMemory { is_high }
         | Parameter::SharedMemory { is_high } => (address >> (32 * u32::from(is_high))) as u32,
@@ -62,11 +75,13 @@ fn run(pass: &str, module: &mut Module, setting: &mut Setting) {
     let kernel = &mut module.kernel;
     match pass {
         "bind_constants" => {
-            let parameters = bind_constants(kernel, 8);
+            let mut parameters = Vec::new();
+            bind_constants(kernel, &mut parameters, 8);
             supply(kernel, setting, &parameters, bank_table(&setting.banks));
         }
         "converge_barriers" => _ = converge_barriers(kernel).unwrap(),
         "expand_cross_lane" => expand_cross_lane(kernel, false),
+        "expand_dots" => expand_dots(kernel),
         "guard_accesses" => {
             guard_accesses(kernel).unwrap();
             supply_guard_table(setting);
@@ -81,6 +96,18 @@ fn run(pass: &str, module: &mut Module, setting: &mut Setting) {
         "lower_unaligned" => unaligned::lower_unaligned(kernel),
         "move_locals_to_global" => move_to_global(kernel, setting, move_locals_to_global),
         "move_shared_to_global" => move_to_global(kernel, setting, move_shared_to_global),
+        "precompute" => {
+            let mut parameters = Vec::new();
+            let computed =
+                precompute(kernel, &mut parameters, 8).evaluate(&Dispatch::new([1; 3], &setting.banks));
+            supply_computed(kernel, setting, &parameters, Vec::new(), &computed);
+        }
+        "regroup_loads" => {
+            (kernel.convention.pointers, kernel.convention.alignments) = (vec![0], vec![4]);
+            regroup_loads(kernel);
+        }
+        "shape_wide_integers" => shape_wide_integers(kernel),
+        "unroll_loops" => unroll_loops(kernel),
         "predicate" => predicate(kernel, Scope::Warp, THREADS).unwrap(),
         "share_subgroup" => map_to_subgroups(kernel, 16),
         "stack_lanes" => map_to_subgroups(kernel, 4),

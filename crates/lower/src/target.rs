@@ -121,7 +121,8 @@ pub struct MemorySupport {
     pub wide_global: bool,
     /// Shared memory can be accessed at any size.
     pub typed_shared: bool,
-    pub global_float_add: bool,
+    /// What its atomic sums of `f32` and of `f64` in global memory do with denormals, if it has them.
+    pub global_float_add: [Option<Denormals>; 2],
 }
 
 /// A matrix product that a device has an instruction for, in the layouts that the probe found.

@@ -13,7 +13,7 @@ pub fn lower_unaligned(function: &mut Function) {
             _ => store_bytes(b, access, address, data),
         };
         // These take no more branches than the test would.
-        if data.is_empty() && (bytes <= 4 || access.space == Space::Local) {
+        if bytes == 2 || data.is_empty() && (bytes == 4 || access.space == Space::Local) {
             return Some(across());
         }
         let is_aligned = b.eq(b.and(b.split(address)[0], bytes - 1), 0);
@@ -22,7 +22,7 @@ pub fn lower_unaligned(function: &mut Function) {
     });
 }
 
-fn load_across(b: &Builder, access: Access, address: Value) -> Values {
+pub fn load_across(b: &Builder, access: Access, address: Value) -> Values {
     let (word, count, bits) =
         (Access { size: Size::B4, ..access }, access.size.words() as u32, 8 * access.size.bytes());
     let (start, shift) = (b.and(address, -4), b.shl(b.and(b.split(address)[0], 3), 3));
@@ -32,8 +32,11 @@ fn load_across(b: &Builder, access: Access, address: Value) -> Values {
     words.windows(2).map(|pair| b.field(funnel(pair), 0, bits.min(32), Signedness::Unsigned)).collect()
 }
 
-/// A loop, since this is rare and the code should be short.
 fn store_bytes(b: &Builder, access: Access, address: Value, data: &[Value]) -> Values {
+    if access.size == Size::B2 {
+        return b.in_pieces(Access { size: Size::B1, ..access }, 2, address, &[data[0], b.shr(data[0], 8)]);
+    }
+    // A loop, since this is rare and the code should be short.
     let (each, done) = (b.new_block(), b.new_block());
     let (index, place) = (b.add_param(each, Type::I32), b.add_param(each, b.type_of(address)));
     b.jump(Edge { target: each, args: vec![b.word(0), address] });

@@ -220,8 +220,7 @@ impl Judge<'_> {
 
     /// The bytes that an access may reach.
     fn extent(&self, touch: &Touch) -> std::ops::Range<u64> {
-        let (base, offset) =
-            self.function.with_constant(Op::Add, touch.address).unwrap_or((touch.address, 0));
+        let (base, offset) = self.function.base_and_offset(touch.address);
         let known = self.function.values[base].known;
         let end = known.possible + offset + u64::from(touch.bytes);
         if end > u32::MAX.into() { 0..u64::MAX } else { known.certain + offset..end }

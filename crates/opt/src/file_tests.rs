@@ -10,6 +10,8 @@ fn run(pass: &str, module: &mut Module) {
     let local_bytes = kernel.local_bytes;
     match pass {
         "allow_partial_groups" => partial_groups::allow_partial_groups(kernel).unwrap(),
+        "drop_denormal_tests" => denormal_tests::drop_denormal_tests(kernel),
+        "drop_needless_saturation" => saturation::drop_needless_saturation(kernel),
         "eliminate_common_subexpressions" => _ = cse::eliminate_common_subexpressions(kernel),
         "flatten_calls" => {
             kernel.convention.allow_traps();
@@ -37,8 +39,10 @@ fn run(pass: &str, module: &mut Module) {
         "promote_locals" => promote_locals(kernel, local_bytes),
         "promote_variables" => promote_variables(kernel),
         "promote_variables_in_memory" => locals::promote_variables_in_memory(kernel),
-        "prove_alignment" => alignment::prove_alignment(kernel, &shape),
+        "prove_alignment" => alignment::prove_alignment(kernel),
         "prune_signatures" => calls::prune_signatures(module),
+        "recover_atomics" => idioms::recover_atomics(kernel),
+        "recover_functions" => idioms::recover_functions(kernel),
         "relax_accesses" => relax_accesses(kernel).unwrap(),
         "relax_barriers" => ordering::relax_barriers(kernel),
         "remove_dead_code" => dead_code::remove_dead_code(kernel),

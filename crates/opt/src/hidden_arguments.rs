@@ -3,17 +3,10 @@
 use super::rewrite::rewrite;
 use anywarp_ir::*;
 
-/// The [`Space::Constant`] address that `word` is loaded from.
-pub fn constant_source(function: &Function, word: Value) -> Option<u64> {
-    let load = function.producer(word).filter(|inst| inst.op.space() == Some(Space::Constant))?;
-    let index = load.results.iter().position(|&result| result == word)?;
-    function.as_constant(load.operands[0])?.checked_add(4 * index as u64)
-}
-
 /// The [`Space::Constant`] address of the pointer that `address` lies a fixed distance from, and that distance.
 fn pointer_source(function: &Function, address: Value) -> Option<(u64, u64)> {
-    let (base, offset) = function.with_constant(Op::Add, address).unwrap_or((address, 0));
-    let [low, high] = function.operands_of(Op::Pack, base)?.map(|half| constant_source(function, half));
+    let (base, offset) = function.base_and_offset(address);
+    let [low, high] = function.operands_of(Op::Pack, base)?.map(|half| function.constant_source(half));
     (low?.checked_add(4)? == high?).then_some((low?, offset))
 }
 

@@ -4,15 +4,18 @@ use crate::alignment::prove_alignment;
 use crate::calls::*;
 use crate::checkpoint::{checkpoint, run_on_module};
 use crate::dead_code::remove_dead_code;
+use crate::denormal_tests::drop_denormal_tests;
 use crate::exchange::order_exchanges;
 use crate::generic::resolve_generic_accesses;
 use crate::hidden_arguments::{fold_hidden_arguments, fold_textures, read_banks_directly};
+use crate::idioms::{recover_atomics, recover_functions};
 use crate::isolate::isolate_doomed_lanes;
 use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::partial_groups::allow_partial_groups;
 use crate::recover_types::{pair_params, retype};
+use crate::saturation::drop_needless_saturation;
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
 use crate::uniform::{fold_uniform, reread_shuffled};
@@ -67,6 +70,7 @@ fn inline(module: &mut Module) -> Result<()> {
 
 fn recover(function: &mut Function) -> Result<()> {
     run_passes!(function; thread_exits()?, pair_params(), clean_up(), retype(), clean_up());
+    run_passes!(function; recover_atomics(), recover_functions(), drop_denormal_tests(), drop_needless_saturation(), clean_up());
     Ok(())
 }
 
@@ -81,6 +85,7 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
     let own_shared_bytes = module.kernel.shared_bytes;
     module.kernel.workgroup = Some(shape.workgroup);
     module.kernel.shared_bytes = own_shared_bytes.saturating_add(shape.extra_shared_bytes);
+    module.kernel.convention.alignments = shape.alignments.clone();
     module.share_header();
     verify(&module.kernel)?;
     let threads = module.kernel.threads();
@@ -102,7 +107,7 @@ pub fn specialize(mut module: Module, shape: &Shape) -> Result<Function> {
 
     let checks_stack = checks_stack(&module);
     for function in module.all_mut() {
-        run_passes!(function; prove_alignment(shape));
+        run_passes!(function; prove_alignment());
         if checks_stack {
             let bytes = function.local_bytes;
             run_passes!(function; remove_void_stores(), trap_overruns(Space::Local, bytes, TrapReason::StackOverflow));

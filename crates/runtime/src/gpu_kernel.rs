@@ -111,16 +111,14 @@ impl GpuKernel {
         if count > MAX_SLICES {
             return Err(Error::limit("the grid is too large for this device"));
         }
+        let computed = self.shader.preamble.evaluate(dispatch);
         let slice = |index| {
             let first: [u32; 3] = std::array::from_fn(|axis| position(index, counts)[axis] * most[axis]);
             let grid: [u32; 3] =
                 std::array::from_fn(|axis| most[axis].min(dispatch.grid[axis] - first[axis]));
             let word = |parameter: &Parameter| match *parameter {
-                Parameter::Constant(address) => {
-                    let mut bytes = [0; 4];
-                    dispatch.read_constant(address, &mut bytes);
-                    bytes
-                }
+                Parameter::Constant(address) => dispatch.constant_word(address).to_le_bytes(),
+                Parameter::Computed { step, is_high } => half(Some(computed[step as usize]), is_high),
                 Parameter::FirstGroup(axis) => first[axis as usize].to_le_bytes(),
                 Parameter::BankTable { is_high } => half(table.as_ref().map(Buffer::address), is_high),
                 Parameter::LocalMemory { is_high } => half(locals.as_ref().map(Buffer::address), is_high),

@@ -24,6 +24,7 @@ pub struct Shader {
     pub words: Vec<u32>,
     /// What its push constants hold, one word each.
     pub parameters: Vec<Parameter>,
+    pub preamble: Preamble,
     /// Invocations in a workgroup.
     pub threads: u32,
     /// The size of the full subgroups that it must run in, if it matters.
@@ -40,6 +41,10 @@ pub struct Shader {
 pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness) -> Result<Shader> {
     let (function, exact) = (&mut function, exactness == Exactness::Exact);
     let polls = analysis::polls(function, Space::Global)?;
+    if profile.is_worth_tuning {
+        run_passes!(function; unroll_loops(), clean_up());
+        run_passes!(function; regroup_loads());
+    }
     let subgroup_size = lower_warps(function, profile, exact)?;
     let has_large_locals = function.local_bytes > profile.max_local_bytes;
     let has_floats = function.instructions().any(|inst| inst.op.denormals().is_some());
@@ -49,12 +54,17 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     let reserved = usize::from(needs_zero)
         + usize::from(has_large_locals) * LOCAL_PARAMETERS
         + usize::from(has_large_shared) * SHARED_PARAMETERS;
-    let mut parameters = bind_constants(function, profile.max_parameter_words.saturating_sub(reserved));
+    let capacity = profile.max_parameter_words.saturating_sub(reserved);
+    let mut parameters = Vec::new();
+    // The arguments themselves need the most room, since any that do not fit are read from memory.
+    let preamble = precompute(function, &mut parameters, if profile.has_preamble { capacity / 3 } else { 0 });
+    run_passes!(function; bind_constants(&mut parameters, capacity));
     let shared_bytes = if has_large_shared { move_shared_to_global(function, &mut parameters) } else { 0 };
     let zero = if needs_zero { OpaqueZero::Parameter(parameters.len() as u32) } else { OpaqueZero::Computed };
     parameters.extend(needs_zero.then_some(Parameter::ZERO));
+    // A device's own sum has its own NaNs.
     let memory =
-        MemorySupport { global_float_add: profile.memory.global_float_add && !exact, ..profile.memory };
+        if exact { MemorySupport { global_float_add: [None; 2], ..profile.memory } } else { profile.memory };
     run_passes!(function; legalize_memory(memory), unguard_locals());
     let local_bytes = if has_large_locals { move_locals_to_global(function, &mut parameters) } else { 0 };
     // A driver would only inline the routines, so they are for a shader that is stored.
@@ -77,6 +87,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     Ok(Shader {
         words: emit::emit(function, &body, &callees, profile, interface)?,
         parameters,
+        preamble,
         threads: function.threads(),
         subgroup_size,
         local_bytes,
@@ -87,7 +98,14 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
 
 /// Hides what drivers get wrong. That comes last, since a clean-up could undo it.
 fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysis::Region> {
-    run_passes!(function; compact(), clean_up(), hide_byte_swaps(), hide_half_round_trips(), compact());
+    if !profile.dot_products {
+        run_passes!(function; expand_dots());
+    }
+    run_passes!(function; compact(), clean_up());
+    if profile.is_worth_tuning {
+        run_passes!(function; shape_wide_integers(), clean_up());
+    }
+    run_passes!(function; hide_byte_swaps(), hide_half_round_trips(), compact());
     profile.check(function)?;
     structure(function)
 }

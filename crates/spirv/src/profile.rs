@@ -39,6 +39,8 @@ pub struct Profile {
     pub floats: FloatSupport,
     pub memory: MemorySupport,
     pub matrix_units: Vec<MatrixUnit>,
+    /// Whether it has dot products of packed bytes.
+    pub dot_products: bool,
     pub global_atomics_64: bool,
     pub shared_atomics_64: bool,
     pub clock: bool,
@@ -55,6 +57,10 @@ pub struct Profile {
     /// What each global access adds to the address that the kernel knows. Guests keep an address in 48 bits, and some
     /// drivers give addresses that need all 64.
     pub address_bias: u64,
+    /// Whether it is a known GPU, whose code is worth making longer or less plain for speed.
+    pub is_worth_tuning: bool,
+    /// Whether whoever runs the shader evaluates its [`Preamble`](anywarp_lower::Preamble).
+    pub has_preamble: bool,
     pub max_parameter_words: usize,
     /// `u32::MAX` if the device is not known.
     pub max_shared_bytes: u32,
@@ -91,9 +97,10 @@ impl Profile {
                 small_global: true,
                 wide_global: true,
                 typed_shared: true,
-                global_float_add: false,
+                global_float_add: [None; 2],
             },
             matrix_units: Vec::new(),
+            dot_products: false,
             global_atomics_64: true,
             shared_atomics_64: true,
             clock: true,
@@ -102,6 +109,8 @@ impl Profile {
             address_bias: 0,
             avoids_packing: false,
             compiles_accesses_slowly: false,
+            is_worth_tuning: false,
+            has_preamble: false,
             max_parameter_words: 32,
             max_shared_bytes: u32::MAX,
             max_local_bytes: u32::MAX,
@@ -145,6 +154,12 @@ impl Profile {
     /// Whether the device is not known.
     pub(crate) fn is_portable(&self) -> bool {
         self.max_shared_bytes == u32::MAX
+    }
+
+    /// Whether a shader forbids the driver all liberties with floats in one place, through `VK_KHR_shader_float_controls2`. Only then
+    /// does NVIDIA's driver fuse what it is asked to and nothing else.
+    pub(crate) fn is_strict_by_default(&self) -> bool {
+        !self.floats.quirks((Op::MulAdd, Type::F32)).values
     }
 
     /// Whether Vulkan asks less of the instruction than the IR does.

@@ -47,6 +47,9 @@ fn capability_need(capability: Capability) -> Option<Need> {
         SampleMaskPostDepthCoverage | ShaderViewportIndexLayerEXT => Nothing,
         DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE => Nothing,
         Int64Atomics | AtomicFloat32AddEXT => Nothing,
+        // Only global memory gets these.
+        AtomicFloat64AddEXT => Feature("shaderBufferFloat64AtomicAdd"),
+        DotProduct | DotProductInput4x8BitPacked => Feature("shaderIntegerDotProduct"),
 
         GroupNonUniform => Subgroup("basic"),
         GroupNonUniformVote => Subgroup("vote"),
@@ -125,6 +128,7 @@ fn device_extension(spirv_extension: &str) -> Option<&'static str> {
         "SPV_KHR_float_controls2" => "VK_KHR_shader_float_controls2",
         "SPV_KHR_fragment_shader_barycentric" => "VK_KHR_fragment_shader_barycentric",
         "SPV_KHR_fragment_shading_rate" => "VK_KHR_fragment_shading_rate",
+        "SPV_KHR_integer_dot_product" => "VK_KHR_shader_integer_dot_product",
         "SPV_KHR_maximal_reconvergence" => "VK_KHR_shader_maximal_reconvergence",
         "SPV_KHR_physical_storage_buffer" => "VK_KHR_buffer_device_address",
         "SPV_KHR_post_depth_coverage" => "VK_EXT_post_depth_coverage",

@@ -1,7 +1,8 @@
 //! What a device claims to offer, and the request that turns it on.
 
+use crate::bfloat::{self, BfloatFeatures};
 use crate::failed;
-use anywarp_ir::{Op, Result, Type};
+use anywarp_ir::{Denormals, Op, Result, Type};
 use anywarp_lower::{FloatSupport, MemorySupport, Quirks};
 use anywarp_spirv::{FloatModes, Profile};
 use ash::{ext, khr, vk};
@@ -37,7 +38,9 @@ pub(crate) struct Features {
     clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
     placed_mappings: vk::PhysicalDeviceMapMemoryPlacedFeaturesEXT<'static>,
     float_controls: vk::PhysicalDeviceShaderFloatControls2FeaturesKHR<'static>,
+    dot_products: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
+    bfloat: BfloatFeatures,
 }
 
 // SAFETY: the only pointers are the structures' `p_next`, which are null here.
@@ -46,7 +49,7 @@ unsafe impl Send for Features {}
 unsafe impl Sync for Features {}
 
 /// All but the last three have a structure of features. A device that offers the last must have it turned on.
-const OPTIONAL_EXTENSIONS: [&CStr; 11] = [
+const OPTIONAL_EXTENSIONS: [&CStr; 13] = [
     ext::subgroup_size_control::NAME,
     khr::shader_maximal_reconvergence::NAME,
     khr::workgroup_memory_explicit_layout::NAME,
@@ -54,7 +57,9 @@ const OPTIONAL_EXTENSIONS: [&CStr; 11] = [
     khr::shader_clock::NAME,
     ext::map_memory_placed::NAME,
     khr::shader_float_controls2::NAME,
+    khr::shader_integer_dot_product::NAME,
     khr::cooperative_matrix::NAME,
+    bfloat::NAME,
     khr::map_memory2::NAME,
     ext::external_memory_host::NAME,
     khr::portability_subset::NAME,
@@ -153,7 +158,9 @@ impl Features {
             &mut self.clock,
             &mut self.placed_mappings,
             &mut self.float_controls,
+            &mut self.dot_products,
             &mut self.matrices,
+            &mut self.bfloat,
         ];
         for (structure, _) in
             optional.into_iter().zip(OPTIONAL_EXTENSIONS).filter(|(_, name)| self.extensions.contains(name))
@@ -217,11 +224,15 @@ impl Features {
     /// With several queues for kernels, NVIDIA's driver 580 runs some workgroups of about one new pipeline in 5,000 with other
     /// code. The suite's `threads` test shows that. With one, and a busy transfer queue, it has lost the device.
     pub fn shuns_queues(&self) -> bool {
-        self.properties_1_2.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+        self.is_nvidias()
     }
 
     /// Whether even a wait of no time takes much longer than reading a semaphore's counter.
     pub fn waits_slowly(&self) -> bool {
+        self.is_nvidias()
+    }
+
+    fn is_nvidias(&self) -> bool {
         self.properties_1_2.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
     }
 
@@ -251,6 +262,10 @@ impl Features {
     pub fn has_matrices(&self) -> bool {
         let types = [self.core_1_2.shader_float16, self.core_1_2.shader_int8];
         all(&[self.matrices.cooperative_matrix]) && all(&types) && self.has_full_subgroups()
+    }
+
+    pub fn has_bfloat_matrices(&self) -> bool {
+        all(&[self.bfloat.has_type, self.bfloat.has_matrices])
     }
 
     pub fn has_full_subgroups(&self) -> bool {
@@ -330,7 +345,7 @@ impl Features {
             }
         }
         // Whether a driver fuses is its own choice, so this is only tried on the one that the tests show to be steady.
-        if p.driver_id == vk::DriverId::NVIDIA_PROPRIETARY
+        if self.is_nvidias()
             && p.rounding_mode_independence != vk::ShaderFloatControlsIndependence::NONE
             && all(&[self.float_controls.shader_float_controls2])
         {
@@ -363,9 +378,14 @@ impl Features {
                 small_global: has_small_integers
                     && all(&[f.storage_buffer8_bit_access, self.core_1_1.storage_buffer16_bit_access]),
                 typed_shared,
-                global_float_add: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
+                global_float_add: [
+                    self.float_atomics.shader_buffer_float32_atomic_add,
+                    self.float_atomics.shader_buffer_float64_atomic_add & self.core.shader_float64,
+                ]
+                .map(|flag| all(&[flag]).then_some(Denormals::Keep)),
             },
             matrix_units: Vec::new(),
+            dot_products: all(&[self.dot_products.shader_integer_dot_product]),
             global_atomics_64: all(&[f.shader_buffer_int64_atomics]),
             shared_atomics_64: typed_shared && all(&[f.shader_shared_int64_atomics]),
             clock: all(&[self.clock.shader_subgroup_clock]),
@@ -374,6 +394,8 @@ impl Features {
             compiles_accesses_slowly: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             avoids_packing: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
             speculates_uniform_loads: p.driver_id == vk::DriverId::MESA_LLVMPIPE,
+            is_worth_tuning: self.properties.device_type != vk::PhysicalDeviceType::CPU,
+            has_preamble: true,
             max_parameter_words: limits.max_push_constants_size.min(256) as usize / 4,
             max_shared_bytes: limits.max_compute_shared_memory_size,
             max_local_bytes: MAX_LOCAL_BYTES,

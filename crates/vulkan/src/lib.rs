@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod adapter;
+mod bfloat;
 mod block;
 mod buffer;
 mod features;

@@ -2,7 +2,7 @@
 
 use crate::Gpu;
 use crate::adapter::loader;
-use anywarp_ir::MatrixElement::{F16, F32, S8, S32, U8};
+use anywarp_ir::MatrixElement::{BF16, F16, F32, S8, S32, U8};
 use anywarp_spirv::MatrixType;
 use ash::{khr, vk};
 
@@ -16,7 +16,9 @@ impl Gpu {
         let functions = khr::cooperative_matrix::Instance::new(loader, &adapter.instance.raw);
         // SAFETY: the device is the instance's, and has the extension.
         let offers = unsafe { functions.get_physical_device_cooperative_matrix_properties(adapter.physical) };
-        offers.unwrap_or_default().iter().filter_map(types).collect()
+        let is_enabled =
+            |types: &[MatrixType; 3]| types[0].element != BF16 || adapter.features.has_bfloat_matrices();
+        offers.unwrap_or_default().iter().filter_map(types).filter(is_enabled).collect()
     }
 }
 
@@ -25,6 +27,7 @@ fn types(offer: &vk::CooperativeMatrixPropertiesKHR) -> Option<[MatrixType; 3]> 
     let (factor, sum) = match (offer.a_type, offer.c_type) {
         (Component::FLOAT16, Component::FLOAT16) => (F16, F16),
         (Component::FLOAT16, Component::FLOAT32) => (F16, F32),
+        (crate::bfloat::COMPONENT_TYPE, Component::FLOAT32) => (BF16, F32),
         (Component::SINT8, Component::SINT32) => (S8, S32),
         (Component::UINT8, Component::UINT32) => (U8, S32),
         _ => return None,

@@ -28,7 +28,7 @@ impl Lifter<'_, '_> {
             let (float, mode) = (|bits| b.bitcast(data.ty(), bits), self.mode.get().of(data.ty())?);
             let combine = |op| update(&|old| b.bits_of(b.apply(op, &[float(old), float(x)])));
             return Ok(b.split(match atomic {
-                Atomic::Add => combine(Op::FAdd(FloatMode { rounding: Rounding::Nearest, ..mode })),
+                Atomic::Add => b.atomic_fadd(AtomicSum { space, denormals: mode.denormals }, address, x),
                 Atomic::Min => combine(Op::FMin(mode.denormals)),
                 Atomic::Max => combine(Op::FMax(mode.denormals)),
                 Atomic::CompareExchange => {

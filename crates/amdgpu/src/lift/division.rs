@@ -23,14 +23,18 @@ pub struct Divisions {
     reciprocals: RefCell<FxHashMap<Value, Value>>,
 }
 
-/// Whether two values are sure to be equal. Each read of a register casts its bits anew.
+/// Whether two values are sure to be equal. Each read of a register joins and casts its bits anew.
 pub fn same(b: &Builder, x: Value, y: Value) -> bool {
+    same_within(b, x, y, 6)
+}
+
+fn same_within(b: &Builder, x: Value, y: Value, depth: u32) -> bool {
     let is_copy = |((op, xs), (other, ys)): ((Op, Values), (Op, Values))| {
         op == other
-            && matches!(op, Op::Bitcast(_) | Op::FNeg | Op::FAbs | Op::Pack)
-            && xs.into_iter().zip(ys).all(|(x, y)| same(b, x, y))
+            && op.effect() == Effect::Pure
+            && xs.into_iter().zip(ys).all(|(x, y)| same_within(b, x, y, depth - 1))
     };
-    x == y || b.producer(x).zip(b.producer(y)).is_some_and(is_copy)
+    x == y || depth > 0 && b.producer(x).zip(b.producer(y)).is_some_and(is_copy)
 }
 
 impl Divisions {

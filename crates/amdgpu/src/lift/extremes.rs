@@ -21,6 +21,7 @@ fn is_quiet(b: &Builder, value: Value, depth: u32) -> bool {
     match b.producer(value) {
         Some((Op::FAdd(_) | Op::FMul(_) | Op::Fma(_) | Op::FMin(_) | Op::FMax(_), _)) => true,
         Some((Op::Convert(_) | Op::FromInt(_) | Op::Round(_) | Op::Special(_), _)) => true,
+        Some((Op::FDiv | Op::Scale | Op::Estimate(_), _)) => true,
         Some((Op::FNeg | Op::FAbs | Op::Flush, operands)) => inner(&operands[0]),
         Some((Op::Select, operands)) => operands[1..].iter().all(inner),
         Some(_) => false,
@@ -83,6 +84,10 @@ impl Lifter<'_, '_> {
             OrderStatistic::Max3 => max(max(x, y)?, z),
             OrderStatistic::MinMax => max(min(x, y)?, z),
             OrderStatistic::MaxMin => min(max(x, y)?, z),
+            // Compilers clamp to a range in this way. The first steps then fold.
+            OrderStatistic::Median if !data.is_float() && b.as_constant(x).is_none() => {
+                max(min(y, z)?, min(max(y, z)?, x)?)
+            }
             OrderStatistic::Median => {
                 let median = max(min(x, y)?, min(max(x, y)?, z)?)?;
                 if !data.is_float() {

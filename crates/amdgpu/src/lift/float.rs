@@ -41,6 +41,7 @@ impl Lifter<'_, '_> {
                     fraction,
                 )
             }
+            Ldexp if mode == FloatMode::IEEE => b.scale(x, y),
             Ldexp => scale(b, mode, x, y),
             Mantissa => split_exponent(b, mode, x).0,
             Exponent => split_exponent(b, mode, x).1,
@@ -75,31 +76,7 @@ impl Lifter<'_, '_> {
                 mode,
                 b.resize(Type::F16, b.special(function, b.resize(Type::F32, flushed(b, mode, x)))),
             ),
-            _ => double_approximation(b, function, mode, x),
+            _ => flushed(b, mode, b.estimate(function, flushed(b, mode, x))),
         }
     }
-}
-
-/// The hardware promises about as many bits as an `f32` has. One step of Newton's method keeps well within that.
-fn double_approximation(b: &Builder, function: SpecialFunction, mode: FloatMode, x: Value) -> Value {
-    const IEEE: FloatMode = FloatMode::IEEE;
-    let rough = |function, x| b.resize(Type::F64, b.special(function, b.resize(Type::F32, x)));
-    let (fraction, exponent) = split_exponent(b, mode, x);
-    let (refined, power) = if function == SpecialFunction::Reciprocal {
-        let guess = rough(function, fraction);
-        (b.fma(IEEE, b.fma(IEEE, b.fneg(fraction), guess, 1.0), guess, guess), b.sub(0, exponent))
-    } else {
-        let even =
-            b.fmul(IEEE, fraction, b.select(b.eq(b.and(exponent, 1), 0), b.float(Type::F64, 1.0), 2.0));
-        let guess = rough(SpecialFunction::ReciprocalSqrt, even);
-        let error = b.fma(IEEE, b.fneg(b.fmul(IEEE, even, guess)), guess, 1.0);
-        let (inverse_root, half) = (b.fma(IEEE, b.fmul(IEEE, error, 0.5), guess, guess), b.sar(exponent, 1));
-        if function == SpecialFunction::Sqrt {
-            (b.fmul(IEEE, even, inverse_root), half)
-        } else {
-            (inverse_root, b.sub(0, half))
-        }
-    };
-    // The refinement of a zero or an infinity is NaN.
-    b.select(b.is_nan(refined), rough(function, fraction), scale(b, mode, refined, power))
 }

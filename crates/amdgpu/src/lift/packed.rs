@@ -119,15 +119,12 @@ impl Lifter<'_, '_> {
         let (b, inst, start) = (self.b, self.inst, words[2]);
         let bits = inst.row.data.bits;
         let sign = inst.row.result_data.sign();
-        let fields = |index: usize| {
-            let sign = if inst.sources[index].negates { sign } else { Signedness::Unsigned };
-            (0..32)
-                .step_by(bits as usize)
-                .map(|first| b.field(words[index], first, bits, sign))
-                .collect::<Vec<_>>()
+        let [left, right] =
+            [0, 1].map(|index| if inst.sources[index].negates { sign } else { Signedness::Unsigned });
+        let dot = match bits {
+            8 => b.dot(Signs { left, right }, words[0], words[1]),
+            _ => b.sum_of_products([words[0], words[1]], bits, Signs { left, right }),
         };
-        let pairs = fields(0).into_iter().zip(fields(1));
-        let dot = pairs.fold(b.word(0), |sum, (x, y)| b.add(sum, b.mul(x, y)));
         if inst.flags.clamp {
             saturate(b, b.add(widen(b, start, sign), widen(b, dot, sign)), 32, sign)
         } else {

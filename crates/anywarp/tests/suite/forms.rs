@@ -17,11 +17,12 @@ fn integer_forms() -> Vec<Form> {
     forms.extend(
         [Carry, HighestBit, CountBits, ReverseBits, Pack, Low, High, SignExtend].map(|op| (op, Type::I32)),
     );
+    forms.extend(Signs::all().map(|signs| (Dot(signs), Type::I32)));
     forms
 }
 
 fn float_forms(t: Type) -> Vec<Form> {
-    let mut ops = vec![Op::FNeg, Op::FAbs, Op::Flush, Op::Select, Op::FDiv, Op::Sqrt];
+    let mut ops = vec![Op::FNeg, Op::FAbs, Op::Flush, Op::Select, Op::FDiv, Op::Sqrt, Op::Scale];
     let mut forms = Vec::new();
     for &denormals in Denormals::ALL {
         ops.extend([Op::FMin(denormals), Op::FMax(denormals), Op::Saturate(denormals)]);
@@ -45,6 +46,10 @@ fn float_forms(t: Type) -> Vec<Form> {
         );
     }
     ops.extend(SpecialFunction::ALL.iter().filter(|_| t == Type::F32).map(|&function| Op::Special(function)));
+    if t == Type::F64 {
+        use SpecialFunction::*;
+        ops.extend([Reciprocal, Sqrt, ReciprocalSqrt].map(Op::Estimate));
+    }
     forms.extend(ops.into_iter().map(|op| (op, t)));
     forms
 }

@@ -1,5 +1,6 @@
 //! Runs programs on every device at hand and compares values. One executable, to link only once.
 
+mod atomic_sums;
 mod bound;
 mod cases;
 mod check;
@@ -28,4 +29,5 @@ mod readers;
 mod records;
 mod reuse;
 mod threads;
+mod tuning;
 mod vendor_forms;

@@ -54,8 +54,8 @@ fn any_product(rng: &mut Rng, [a, b, c]: [MatrixElement; 3], lanes: u32) -> Matr
 }
 
 fn any_units(rng: &mut Rng, lanes: u32) -> Vec<MatrixUnit> {
-    let types = [[F16, F16, F32], [F16, F16, F16], [S8, S8, S32], [U8, U8, S32]];
-    let count = rng.usize(3..=4);
+    let types = [[F16, F16, F32], [F16, F16, F16], [S8, S8, S32], [BF16, BF16, F32], [U8, U8, S32]];
+    let count = rng.usize(3..=5);
     let unit = |&types| MatrixUnit { product: any_product(rng, types, lanes), nan_bits: rng.bool() };
     types[..count].iter().map(unit).collect()
 }
@@ -210,6 +210,134 @@ fn sums_keep_the_units_layout_around_a_loop() {
     anywarp_opt::clean_up(&mut function);
     let shuffles = function.instructions().filter(|inst| inst.op == Op::Shuffle).count();
     assert_eq!(shuffles, 2 * product.c.words(), "{function}");
+}
+
+/// Passes a lane's words through shared memory: as they are, or element by element and `stride` bytes apart.
+fn through_shared(b: &Builder, place: Value, words: &[Value], bits: u32, stride: Option<u32>) -> Values {
+    let access = |size| Access::new(Space::Shared, size, Order::Plain);
+    let Some(stride) = stride else {
+        b.in_pieces(access(Size::B4), 4 * words.len() as u32, place, words);
+        return b.in_pieces(access(Size::B4), 4 * words.len() as u32, place, &[]);
+    };
+    let (element, per_word) = (access(if bits == 16 { Size::B2 } else { Size::B1 }), (32 / bits).min(4));
+    let address = |word: u32, part: u32| b.add(place, (word * per_word + part) * stride);
+    for (index, &word) in (0..).zip(words) {
+        (0..per_word)
+            .for_each(|part| b.store(element, address(index, part), b.shr(word, part * 32 / per_word)));
+    }
+    let part = |index, part| b.shl(b.load(element, address(index, part))[0], part * 32 / per_word);
+    (0..words.len() as u32)
+        .map(|index| (0..per_word).fold(b.word(0), |word, own| b.or(word, part(index, own))))
+        .collect()
+}
+
+/// Like [`kernel`], as a quantised product has it: each trip takes the factors from shared memory, multiplies in two steps,
+/// and adds the scaled result to C.
+fn tiled_kernel(product: MatrixProduct, lanes: u32, stride: Option<u32>) -> Function {
+    let mut function = Function::new("tiled", lanes);
+    function.workgroup = Some([WARPS * lanes, 1, 1]);
+    let bytes = 4 * product.fragments().map(Fragment::words).iter().sum::<usize>() as u32;
+    let pitch = 2 * bytes;
+    function.shared_bytes = WARPS * lanes * pitch;
+    let entry = function.entry;
+    let b = Builder::new(&mut function, entry);
+    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0u64));
+    let record = b.add(base, b.zero_extend(b.mul(b.local_index(), bytes)));
+    let word = Access::new(Space::Global, Size::B4, Order::Plain);
+    let words = b.in_pieces(word, bytes, record, &[]);
+    let starts = product.split(&words)[2];
+
+    let (each, done) = (b.new_block(), b.new_block());
+    b.jump(Edge { target: each, args: [&[b.word(0)], starts].concat() });
+    b.switch_to(each);
+    let params: Values = (0..=starts.len()).map(|_| b.add_param(each, Type::I32)).collect();
+    let given = &words[..words.len() - starts.len()];
+    let factors = through_shared(&b, b.mul(b.local_index(), pitch), given, product.a.element.bits(), stride);
+    let multiply = |sums: &[Value]| b.matrix_multiply(product, &[&factors, sums].concat()[..]);
+    let dots = multiply(&multiply(&vec![b.word(0); starts.len()]));
+    let add_scaled = |slot: usize| {
+        let whole = Truncation { to: Type::I32, sign: Signedness::Signed };
+        let dot = if product.c.element == F32 {
+            b.to_int(whole, b.bitcast(Type::F32, dots[slot]))
+        } else {
+            dots[slot]
+        };
+        let row_scale = b.add(b.local_index(), b.mul(starts[slot], 3));
+        b.add(params[1 + slot], b.mul(b.mul(dot, row_scale), b.add(b.local_index(), params[0])))
+    };
+    let totals: Values = (0..starts.len()).map(add_scaled).collect();
+    let again = Edge { target: each, args: [&[b.add(params[0], 1)], &totals[..]].concat() };
+    b.branch(b.ule(params[0], b.shr(b.local_index(), lanes.ilog2())), again, done);
+    b.switch_to(done);
+    let sum_bytes = 4 * totals.len() as u32;
+    b.in_pieces(word, sum_bytes, b.add(record, bytes - sum_bytes), &totals);
+    function
+}
+
+/// RDNA3's product of 16 by 16 by 16, whose lanes hold whole rows.
+fn rdna_product([a, b, c]: [MatrixElement; 3]) -> MatrixProduct {
+    let factor = Layout {
+        slots: Digit::run(Digit::Column, 0..4),
+        lanes: [Digit::run(Digit::Row, 0..4), vec![Digit::Copy]].concat(),
+    };
+    let sums = Layout {
+        slots: Digit::run(Digit::Row, 1..4),
+        lanes: [Digit::run(Digit::Column, 0..4), vec![Digit::Row(0)]].concat(),
+    };
+    let [a, b, c] = [(a, &factor), (b, &factor), (c, &sums)]
+        .map(|(element, layout)| Fragment::new(element, layout).unwrap());
+    MatrixProduct { a, b, c }
+}
+
+#[test]
+fn tiled_kernels_on_any_unit() {
+    for seed in 0..count_from("ANYWARP_TEST_SEEDS", 60) {
+        let rng = &mut Rng::with_seed(seed);
+        let types = [[F16, F16, F32], [S8, S8, S32], [U8, S8, SaturatingS32], [U4, S4, S32]][rng.usize(..4)];
+        let product = if rng.bool() { rdna_product(types) } else { any_product(rng, types, 32) };
+        let stride = rng.bool().then_some(if types[0] == F16 { 4 } else { 2 });
+        let (input, mut function) = (any_input(rng, product, 32), tiled_kernel(product, 32, stride));
+        let expected = evaluate(&function, &input);
+        anywarp_opt::clean_up(&mut function);
+        anywarp_lower::lower_products(&mut function, &any_units(rng, 32)).unwrap();
+        anywarp_opt::clean_up(&mut function);
+        assert!(evaluate(&function, &input) == expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn tiled_kernels_on_vulkan() {
+    let (Some(device), rng) = (vulkan(), &mut Rng::with_seed(5)) else { return };
+    for (types, stride) in
+        [([S8, S8, S32], None), ([S8, S8, S32], Some(2)), ([F16, F16, F32], None), ([F16, F16, F32], Some(4))]
+    {
+        let product = rdna_product(types);
+        let (function, input) = (tiled_kernel(product, 32, stride), any_input(rng, product, 32));
+        let expected = evaluate(&function, &input);
+        let buffer = device.upload(&input).unwrap();
+        let launch = Launch::new([1; 3], [WARPS * 32, 1, 1]).args(buffer.address().to_le_bytes());
+        load_kernel(&device, Program::new(function, Box::new(|_| None)).unwrap().into())
+            .launch(&launch)
+            .unwrap();
+        assert!(buffer.to_vec().unwrap() == expected, "{types:?} {stride:?}");
+    }
+}
+
+#[test]
+fn a_quantised_product_moves_only_addresses_and_scales_in_its_loop() {
+    let unit = MatrixProduct::of_ptx(MatrixShape::M16N8K32, [S8, S8, S32]).unwrap();
+    let mut function = tiled_kernel(rdna_product([S8, S8, S32]), 32, None);
+    anywarp_opt::clean_up(&mut function);
+    anywarp_lower::lower_products(&mut function, &[MatrixUnit { product: unit, nan_bits: false }]).unwrap();
+    anywarp_opt::clean_up(&mut function);
+    let is_product = |inst: &Instruction| matches!(inst.op, Op::MatrixMultiply(_));
+    let body =
+        function.blocks.keys().find(|&block| function.block_instructions(block).any(is_product)).unwrap();
+    // The two steps are one, on each of the unit's two tiles.
+    assert_eq!(function.block_instructions(body).filter(|inst| is_product(inst)).count(), 2, "{function}");
+    let shuffles = function.block_instructions(body).filter(|inst| inst.op == Op::Shuffle).count();
+    let (addresses, row_scales, column_scales) = (2, 8 + 4, 4);
+    assert!(shuffles <= addresses + row_scales + column_scales, "{function}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::window::each_access;
 use super::{DATA, Visitor, look_ahead};
-use crate::alu::{FLUSHING, flush};
+use crate::alu::flush;
 use crate::file::{File, ROW, Row};
 use crate::lanes::Lane;
 use crate::program::{Context, Outcome, Step};
@@ -54,14 +54,25 @@ impl<const BYTES: usize> Updater<'_, BYTES> {
         match self.step.op {
             Op::Atomic(atomic) => Some(combine(atomic.reduction, Self::TYPE, old, operand(0))),
             Op::CompareExchange(_) => (old == operand(0)).then(|| operand(1)),
-            Op::AtomicFAdd(_) => match f32::from_bits(flush(old as u32)) + f32::from_bits(flush(word(0))) {
-                sum if sum.is_nan() => {
-                    eval::evaluate(Op::FAdd(FLUSHING), Type::F32, &[old, operand(0)], self.nans)
-                }
-                sum => Some(flush(sum.to_bits()).into()),
-            },
+            Op::AtomicFAdd(sum) => self.sum(sum, old, operand(0)),
             _ => Some(operand(0)),
         }
+    }
+
+    /// The evaluator has the rare cases.
+    #[inline(always)]
+    fn sum(&self, sum: AtomicSum, old: u64, term: u64) -> Option<u64> {
+        let (op, t) = sum.form(Self::TYPE);
+        let single = |bits: u64| f32::from_bits(bits as u32);
+        let flushed = |bits: u64| u64::from(flush(bits as u32));
+        let add = |x, y| u64::from((single(x) + single(y)).to_bits());
+        let bits = match (t, sum.denormals) {
+            (Type::F32, Denormals::Keep) => Some(add(old, term)),
+            (Type::F32, Denormals::Flush) => Some(flushed(add(flushed(old), flushed(term)))),
+            (_, Denormals::Keep) => Some((f64::from_bits(old) + f64::from_bits(term)).to_bits()),
+            (_, Denormals::Flush) => None,
+        };
+        bits.filter(|&bits| !t.is_nan(bits)).or_else(|| eval::evaluate(op, t, &[old, term], self.nans))
     }
 }
 

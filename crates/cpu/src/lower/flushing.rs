@@ -17,7 +17,8 @@ fn is_indifferent(&Task { op, t, .. }: &Task) -> bool {
         | Op::Saturate(denormals)
         | Op::Round(FloatMode { denormals, .. }) => denormals == Denormals::Flush,
         Op::Compare(comparison) => matches!(comparison.relation, Relation::Ordered | Relation::Unordered),
-        Op::Select | Op::FNeg | Op::FAbs | Op::Flush | Op::ToInt(_) | Op::AtomicFAdd(_) => true,
+        Op::Select | Op::FNeg | Op::FAbs | Op::Flush | Op::ToInt(_) => true,
+        Op::AtomicFAdd(sum) => sum.denormals == Denormals::Flush,
         _ => !t.is_float(),
     }
 }

@@ -58,14 +58,29 @@ pub fn scale(b: &Builder, mode: FloatMode, x: Value, power: Value) -> Value {
 /// A fraction from a half to below 1, and its power of two. A zero, an infinity or a NaN stays as it is, with 0.
 pub fn split_exponent(b: &Builder, mode: FloatMode, x: Value) -> (Value, Value) {
     let (ty, x) = (b.type_of(x), flushed(b, mode, x));
-    let (bits, half) = (b.bits_of(x), ty.float_bits(0.5));
+    let bits = b.bits_of(x);
     let magnitude = b.and(bits, ty.sign_bit() - 1);
     let is_plain = b.ult(b.sub(magnitude, 1), ty.infinity() - 1);
-    let shift = b.smax(b.sub(ty.fraction_bits(), b.highest_set(magnitude)), 0);
-    let fraction =
-        b.or(b.or(b.and(b.shl(magnitude, shift), ty.least_normal() - 1), half), b.and(bits, ty.sign_bit()));
-    let power = b.sub(b.sub(b.umax(exponent_field(b, x), 1), shift), ty.exponent_bias() - 1);
-    (b.bitcast(ty, b.select(is_plain, fraction, bits)), b.select(is_plain, power, 0))
+    let (normal, excess) = normalised(b, ty, magnitude);
+    let signed_half = b.or(b.and(bits, ty.sign_bit()), ty.float_bits(0.5));
+    let fraction = b.or(b.and(normal, ty.least_normal() - 1), signed_half);
+    let power = b.sub(exponent_field(b, b.bitcast(ty, normal)), b.add(excess, ty.exponent_bias() - 1));
+    // A compiler widens a number to get the exponent of a denormal, which needs no help here.
+    let power = match b.operands_of(Op::Convert(Conversion { to: Type::F64, mode: FloatMode::IEEE }), x) {
+        Some([narrow]) => split_exponent(b, FloatMode::IEEE, narrow).1,
+        None => b.select(is_plain, power, 0),
+    };
+    (b.bitcast(ty, b.select(is_plain, fraction, bits)), power)
+}
+
+/// The bits of a normal number that is a magnitude times a power of two, and that power.
+fn normalised(b: &Builder, ty: Type, magnitude: Value) -> (Value, Value) {
+    // The bits of a denormal count its units, and as a number that count is normal.
+    let conversion = IntConversion { to: ty, sign: Signedness::Signed, rounding: Rounding::Nearest };
+    let is_denormal = b.ult(magnitude, ty.least_normal());
+    let units = b.bits_of(b.from_int(conversion, magnitude));
+    let excess = ty.exponent_bias() - 1 + ty.fraction_bits() as i32;
+    (b.select(is_denormal, units, magnitude), b.select(is_denormal, excess, 0))
 }
 
 /// The 64 bits of 2/π from bit `first` of its fraction, which is from -64 to `most`.

@@ -22,15 +22,20 @@ impl Real<'_, '_> {
         b.ule(2 * least - 1, b.sub(b.shl(self.bits(), 1), 1))
     }
 
-    /// Markstein's iteration. The divisor is moderate, and the dividend moderate or zero.
+    /// The divisor is moderate, and the dividend moderate or zero. With a correctly rounded inverse, one correction is enough:
+    /// see Brisebarre, Muller and Raina, "Accelerating correctly rounded floating-point division when the divisor is known in advance".
     pub fn moderate_quotient(self, divisor: Self) -> Self {
         // With a positive divisor, these steps keep the sign of a zero.
         let (x, y) = (self.times_sign_of(divisor), divisor.abs());
         if let Some([high, low]) = y.short_inverse() {
             return x.fma(high, x * low);
         }
-        let (inverse, steps) = y.constant_inverse().unwrap_or_else(|| (y.moderate_inverse(), 2));
-        (0..steps).fold(x * inverse, |guess, _| y.fma(guess, -x).fma(-inverse, guess))
+        let inverse = y.moderate_inverse();
+        if self.value == self.number(1.0).value {
+            return inverse.times_sign_of(divisor);
+        }
+        let guess = x * inverse;
+        y.fma(guess, -x).fma(-inverse, guess)
     }
 
     /// The inverse in two parts, of an `f32` constant with few bits. No quotient by that comes within 2^-42 of a
@@ -43,17 +48,13 @@ impl Real<'_, '_> {
         (bits.trailing_zeros() >= 7 && inverse.log2().abs() <= 20.0).then_some([high, inverse - high])
     }
 
-    /// With the steps that a quotient then needs: one, if the product is already within a unit.
-    fn constant_inverse(self) -> Option<(Self, u32)> {
-        let number = self.ty().float_value(self.b.as_constant(self.value)?);
-        let inverse = self.representable(number.recip());
-        let is_close = inverse.mul_add(number, -1.0).abs() <= 2f64.powi(-self.precision() - 1);
-        Some((self.number(inverse), if is_close { 1 } else { 2 }))
-    }
-
+    /// Correctly rounded.
     fn moderate_inverse(self) -> Self {
         let (b, fraction) = (self.b, self.ty().least_normal() - 1);
-        let steps = if self.ty() == Type::F64 { 3 } else { 1 };
+        if let Some(bits) = b.as_constant(self.value) {
+            return self.number(self.ty().float_value(bits).recip());
+        }
+        let steps = if self.ty() == Type::F64 { 3 } else { 2 };
         let inverse = (0..steps).fold(self.estimate(SpecialFunction::Reciprocal), |guess, _| {
             (-self).fma(guess, 1.0).fma(guess, guess)
         });

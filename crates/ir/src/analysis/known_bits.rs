@@ -90,6 +90,9 @@ impl KnownBits {
             Op::High => known(0).map(|bits| bits >> 32),
             Op::SignExtend => known(0).map(|bits| Type::I32.signed(bits) as u64),
             Op::Bitcast(_) if !ty.is_float() => Self::unknown(function.type_of(operands[0])),
+            Op::UMax | Op::SMax | Op::SMin if (most(0) | most(1)) >> (ty.bits() - 1) == 0 => {
+                Self::within(known(0).possible | known(1).possible)
+            }
             Op::CountBits => Self::within(63),
             Op::LocalIndex => Self::within(up_to((function.threads() - 1).into(), ty)),
             Op::LocalId(axis) => {

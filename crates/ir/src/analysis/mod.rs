@@ -1,5 +1,6 @@
 //! Facts about a function. Each goes stale when the function changes.
 
+mod alignment;
 mod bit_uses;
 mod breaks;
 mod cfg;
@@ -11,6 +12,7 @@ mod polling;
 mod regions;
 mod uniformity;
 
+pub use alignment::{Alignments, MOST_ALIGNMENT};
 pub use bit_uses::bits_matter;
 pub use breaks::break_from;
 pub use cfg::{Cfg, Dominators};

@@ -96,14 +96,14 @@ fn add_control_dependents(function: &Function, region: &Region, dependents: &mut
 }
 
 /// The operands that must be uniform for the results to be; `None` if they never are.
-fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Option<&'a [Value]> {
+fn sources<'a>(function: &'a Function, inst: &'a Instruction, scope: Scope) -> Option<&'a [Value]> {
     let in_warp = scope == Scope::Warp;
     match inst.op {
         Op::LocalId(axis) => {
             let inner: u32 = function.workgroup?[..axis as usize].iter().product();
             (in_warp && inner.is_multiple_of(function.warp_width)).then_some(&[])
         }
-        Op::Shr if in_warp && is_warp_number(function, inst) => Some(&[]),
+        Op::Shr | Op::Sar | Op::And if in_warp && let Some(start) = drops_lane(function, inst) => Some(start),
         Op::AnyLane => Some(&[]),
         Op::Ballot if in_warp => Some(&[]),
         Op::Shuffle | Op::Reduce(_) if in_warp => Some(&inst.operands[1..]),
@@ -124,8 +124,26 @@ fn sources<'a>(function: &Function, inst: &'a Instruction, scope: Scope) -> Opti
     }
 }
 
-fn is_warp_number(function: &Function, shift: &Instruction) -> bool {
-    let drops_lane = |count| count % 32 >= function.warp_width.ilog2().into();
-    function.operands_of::<0>(Op::LocalIndex, shift.operands[0]).is_some()
-        && function.as_constant(shift.operands[1]).is_some_and(drops_lane)
+/// If `inst` takes a thread's number and drops the bits of its lane, what the number adds to the thread's index in the workgroup.
+fn drops_lane<'a>(function: &'a Function, inst: &Instruction) -> Option<&'a [Value]> {
+    let (number, constant) = (inst.operands[0], function.as_constant(inst.operands[1])?);
+    let lane_bits = u64::from(function.warp_width - 1);
+    let is_dropped = if inst.op == Op::And {
+        constant & lane_bits == 0
+    } else {
+        constant % 32 >= lane_bits.count_ones().into()
+    };
+    let counts_lanes = |value| match function.producer(value).map(|own| own.op) {
+        Some(Op::LocalIndex) => true,
+        Some(Op::LocalId(Axis::X)) => {
+            function.workgroup.is_some_and(|size| size[0].is_multiple_of(function.warp_width))
+        }
+        _ => false,
+    };
+    if !is_dropped || counts_lanes(number) {
+        return is_dropped.then_some(&[]);
+    }
+    let sum = function.producer(number).filter(|sum| matches!(sum.op, Op::Add | Op::Or))?;
+    let start = (0..2).find(|&side| counts_lanes(sum.operands[1 - side]))?;
+    (function.known(sum.operands[start]).possible & lane_bits == 0).then(|| &sum.operands[start..=start])
 }

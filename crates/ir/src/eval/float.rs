@@ -41,6 +41,16 @@ pub fn evaluate<F: Format>(op: Op, t: Type, operands: [u64; 3], nans: Nans) -> O
         Op::Fma(mode) => a.mul_add_r(b, c, direction(mode.rounding)).value,
         Op::MulAdd => a.mul_add(b, c).value,
         Op::FDiv => (a / b).value,
+        Op::Estimate(function) => {
+            let x = t.float_value(operands[0]);
+            let exact = match function {
+                SpecialFunction::Reciprocal => x.recip(),
+                SpecialFunction::Sqrt => x.sqrt(),
+                _ => x.sqrt().recip(),
+            };
+            return Some(exact.to_bits());
+        }
+        Op::Scale => a.scalbn(operands[1] as i32),
         // The crate has no root. Rounding that of an `f64` again is harmless, as it has over twice the bits.
         Op::Sqrt => return finish(t, t.float_bits(t.float_value(operands[0]).sqrt())),
         Op::FMin(_) | Op::FMax(_) => {

@@ -281,14 +281,12 @@ impl<'a> Lane<'a> {
             .chunks(piece)
             .map(|piece| piece.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
             .collect();
-        let combined = |op| evaluate(op, ty, &[old[0], operands[1]], function.nans).into_iter().collect();
+        let combined = |(op, t)| evaluate(op, t, &[old[0], operands[1]], function.nans).into_iter().collect();
         let new: Bits = match inst.op {
             Op::Store(_) | Op::Exchange(_) => operands[1..].into(),
             Op::CompareExchange(_) if old[0] == operands[1] => smallvec![operands[2]],
-            Op::Atomic(atomic) => combined(atomic.reduction.op()),
-            Op::AtomicFAdd(_) => {
-                combined(Op::FAdd(FloatMode { denormals: Denormals::Flush, ..FloatMode::IEEE }))
-            }
+            Op::Atomic(atomic) => combined((atomic.reduction.op(), ty)),
+            Op::AtomicFAdd(sum) => combined(sum.form(ty)),
             _ => Bits::new(),
         };
         for (piece, bits) in bytes.chunks_mut(piece).zip(new) {

@@ -1,7 +1,7 @@
 //! The value of a pure operation.
 
 use super::float;
-use crate::{Nans, Op, Type};
+use crate::{Nans, Op, Signedness, Signs, Type};
 use rustc_apfloat::ieee::{Double, Half, Single};
 
 /// The result of `op`, whose type parameter is `t`; `None` if it needs more than its operands.
@@ -14,6 +14,7 @@ pub fn evaluate(op: Op, t: Type, operands: &[u64], nans: Nans) -> Option<u64> {
         Op::Sub => a.wrapping_sub(b),
         Op::Mul => a.wrapping_mul(b),
         Op::UDiv => a / b.max(1),
+        Op::Dot(signs) => dot(signs, a, b),
         Op::Carry => (a + b) >> 32,
         Op::And => a & b,
         Op::Or => a | b,
@@ -59,4 +60,12 @@ pub fn evaluate(op: Op, t: Type, operands: &[u64], nans: Nans) -> Option<u64> {
         }
     };
     Some(same_type & t.mask())
+}
+
+fn dot(signs: Signs, a: u64, b: u64) -> u64 {
+    let byte = |word: u64, index: u32, sign| match sign {
+        Signedness::Unsigned => i64::from((word >> (8 * index)) as u8),
+        Signedness::Signed => i64::from((word >> (8 * index)) as i8),
+    };
+    (0..4).map(|index| byte(a, index, signs.left) * byte(b, index, signs.right)).sum::<i64>() as u64
 }

@@ -27,6 +27,12 @@ pub fn agrees((op, t): Form, operands: [u64; 3], found: u64, nans: Nans) -> bool
         Op::Special(function) => {
             function.accepts(f32::from_bits(operands[0] as u32), f32::from_bits(found as u32))
         }
+        Op::Estimate(_) => {
+            let (found_value, exact) = (f64::from_bits(found), f64::from_bits(expected));
+            // Among the denormals, a unit is more than that.
+            let is_near = (found_value - exact).abs() <= exact.abs() * 2f64.powi(-40) + f64::from_bits(1);
+            found == expected || exact.is_finite() && exact != 0.0 && is_near
+        }
         _ => found == expected,
     }
 }

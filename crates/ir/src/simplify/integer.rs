@@ -10,7 +10,7 @@ pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
         (Op::Shl | Op::Shr | Op::Sar, &[x, count]) => shift(b, op, x, count),
         (Op::UMin, &[x, y]) => (b.known(x).possible <= b.known(y).certain).then_some(x),
         (Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe, &[x, y]) => {
-            decided(b, op, x, y).map(|truth| b.boolean(truth))
+            decided(b, op, x, y).map(|truth| b.boolean(truth)).or_else(|| equality(b, op, x, y))
         }
         _ => None,
     }
@@ -67,6 +67,7 @@ fn logic(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
         Op::Or if covers(x, y) => return Some(x),
         Op::Xor if x == y => return Some(b.constant(ty, 0)),
         _ if opposite => return Some(b.constant(ty, if op == Op::And { 0 } else { u64::MAX })),
+        Op::Or if ty == Type::Bool => return joined_ranges(b, x, y),
         _ => {}
     }
     let constant = b.as_constant(y)?;
@@ -146,6 +147,12 @@ fn shift(b: &Builder, op: Op, x: Value, count: Value) -> Option<Value> {
     {
         return Some(b.and(x, ty.mask() >> count));
     }
+    if op == Op::Sar
+        && let Some((x, _)) = b.with_constant(Op::Shl, x).filter(|&(_, left)| left == count)
+        && u64::from(sign_copies(b, x, 3)) >= count
+    {
+        return Some(x);
+    }
     let kept = if op == Op::Shl { ty.mask() >> count } else { ty.mask() >> count << count };
     // The low half of a 64-bit shift must stay recognisable, so only right shifts drop operands.
     reduced_to(b, x, kept).filter(|_| op != Op::Shl).map(|x| shifted(x, count))
@@ -166,4 +173,56 @@ fn decided(b: &Builder, op: Op, x: Value, y: Value) -> Option<bool> {
         _ => (x.possible <= y.certain, x.certain > y.possible),
     };
     (always || never).then_some(always)
+}
+
+/// A range of one number is a test for that number, and a constant term moves to the other side.
+fn equality(b: &Builder, op: Op, x: Value, y: Value) -> Option<Value> {
+    match (op, b.as_constant(y)?) {
+        (Op::ULt, 1) => Some(b.eq(x, 0)),
+        (Op::Eq | Op::Ne, limit) => {
+            let (x, term) = b.with_constant(Op::Add, x)?;
+            // Only where a mask has taken a float's sign away. A loop's counter would stay alive beside its next value.
+            b.with_constant(Op::And, x)?;
+            Some(b.apply(op, &[x, b.constant(b.type_of(x), limit.wrapping_sub(term))]))
+        }
+        _ => None,
+    }
+}
+
+/// The number, the start and the length of a test that a number lies in a range.
+fn as_range(b: &Builder, test: Value) -> Option<(Value, u64, u64)> {
+    let (moved, length) = match b.with_constant(Op::Eq, test) {
+        Some((x, only)) => return Some((x, only, 1)),
+        None => b.with_constant(Op::ULt, test)?,
+    };
+    let (x, term) = b.with_constant(Op::Add, moved).unwrap_or((moved, 0));
+    Some((x, term.wrapping_neg() & b.type_of(x).mask(), length))
+}
+
+/// One test for two ranges, of which the second begins where the first ends.
+fn joined_ranges(b: &Builder, first: Value, second: Value) -> Option<Value> {
+    let (x, start, length) = as_range(b, first)?;
+    let (same, next, more) = as_range(b, second)?;
+    let total = length.checked_add(more).filter(|&total| total <= b.type_of(x).mask())?;
+    (x == same && start.checked_add(length) == Some(next)).then(|| b.ult(b.sub(x, start), total))
+}
+
+/// How many of the bits below the sign are sure to equal it.
+fn sign_copies(b: &Builder, x: Value, depth: u32) -> u32 {
+    let (ty, known) = (b.type_of(x), b.known(x));
+    let spare = 64 - ty.bits();
+    let plainly = (known.possible << spare).leading_zeros().max((known.certain << spare).leading_ones());
+    let derived = b.producer(x).filter(|_| depth > 0).map_or(0, |(op, operands)| {
+        let of = |index: usize| sign_copies(b, operands[index], depth - 1);
+        match op {
+            Op::Add | Op::Sub => of(0).min(of(1)).saturating_sub(1),
+            Op::Mul => (of(0) + of(1)).saturating_sub(ty.bits()),
+            Op::SMin | Op::SMax => of(0).min(of(1)),
+            Op::Sar => of(0) + b.as_constant(operands[1]).map_or(0, |count| count as u32 % ty.bits()),
+            // Four products of bytes take 19 bits.
+            Op::Dot(_) => 13,
+            _ => 0,
+        }
+    });
+    derived.max(plainly.saturating_sub(1)).min(ty.bits() - 1)
 }

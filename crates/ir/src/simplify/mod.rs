@@ -34,7 +34,7 @@ fn constant(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
         operands.iter().map(|&operand| function.as_constant(operand)).collect();
     // A device's approximation of a constant must equal its approximation of the same number at run time.
     let evaluated = constants
-        .filter(|_| !matches!(op, Op::Special(_)))
+        .filter(|_| !op.is_approximate())
         .and_then(|bits| eval::evaluate(op, t, &bits, function.nans));
     let bits = evaluated.or_else(|| KnownBits::of(&function, op, operands, ty).constant())?;
     drop(function);

@@ -12,6 +12,7 @@ pub fn simplify(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
         (Op::Pack, &[low, high]) => {
             whole(b, low, high).or_else(|| sum(b, low, high)).or_else(|| selection(b, low, high))
         }
+        (Op::Add, &[x, y]) if b.type_of(x) == Type::I64 => regrouped(b, x, y).or_else(|| regrouped(b, y, x)),
         (Op::Low | Op::High, &[wide]) => match (op, b.producer(wide)?) {
             (Op::Low, (Op::Pack | Op::SignExtend, halves)) => Some(halves[0]),
             (Op::High, (Op::Pack, halves)) => Some(halves[1]),
@@ -112,6 +113,18 @@ fn sum(b: &Builder, low: Value, high: Value) -> Option<Value> {
     Some(b.apply(op, &[b.pack(x, x_high), b.pack(y, y_high)]))
 }
 
+/// Gives a term its own high half back, where [`sum`] could not yet tell which that was.
+fn regrouped(b: &Builder, x: Value, y: Value) -> Option<Value> {
+    let (y_low, 0) = b.with_constant(Op::Pack, y)? else { return None };
+    let [x_low, high] = b.operands_of(Op::Pack, x)?;
+    let [one, other] = b.operands_of(Op::Add, high)?;
+    let is_split = |&(x_high, y_high): &(Value, Value)| {
+        belong_together(b, x_low, x_high) || belong_together(b, y_low, y_high)
+    };
+    let (x_high, y_high) = [(one, other), (other, one)].into_iter().find(is_split)?;
+    Some(b.add(b.pack(x_low, x_high), b.pack(y_low, y_high)))
+}
+
 fn belong_together(b: &Builder, low: Value, high: Value) -> bool {
     let definitions = [low, high].map(|half| b.function().definition(half));
     let constant_address = |half| {
@@ -128,6 +141,10 @@ fn belong_together(b: &Builder, low: Value, high: Value) -> bool {
 fn selection(b: &Builder, low: Value, high: Value) -> Option<Value> {
     let [condition, then_low, otherwise_low] = b.operands_of(Op::Select, low)?;
     let [same, then_high, otherwise_high] = b.operands_of(Op::Select, high)?;
+    // This is how a loop keeps a masked lane's register. To look past it would keep the last trip's mask alive after the loop.
+    if matches!(b.function().definition(otherwise_low), Definition::Param(_)) {
+        return None;
+    }
     let gains =
         || belong_together(b, then_low, then_high) || belong_together(b, otherwise_low, otherwise_high);
     (condition == same && gains())

@@ -1,7 +1,7 @@
 //! Correctly rounded quotients and roots, from the device's estimates and fused multiply-adds.
 
 use crate::FloatSupport;
-use anywarp_devicelib::math::{Real, exponent_field};
+use anywarp_devicelib::math::{MODERATE, Real, exponent_field};
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
 use std::cell::RefCell;
@@ -58,7 +58,9 @@ fn quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSteps) 
         return x * (1.0 / ty.float_value(power));
     }
     let is_easy = b.and(b.and(x.is_not_tiny(), x.is_not_huge()), y.is_moderate());
-    x.either(is_easy, || moderate.record(b, || x.moderate_quotient(y)), || any_quotient(x, y, moderate))
+    // Outside the branch, quotients share their divisor's inverse, and it can leave a loop.
+    let easy = moderate.record(b, || x.moderate_quotient(y));
+    x.either(is_easy, || easy, || any_quotient(x, y, moderate))
 }
 
 /// Divides the fractions, and rounds in integers, so that a denormal is only rounded once.
@@ -85,11 +87,20 @@ fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSte
     result.unless(b.or(b.and(is_zero, is_infinite), b.or(x.is_nan(), y.is_nan())), nan(x))
 }
 
+/// Markstein's iteration. It rounds every `f32` correctly, from any estimate within the IR's bound.
+fn moderate_single_root<'a, 'f>(x: Real<'a, 'f>, inverse: Real<'a, 'f>) -> Real<'a, 'f> {
+    let (guess, slope) = (x * inverse, inverse * 0.5);
+    let error = (-guess).fma(slope, 0.5);
+    let (guess, slope) = (guess.fma(error, guess), slope.fma(error, slope));
+    (-guess).fma(guess, x).fma(slope, guess)
+}
+
 fn moderate_root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
-    let (b, steps) = (x.b, if x.ty() == Type::F64 { 2 } else { 0 });
-    let inverse = (0..steps).fold(x.estimate(SpecialFunction::ReciprocalSqrt), |guess, _| {
-        (-(x * guess)).fma(guess, 1.0).fma(guess * 0.5, guess)
-    });
+    let (b, estimate) = (x.b, x.estimate(SpecialFunction::ReciprocalSqrt));
+    if x.ty() == Type::F32 {
+        return moderate_single_root(x, estimate);
+    }
+    let inverse = (0..2).fold(estimate, |guess, _| (-(x * guess)).fma(guess, 1.0).fma(guess * 0.5, guess));
     let guess = x * inverse;
     let near = (-guess).fma(guess, x).fma(inverse * 0.5, guess);
     // Tuckerman's test: the root rounds to the number whose products with its two neighbours enclose `x`.
@@ -105,8 +116,30 @@ fn root<'a, 'f>(x: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
             let even = fraction.unless(b.ne(b.and(power, 1), 0), fraction * 2.0);
             moderate_root(even) * x.power_of_two(b.sar(power, 1))
         });
-        let stays = b.or(b.eq(x.magnitude(), 0), b.eq(x.bits(), ty.infinity()));
-        result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(stays, x)
+        result.unless(b.ult(ty.infinity(), x.bits()), nan(x)).unless(b.eq(x.bits(), ty.infinity()), x)
     };
-    x.either(b.and(x.is_moderate(), x.gt(0.0)), || moderate.record(b, || moderate_root(x)), any)
+    // Zeros are common, and their estimate is infinite.
+    let is_zero = b.eq(x.magnitude(), 0);
+    let is_easy = b.and(x.ge(MODERATE.recip()), x.le(MODERATE));
+    let easy = moderate.record(b, || moderate_root(x));
+    x.either(is_easy, || easy, || x.either(is_zero, || x, any))
+}
+
+#[cfg(test)]
+mod tests {
+    /// The steps of `moderate_single_root`, for every fraction of both parities and every estimate within 2^-22.
+    #[test]
+    fn one_iteration_rounds_every_root_correctly() {
+        let fma = f32::mul_add;
+        for x in (1f32.to_bits()..4f32.to_bits()).map(f32::from_bits) {
+            let exact = f64::from(x).sqrt().recip() as f32;
+            let estimates = (-4..=4).map(|units| f32::from_bits(exact.to_bits().wrapping_add_signed(units)));
+            for inverse in estimates.filter(|inverse| (inverse - exact).abs() <= exact / (1 << 22) as f32) {
+                let (guess, slope) = (x * inverse, inverse * 0.5);
+                let error = fma(-guess, slope, 0.5);
+                let (guess, slope) = (fma(guess, error, guess), fma(slope, error, slope));
+                assert!(fma(fma(-guess, guess, x), slope, guess) == x.sqrt(), "{x} from {inverse}");
+            }
+        }
+    }
 }

@@ -33,12 +33,20 @@ impl Legalizer<'_> {
         }
         Some(match op {
             Op::Special(SpecialFunction::Exp2) => b.flush(b.apply(op, operands)),
-            Op::Special(SpecialFunction::Reciprocal) => b.flush(b.apply(op, &flushed(b, operands))),
+            Op::Special(SpecialFunction::Reciprocal) => {
+                self.flush_number(b, b.apply(op, &[self.flush_number(b, operands[0])]))
+            }
             Op::Special(_) => b.apply(op, &flushed(b, operands)),
             _ => self
                 .as_flushing_fma(b, op, operands)
                 .unwrap_or_else(|| self.flushed_by_hand(b, (op.keeping_denormals(), t), operands)),
         })
+    }
+
+    /// A flush that need not keep the bits of a NaN. A device's own product can then do it in one step.
+    fn flush_number(&self, b: &Builder, x: Value) -> Value {
+        let by_product = || self.as_flushing_fma(b, Op::FMul(FloatMode::IEEE), &[x, self.hidden(b, 1.0)?]);
+        by_product().unwrap_or_else(|| b.flush(x))
     }
 
     /// NVIDIA's driver flushes in an `Fma` even where its sums and products keep denormals.

@@ -72,6 +72,9 @@ impl<'a> Analysis<'a> {
 
     /// Without the loops that a use in `home` is outside of.
     pub fn seen_from(&self, home: Option<usize>, value: Value) -> Facts {
+        if self.function.definition(value) == Definition::Unspecified {
+            return Facts::default();
+        }
         // A driver inlines a function, and then sees its arguments.
         if self.function.is_literal(value)
             || matches!(self.function.definition(value), Definition::Argument(_))
@@ -111,6 +114,8 @@ impl<'a> Analysis<'a> {
         let mut varies_in = operands().fold(0, |levels, operand| levels | operand.varies_in);
         let is_foldable = match inst.op {
             Op::Select => operands().skip(1).any(|arm| arm.is_foldable),
+            // Its anchor sees to that.
+            Op::MulAdd => false,
             // A driver keeps local memory in registers where it can.
             Op::Load(Access { space: Space::Local, .. }) => true,
             Op::Load(access) => {

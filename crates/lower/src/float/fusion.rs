@@ -1,18 +1,9 @@
 //! An `fma` that keeps denormals, on a driver whose own flushes them but whose products and sums do not.
 //!
-//! NVIDIA's is one. It fuses a product and a sum that allow contraction, and the fused instruction keeps denormals. It
-//! only does so if the shader names no rounding mode, and then it also fuses what must not be fused and drops the signs
-//! of zeros. So such a shader leaves it nothing to simplify. With `zero` a word that it does not know to be 0:
-//!
-//! ```text
-//! fadd %x, %y    becomes    mul_add %x, (1.0 | zero), %y
-//! fmul %x, %y    becomes    mul_add %x, %y, (-0.0 | zero)
-//! fneg %x        becomes    %x ^ (sign | zero)
-//! ```
-//!
-//! The first two are exact whether they are fused or not. A real `fma` is only fused if its product is still there
-//! after the driver's other optimisations, and not folded, moved out of a loop or shared with another use. Where one of
-//! those could happen, a factor is *anchored*, which makes the product this sum's own:
+//! NVIDIA's is one. It fuses a product and a sum that allow contraction, and the fused instruction keeps denormals. It only
+//! does so if the product is still there after its other optimisations: not folded, moved out of a loop or shared with another
+//! use. Where one of those could happen, a factor is *anchored*, which makes the product this sum's own. With `zero` a word that the
+//! driver does not know to be 0:
 //!
 //! ```text
 //! mul_add %x, %y, %z    becomes    mul_add (%x ^ (%z & reverse_bits zero)), %y, %z
@@ -21,21 +12,17 @@
 use super::Legalizer;
 use super::congruence::Classes;
 use super::foldable::{Analysis, unsigned};
+use super::hiding::edit_arguments;
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The instructions and operands that need more than the rules above. Each instruction is named by its result.
+/// Each instruction is named by its result.
 #[derive(Default)]
 struct Risks {
     unanchored: FxHashSet<Value>,
-    /// The indices of the operands that may turn out to be zeros.
-    foldable: FxHashSet<(Value, usize)>,
-}
-
-fn is_arithmetic(function: &Function, inst: &Instruction) -> bool {
-    matches!(inst.op, Op::FAdd(_) | Op::FMul(_) | Op::MulAdd)
-        && function.type_of(inst.results[0]) == Type::F32
+    /// The indices of the factors that may turn out to be 2, with which a product becomes a sum that can overflow.
+    doubling: FxHashSet<(Value, usize)>,
 }
 
 /// Two products with one key may turn out to be the same. `None` stands for any value from memory, beside a factor
@@ -60,24 +47,16 @@ fn find_risks(function: &Function) -> Result<Risks> {
     let mut risks = Risks::default();
     for &block in &analysis.loops.order {
         let home = analysis.loops.innermost[block];
-        for inst in function.block_instructions(block).filter(|inst| is_arithmetic(function, inst)) {
+        for inst in function.block_instructions(block).filter(|inst| inst.op == Op::MulAdd) {
             let result = inst.results[0];
-            for (index, &operand) in inst.operands.iter().enumerate() {
-                // A product with 2 becomes a sum, and one with 1 its other factor.
-                let is_factor = index < 2 && !matches!(inst.op, Op::FAdd(_));
-                let is_plain =
-                    |number: f32| number.is_normal() && !(is_factor && [1.0, 2.0].contains(&number));
-                if analysis.seen_from(home, operand).is_foldable && !magnitude(operand).is_some_and(is_plain)
-                {
-                    risks.foldable.insert((result, index));
-                }
-            }
-            if inst.op != Op::MulAdd {
-                continue;
-            }
-            let key = product_key(&classes, inst);
             let [x, y] =
                 [0, 1].map(|index| analysis.seen_from(home, unsigned(function, inst.operands[index])));
+            for (index, factor) in [x, y].into_iter().enumerate() {
+                if factor.is_foldable && magnitude(inst.operands[index]).is_none_or(|number| number == 2.0) {
+                    risks.doubling.insert((result, index));
+                }
+            }
+            let key = product_key(&classes, inst);
             let levels = analysis.levels(home);
             let stays_in_loops = x.varies_in | y.varies_in == levels;
             // Two trips may load one word and give it the same weight.
@@ -107,43 +86,36 @@ impl Legalizer<'_> {
         let has_mul_add = function.instructions().any(|inst| inst.op == Op::MulAdd);
         let (true, Some(zero)) = (has_mul_add, self.zero) else { return Ok(()) };
         let risks = find_risks(function)?;
+        self.hide_negations(function);
         rewrite_values(function, |b, inst| {
-            if !is_arithmetic(&b.function(), inst) {
-                return None;
-            }
-            let result = inst.results[0];
+            let (Op::MulAdd, &[result]) = (inst.op, &inst.results[..]) else { return None };
             for (index, operand) in inst.operands.iter_mut().enumerate() {
-                if risks.foldable.contains(&(result, index)) {
+                if risks.doubling.contains(&(result, index)) {
                     *operand = self.hidden_value(b, *operand)?;
                 }
             }
-            match (inst.op, &inst.operands[..]) {
-                (Op::FAdd(_), &[x, y]) => self.sum(b, x, y),
-                (Op::FMul(_), &[x, y]) => Some(b.mul_add(x, y, self.hidden(b, -0.0)?)),
-                (_, &[x, y, z]) if risks.unanchored.contains(&result) => {
-                    Some(anchored(b, zero.build(b), [x, y, z]))
-                }
-                _ => None,
-            }
-        });
-        rewrite_values(function, |b, inst| {
-            if inst.op != Op::FNeg || b.type_of(inst.results[0]) != Type::F32 {
-                return None;
-            }
-            let sign = b.bits_of(self.hidden(b, -0.0)?);
-            Some(b.bitcast(Type::F32, b.xor(b.bits_of(inst.operands[0]), sign)))
+            let operands = [0, 1, 2].map(|index| inst.operands[index]);
+            risks.unanchored.contains(&result).then(|| anchored(b, zero.build(b), operands))
         });
         Ok(())
     }
 
-    /// A difference costs no more than a sum.
-    fn sum(&self, b: &Builder, x: Value, y: Value) -> Option<Value> {
-        let (term, sign, other) = match [x, y].map(|term| b.operands_of(Op::FNeg, term)) {
-            [_, Some([negated])] => (negated, -1.0, x),
-            [Some([negated]), _] => (negated, -1.0, y),
-            _ if b.as_constant(x).is_some() => (y, 1.0, x),
-            _ => (x, 1.0, y),
+    /// The driver does not fuse what it has moved a negation into. Only a sum, an `fma` or a comparison is sure to absorb one.
+    fn hide_negations(&self, function: &mut Function) {
+        let hide = |b: &Builder, value: &mut Value| {
+            let negated = b.operands_of(Op::FNeg, *value).filter(|_| b.type_of(*value) == Type::F32);
+            if let Some([source]) = negated
+                && let Some(sign) = self.hidden(b, -0.0)
+            {
+                *value = b.bitcast(Type::F32, b.xor(b.bits_of(source), b.bits_of(sign)));
+            }
         };
-        Some(b.mul_add(term, self.hidden(b, sign)?, other))
+        rewrite_values(function, |b, inst| {
+            if !matches!(inst.op, Op::FAdd(_) | Op::Fma(_) | Op::Compare(_)) {
+                inst.operands.iter_mut().for_each(|operand| hide(b, operand));
+            }
+            None
+        });
+        edit_arguments(function, hide);
     }
 }

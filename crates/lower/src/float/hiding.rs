@@ -23,6 +23,16 @@ fn flushes(op: Op) -> bool {
     op != op.keeping_denormals()
 }
 
+/// Offers each use by a terminator to `edit`, with a builder that stands before it.
+pub fn edit_arguments(function: &mut Function, edit: impl Fn(&Builder, &mut Value)) {
+    for block in Cfg::reachable(function) {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let b = Builder::new(function, block);
+        terminator.uses_mut().for_each(|argument| edit(&b, argument));
+        b.terminate(terminator);
+    }
+}
+
 impl OpaqueZero {
     pub(super) fn build(self, b: &Builder) -> Value {
         if let OpaqueZero::Parameter(index) = self {
@@ -133,12 +143,7 @@ impl Legalizer<'_> {
             }
             None
         });
-        for block in Cfg::reachable(function) {
-            let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-            let b = Builder::new(function, block);
-            terminator.uses_mut().for_each(|argument| hide(&b, argument));
-            b.terminate(terminator);
-        }
+        edit_arguments(function, hide);
     }
 
     /// An `f32` with the bits of `number`. `None` without a zero to hide it with.

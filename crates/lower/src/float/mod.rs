@@ -15,6 +15,7 @@ mod keeping;
 mod magnitudes;
 mod merged;
 mod routines;
+mod scaling;
 mod soft;
 mod soft_fma;
 mod soft_format;
@@ -76,6 +77,10 @@ pub fn legalize_floats(
     support: &FloatSupport,
     options: FloatOptions,
 ) -> Result<FloatPlan> {
+    scaling::expand(function);
+    if options.zero.is_some() && options.exactness != Exactness::Exact {
+        scaling::choose_after_scaling(function);
+    }
     let moderate = division::ModerateSteps::default();
     let divides = division::expand(function, support, &moderate);
     let mut exposed = magnitudes::exposed_to_denormals(function);

@@ -1,7 +1,9 @@
 //! Matrix products, on a device's matrix units or else by shuffles.
 
 mod relayout;
+mod reload;
 mod shuffles;
+mod steps;
 mod sums;
 mod tiles;
 
@@ -29,11 +31,15 @@ pub fn lower_products(function: &mut Function, units: &[MatrixUnit]) -> Result<(
         expand_products(function);
         return Ok(());
     }
+    steps::join_steps(function, units);
     let (body, mut sums) = (structure(function)?, Sums::default());
+    let uniformity = Uniformity::new(function, &body, Scope::Warp);
+    reload::reload_factors(function, units, &uniformity);
     let moved = function.instructions().filter_map(|inst| Some((inst.results.clone(), plan(inst)?.2)));
     let moved = moved.filter(|(_, forms)| forms.guest != forms.tiled).collect();
-    sums.add_params(function, &Uniformity::new(function, &body, Scope::Warp), moved);
+    sums.add_params(function, &uniformity, moved);
     rewrite(function, |b, inst| {
+        sums.follow(b, inst);
         let Some((product, tiling, forms)) = plan(inst) else { return by_shuffles(b, inst, false) };
         let [left, right, starts] = product.split(&inst.operands);
         let starts = sums.tiled(b, starts, &forms);

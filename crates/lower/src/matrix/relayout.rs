@@ -31,7 +31,7 @@ fn has(cell: Cell, digit: Digit) -> bool {
     index_of(&[digit], cell) == 1
 }
 
-fn position(digits: &[Digit], digit: Digit) -> Option<u32> {
+pub fn position(digits: &[Digit], digit: Digit) -> Option<u32> {
     digits.iter().position(|&own| own == digit).map(|position| position as u32)
 }
 
@@ -45,7 +45,7 @@ fn choose(b: &Builder, words: &FxHashMap<Cell, Value>, cell: Cell, choices: &[(D
 }
 
 /// `value` in the lane whose number has, from its lowest bit, these bits of this lane's, with `flips` inverted.
-fn read_lane(b: &Builder, value: Value, sources: &[Option<u32>], flips: u32) -> Value {
+pub fn read_lane(b: &Builder, value: Value, sources: &[Option<u32>], flips: u32) -> Value {
     if flips == 0 && (0..).zip(sources).all(|(bit, &source)| source == Some(bit)) {
         return value;
     }

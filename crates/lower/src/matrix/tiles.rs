@@ -41,6 +41,11 @@ impl Tiling {
         costs.min_by_key(|(cost, _)| *cost).map(|(_, unit)| Tiling { product, unit })
     }
 
+    /// Whether the unit is longer along K than the product.
+    pub fn is_padded(self) -> bool {
+        self.unit.product.size()[2] > self.product.size()[2]
+    }
+
     /// The layouts of A, B and C in which the unit's tiles lie one after another.
     pub fn layouts(self) -> [Layout; 3] {
         std::array::from_fn(|index| {

@@ -42,21 +42,33 @@ pub fn measure(gpu: &Arc<Gpu>, claimed: &Profile, tries: impl Fn(Type) -> bool) 
     Ok(support)
 }
 
-/// Whether the device's atomic sum of floats flushes denormals, as the IR's does.
-pub fn atomic_sum_flushes(gpu: &Arc<Gpu>, claimed: &Profile) -> Result<bool> {
-    let mut function = Function::new("atomic_sum", 32);
-    function.workgroup = Some([1; 3]);
-    let entry = function.entry;
-    let b = Builder::new(&mut function, entry);
-    let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
-    let least = f32::MIN_POSITIVE;
-    let pairs = [[least / 2.0, least], [least, least / 2.0], [-1.5 * least, least]];
-    for offset in (0..size_of_val(&pairs) as u32).step_by(8) {
-        let term = b.load(Access::new(Space::Global, Size::B4, Order::Plain), b.add(base, offset + 4))[0];
-        b.atomic_fadd(Space::Global, b.add(base, offset), b.bitcast(Type::F32, term));
+/// What the device's atomic sum of this type does with denormals. `None` if it neither keeps nor flushes them.
+pub fn atomic_denormals(gpu: &Arc<Gpu>, claimed: &Profile, ty: Type) -> Result<Option<Denormals>> {
+    let least = ty.float_value(ty.least_normal());
+    let pairs = [[least / 2.0, least], [least, least / 2.0], [-1.5 * least, least], [1.0, 0.1]];
+    let input: Vec<u8> =
+        pairs.as_flattened().iter().flat_map(|&number| ty.float_bits(number).to_le_bytes()).collect();
+    let kernel = |denormals| {
+        let mut function = Function::new("atomic_sum", 32);
+        function.workgroup = Some([1; 3]);
+        let entry = function.entry;
+        let b = Builder::new(&mut function, entry);
+        let base = b.join(&b.load(Access::new(Space::Constant, Size::B8, Order::ReadOnly), 0));
+        for offset in (0..input.len() as u32).step_by(16) {
+            let term =
+                b.load(Access::new(Space::Global, Size::of(ty), Order::Plain), b.add(base, offset + 8));
+            b.atomic_fadd(AtomicSum { space: Space::Global, denormals }, b.add(base, offset), b.join(&term));
+        }
+        function
+    };
+    // The claim is that it keeps them, so this is the device's own instruction.
+    let found = super::run(gpu, claimed, kernel(Denormals::Keep), 1, input.clone())?;
+    for &denormals in Denormals::ALL {
+        if super::evaluate(&kernel(denormals), 1, input.clone())? == found {
+            return Ok(Some(denormals));
+        }
     }
-    let input: Vec<u8> = pairs.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
-    Ok(super::evaluate(&function, 1, input.clone())? == super::run(gpu, claimed, function, 1, input)?)
+    Ok(None)
 }
 
 fn judge((op, t): Form, operands: [u64; 3], found: u64, request: Denormals, quirks: &mut Quirks) {

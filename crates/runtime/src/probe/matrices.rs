@@ -111,8 +111,10 @@ fn element(product: MatrixProduct, index: usize, trial: u32, rng: &mut fastrand:
     if !own.is_float() {
         return rng.u32(..) >> (32 - own.bits());
     }
-    let (ty, least) =
-        (if own == MatrixElement::F16 { Type::F16 } else { Type::F32 }, Type::F16.float_value(1));
+    let ty = if own == MatrixElement::F16 { Type::F16 } else { Type::F32 };
+    // A `bf16` is the high half of an `f32`.
+    let is_bfloat = product.a.element == MatrixElement::BF16;
+    let least = if is_bfloat { Type::F32.float_value(1 << 16) } else { Type::F16.float_value(1) };
     let most = if index < 2 {
         3
     } else if sums == MatrixElement::F16 {
@@ -121,13 +123,14 @@ fn element(product: MatrixProduct, index: usize, trial: u32, rng: &mut fastrand:
         1 << 22
     };
     let whole = f64::from(rng.i32(-most..=most));
-    ty.float_bits(match (trial % 6, index) {
+    let bits = ty.float_bits(match (trial % 6, index) {
         (1, 0 | 2) | (2, 1 | 2) => whole * least,
         (3, _) if rng.u8(..64) == 0 => [f64::INFINITY, f64::NEG_INFINITY, f64::NAN][rng.usize(..3)],
         (4, 0) => 0.0,
         (4, 2) => whole * ty.float_value(1),
         _ => whole,
-    }) as u32
+    });
+    (bits >> (ty.bits() - own.bits())) as u32
 }
 
 fn check(gpu: &Arc<Gpu>, profile: &Profile, product: MatrixProduct, lanes: u32) -> Option<MatrixUnit> {

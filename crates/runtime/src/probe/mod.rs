@@ -36,8 +36,12 @@ fn measure(gpu: &Arc<Gpu>, claimed: Profile) -> Result<Profile> {
     let is_sound = !profile.subgroup_sizes.is_empty() || claimed.subgroup_sizes.is_empty();
     profile.floats =
         floats::measure(gpu, &claimed, |ty| is_sound || matches!(ty, Type::Bool | Type::I32 | Type::F32))?;
-    profile.memory.global_float_add =
-        claimed.memory.global_float_add && floats::atomic_sum_flushes(gpu, &claimed)?;
+    for (sum, ty) in profile.memory.global_float_add.iter_mut().zip([Type::F32, Type::F64]) {
+        if sum.take().is_some() && is_sound {
+            *sum = floats::atomic_denormals(gpu, &claimed, ty)?;
+        }
+    }
+    profile.dot_products = claimed.dot_products && dots_work(gpu, &claimed)?;
     profile.matrix_units = matrices::working_units(gpu, &profile);
     Ok(profile)
 }
@@ -136,6 +140,14 @@ fn evaluate(function: &Function, groups: u32, input: Vec<u8>) -> Result<Vec<u8>>
     let banks = [memory.allocate(input).to_le_bytes().to_vec()];
     eval::run(function, &Dispatch::new([groups, 1, 1], &banks), &mut memory)?;
     Ok(memory.into_contents().concat())
+}
+
+fn dots_work(gpu: &Arc<Gpu>, profile: &Profile) -> Result<bool> {
+    let table =
+        eval::FormTable::new(Signs::all().map(|signs| (Op::Dot(signs), Type::I32)).collect(), 1024, 0);
+    let function = table.function(Nans::Unspecified);
+    let expected = evaluate(&function, table.groups(), table.memory())?;
+    Ok(run(gpu, profile, function, table.groups(), table.memory())? == expected)
 }
 
 fn counts_far(gpu: &Arc<Gpu>, profile: &Profile) -> Result<bool> {

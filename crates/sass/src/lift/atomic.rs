@@ -53,8 +53,12 @@ impl Lifter<'_, '_> {
         };
         match (op, kind, self.reduction()?) {
             (AtomicOp::Exchange, ..) => Ok(b.exchange(space, address, value)),
-            (AtomicOp::Add, F32, _) => Ok(b.atomic_fadd(space, address, b.bitcast(Type::F32, value))),
-            (AtomicOp::Add, F64, _) => update(&|old| b.bits_of(combine(Type::F64, old, 0))),
+            (AtomicOp::Add, F32, _) => {
+                Ok(b.atomic_fadd(AtomicSum { space, denormals: Denormals::Flush }, address, value))
+            }
+            (AtomicOp::Add, F64, _) => {
+                Ok(b.atomic_fadd(AtomicSum { space, denormals: Denormals::Keep }, address, value))
+            }
             (AtomicOp::Add | AtomicOp::Min | AtomicOp::Max, F16x2, _) => {
                 update(&|old| self.join_halves(combine(Type::F16, old, 0), combine(Type::F16, old, 16)))
             }

@@ -1,9 +1,11 @@
 //! Pure operations on numbers.
 
 use super::Emitter;
-use super::writer::{Shape, WORD};
+use super::writer::{Shape, WORD, ids};
 use anywarp_ir::*;
-use rspirv::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Spv, Word};
+use rspirv::spirv::{
+    Capability, Decoration, FPFastMathMode, GlslStd450Op as Glsl, Op as Spv, PackedVectorFormat, Word,
+};
 
 impl Emitter<'_> {
     /// `None` for an operation of another family.
@@ -46,6 +48,7 @@ impl Emitter<'_> {
             Op::UDiv => {
                 w.op(Spv::UDiv, shape, &[ids[0], w.glsl(Glsl::UMax, shape, &[ids[1], w.constant(shape, 1)])])
             }
+            Op::Dot(signs) => self.dot(signs, [ids[0], ids[1]]),
             Op::Carry => w.op(Spv::ULessThan, shape, &[w.op(Spv::IAdd, WORD, ids), ids[0]]),
             Op::And => logic(Spv::LogicalAnd, Spv::BitwiseAnd),
             Op::Or if joins_halves() => plain(Spv::IAdd),
@@ -93,14 +96,14 @@ impl Emitter<'_> {
 
             Op::FAdd(_) if self.interface.may_contract => plain(Spv::FAdd),
             Op::FMul(_) if self.interface.may_contract => plain(Spv::FMul),
-            Op::FAdd(_) => w.precise(plain(Spv::FAdd)),
-            Op::FMul(_) => w.precise(plain(Spv::FMul)),
-            Op::Fma(_) => w.precise(glsl(Glsl::Fma)),
+            Op::FAdd(_) => self.precise(plain(Spv::FAdd)),
+            Op::FMul(_) => self.precise(plain(Spv::FMul)),
+            Op::Fma(_) => self.precise(glsl(Glsl::Fma)),
             Op::MulAdd => {
                 let product = self.contractible(w.op(Spv::FMul, shape, &ids[..2]));
                 self.contractible(w.op(Spv::FAdd, shape, &[product, ids[2]]))
             }
-            Op::FNeg if may_compute => w.precise(plain(Spv::FNegate)),
+            Op::FNeg if may_compute => self.precise(plain(Spv::FNegate)),
             Op::FAbs if may_compute => glsl(Glsl::FAbs),
             Op::FNeg => on_bits(Spv::BitwiseXor, t.sign_bit()),
             Op::FAbs => on_bits(Spv::BitwiseAnd, t.sign_bit() - 1),
@@ -120,7 +123,7 @@ impl Emitter<'_> {
                 w.op(Spv::Select, container, &[is_tiny, part(t.sign_bit()), bits])
             }),
             Op::Compare(comparison) => self.compare(comparison.relation, ids[0], ids[1]),
-            Op::Convert(_) => w.precise(plain(Spv::FConvert)),
+            Op::Convert(_) => self.precise(plain(Spv::FConvert)),
             Op::FromInt(conversion) => {
                 plain(if conversion.sign == Signedness::Signed { Spv::ConvertSToF } else { Spv::ConvertUToF })
             }
@@ -130,9 +133,27 @@ impl Emitter<'_> {
         })
     }
 
+    fn dot(&self, signs: Signs, [x, y]: [Word; 2]) -> Word {
+        let w = self.w;
+        w.require("SPV_KHR_integer_dot_product", Capability::DotProduct);
+        w.capability(Capability::DotProductInput4x8BitPacked);
+        let (op, factors) = match (signs.left, signs.right) {
+            (Signedness::Signed, Signedness::Signed) => (Spv::SDot, [x, y]),
+            (Signedness::Unsigned, Signedness::Unsigned) => (Spv::UDot, [x, y]),
+            (Signedness::Signed, Signedness::Unsigned) => (Spv::SUDot, [x, y]),
+            (Signedness::Unsigned, Signedness::Signed) => (Spv::SUDot, [y, x]),
+        };
+        let format = rspirv::dr::Operand::PackedVectorFormat(PackedVectorFormat::PackedVectorFormat4x8Bit);
+        w.expression(op, w.ty(WORD), [ids(&factors), vec![format]].concat())
+    }
+
+    /// Forbids the driver to fuse or rearrange the instruction.
+    pub(super) fn precise(&self, id: Word) -> Word {
+        if self.profile.is_strict_by_default() { id } else { self.w.precise(id) }
+    }
+
     /// Lets the driver fuse the instruction with another, and take no other liberty.
     fn contractible(&self, id: Word) -> Word {
-        self.w.require("SPV_KHR_float_controls2", Capability::FloatControls2);
         let mode = rspirv::dr::Operand::FPFastMathMode(FPFastMathMode::ALLOW_CONTRACT);
         self.w.decorate(id, Decoration::FPFastMathMode, Some(mode));
         id
@@ -285,12 +306,12 @@ impl Emitter<'_> {
         let (w, shape) = (self.w, Shape::Float(32));
         // Whole turns go first, exactly. Multiplying first would lose the fraction of a large angle.
         let radians = || {
-            let fraction = w.precise(w.op(Spv::FSub, shape, &[x, w.glsl(Glsl::RoundEven, shape, &[x])]));
+            let fraction = self.precise(w.op(Spv::FSub, shape, &[x, w.glsl(Glsl::RoundEven, shape, &[x])]));
             w.op(Spv::FMul, shape, &[fraction, self.float(Type::F32, std::f64::consts::TAU)])
         };
         let (op, operand) = match function {
             SpecialFunction::Reciprocal => {
-                return w.precise(w.op(Spv::FDiv, shape, &[self.float(Type::F32, 1.0), x]));
+                return self.precise(w.op(Spv::FDiv, shape, &[self.float(Type::F32, 1.0), x]));
             }
             SpecialFunction::Sqrt => (Glsl::Sqrt, x),
             SpecialFunction::ReciprocalSqrt => (Glsl::InverseSqrt, x),
@@ -300,6 +321,6 @@ impl Emitter<'_> {
             SpecialFunction::Cos => (Glsl::Cos, radians()),
             SpecialFunction::Tanh => (Glsl::Tanh, x),
         };
-        w.precise(w.glsl(op, shape, &[operand]))
+        self.precise(w.glsl(op, shape, &[operand]))
     }
 }

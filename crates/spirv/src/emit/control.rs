@@ -130,6 +130,8 @@ impl Emitter<'_> {
     }
 
     fn instructions(&mut self, block: Block) -> Result<()> {
+        self.pairs.take();
+        self.block_start = self.w.new_id();
         for inst in self.function.block_instructions(block) {
             let results = match inst.guard {
                 Some(guard) => self.guarded(self.id(guard), inst)?,

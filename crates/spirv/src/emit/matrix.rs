@@ -36,6 +36,12 @@ impl MatrixType {
 
     fn component(self, w: &Writer) -> Word {
         match self.element.bits() {
+            bits if self.element == MatrixElement::BF16 => {
+                w.require("SPV_KHR_bfloat16", Capability::BFloat16TypeKHR);
+                w.capability(Capability::BFloat16CooperativeMatrixKHR);
+                let encoding = Operand::FPEncoding(spirv::FPEncoding::BFloat16KHR);
+                w.unique_type(Spv::TypeFloat, vec![Operand::LiteralBit32(bits), encoding])
+            }
             bits if self.element.is_float() => w.ty(Shape::Float(bits)),
             bits if !self.is_signed => w.ty(Shape::Int(bits)),
             32 => w.ty(Shape::Signed(1)),
@@ -57,13 +63,13 @@ impl MatrixType {
 
     /// The type of a word's elements together.
     fn word_type(self, w: &Writer) -> Word {
-        match self.element.bits() {
-            8 => w.unique_type(
+        match self.per_word() {
+            1 => self.component(w),
+            _ if self.element == MatrixElement::F16 => w.ty(Shape::HalfPair),
+            count => w.unique_type(
                 Spv::TypeVector,
-                vec![Operand::IdRef(self.component(w)), Operand::LiteralBit32(4)],
+                vec![Operand::IdRef(self.component(w)), Operand::LiteralBit32(count)],
             ),
-            16 => w.ty(Shape::HalfPair),
-            _ => self.component(w),
         }
     }
 
@@ -186,6 +192,7 @@ pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32, address_bias: u64) 
     Shader {
         words: w.finish(spirv::ExecutionModel::GLCompute).assemble(),
         parameters: vec![Parameter::Constant(0), Parameter::Constant(4)],
+        preamble: Default::default(),
         threads: lanes,
         subgroup_size: Some(lanes),
         local_bytes: 0,

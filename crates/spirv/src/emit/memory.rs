@@ -22,7 +22,7 @@ fn element(function: &Function, inst: &Instruction) -> Shape {
             Shape::Words(access.size.words() as u32)
         }
         Op::Load(access) | Op::Store(access) => Shape::Int(8 * access.size.bytes()),
-        Op::AtomicFAdd(_) => Shape::Float(32),
+        Op::AtomicFAdd(_) => Shape::Float(function.type_of(inst.results[0]).bits()),
         _ => Shape::Int(function.type_of(inst.results[0]).bits()),
     }
 }
@@ -222,8 +222,18 @@ impl Emitter<'_> {
     fn atomic(&self, op: Op, shape: Shape, place @ [pointer, scope]: [Word; 2], values: &[Word]) -> Word {
         let update = match op {
             Op::AtomicFAdd(_) => {
-                self.w.require("SPV_EXT_shader_atomic_float_add", Capability::AtomicFloat32AddEXT);
-                return self.w.op(Spv::AtomicFAddEXT, shape, &[pointer, scope, self.w.word(0), values[0]]);
+                let w = self.w;
+                let capability = match shape {
+                    Shape::Float(64) => Capability::AtomicFloat64AddEXT,
+                    _ => Capability::AtomicFloat32AddEXT,
+                };
+                w.require("SPV_EXT_shader_atomic_float_add", capability);
+                let old = w.op(
+                    Spv::AtomicFAddEXT,
+                    shape,
+                    &[pointer, scope, w.word(0), w.op(Spv::Bitcast, shape, values)],
+                );
+                return w.op(Spv::Bitcast, Shape::Int(8 * shape.bytes()), &[old]);
             }
             Op::Atomic(atomic) => atomic.reduction.into(),
             Op::CompareExchange(_) => Update::CompareExchange,

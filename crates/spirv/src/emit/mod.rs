@@ -3,6 +3,7 @@
 mod alu;
 mod buffer;
 mod control;
+mod halves;
 mod image;
 mod matrix;
 mod memory;
@@ -19,6 +20,7 @@ use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
 use rspirv::binary::Assemble;
 use rspirv::spirv::Word;
+use std::cell::RefCell;
 use writer::{Shape, Writer};
 
 /// What the passes decided about the pipeline that runs the shader.
@@ -47,6 +49,9 @@ struct Emitter<'a> {
     nesting: u32,
     memory: memory::Plan,
     bits_matter: SecondaryMap<Value, bool>,
+    pairs: RefCell<halves::Pairs>,
+    /// The current block's instructions have greater ids than this, and earlier ones less.
+    block_start: Word,
     arguments: Vec<Word>,
     callees: Vec<Word>,
 }
@@ -100,6 +105,8 @@ impl<'a> Emitter<'a> {
             nesting: 0,
             memory: memory::Plan::new(function),
             bits_matter: analysis::bits_matter(function),
+            pairs: RefCell::default(),
+            block_start: 0,
             arguments: function.argument_types().iter().map(|_| w.new_id()).collect(),
             callees: Vec::new(),
         }
@@ -147,7 +154,8 @@ impl<'a> Emitter<'a> {
                 &operands,
             )]);
         }
-        let single = || self.alu(inst, &ids).or_else(|| self.thread(inst, &ids)).map(|result| vec![result]);
+        let number = || self.halves(inst).or_else(|| self.alu(inst, &ids));
+        let single = || number().or_else(|| self.thread(inst, &ids)).map(|result| vec![result]);
         let plain = single().or_else(|| self.memory(inst, &ids)).or_else(|| self.stage(inst, &ids));
         let plain = plain.or_else(|| self.matrix(inst, &ids));
         let bound = || self.image(inst, &ids).or_else(|| self.buffer(inst, &ids).map(Ok));

@@ -90,9 +90,13 @@ impl Emitter<'_> {
                 Some(Denormals::Flush) if !modes.flushes_denormals => None,
                 offered => offered,
             };
+            let is_strict = self.profile.is_strict_by_default();
+            if is_strict && w.has(Shape::Float(ty.bits())) {
+                w.forbid_fast_math(Shape::Float(ty.bits()));
+            }
             let wanted = [
                 (
-                    modes.preserves_specials,
+                    modes.preserves_specials && !is_strict,
                     Capability::SignedZeroInfNanPreserve,
                     Mode::SignedZeroInfNanPreserve,
                 ),

@@ -208,6 +208,13 @@ impl Writer {
         self.builder.borrow_mut().execution_mode(self.main, mode, literals);
     }
 
+    /// For each instruction of a float type that has no mode of its own.
+    pub fn forbid_fast_math(&self, float: Shape) {
+        self.require("SPV_KHR_float_controls2", Capability::FloatControls2);
+        let operands = [self.ty(float), self.word(spirv::FPFastMathMode::NONE.bits())];
+        self.builder.borrow_mut().execution_mode_id(self.main, ExecutionMode::FPFastMathDefault, operands);
+    }
+
     pub fn decorate(&self, id: Word, decoration: Decoration, operand: Option<Operand>) {
         self.builder.borrow_mut().decorate(id, decoration, operand);
     }

@@ -81,6 +81,17 @@ fn on_the_evaluator_once_structured() {
     });
 }
 
+#[test]
+fn on_the_evaluator_once_tuned_for_a_gpu() {
+    for_each_kernel(50, |program, _, input| {
+        let mut function = specialized(&program);
+        anywarp_lower::unroll_loops(&mut function);
+        anywarp_lower::regroup_loads(&mut function);
+        anywarp_lower::shape_wide_integers(&mut function);
+        evaluate(&function.into(), input)
+    });
+}
+
 /// The evaluator stands in for hosts that are not at hand, such as one of 64 lanes.
 #[test]
 fn on_the_evaluator_as_a_host_of_each_size() {

@@ -53,6 +53,40 @@ fn both_are_correctly_rounded() {
     }
 }
 
+fn specialized(name: &str) -> String {
+    let text = Module::load(fixture("rdna/divide.hsaco")).unwrap().to_ir(name).unwrap();
+    let module = anywarp_ir::text::parse(&text).unwrap();
+    anywarp_opt::specialize(module, &anywarp_ir::Shape::new([64, 1, 1])).unwrap().to_string()
+}
+
+#[test]
+fn the_sequences_for_roots_and_exponentials_are_recognised() {
+    assert!(specialized("f32").contains("= sqrt"));
+    assert!(!specialized("exponentials").contains("to_int"));
+}
+
+/// The IR's `exp2` may be 2^-22 off, and the steps around it half as much again.
+#[test]
+fn exponentials_are_as_accurate_as_their_core() {
+    let kernel = (Module::load(fixture("rdna/divide.hsaco")).unwrap(), "exponentials".to_owned());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut pairs: Vec<[f32; 2]> =
+        hard_pairs(F32)[..4096].iter().map(|pair| pair.map(|bits| f32::from_bits(bits as u32))).collect();
+    pairs.extend([[88.72283, 38.53183], [88.72284, 38.53184], [-103.27, -44.85], [-87.4, -37.95]]);
+    pairs.resize_with(64 * 256, || [rng.f32() * 200.0 - 110.0, rng.f32() * 90.0 - 50.0]);
+    let memory: Vec<u32> = pairs.as_flattened().iter().map(|number| number.to_bits()).collect();
+    for device in devices() {
+        let found = run(&device, &kernel, Launch::new([256, 1, 1], [64, 1, 1]), &memory).unwrap();
+        let exact = pairs.iter().flat_map(|&[x, y]| [(x, f64::from(x).exp()), (y, 10f64.powf(y.into()))]);
+        for (found, (x, exact)) in found.into_iter().map(f32::from_bits).zip(exact) {
+            let bound = exact * 1.5 * 2f64.powi(-22) + f64::from(f32::from_bits(1));
+            let is_near = exact < 1e39 && (f64::from(found) - exact).abs() <= bound;
+            let is_right = is_near || found == exact as f32 || found.is_nan() && x.is_nan();
+            assert!(is_right, "{x} gave {found:e}, not {exact:e}, on {}", device.info().name);
+        }
+    }
+}
+
 /// LLVM's sequence, with `between` before its last instruction. The quotient so far is in `@8`, and replaces the dividend.
 fn sequence(ty: Type, between: &str) -> (Module, String) {
     let (inverse_step, quotient_step) = (
