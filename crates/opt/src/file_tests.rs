@@ -11,6 +11,7 @@ fn run(pass: &str, module: &mut Module) {
     match pass {
         "allow_partial_groups" => partial_groups::allow_partial_groups(kernel).unwrap(),
         "drop_denormal_tests" => denormal_tests::drop_denormal_tests(kernel),
+        "drop_idle_padding" => workgroup::drop_idle_padding(kernel, 3),
         "drop_needless_saturation" => saturation::drop_needless_saturation(kernel),
         "eliminate_common_subexpressions" => _ = cse::eliminate_common_subexpressions(kernel),
         "flatten_calls" => {

@@ -2,6 +2,7 @@
 
 use super::rewrite::rewrite_values;
 use anywarp_ir::*;
+use rustc_hash::FxHashMap;
 
 /// Derives thread ids from the thread's index, and pads the workgroup to a multiple of `multiple`.
 /// `predicate` must then mask the padding.
@@ -27,13 +28,35 @@ pub fn drop_idle_padding(function: &mut Function, threads: u32) {
         return;
     }
     let mut padding = function.clone();
+    // What each padding lane has for the values that depend on its index alone.
+    let mut known = FxHashMap::<Value, Vec<u64>>::default();
+    let lanes = u64::from(threads)..function.threads().into();
     rewrite_values(&mut padding, |b, inst| {
-        let (index, limit) = match (inst.op, &inst.operands[..]) {
-            (Op::ULt, &[index, limit]) | (Op::ULe, &[limit, index]) => (index, b.as_constant(limit)?),
+        let numbers: Vec<u64> = match inst.op {
+            Op::LocalIndex => lanes.clone().collect(),
+            op if op.effect() == Effect::Pure
+                && inst.operands.iter().any(|operand| known.contains_key(operand)) =>
+            {
+                let t = op.type_parameter(&inst.operands, &b.function());
+                let in_lane = |lane: usize| {
+                    let number =
+                        |operand: &Value| b.as_constant(*operand).or_else(|| Some(known.get(operand)?[lane]));
+                    eval::evaluate(
+                        op,
+                        t,
+                        &inst.operands.iter().map(number).collect::<Option<Vec<_>>>()?,
+                        function.nans,
+                    )
+                };
+                (0..lanes.clone().count()).map(in_lane).collect::<Option<_>>()?
+            }
             _ => return None,
         };
-        let is_decided = b.function().producer(index)?.op == Op::LocalIndex && limit <= threads.into();
-        is_decided.then(|| b.boolean(inst.op == Op::ULe))
+        if numbers.iter().all(|&number| number == numbers[0]) {
+            return Some(b.constant(b.type_of(inst.results[0]), numbers[0]));
+        }
+        known.insert(inst.results[0], numbers);
+        None
     });
     super::clean_up(&mut padding);
     if !padding.instructions().any(|inst| inst.op.writes(Space::Global) || inst.op.writes(Space::Shared)) {
