@@ -11,6 +11,7 @@ use std::time::Instant;
 
 const INSTRUCTION_BYTES: usize = 16;
 const SIZES: [usize; 3] = [2000, 20_000, 200_000];
+const ROUNDS: usize = 5;
 const GROWN: [(&str, &str); 5] = [
     ("nested control flow", "random/sm86/seed-0031/shader.json"),
     ("loops and barriers", "corpus/sm86/sgemm/shader.json"),
@@ -55,8 +56,19 @@ fn grown(source: &Path, size: usize) -> Result<f64> {
     std::fs::write(folder.path().join("code"), &code).unwrap();
     std::fs::write(folder.path().join("job"), job.to_string()).unwrap();
     let time =
-        milliseconds(&Job::read_list(folder.path().join("job"))?[0], if size < 10_000 { 15 } else { 3 })?;
+        milliseconds(&Job::read_list(folder.path().join("job"))?[0], if size < 10_000 { 5 } else { 1 })?;
     Ok(1e3 * time / (code.len() / INSTRUCTION_BYTES) as f64)
+}
+
+/// The sizes take turns, so that other load on the machine cannot fall on one alone.
+fn at_each_size(source: &Path) -> Result<[f64; SIZES.len()]> {
+    let mut least = [f64::INFINITY; SIZES.len()];
+    for _ in 0..ROUNDS {
+        for (time, size) in least.iter_mut().zip(SIZES) {
+            *time = time.min(grown(source, size)?);
+        }
+    }
+    Ok(least)
 }
 
 fn main() -> Result<()> {
@@ -70,11 +82,12 @@ fn main() -> Result<()> {
             median(times)
         );
     }
-    println!("| Microseconds an instruction | {} |", SIZES.map(|size| size.to_string()).join(" | "));
-    println!("|---|{}", "---|".repeat(SIZES.len()));
+    println!("| Microseconds an instruction | {} | Growth |", SIZES.map(|size| size.to_string()).join(" | "));
+    println!("|---|{}", "---|".repeat(SIZES.len() + 1));
     for (name, source) in GROWN {
-        let cells = SIZES.iter().map(|&size| Ok(format!("{:.1}", grown(&fixture(source), size)?)));
-        println!("| {name} | {} |", cells.collect::<Result<Vec<_>>>()?.join(" | "));
+        let times = at_each_size(&fixture(source))?;
+        let cells = times.map(|time| format!("{time:.1}")).join(" | ");
+        println!("| {name} | {cells} | {:.2} |", times[SIZES.len() - 1] / times[0]);
     }
     Ok(())
 }

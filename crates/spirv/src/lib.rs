@@ -71,6 +71,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     let options =
         FloatOptions { exactness, zero: has_floats.then_some(zero), allows_routines: profile.is_portable() };
     let mut floats = legalize_floats(function, &profile.floats, options)?;
+    checkpoint(function, "legalize_floats")?;
     let body = finish_lowering(function, profile)?;
     let mut callees = Vec::new();
     for routine in floats.routines.values_mut() {

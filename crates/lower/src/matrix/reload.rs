@@ -197,17 +197,20 @@ fn find_place(function: &Function, word: Value, first: u32, bits: u32) -> Option
     }
 }
 
+/// As [`read_lane`] takes it.
+type SourceLane = (Vec<Option<u32>>, u32);
+
 /// Shuffles each address once in a block.
 #[derive(Default)]
 struct Lender {
-    lent: FxHashMap<(Block, Value, Vec<Option<u32>>, u32), Value>,
+    lent: FxHashMap<(Block, Value, SourceLane), Value>,
 }
 
 impl Lender {
     fn borrow(&mut self, b: &Builder, base: Value, sources: &[Option<u32>], flips: u32) -> Value {
         *self
             .lent
-            .entry((b.block(), base, sources.to_vec(), flips))
+            .entry((b.block(), base, (sources.to_vec(), flips)))
             .or_insert_with(|| read_lane(b, base, sources, flips))
     }
 }
