@@ -47,10 +47,9 @@ static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     let forms = FloatSupport::candidates().into_iter().chain(divisions);
     for form @ (op, _) in forms.filter(|&(op, t)| alu::primitive(op, t).is_some()) {
         let denormal_operands = op != op.keeping_denormals();
-        support.insert(
-            form,
-            Quirks { values: false, f32_denormals: [false; 2], denormal_operands, nan_bits: true },
-        );
+        // The special functions are plain divisions and roots, which flush only if the processor does.
+        let f32_denormals = [matches!(op, Op::Special(_)); 2];
+        support.insert(form, Quirks { values: false, f32_denormals, denormal_operands, nan_bits: true });
     }
     support
 });
