@@ -109,6 +109,10 @@ fn run(pass: &str, module: &mut Module, setting: &mut Setting) {
         "shape_wide_integers" => shape_wide_integers(kernel),
         "unroll_loops" => unroll_loops(kernel),
         "predicate" => predicate(kernel, Scope::Warp, THREADS).unwrap(),
+        "simplify_staying" => {
+            simplify_staying(kernel).unwrap();
+            anywarp_opt::clean_up(kernel);
+        }
         "share_subgroup" => map_to_subgroups(kernel, 16),
         "stack_lanes" => map_to_subgroups(kernel, 4),
         "syncs_to_fences" => syncs_to_fences(kernel),

@@ -15,6 +15,16 @@ const CHEAP_ARM: usize = 8;
 ///
 /// Needs `converge_barriers` and `expand_cross_lane` first.
 pub fn predicate(function: &mut Function, scope: Scope, live_threads: u32) -> Result<()> {
+    run(function, scope, live_threads, false)
+}
+
+/// [`predicate`] for a warp, on a back end that gives a load from a uniform address the same result in all lanes, if
+/// any is active. Such a load is then guarded too, so that a fault can name a lane that made it.
+pub fn predicate_keeping_guards(function: &mut Function, live_threads: u32) -> Result<()> {
+    run(function, Scope::Warp, live_threads, true)
+}
+
+fn run(function: &mut Function, scope: Scope, live_threads: u32, guards_uniform_loads: bool) -> Result<()> {
     let body = structure(function)?;
     let uniformity = Uniformity::new(function, &body, scope);
     let positions = Positions::new(function, &body);
@@ -24,7 +34,7 @@ pub fn predicate(function: &mut Function, scope: Scope, live_threads: u32) -> Re
     let b = Builder::new(function, entry);
     let mask = if is_padded { b.ult(b.local_index(), live_threads) } else { b.boolean(true) };
     b.jump(old_entry);
-    Predicator { b, uniformity, positions }.region(&body, mask);
+    Predicator { b, uniformity, positions, guards_uniform_loads }.region(&body, mask);
     function.resolve_aliases();
     Ok(())
 }
@@ -33,6 +43,7 @@ struct Predicator<'f> {
     b: Builder<'f>,
     uniformity: Uniformity,
     positions: Positions,
+    guards_uniform_loads: bool,
 }
 
 /// Where each block lies in the order of the regions, counted from 1, and where each value is defined. A constant is at 0.
@@ -90,6 +101,7 @@ impl Predicator<'_> {
             // Uniform results must be right in every lane, since branches depend on them.
             inst.guard = match inst.op {
                 op if op.is_access()
+                    && !self.guards_uniform_loads
                     && inst.results.first().is_some_and(|&result| self.uniformity.is_uniform(result)) =>
                 {
                     guard
