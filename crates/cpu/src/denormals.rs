@@ -47,6 +47,9 @@ impl Drop for FloatUnit {
     }
 }
 
+#[cfg(target_arch = "x86_64")]
+pub use control::word as control_word;
+
 /// Whether [`FloatUnit::set`] flushes as the IR does. An emulated x86 may not.
 pub fn can_flush() -> bool {
     const SIGN: u32 = (-0.0f32).to_bits();

@@ -2,9 +2,10 @@
 //!
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 //!
-//! A kernel is predicated, so that a *batch* of up to 256 lanes shares one program counter, and then
-//! lowered to steps. A step is a loop over the batch that the compiler vectorises. A workgroup's
-//! batches take turns at barriers, and workgroups are spread over the cores. See `docs/cpu.md`.
+//! A kernel starts in an interpreter. It is predicated, so that a *batch* of up to 256 lanes shares one program
+//! counter, and then lowered to steps. A step is a loop over the batch that the compiler vectorises. A workgroup's
+//! batches take turns at barriers, and workgroups are spread over the cores. A kernel that has enough work is then
+//! compiled to `native` code. See `docs/cpu.md`.
 
 mod access;
 mod addressing;
@@ -17,9 +18,12 @@ mod halves;
 mod heap;
 mod lanes;
 mod lower;
+#[cfg_attr(not(target_arch = "x86_64"), path = "native_absent.rs")]
+mod native;
 mod program;
 mod reservation;
 mod schedule;
+mod tier;
 mod vectors;
 mod warp;
 mod watch;
@@ -28,6 +32,7 @@ pub use heap::{Buffer, Heap};
 pub use program::Program;
 #[cfg(target_os = "linux")]
 pub use reservation::{Pages, Reservation};
+pub use tier::Tier;
 pub use vectors::InstructionSet;
 
 use anywarp_ir::analysis::polls;
@@ -36,6 +41,7 @@ use anywarp_lower::*;
 use anywarp_opt::*;
 use file::{MAX_ROWS, ROW, Rows};
 use std::sync::LazyLock;
+use tier::{Promotion, Source};
 
 const MIN_BATCH: u32 = 2 * ROW as u32;
 const MAX_BATCH: u32 = (MAX_ROWS * ROW) as u32;
@@ -54,12 +60,34 @@ static FLOATS: LazyLock<FloatSupport> = LazyLock::new(|| {
     support
 });
 
-/// `function` has been through [`specialize`].
-pub fn compile(function: Function) -> Result<Program> {
-    compile_for(function, InstructionSet::chosen()?)
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub set: InstructionSet,
+    pub tier: Tier,
+    /// The most that [`Dispatch::absent_shared_bytes`] may be.
+    pub optional_shared_bytes: u32,
 }
 
-pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Program> {
+impl Options {
+    /// Those that the environment's variables choose.
+    pub fn chosen() -> Result<Options> {
+        Ok(Options { set: InstructionSet::chosen()?, tier: Tier::chosen()?, optional_shared_bytes: 0 })
+    }
+}
+
+/// The passes that both tiers run, for `width` lanes that share a program counter.
+fn legalize(function: &mut Function, width: u32) -> Result<()> {
+    run_passes!(function; flatten_workgroup(width), clean_up());
+    legalize_floats(function, &FLOATS, Exactness::Exact.into())?;
+    run_passes!(function; clean_up());
+    Ok(())
+}
+
+/// `function` has been through [`specialize`].
+pub fn compile(
+    mut function: Function,
+    Options { set, tier, optional_shared_bytes }: Options,
+) -> Result<Program> {
     let function = &mut function;
     let (threads, workgroup) = (function.threads(), function.workgroup.unwrap_or([1; 3]));
     // A warp that waits for another must be able to let it run, so each is a batch of its own.
@@ -71,15 +99,17 @@ pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Progra
         threads.div_ceil(threads.div_ceil(MAX_BATCH)).next_multiple_of(narrowest)
     };
     let shared_bytes = function.shared_bytes;
-    run_passes!(function;
-        converge_barriers()?,
-        expand_cross_lane(true),
-        expand_dots(),
-        flatten_workgroup(width),
-        clean_up(),
-    );
-    legalize_floats(function, &FLOATS, Exactness::Exact.into())?;
-    run_passes!(function; clean_up(), predicate(Scope::Workgroup, threads)?, clean_up());
+    run_passes!(function; converge_barriers()?, expand_cross_lane(true));
+    let sure_shared_bytes = shared_bytes.saturating_sub(optional_shared_bytes);
+    let source = || Source { function: function.clone(), set, takes_turns, sure_shared_bytes };
+    let promotion = match tier {
+        Tier::Native => Promotion::at_once(source())?,
+        Tier::Adaptive if set.has_native_code() => Promotion::when_it_pays(source()),
+        Tier::Adaptive | Tier::Interpreter => Promotion::never(),
+    };
+    run_passes!(function; expand_dots());
+    legalize(function, width)?;
+    run_passes!(function; predicate(Scope::Workgroup, threads)?, clean_up());
     let body = structure(function)?;
     let (steps, start, storage) = lower::lower(function, &body, Rows::of_width(width), set)?;
     Ok(Program {
@@ -96,6 +126,8 @@ pub fn compile_for(mut function: Function, set: InstructionSet) -> Result<Progra
         forgives_shared_loads: function.convention.forgives_shared_loads,
         local_bytes: function.local_bytes,
         nans: function.nans,
+        optional_shared_bytes,
+        promotion,
     })
 }
 

@@ -2,8 +2,10 @@
 
 use crate::addressing::Addressing;
 use crate::file::{File, Register, Rows, Storage};
+use crate::tier::Promotion;
 use anywarp_check::GroupWatch;
 use anywarp_ir::{Allocation, Denormals, Dispatch, Error, Nans, Op};
+use smallvec::SmallVec;
 
 pub struct Program {
     /// First come the steps that a batch runs only for its first workgroup.
@@ -27,6 +29,9 @@ pub struct Program {
     pub(crate) forgives_shared_loads: bool,
     pub(crate) local_bytes: u32,
     pub(crate) nans: Nans,
+    /// The most shared memory that a launch may lack.
+    pub(crate) optional_shared_bytes: u32,
+    pub(crate) promotion: Promotion,
 }
 
 /// The error is boxed so that success comes back in a register.
@@ -58,6 +63,16 @@ pub enum State {
     Exited,
 }
 
+/// Lets those at a barrier go on once none is running. Says whether all have exited.
+pub fn release_barrier<'a>(states: impl Iterator<Item = &'a mut State>) -> bool {
+    let living: SmallVec<[&mut State; 32]> = states.filter(|state| **state != State::Exited).collect();
+    let is_done = living.is_empty();
+    if living.iter().all(|state| **state == State::AtBarrier) {
+        living.into_iter().for_each(|state| *state = State::Running);
+    }
+    is_done
+}
+
 /// An access has the most inputs: a guard, five parts of an address, its survey and four words.
 pub const MAX_INPUTS: usize = 11;
 pub const MAX_OUTPUTS: usize = 4;
@@ -86,13 +101,13 @@ pub struct Surroundings<'a> {
     /// In order of address. The memory stays allocated for `'a`.
     pub allocations: &'a [Allocation],
     pub group: [u32; 3],
-    pub shared: Vec<u128>,
     pub watch: Option<GroupWatch<'a>>,
 }
 
 /// What a step can reach besides its batch's registers.
 pub struct Context<'a, 'b> {
     pub surroundings: &'b mut Surroundings<'a>,
+    pub shared: &'b mut [u128],
     /// Each lane's local memory in turn.
     pub local: &'b mut [u128],
     /// The index in the workgroup of the batch's first lane.
@@ -106,11 +121,11 @@ impl Surroundings<'_> {
     }
 
     /// Leaves out the part that this launch lacks, which nothing can reach.
-    pub fn clear_shared(&mut self) {
+    pub fn clear_shared(&self, shared: &mut [u128]) {
         let present_end = (self.shared_bytes() as usize).div_ceil(size_of::<u128>());
         let added_start = self.program.shared_bytes as usize / size_of::<u128>();
-        clear(&mut self.shared[..present_end]);
-        clear(&mut self.shared[added_start..]);
+        clear(&mut shared[..present_end]);
+        clear(&mut shared[added_start..]);
     }
 }
 

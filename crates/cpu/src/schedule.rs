@@ -1,9 +1,10 @@
-//! Runs a launch: workgroups over threads, and within each its batches in turn.
+//! Runs a launch: workgroups over threads, each in the interpreter or as native code.
 
-use crate::batch::{Batch, TRIPS_PER_TURN};
+use crate::batch::Batches;
 use crate::denormals::FloatUnit;
 use crate::heap::Heap;
-use crate::program::{Program, State, Surroundings};
+use crate::native::{Group, Native};
+use crate::program::{Program, Surroundings};
 use anywarp_check::{Finding, GroupWatch, Sites, Watch};
 use anywarp_ir::*;
 use std::sync::Mutex;
@@ -12,9 +13,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The most workgroups that one thread keeps going at once while they may be waiting for each other.
 const MAX_RESIDENT: usize = 128;
 
+enum Lanes<'a> {
+    Interpreted(Batches<'a>),
+    Native(Group<'a>),
+}
+
 struct Workgroup<'a> {
     number: u64,
-    batches: Vec<Batch<'a>>,
+    lanes: Lanes<'a>,
     surroundings: Surroundings<'a>,
 }
 
@@ -24,6 +30,8 @@ struct Launch<'a> {
     dispatch: &'a Dispatch<'a>,
     allocations: &'a [Allocation],
     watch: Option<&'a Watch<'a>>,
+    /// The code of the workgroups that start from now on, unless they are interpreted.
+    native: Option<&'a Native>,
     groups: u64,
     /// Workgroups are handed out in order, this many at a time.
     share: u64,
@@ -79,31 +87,42 @@ impl Program {
         }
     }
 
+    /// Whether its next launch runs as native code.
+    pub fn is_native(&self) -> bool {
+        self.promotion.native().is_some()
+    }
+
     fn launch(&self, allocations: &[Allocation], dispatch: &Dispatch, watch: Option<&Watch>) -> Result<()> {
         let groups = u64::try_from(dispatch.groups())
             .ok()
             .filter(|&groups| groups < 1 << 63)
             .ok_or_else(|| Error::limit("the grid is too large"))?;
+        if dispatch.absent_shared_bytes > self.optional_shared_bytes {
+            return Err(Error::bug("a launch lacks shared memory that its kernel was promised"));
+        }
         let helpers = Helpers::take(groups, self.takes_turns);
         let threads = 1 + helpers.count;
         let share = if self.takes_turns { 1 } else { (groups / (16 * threads)).clamp(1, 64) };
-        let launch = Launch {
+        let mut launch = Launch {
             program: self,
             dispatch,
             allocations,
             watch,
+            native: None,
             groups,
             share,
             next: AtomicU64::new(0),
             first_failed: AtomicU64::new(u64::MAX),
             failure: Mutex::new(None),
         };
+        let begun = if self.promotion.is_settled() || groups == 0 { None } else { launch.sample()? };
+        launch.native = self.promotion.native();
         if threads == 1 {
-            launch.work();
+            launch.work(begun);
         } else {
             rayon::in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| launch.work()));
-                launch.work();
+                (1..threads).for_each(|_| scope.spawn(|_| launch.work(None)));
+                launch.work(begun);
             });
         }
         launch
@@ -120,7 +139,22 @@ impl Program {
 }
 
 impl<'a> Launch<'a> {
-    fn work(&self) {
+    /// Interprets workgroup 0, to learn whether compiling pays. Gives it back if it had not ended by the time that
+    /// was clear.
+    fn sample(&self) -> Result<Option<Workgroup<'a>>> {
+        let promotion = &self.program.promotion;
+        let mut group = self.new_workgroup(self.next.fetch_add(1, Relaxed));
+        let (mut floats, mut work, mut is_done) = (FloatUnit::take(), 0, false);
+        while !is_done && work < promotion.cost {
+            is_done = group.take_turn(&mut floats)?;
+            work = group.interpreted_work().saturating_mul(self.groups);
+        }
+        drop(floats);
+        promotion.expect_work(work);
+        Ok((!is_done).then_some(group))
+    }
+
+    fn work(&self, begun: Option<Workgroup<'a>>) {
         let mut claimed = 0..0;
         let mut claim = || {
             if claimed.is_empty() {
@@ -129,7 +163,7 @@ impl<'a> Launch<'a> {
             }
             claimed.next().filter(|&number| number < self.first_failed.load(Relaxed))
         };
-        let mut resident: Vec<Workgroup> = Vec::new();
+        let mut resident = Vec::from_iter(begun);
         let (mut stalled_rounds, mut floats) = (0, FloatUnit::take());
         loop {
             // On a GPU many workgroups run at once, and kernels that wait for a later one rely on it.
@@ -148,7 +182,7 @@ impl<'a> Launch<'a> {
             resident.retain_mut(|group| match group.take_turn(&mut floats) {
                 Ok(true) => {
                     stalled_rounds = 0;
-                    claim().map(|number| group.restart(number)).is_some()
+                    claim().map(|number| self.restart(group, number)).is_some()
                 }
                 Ok(false) => {
                     is_over |= self.first_failed.load(Relaxed) != u64::MAX;
@@ -175,50 +209,46 @@ impl<'a> Launch<'a> {
     }
 
     fn new_workgroup(&self, number: u64) -> Workgroup<'a> {
-        let program = self.program;
-        let group = position(number, self.dispatch.grid);
-        let shared = vec![0; (program.all_shared_bytes as usize).div_ceil(size_of::<u128>())];
-        Workgroup {
-            number,
-            batches: (0..program.batches).map(|index| Batch::new(program, index)).collect(),
-            surroundings: Surroundings {
-                program,
-                dispatch: self.dispatch,
-                allocations: self.allocations,
-                group,
-                shared,
-                watch: self.watch.map(|watch| GroupWatch::new(watch, number)),
-            },
+        let surroundings = Surroundings {
+            program: self.program,
+            dispatch: self.dispatch,
+            allocations: self.allocations,
+            group: position(number, self.dispatch.grid),
+            watch: self.watch.map(|watch| GroupWatch::new(watch, number)),
+        };
+        let lanes = match self.native {
+            Some(native) => Lanes::Native(Group::new(native, &surroundings)),
+            None => Lanes::Interpreted(Batches::new(self.program)),
+        };
+        Workgroup { number, lanes, surroundings }
+    }
+
+    /// Memory starts as zeros, so that a kernel which reads it unwritten does so alike on each run.
+    fn restart(&self, group: &mut Workgroup<'a>, number: u64) {
+        let surroundings = &mut group.surroundings;
+        group.number = number;
+        surroundings.group = position(number, self.dispatch.grid);
+        surroundings.watch.iter_mut().for_each(|watch| watch.restart(number));
+        match &mut group.lanes {
+            Lanes::Native(gangs) => gangs.restart(surroundings),
+            Lanes::Interpreted(_) if self.native.is_some() => *group = self.new_workgroup(number),
+            Lanes::Interpreted(batches) => batches.restart(surroundings),
         }
     }
 }
 
 impl Workgroup<'_> {
-    /// Memory starts as zeros, so that a kernel which reads it unwritten does so alike on each run.
-    fn restart(&mut self, number: u64) {
-        self.number = number;
-        self.surroundings.group = position(number, self.surroundings.dispatch.grid);
-        self.surroundings.clear_shared();
-        self.surroundings.watch.iter_mut().for_each(|watch| watch.restart(number));
-        self.batches.iter_mut().for_each(Batch::restart);
-    }
-
     /// Runs for a while, and says whether the workgroup is done.
     fn take_turn(&mut self, floats: &mut FloatUnit) -> Result<bool> {
         self.surroundings.dispatch.check_deadline()?;
-        let mut trips = 0;
-        while trips < TRIPS_PER_TURN {
-            for batch in self.batches.iter_mut().filter(|batch| batch.state == State::Running) {
-                batch.advance(&mut self.surroundings, floats, &mut trips).map_err(|error| *error)?;
-            }
-            if self.batches.iter().all(|batch| batch.state == State::Exited) {
-                return Ok(true);
-            }
-            if self.batches.iter().all(|batch| batch.state != State::Running) {
-                let waiting = self.batches.iter_mut().filter(|batch| batch.state == State::AtBarrier);
-                waiting.for_each(|batch| batch.state = State::Running);
-            }
-        }
-        Ok(false)
+        let outcome = match &mut self.lanes {
+            Lanes::Interpreted(batches) => batches.take_turn(&mut self.surroundings, floats),
+            Lanes::Native(gangs) => gangs.take_turn(&mut self.surroundings, floats),
+        };
+        outcome.map_err(|error| *error)
+    }
+
+    fn interpreted_work(&self) -> u64 {
+        if let Lanes::Interpreted(batches) = &self.lanes { batches.work() } else { 0 }
     }
 }

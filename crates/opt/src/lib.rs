@@ -46,6 +46,7 @@ pub use checkpoint::{checkpoint, is_dumping};
 pub use clean_up::clean_up;
 pub use compact::compact;
 pub use dead_code::remove_dead_code;
+pub use exchange::order_exchanges;
 pub use hidden_arguments::wanted_addresses;
 pub use locals::{promote_locals, within_word};
 pub use ordering::relax_accesses;

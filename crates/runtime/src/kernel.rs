@@ -7,6 +7,7 @@ use crate::guard::GuardedKernel;
 use crate::progress::translating;
 use crate::translation::translate;
 use crate::{Device, Launch, Prepared, Program};
+use anywarp_cpu::{Options, Tier};
 use anywarp_devicelib::sampler::modes_of;
 use anywarp_ir::analysis::MOST_ALIGNMENT;
 use anywarp_ir::lock;
@@ -207,12 +208,15 @@ impl Kernel {
             (Backend::Cpu(heap), _) => {
                 let mut function = self.program.specialized(&shape)?;
                 let wanted = wanted_addresses(&function);
+                let options = Options { optional_shared_bytes: extra_shared_bytes, ..Options::chosen()? };
                 let compiled = if heap.ledger().is_some() {
                     function.convention.forgives_shared_loads = false;
                     let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
-                    Compiled::Checked(heap.clone(), anywarp_cpu::compile(function)?, sites)
+                    // The checker takes nearly all of the time, so native code would gain nothing.
+                    let options = Options { tier: Tier::Interpreter, ..options };
+                    Compiled::Checked(heap.clone(), anywarp_cpu::compile(function, options)?, sites)
                 } else {
-                    Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function)?)
+                    Compiled::Cpu(heap.clone(), anywarp_cpu::compile(function, options)?)
                 };
                 (compiled, wanted)
             }

@@ -2,6 +2,7 @@
 
 pub mod asm;
 pub mod coverage;
+pub mod engine;
 pub mod passes;
 pub mod rdna;
 pub mod readers;

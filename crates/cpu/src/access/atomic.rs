@@ -39,19 +39,26 @@ struct Updater<'a, const BYTES: usize> {
     nans: Nans,
 }
 
-impl<const BYTES: usize> Updater<'_, BYTES> {
-    const WORDS: usize = BYTES / 4;
+/// One lane's atomic.
+pub struct Update<const BYTES: usize, W> {
+    pub op: Op,
+    pub nans: Nans,
+    /// Gives each word of the operands.
+    pub word: W,
+}
+
+impl<const BYTES: usize, W: Fn(usize) -> u32> Update<BYTES, W> {
     const TYPE: Type = if BYTES == 8 { Type::I64 } else { Type::I32 };
 
     /// What the operation leaves in memory, if it writes.
     #[inline(always)]
-    fn updated(&self, lane: usize, old: u64) -> Option<u64> {
-        let word = |index: usize| self.file.word(self.step.inputs[DATA + index], lane);
+    fn updated(&self, old: u64) -> Option<u64> {
+        let word = &self.word;
         let operand = |index: usize| match BYTES {
             8 => u64::from_words(word(2 * index), word(2 * index + 1)),
             _ => word(index).into(),
         };
-        match self.step.op {
+        match self.op {
             Op::Atomic(atomic) => Some(combine(atomic.reduction, Self::TYPE, old, operand(0))),
             Op::CompareExchange(_) => (old == operand(0)).then(|| operand(1)),
             Op::AtomicFAdd(sum) => self.sum(sum, old, operand(0)),
@@ -74,19 +81,21 @@ impl<const BYTES: usize> Updater<'_, BYTES> {
         };
         bits.filter(|&bits| !t.is_nan(bits)).or_else(|| eval::evaluate(op, t, &[old, term], self.nans))
     }
-}
 
-impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
-    #[inline(never)]
-    unsafe fn lane(&self, lane: usize, place: *mut u8) {
-        let updated = |old| self.updated(lane, old);
+    /// Gives what was there.
+    ///
+    /// # Safety
+    /// The place has been checked.
+    #[inline(always)]
+    pub unsafe fn make(&self, place: *mut u8) -> u64 {
+        let updated = |old| self.updated(old);
         // SAFETY: atomics are aligned, and only this thread has memory that is not global.
-        let old = unsafe {
+        unsafe {
             if BYTES == 8 {
                 AtomicU64::from_ptr(place.cast())
                     .fetch_update(Relaxed, Relaxed, updated)
                     .unwrap_or_else(|old| old)
-            } else if self.step.addressing.space == Space::Global {
+            } else if self.op.space() == Some(Space::Global) {
                 let updated = |old: u32| updated(old.into()).map(|new| new as u32);
                 let word = AtomicU32::from_ptr(place.cast());
                 word.fetch_update(Relaxed, Relaxed, updated).unwrap_or_else(|old| old).into()
@@ -95,8 +104,17 @@ impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
                 place.cast::<u32>().write(updated(old).unwrap_or(old) as u32);
                 old
             }
-        };
-        for word in 0..Self::WORDS {
+        }
+    }
+}
+
+impl<const BYTES: usize> Visitor<BYTES> for Updater<'_, BYTES> {
+    #[inline(never)]
+    unsafe fn lane(&self, lane: usize, place: *mut u8) {
+        let word = |index: usize| self.file.word(self.step.inputs[DATA + index], lane);
+        // SAFETY: the place is the same.
+        let old = unsafe { Update::<BYTES, _> { op: self.step.op, nans: self.nans, word }.make(place) };
+        for word in 0..BYTES / 4 {
             self.file.set_word(self.step.outputs[word], lane, (old >> (32 * word)) as u32);
         }
     }

@@ -32,7 +32,7 @@ impl Extent {
         let extent = match step.addressing.space {
             // Only instructions that a pass added, which have no origin, may reach what it added.
             Space::Shared => from_zero(
-                &mut surroundings.shared,
+                context.shared,
                 if step.origin.is_some() { shared_bytes } else { program.all_shared_bytes },
                 0,
             ),
@@ -86,7 +86,19 @@ pub fn with_place(
     bytes: usize,
     access: impl FnOnce(*mut u8),
 ) -> Outcome {
-    let (_, address) = address(file, step, lane);
+    at_address(step, context, lane, address(file, step, lane).1, bytes, access)
+}
+
+/// [`with_place`], for a lane whose address is known.
+#[inline(always)]
+pub fn at_address(
+    step: &Step,
+    context: &mut Context,
+    lane: usize,
+    address: u64,
+    bytes: usize,
+    access: impl FnOnce(*mut u8),
+) -> Outcome {
     let mut spare = std::mem::MaybeUninit::uninit();
     access(match Extent::find(step, context, address, bytes).filter(|_| is_aligned(step, address)) {
         Some((extent, offset)) => extent.host.wrapping_add(offset as usize + lane * extent.lane_stride),

@@ -16,6 +16,11 @@ mod survey;
 mod window;
 
 pub use survey::{SURVEY, WIDE_SURVEY};
+#[cfg(target_arch = "x86_64")]
+pub use {
+    atomic::Update,
+    check::{Extent, at_address},
+};
 
 use crate::file::{Bits, ROW, Row};
 use crate::vectors::Primitive;
@@ -129,7 +134,7 @@ pub fn primitive(op: Op, t: Type, is_uniform: bool) -> Primitive {
 /// Whether each lane must make a single access, since another workgroup may be using these 8 bytes as a flag
 /// and a value together.
 #[inline(always)]
-fn is_indivisible<const BYTES: usize>(op: Op) -> bool {
+pub fn is_indivisible<const BYTES: usize>(op: Op) -> bool {
     let (Op::Load(access) | Op::Store(access)) = op else { return false };
     BYTES == 8 && access.space == Space::Global && access.order == Order::Coherent && !access.unaligned
 }

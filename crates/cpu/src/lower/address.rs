@@ -33,7 +33,7 @@ pub struct Addresses {
 }
 
 /// The values that addresses are sums and multiples of.
-fn terms(function: &Function, blocks: &[Block]) -> SecondaryMap<Value, bool> {
+pub fn terms(function: &Function, blocks: &[Block]) -> SecondaryMap<Value, bool> {
     use Op::*;
     let mut is_term = SecondaryMap::new();
     for inst in blocks.iter().rev().flat_map(|&block| function.block_instructions(block).rev()) {

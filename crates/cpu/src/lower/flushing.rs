@@ -1,16 +1,16 @@
 //! Decides how the processor treats denormals in each task. Where it flushes, the flushes by hand go.
 
-use super::tasks::{Task, Tasks};
+use super::tasks::Tasks;
 use anywarp_ir::*;
 
 /// Whether the processor's own flushing is all that sets the operation apart from one that keeps denormals.
-fn can_be_left_to_processor(op: Op, t: Type) -> bool {
+pub fn can_be_left_to_processor(op: Op, t: Type) -> bool {
     let is_exact = matches!(op, Op::FAdd(_) | Op::FMul(_) | Op::Fma(_) | Op::Compare(_) | Op::Special(_));
     is_exact && t == Type::F32 && op.denormals() == Some(Denormals::Flush)
 }
 
-/// Whether a task gives the same either way. One that flushes has had its operands flushed.
-fn is_indifferent(&Task { op, t, .. }: &Task) -> bool {
+/// Whether an operation gives the same either way. One that flushes has had its operands flushed.
+pub fn is_indifferent(op: Op, t: Type) -> bool {
     match op {
         Op::FMin(denormals)
         | Op::FMax(denormals)
@@ -18,6 +18,9 @@ fn is_indifferent(&Task { op, t, .. }: &Task) -> bool {
         | Op::Round(FloatMode { denormals, .. }) => denormals == Denormals::Flush,
         Op::Compare(comparison) => matches!(comparison.relation, Relation::Ordered | Relation::Unordered),
         Op::Select | Op::FNeg | Op::FAbs | Op::Flush | Op::ToInt(_) => true,
+        Op::Bitcast(_) => true,
+        // The processor's conversions of halves ignore its flags, and a denormal `f32` is 0 as a half.
+        Op::Convert(Conversion { to, .. }) => t != Type::F64 && to != Type::F64,
         Op::AtomicFAdd(sum) => sum.denormals == Denormals::Flush,
         _ => !t.is_float(),
     }
@@ -39,7 +42,7 @@ pub fn choose_modes(function: &Function, tasks: &mut Tasks, processor_flushes: b
                 && function.producer(task.inputs[0]).is_some_and(|inst| is_left_to_processor(inst.op, task.t))
             {
                 task.rename(task.inputs[0]);
-            } else if !is_indifferent(task) {
+            } else if !is_indifferent(task.op, task.t) {
                 task.denormals = Some(Denormals::Keep);
             }
         }

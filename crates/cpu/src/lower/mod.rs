@@ -9,6 +9,12 @@ mod listing;
 mod sink;
 mod tasks;
 
+#[cfg(target_arch = "x86_64")]
+pub use {
+    address::terms,
+    flushing::{can_be_left_to_processor, is_indifferent, unflushed},
+};
+
 use crate::file::{Class, Rows, Storage};
 use crate::program::{Action, State, Step};
 use crate::vectors::{InstructionSet, Primitive};

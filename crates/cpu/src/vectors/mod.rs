@@ -224,6 +224,21 @@ impl InstructionSet {
         self.0 != Level::Baseline && crate::denormals::can_flush()
     }
 
+    /// What native code is made of, if it can be had.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn isa(self) -> Option<crate::native::Isa> {
+        match self.0 {
+            Level::Baseline => None,
+            Level::Avx2 => Some(crate::native::Isa::Avx2),
+            Level::Avx512 => Some(crate::native::Isa::Avx512),
+        }
+    }
+
+    /// Whether kernels can be compiled to native code for it.
+    pub fn has_native_code(self) -> bool {
+        self.0 != Level::Baseline
+    }
+
     pub fn name(self) -> &'static str {
         match self.0 {
             Level::Baseline => "baseline",

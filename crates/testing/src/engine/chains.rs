@@ -1,6 +1,6 @@
 //! Short expressions of the operations that fuse, on uniform and varying operands, flushing and not.
 
-use crate::{Case, argument, global_word, new_function, word_address};
+use super::{Case, argument, global_word, new_function, word_address};
 use anywarp_ir::*;
 use fastrand::Rng;
 
@@ -16,7 +16,7 @@ struct Generator<'f> {
     denormals: Denormals,
 }
 
-fn operand(rng: &mut Rng) -> u32 {
+pub(super) fn operand(rng: &mut Rng) -> u32 {
     let (sign, fraction) = (rng.u32(..2) << 31, rng.u32(..1 << 23));
     match rng.u8(..8) {
         0 => rng.u32(..40),

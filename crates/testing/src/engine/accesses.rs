@@ -1,6 +1,6 @@
 //! One access, with each form of address, pattern of indices and mask, at and past the ends of its memory.
 
-use crate::{Case, argument, global_word, new_function, word_address};
+use super::{Case, argument, global_word, new_function, word_address};
 use anywarp_ir::*;
 use fastrand::Rng;
 
