@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <random>
 #include <string>
+#include <thread>
 #include <vector>
 
 constexpr int ROWS = 4096, LENGTH = 14336;
@@ -89,6 +90,10 @@ int main(int count, char **arguments) {
     return 2;
   }
   ggml_backend_t backend = ggml_backend_dev_init(ggml_backend_dev_get(0), nullptr);
+  // The CPU back end would take four threads, however many cores there are.
+  ggml_backend_reg_t registry = ggml_backend_dev_backend_reg(ggml_backend_dev_get(0));
+  if (void *set_threads = ggml_backend_reg_get_proc_address(registry, "ggml_backend_set_n_threads"))
+    ((ggml_backend_set_n_threads_t)set_threads)(backend, std::thread::hardware_concurrency());
   for (int index = 2; index < count; index++) {
     std::string word = arguments[index], name = word.substr(0, word.find(','));
     int type = 0;
