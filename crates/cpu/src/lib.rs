@@ -99,15 +99,17 @@ pub fn compile(
         threads.div_ceil(threads.div_ceil(MAX_BATCH)).next_multiple_of(narrowest)
     };
     let shared_bytes = function.shared_bytes;
-    run_passes!(function; converge_barriers()?, expand_cross_lane(true));
+    let may_compile = tier == Tier::Native || tier == Tier::Adaptive && set.has_native_code();
+    let original = may_compile.then(|| function.clone());
+    run_passes!(function; converge_barriers()?, expand_cross_lane(true), expand_dots());
     let sure_shared_bytes = shared_bytes.saturating_sub(optional_shared_bytes);
-    let source = || Source { function: function.clone(), set, takes_turns, sure_shared_bytes };
-    let promotion = match tier {
-        Tier::Native => Promotion::at_once(source())?,
-        Tier::Adaptive if set.has_native_code() => Promotion::when_it_pays(source()),
-        Tier::Adaptive | Tier::Interpreter => Promotion::never(),
+    let all_shared_bytes = function.shared_bytes;
+    let source = |function| Source { function, set, takes_turns, sure_shared_bytes, all_shared_bytes };
+    let promotion = match original.map(source) {
+        Some(source) if tier == Tier::Native => Promotion::at_once(source)?,
+        Some(source) => Promotion::when_it_pays(source, function.instructions().count()),
+        None => Promotion::never(),
     };
-    run_passes!(function; expand_dots());
     legalize(function, width)?;
     run_passes!(function; predicate(Scope::Workgroup, threads)?, clean_up());
     let body = structure(function)?;
@@ -122,7 +124,7 @@ pub fn compile(
         workgroup,
         warp_width: function.warp_width,
         shared_bytes,
-        all_shared_bytes: function.shared_bytes,
+        all_shared_bytes,
         forgives_shared_loads: function.convention.forgives_shared_loads,
         local_bytes: function.local_bytes,
         nans: function.nans,

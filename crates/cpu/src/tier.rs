@@ -53,6 +53,8 @@ pub struct Source {
     pub takes_turns: bool,
     /// The guest's shared memory that every launch has.
     pub sure_shared_bytes: u32,
+    /// All of it, and what the interpreter's passes have added.
+    pub all_shared_bytes: u32,
 }
 
 /// A kernel's way to native code.
@@ -74,8 +76,8 @@ impl Promotion {
         Ok(Promotion { native: OnceLock::from(Some(Native::compile(source)?)), ..Promotion::never() })
     }
 
-    pub fn when_it_pays(source: Source) -> Self {
-        let cost = FIXED_COST + INSTRUCTION_COST * source.function.instructions().count() as u64;
+    pub fn when_it_pays(source: Source, instructions: usize) -> Self {
+        let cost = FIXED_COST + INSTRUCTION_COST * instructions as u64;
         Promotion { source: Mutex::new(Some(source)), native: OnceLock::new(), cost, ..Promotion::never() }
     }
 

@@ -23,13 +23,14 @@ fn is_barrier(op: Op) -> bool {
     matches!(op, Op::Barrier(_))
 }
 
-fn has_stray_barriers(function: &Function) -> Result<bool> {
+/// Whether the threads within `scope` may get to some barrier without each other.
+pub fn has_stray_barriers(function: &Function, scope: Scope) -> Result<bool> {
     if !function.instructions().any(|inst| is_barrier(inst.op)) {
         return Ok(false);
     }
     let mut structured = function.clone();
     let body = structure(&mut structured)?;
-    let uniformity = Uniformity::new(&structured, &body, Scope::Workgroup);
+    let uniformity = Uniformity::new(&structured, &body, scope);
     let has_barrier = |block| structured.block_instructions(block).any(|inst| is_barrier(inst.op));
     Ok(body.blocks().into_iter().any(|block| !uniformity.is_convergent(block) && has_barrier(block)))
 }
@@ -141,7 +142,7 @@ impl Slots {
 
 /// Says whether the kernel had to be changed.
 pub fn converge_barriers(function: &mut Function) -> Result<bool> {
-    if !has_stray_barriers(function)? {
+    if !has_stray_barriers(function, Scope::Workgroup)? {
         return Ok(false);
     }
     let mut barriers: Barriers = live_across(function, is_barrier).into_iter().collect();

@@ -27,7 +27,7 @@ mod unroll;
 mod warp;
 mod wide_integers;
 
-pub use barriers::converge_barriers;
+pub use barriers::{converge_barriers, has_stray_barriers};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
 pub use byte_swaps::hide_byte_swaps;
 pub use dots::expand_dots;

@@ -29,7 +29,7 @@ pub use isa::Isa;
 use crate::program::Step;
 use crate::tier::Source;
 use anywarp_ir::*;
-use anywarp_lower::{predicate_keeping_guards, simplify_staying};
+use anywarp_lower::*;
 use anywarp_opt::{clean_up, compact, run_passes, structure};
 use group::Pause;
 use layout::Layout;
@@ -61,16 +61,29 @@ fn make_executable(bytes: &[u8]) -> std::io::Result<Mmap> {
     memory.make_exec()
 }
 
+/// The passes before predication.
+fn prepared(mut function: Function, plan: &Plan) -> Result<Function> {
+    crate::legalize(&mut function, plan.width())?;
+    run_passes!(&mut function; simplify_staying()?, clean_up());
+    Ok(function)
+}
+
 impl Native {
-    pub fn compile(Source { mut function, set, takes_turns, sure_shared_bytes }: Source) -> Result<Native> {
-        let (threads, function) = (function.threads(), &mut function);
-        let mut plan = Plan::new(function, set, takes_turns, sure_shared_bytes)?;
-        crate::legalize(function, plan.width())?;
+    pub fn compile(mut source: Source) -> Result<Native> {
+        run_passes!(&mut source.function; expand_cross_lane(true));
+        let (threads, mut plan) = (source.function.threads(), Plan::new(&mut source)?);
+        let function = &mut prepared(source.function.clone(), &plan)?;
+        // Gangs can wait at different barriers, but the lanes of one cannot.
+        if has_stray_barriers(function, Scope::Warp)? {
+            run_passes!(&mut source.function; converge_barriers()?);
+            *function = prepared(source.function, &plan)?;
+        }
+        plan.all_shared_bytes = plan.all_shared_bytes.max(function.shared_bytes);
         if function.instructions().count() * plan.parts > MAX_SIZE {
             return Err(Error::limit("the kernel is too large for native code"));
         }
         plan.choose_denormals(function)?;
-        run_passes!(function; simplify_staying()?, clean_up(), predicate_keeping_guards(threads)?, clean_up(), compact());
+        run_passes!(function; predicate_keeping_guards(threads)?, clean_up(), compact());
         let body = structure(function)?;
         let machine = select::select(function, &body, &plan)?;
         let allocated = allocate::allocate(&machine);

@@ -2,6 +2,7 @@
 
 use super::isa::{Class, Isa};
 use crate::lower::{can_be_left_to_processor, is_indifferent};
+use crate::tier::Source;
 use crate::vectors::InstructionSet;
 use anywarp_ir::analysis::{Cfg, Loops};
 use anywarp_ir::*;
@@ -81,12 +82,8 @@ fn roomy_parts(function: &Function, isa: Isa) -> Result<u32> {
 
 impl Plan {
     /// Makes a gang the function's warp. [`Plan::choose_denormals`] follows once its floats are legal.
-    pub fn new(
-        function: &mut Function,
-        set: InstructionSet,
-        takes_turns: bool,
-        sure_shared_bytes: u32,
-    ) -> Result<Plan> {
+    pub fn new(source: &mut Source) -> Result<Plan> {
+        let Source { ref mut function, set, takes_turns, sure_shared_bytes, all_shared_bytes } = *source;
         let mut isa = set.isa().ok_or_else(|| Error::unsupported("native code needs AVX2"))?;
         let (threads, needs_warp) = (function.threads(), function.needs_warp());
         let is_in_lockstep = needs_warp || takes_turns || may_rely_on_order(function);
@@ -119,7 +116,7 @@ impl Plan {
             denormals: Denormals::Keep,
             nans: function.nans,
             sure_shared_bytes,
-            all_shared_bytes: function.shared_bytes,
+            all_shared_bytes,
             local_bytes_of_part: if has_local { local_bytes.max(Size::B16.bytes()) * lanes } else { 0 },
         })
     }
