@@ -3,6 +3,7 @@
 use super::holdings::{CLASSES, Holdings};
 use super::moves::{Move, in_sequence};
 use super::{Allocator, Place, Placed, Target};
+use crate::file::ones;
 use crate::native::isa::Class;
 use crate::native::machine::*;
 use rustc_hash::FxHashMap;
@@ -168,7 +169,7 @@ impl Allocator<'_> {
             chosen.sort_by_key(|&reg| self.register_of(reg).is_none());
             for reg in chosen {
                 let source = phis.iter().find(|phi| phi.result == reg).map_or(reg, |phi| phi.sources[0]);
-                let unused = crate::file::ones(self.holdings.free(class).into()).map(|number| number as u8);
+                let unused = ones(self.holdings.free(class).into()).map(|number| number as u8);
                 let number = top.choose(class, self.register_of(source).into_iter().chain(unused));
                 number.into_iter().for_each(|number| top.put(class, number, reg));
             }

@@ -181,7 +181,7 @@ impl Allocator<'_> {
         Place::Home(self.liveness.slot_owner(reg))
     }
 
-    /// The loop's phi that `reg` becomes, with its register.
+    /// If `reg` becomes a loop's phi, the register that the phi has at the top of the loop, if any.
     fn destiny(&self, reg: Reg) -> Option<Option<u8>> {
         self.liveness.lives[reg].becomes.map(|phi| self.phi_registers[phi])
     }
@@ -245,6 +245,20 @@ impl Allocator<'_> {
         }
     }
 
+    /// The registers that would save a move: that of the phi which `result` becomes, and those of its operands.
+    fn wanted_registers(&self, result: Reg, operation: Operation, operands: &[Place]) -> SmallVec<[u8; 8]> {
+        let number = |place: &Place| match *place {
+            Place::Register(class, number) if class == self.machine.class(result) => Some(number),
+            _ => None,
+        };
+        let mut numbers: SmallVec<[u8; 8]> = operands.iter().filter_map(number).collect();
+        // A fused multiply-add overwrites an operand, and a sum of products is best left in place.
+        if matches!(operation, Operation::Fma(_)) {
+            numbers.reverse();
+        }
+        self.destiny(result).flatten().into_iter().chain(numbers).collect()
+    }
+
     fn instruction(&mut self, &Instruction { operation, ref results, ref operands }: &Instruction) {
         let mut operands = operands.clone();
         if is_commutative(operation) && self.register_of(operands[0]).is_none() {
@@ -259,21 +273,7 @@ impl Allocator<'_> {
         let mut result_places = Places::new();
         for &result in results {
             let class = self.machine.class(result);
-            let mut wanted: SmallVec<[u8; 8]> = self.destiny(result).flatten().into_iter().collect();
-            let mut numbers: SmallVec<[u8; 8]> = (operand_places.iter())
-                .filter_map(|&place| {
-                    if let Place::Register(own, number) = place {
-                        (own == class).then_some(number)
-                    } else {
-                        None
-                    }
-                })
-                .collect();
-            // A fused multiply-add overwrites an operand, and a sum of products is best left in place.
-            if matches!(operation, Operation::Fma(_)) {
-                numbers.reverse();
-            }
-            wanted.extend(numbers);
+            let wanted = self.wanted_registers(result, operation, &operand_places);
             let pinned = |held| results.contains(&held) || keeps_operands && operands.contains(&held);
             result_places.push(Place::Register(class, self.take_register(result, &wanted, pinned)));
         }

@@ -198,6 +198,11 @@ impl Builder {
         self.add_at(self.depth(), operation, classes, operands)
     }
 
+    pub fn copy(&mut self, reg: Reg) -> Reg {
+        let copy = self.effect(Operation::Copy, &[self.machine.class(reg)], &[reg])[0];
+        self.bounded(copy, self.bounds[reg])
+    }
+
     pub fn pure_results(&mut self, operation: Operation, classes: &[Class], operands: &[Reg]) -> Regs {
         let computation = (operation, Regs::from(operands));
         if let Some(results) = self.computed.get(&computation) {

@@ -171,19 +171,13 @@ impl<'a> Selector<'a> {
     /// A value that is spilled after a loop gets a name of its own, or else it would be stored on each trip.
     fn arrive(&mut self, leaving: Vec<(Value, usize, Form)>) {
         let mut copies = FxHashMap::default();
-        let mut rename = |b: &mut super::Builder, reg: Reg| {
-            if !b.is_from_closed_scope(reg) {
-                return reg;
-            }
-            *copies.entry(reg).or_insert_with(|| {
-                let copy = b.effect(Operation::Copy, &[b.machine.class(reg)], &[reg])[0];
-                b.bounded(copy, b.bounds(reg, Width::Wide))
-            })
-        };
-        let renamed: Vec<_> = leaving
-            .into_iter()
-            .map(|(param, part, form)| (param, part, form.map(&mut |reg| rename(&mut self.b, reg))))
-            .collect();
-        renamed.into_iter().for_each(|(param, part, form)| self.define(param, part, form));
+        for (param, part, form) in leaving {
+            let b = &mut self.b;
+            let renamed = form.map(&mut |reg| match b.is_from_closed_scope(reg) {
+                true => *copies.entry(reg).or_insert_with(|| b.copy(reg)),
+                false => reg,
+            });
+            self.define(param, part, renamed);
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::wide::{Varying, Wide};
 use super::word::Word;
 use crate::file::Words;
 use crate::native::isa::Class;
-use crate::native::machine::{Reg, Regs, Width};
+use crate::native::machine::{Condition, Reg, Regs, Width};
 use anywarp_ir::{Signedness, Type};
 use smallvec::smallvec;
 
@@ -98,7 +98,7 @@ impl Builder {
             return truth;
         }
         let word = self.word(form);
-        self.compare_words(crate::native::machine::Condition::NotEqual, word, Word::default())
+        self.compare_words(Condition::NotEqual, word, Word::default())
     }
 
     pub fn vector_form(&mut self, vector: Reg) -> Form {

@@ -3,6 +3,7 @@
 use super::Selector;
 use super::form::Form;
 use super::wide::{Varying, Wide};
+use crate::file::Rows;
 use crate::native::isa::Class;
 use crate::native::machine::{Operation, Reg, Regs};
 use crate::native::slow_path::new_step;
@@ -35,7 +36,7 @@ impl Selector<'_> {
         let (op, t) = (inst.op, inst.op.type_parameter(&inst.operands, self.function));
         let primitive = if op == Op::Clock { warp::primitive(op) } else { alu::primitive(op, t) };
         let refusal = || Error::unsupported(format!("native code cannot run `{op}`")).at(inst.origin);
-        let routine = primitive.ok_or_else(refusal)?.bind(self.plan.set, crate::file::Rows::ONE);
+        let routine = primitive.ok_or_else(refusal)?.bind(self.plan.set, Rows::ONE);
         let steps = &mut self.b.machine.steps;
         let step = *self.steps.entry((id, 1)).or_insert_with(|| {
             steps.push(new_step(inst, Some(routine)));
