@@ -137,5 +137,5 @@ pub fn compile(
 pub fn description() -> String {
     let instructions =
         InstructionSet::chosen().map_or_else(|error| error.message, |set| set.name().to_owned());
-    format!("CPU engine ({instructions}, {} threads)", rayon::current_num_threads())
+    format!("CPU engine ({instructions}, {} threads)", *schedule::THREADS)
 }

@@ -7,11 +7,19 @@ use crate::native::{Group, Native};
 use crate::program::{Program, Surroundings};
 use anywarp_check::{Finding, GroupWatch, Sites, Watch};
 use anywarp_ir::*;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most workgroups that one thread keeps going at once while they may be waiting for each other.
 const MAX_RESIDENT: usize = 128;
+/// About the time that it takes to wake a helper, in the interpreter's units of work.
+const WAKING_COST: u64 = 50_000;
+
+/// The size of rayon's pool. Asking the pool itself would start its threads.
+pub static THREADS: LazyLock<usize> = LazyLock::new(|| {
+    let wanted = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    wanted.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+});
 
 enum Lanes<'a> {
     Interpreted(Batches<'a>),
@@ -100,9 +108,6 @@ impl Program {
         if dispatch.absent_shared_bytes > self.optional_shared_bytes {
             return Err(Error::bug("a launch lacks shared memory that its kernel was promised"));
         }
-        let helpers = Helpers::take(groups, self.takes_turns);
-        let threads = 1 + helpers.count;
-        let share = if self.takes_turns { 1 } else { (groups / (16 * threads)).clamp(1, 64) };
         let mut launch = Launch {
             program: self,
             dispatch,
@@ -110,13 +115,19 @@ impl Program {
             watch,
             native: None,
             groups,
-            share,
+            share: 1,
             next: AtomicU64::new(0),
             first_failed: AtomicU64::new(u64::MAX),
             failure: Mutex::new(None),
         };
         let begun = if self.promotion.is_settled() || groups == 0 { None } else { launch.sample()? };
         launch.native = self.promotion.native();
+        let left = groups - launch.next.load(Relaxed) + u64::from(begun.is_some());
+        let helpers = Helpers::take(left, self.takes_turns);
+        let threads = 1 + helpers.count;
+        if !self.takes_turns {
+            launch.share = (groups / (16 * threads)).clamp(1, 64);
+        }
         if threads == 1 {
             launch.work(begun);
         } else {
@@ -151,7 +162,28 @@ impl<'a> Launch<'a> {
         }
         drop(floats);
         promotion.expect_work(work);
-        Ok((!is_done).then_some(group))
+        match is_done {
+            true if work < WAKING_COST && !self.program.takes_turns => self.go_on_alone(group),
+            true => Ok(None),
+            false => Ok(Some(group)),
+        }
+    }
+
+    /// Interprets further workgroups while the launch stays too small for helpers. Gives back one that had not ended.
+    fn go_on_alone(&self, mut group: Workgroup<'a>) -> Result<Option<Workgroup<'a>>> {
+        let mut floats = FloatUnit::take();
+        while self.next.load(Relaxed) < self.groups {
+            self.restart(&mut group, self.next.fetch_add(1, Relaxed));
+            loop {
+                if group.interpreted_work() >= WAKING_COST {
+                    return Ok(Some(group));
+                }
+                if group.take_turn(&mut floats)? {
+                    break;
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn work(&self, begun: Option<Workgroup<'a>>) {
@@ -202,7 +234,7 @@ impl<'a> Launch<'a> {
 
     fn fail(&self, number: u64, error: Error) {
         self.first_failed.fetch_min(number, Relaxed);
-        let mut failure = self.failure.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut failure = lock(&self.failure);
         if failure.as_ref().is_none_or(|(first, _)| number < *first) {
             *failure = Some((number, error));
         }

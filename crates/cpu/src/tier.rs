@@ -6,9 +6,9 @@
 
 use crate::native::Native;
 use crate::vectors::InstructionSet;
-use anywarp_ir::{Error, ErrorKind, Function, Result};
+use anywarp_ir::{Error, ErrorKind, Function, Result, lock};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 const VARIABLE: &str = "ANYWARP_CPU_TIER";
 
@@ -94,7 +94,7 @@ impl Promotion {
         let work = work.min(self.cost);
         if self.work.fetch_add(work, Relaxed) + work >= self.cost {
             self.native.get_or_init(|| {
-                let source = self.source.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+                let source = lock(&self.source).take()?;
                 // The interpreter gives the same results, so a refusal costs only time.
                 Native::compile(source).ok()
             });

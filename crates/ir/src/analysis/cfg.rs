@@ -13,7 +13,7 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(function: &Function) -> Self {
         let order = Self::reachable(function);
-        let mut predecessors: SecondaryMap<Block, SmallVec<[Block; 2]>> = SecondaryMap::new();
+        let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 2]>>::with_capacity(function.blocks.len());
         for &block in &order {
             function.successors(block).for_each(|successor| predecessors[successor].push(block));
         }
@@ -25,10 +25,11 @@ impl Cfg {
         // Packed first: in a large function, a search through the blocks themselves misses the processor's cache at each step.
         let mut unvisited: PrimaryMap<Block, SmallVec<[Block; 2]>> =
             function.blocks.keys().map(|block| function.successors(block).collect()).collect();
-        let mut order = Vec::new();
+        let mut order = Vec::with_capacity(function.blocks.len());
         let mut seen = SecondaryMap::<Block, bool>::with_capacity(function.blocks.len());
         seen[function.entry] = true;
-        let mut stack = vec![function.entry];
+        let mut stack = Vec::with_capacity(function.blocks.len());
+        stack.push(function.entry);
         while let Some(&block) = stack.last() {
             match unvisited[block].pop() {
                 Some(next) if !std::mem::replace(&mut seen[next], true) => stack.push(next),

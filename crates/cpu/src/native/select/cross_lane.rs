@@ -62,7 +62,7 @@ impl Builder {
 
     fn combine(&mut self, reduction: Reduction, x: Form, y: Form) -> Form {
         let pure = Pure { op: reduction.op(), t: Type::I32, denormals: None, is_term: false };
-        self.operation(pure, &[x, y]).unwrap_or(x)
+        self.operation(pure, &[x, y]).expect("each reduction is a vector instruction")
     }
 }
 
