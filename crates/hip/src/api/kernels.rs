@@ -78,8 +78,9 @@ pub fn hipKernelNameRefByPtr(stand_in: Address) -> *const c_char {
 pub(super) fn blocks_per_unit(function: &Function, threads: i32, extra_shared_bytes: u64) -> Result<u32> {
     require(threads > 0)?;
     let (all, threads) = (attributes(function)?, threads as u32);
-    let by_memory =
-        u64::from(context()?.shared_bytes()) / all.shared_bytes.saturating_add(extra_shared_bytes).max(1);
+    let wanted = all.shared_bytes.saturating_add(extra_shared_bytes).max(1);
+    // A block that needs more shared memory than the device has still runs.
+    let by_memory = (u64::from(context()?.shared_bytes()) / wanted).max((wanted <= SHARED_BYTES.into()).into());
     Ok(if threads > all.max_threads {
         0
     } else if function.syncs_grid() {
