@@ -25,7 +25,7 @@ jobs:
       - run: echo ~/anywarp/bin >>"$GITHUB_PATH"
 
       # A whole HIP or OpenCL program. A finding fails the step.
-      - run: anywarp exec --check -- ~/anywarp/examples/hip-program print
+      - run: anywarp exec --check -- ~/anywarp/examples/sum
       # A recorded launch, beside the results of a real GPU:
       #   anywarp diff kernels.hsaco KERNEL capture --saved capture/after --type f32 --tolerance 4
       # Tests that call d4r's dump runner:

@@ -108,7 +108,7 @@ class Launches(unittest.TestCase):
 
     def test_a_stray_access_fails_the_next_read(self) -> None:
         done = child("kernel void k(global int *o) { o[get_global_id(0) + 1] = 1; }", ANYWARP_DEVICE="cpu")
-        self.assertRegex(done.stderr, r"(?s)kernel `k`, `OpStore.*out-of-bounds.*pyopencl.*Error")
+        self.assertRegex(done.stderr, r"(?s)kernel `k`: out-of-bounds.*OpStore.*pyopencl.*Error")
 
     def test_a_check_finds_unwritten_and_released_buffers(self) -> None:
         done = child("kernel void k(global int *o) { o[get_global_id(0)] += 1; }", ANYWARP, "exec", "--check", "--")
@@ -116,6 +116,12 @@ class Launches(unittest.TestCase):
         self.assertRegex(done.stderr, r"(?s)read of uninitialised global memory.*OpLoad.*1 finding")
         done = subprocess.run([ANYWARP, "exec", "--check", "--", sys.executable, "-c", RELEASED], capture_output=True, text=True)
         self.assertRegex(done.stderr, r"(?s)use after free of global memory.*OpStore")
+
+    def test_a_fault_shows_its_source_and_the_calls_that_led_there(self) -> None:
+        source = "void put(global int *o, int i) {\n  o[i + 1] = i;\n}\nkernel void k(global int *o) {\n  put(o, get_global_id(0));\n}"
+        report = child(source, ANYWARP, "exec", "--check", "--").stderr
+        self.assertRegex(report, r"at <source>:2:\d+ in `put`\n +2 \| o\[i \+ 1\] = i;\n +from <source>:5 in `k`")
+        self.assertIn("with the option `-g`", child(source).stderr)
 
     def test_a_capture_replays(self) -> None:
         source = "constant int t[] = {9, 8, 7, 6}; kernel void k(global int *o) { o[get_global_id(0)] = t[get_global_id(0)]; }"

@@ -5,6 +5,7 @@
 //! Encodings and meanings follow AMD's ISA guide, and the container LLVM's AMDGPU guide.
 
 mod convention;
+mod debug;
 mod decode;
 mod flow;
 mod lift;

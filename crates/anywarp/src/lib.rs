@@ -61,8 +61,9 @@ mod shader;
 mod translate;
 
 pub use anywarp_runtime::{
-    Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent, Filter,
-    Finding, FindingKind, Format, Image, Kernel, Launch, Replay, Result, Sampler, Texture, Witness,
+    AccessedMemory, Buffer, Capture, Channel, Device, DeviceInfo, DeviceKind, Edge, Error, ErrorKind, Extent,
+    Filter, Finding, FindingKind, Format, Image, Kernel, Launch, Replay, Result, Sampler, Severity,
+    SourceFrame, Texture, Witness,
 };
 pub use anywarp_spirv::Requirements;
 pub use inspect::KernelInfo;

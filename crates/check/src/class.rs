@@ -2,7 +2,7 @@
 
 /// What an access can race with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Class {
+pub enum Class {
     Read,
     Write,
     /// A store that follows a fence. Machine code has no other sign of a release, so atomics do not race with it.

@@ -17,10 +17,14 @@ pub struct Lanes {
     /// The halves of each lane's address.
     pub low: [u32; LANES],
     pub high: [u32; LANES],
+    /// The least and the greatest of `low`, once [`Lanes::measure`] has run.
+    pub extremes: [u32; 2],
+    /// And the step from each lane's address to the next one's, if all are active and have the same.
+    pub stride: Option<u32>,
 }
 
 /// Accesses by consecutive threads, which follow each other in memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Run {
     pub thread: u32,
     pub address: u64,
@@ -35,6 +39,17 @@ impl Run {
         self.thread + (address - self.address) as u32 / self.each
     }
 
+    /// The threads whose last byte lies in `bytes`, and the address of the first of them.
+    #[inline]
+    pub fn ending_in(self, bytes: Range<u64>) -> (Range<u32>, u64) {
+        // The size of a store is a power of two.
+        let ended = |at: u64| {
+            (at.clamp(self.address, self.end()) - self.address) as u32 >> self.each.trailing_zeros()
+        };
+        let (first, end) = (ended(bytes.start), ended(bytes.end));
+        (self.thread + first..self.thread + end, self.address + u64::from(first * self.each))
+    }
+
     pub fn end(self) -> u64 {
         self.address.saturating_add(self.bytes.into())
     }
@@ -44,8 +59,22 @@ impl Run {
     }
 }
 
+impl Default for Lanes {
+    fn default() -> Self {
+        Lanes {
+            first_thread: 0,
+            together: 0,
+            active: 0,
+            low: [0; LANES],
+            high: [0; LANES],
+            extremes: [0; 2],
+            stride: None,
+        }
+    }
+}
+
 impl Lanes {
-    fn address(&self, lane: usize) -> u64 {
+    pub(crate) fn address(&self, lane: usize) -> u64 {
         u64::from(self.high[lane]) << 32 | u64::from(self.low[lane])
     }
 
@@ -53,6 +82,14 @@ impl Lanes {
     /// for all, unless they race with each other.
     #[inline]
     pub(crate) fn runs(&self, each: u32, class: Class, mut visit: impl FnMut(Run)) {
+        if self.stride == Some(each) {
+            return visit(Run {
+                thread: self.first_thread,
+                address: self.address(0),
+                each,
+                bytes: each * LANES as u32,
+            });
+        }
         let is_row_alike = matches!(class, Class::Read | Class::Atomic);
         let mut left = self.active;
         while left != 0 {
@@ -77,15 +114,30 @@ impl Lanes {
         }
     }
 
+    /// An engine inlines this, to have it compiled for its own vector instructions.
+    #[inline(always)]
+    pub fn measure(&mut self) {
+        let (mut least, mut most) = (u32::MAX, 0);
+        for (half, addresses) in self.low.as_chunks::<32>().0.iter().enumerate() {
+            let active = (self.active >> (32 * half)) as u32;
+            for (lane, &address) in addresses.iter().enumerate() {
+                let is_active = (active >> lane & 1).wrapping_neg();
+                least = least.min(address | !is_active);
+                most = most.max(address & is_active);
+            }
+        }
+        self.extremes = [least, most];
+        let stride = self.low[1].wrapping_sub(self.low[0]);
+        let mut differences = 0;
+        for (lane, (&low, &high)) in (0u32..).zip(self.low.iter().zip(&self.high)) {
+            differences |= (low ^ least.wrapping_add(lane.wrapping_mul(stride))) | (high ^ self.high[0]);
+        }
+        self.stride = (self.active == u64::MAX && differences == 0).then_some(stride);
+    }
+
     /// From the least address to past the greatest, where addresses have 32 bits.
     pub(crate) fn hull(&self, each: u32) -> Range<u64> {
-        let widen = |(least, most): (u32, u32), address: u32| (least.min(address), most.max(address));
-        let (least, most) = if self.active == u64::MAX {
-            self.low.into_iter().fold((u32::MAX, 0), widen)
-        } else {
-            ones(self.active).map(|lane| self.low[lane as usize]).fold((u32::MAX, 0), widen)
-        };
-        least.into()..u64::from(most) + u64::from(each)
+        self.extremes[0].into()..u64::from(self.extremes[1]) + u64::from(each)
     }
 
     /// The number of each warp that has lanes in `mask`, with those lanes.

@@ -1,4 +1,4 @@
-//! Finds races, reads of unwritten memory, barriers that part of a group misses, and use after free.
+//! Finds races, uses of unwritten memory, overruns of arrays, barriers that part of a group misses, and use after free.
 //!
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 //!
@@ -6,26 +6,39 @@
 //! runs to its workgroup's [`GroupWatch`]. `docs/checking.md` has the rules.
 
 mod barriers;
+mod bounds;
 mod class;
 mod finding;
+mod flow;
 mod global;
 mod group;
+mod instrument;
 mod lanes;
 mod ledger;
 mod order;
 mod quarantine;
+mod quiet;
+mod reach;
 mod reporter;
 mod screen;
 mod shadow;
 mod shared;
 mod sites;
+mod speculation;
+mod stores;
+mod taint;
+mod unwritten;
 mod watch;
 mod written;
 
-pub use finding::{Finding, FindingKind, Party};
-pub use group::GroupWatch;
+pub use class::Class;
+pub use finding::{Finding, FindingKind, Memory, Party, Severity, within};
+pub use global::Span;
+pub use group::{Answers, GroupWatch, Interest};
+pub use instrument::instrument;
 pub use lanes::{LANES, Lanes};
 pub use ledger::Ledger;
 pub use quarantine::Quarantine;
-pub use sites::{Sites, instrument};
-pub use watch::Watch;
+pub use sites::Sites;
+pub use stores::Storing;
+pub use watch::{Permissions, Watch};

@@ -4,7 +4,7 @@
 //! not a clock for each thread: an atomic read is taken to learn of every fence that ran before it. That finds no
 //! false race, and can miss one where the read was of another flag.
 
-use crate::lanes::Lanes;
+use crate::lanes::{LANES, Lanes};
 
 use crate::sites::Sites;
 use crate::sites::THREAD_BITS;
@@ -62,10 +62,42 @@ pub struct Releases {
     groups: Mutex<FxHashMap<u32, Vec<Release>>>,
 }
 
+/// The lanes of each note start at a multiple of this, and a thread is always among the same lanes.
+const PART_LANES: usize = 32;
+
+/// When the lanes of one [`Lanes`] ran together.
+#[derive(Clone, Default)]
+struct Meetings {
+    /// Sets of lanes, each with the last time that it ran together. The last is apart, and none is part of a later one.
+    last: (u64, u32),
+    earlier: Vec<(u64, u32)>,
+}
+
+impl Meetings {
+    #[inline]
+    fn add(&mut self, together: u64, now: u32) {
+        if together != self.last.0 {
+            self.change(together);
+        }
+        self.last = (together, now);
+    }
+
+    fn change(&mut self, together: u64) {
+        self.earlier.push(self.last);
+        while self.earlier.pop_if(|(met, _)| *met & !together == 0).is_some() {}
+        if self.earlier.len() >= 2 * LANES {
+            self.earlier.retain(|(met, _)| met & !together != 0);
+        }
+    }
+
+    fn since(&self, time: u32, lanes: u64) -> bool {
+        let all = [&self.last].into_iter().chain(self.earlier.iter().rev());
+        all.take_while(|&&(_, own)| own >= time).any(|&(met, _)| met & lanes == lanes)
+    }
+}
+
 #[derive(Clone, Default)]
 struct Warp {
-    /// Sets of lanes, each with the last time that it ran together. None is part of a later one.
-    meetings: Vec<(u64, u32)>,
     /// The fences up to this number are known to it.
     acquired: u64,
     /// The widest scope that it has fenced since it last had something to release.
@@ -80,28 +112,68 @@ pub struct Clock<'a> {
     last_barrier: u32,
     warp_width: u32,
     orders_warps: bool,
+    /// The least [distance](Stamp::distance) of two threads that only a fence can order.
+    strangers_distance: u64,
     warps: Vec<Warp>,
+    /// By the first thread of the lanes, over [`PART_LANES`].
+    meetings: Vec<Meetings>,
 }
 
 impl<'a> Clock<'a> {
     pub fn new(sites: &Sites, releases: &'a Releases, group: u32) -> Self {
         let Sites { warp_width, orders_warps, .. } = *sites;
         let warps = vec![Warp::default(); sites.threads().div_ceil(warp_width) as usize];
-        Clock { releases, group, now: 0, last_barrier: 0, warp_width, orders_warps, warps }
+        let meetings = vec![Meetings::default(); (sites.threads() as usize).div_ceil(PART_LANES)];
+        let strangers_distance = match (sites.has_barriers, orders_warps) {
+            (true, _) => MAX_THREADS.into(),
+            (false, true) => warp_width.into(),
+            (false, false) => 1,
+        };
+        Clock {
+            releases,
+            group,
+            now: 0,
+            last_barrier: 0,
+            warp_width,
+            orders_warps,
+            strangers_distance,
+            warps,
+            meetings,
+        }
+    }
+
+    #[inline]
+    pub fn are_strangers(&self, a: Stamp, b: Stamp) -> bool {
+        a.distance(b) >= self.strangers_distance
+    }
+
+    #[inline]
+    pub fn meet(&mut self, first_thread: u32, together: u64) {
+        let meetings = &mut self.meetings[first_thread as usize / PART_LANES];
+        // Each access is a meeting too, so none has come since the last.
+        if together & !meetings.last.0 != 0 {
+            meetings.add(together, self.now);
+        }
+    }
+
+    /// Whether two threads of one warp have run together since `time`.
+    fn have_met(&self, threads: [u32; 2], time: u32) -> bool {
+        let part = threads[0].min(threads[1]) as usize / PART_LANES;
+        let part = if self.meetings[part].last.0 != 0 { part } else { part - 1 };
+        let [a, b] = threads.map(|thread| 1 << (thread as usize - part * PART_LANES));
+        self.orders_warps && time < self.now && self.meetings[part].since(time, a | b)
+    }
+
+    pub fn now(&self) -> u32 {
+        self.now
     }
 
     /// Moves on to a note, and gives its stamp for thread 0.
+    #[inline]
     pub fn tick(&mut self, site: u32, lanes: &Lanes) -> Result<Stamp> {
         self.now =
             self.now.checked_add(1).ok_or_else(|| Error::limit("a workgroup runs too long for a check"))?;
-        for (warp, together) in lanes.warps(lanes.together, self.warp_width).filter(|_| self.orders_warps) {
-            let meetings = &mut self.warps[warp].meetings;
-            while meetings.pop_if(|(met, _)| *met & !together == 0).is_some() {}
-            if meetings.len() >= 2 * self.warp_width as usize {
-                meetings.retain(|(met, _)| met & !together != 0);
-            }
-            meetings.push((together, self.now));
-        }
+        self.meetings[lanes.first_thread as usize / PART_LANES].add(lanes.together, self.now);
         Ok(Stamp { group: self.group, time: self.now, site_and_thread: site << THREAD_BITS })
     }
 
@@ -149,15 +221,11 @@ impl<'a> Clock<'a> {
     }
 
     /// Whether `earlier` comes before what `thread` does now.
+    #[inline]
     pub fn orders(&self, earlier: Stamp, thread: u32) -> bool {
-        let (width, is_own_group) = (self.warp_width, earlier.group == self.group);
+        let (shift, is_own_group) = (self.warp_width.trailing_zeros(), earlier.group == self.group);
         let (warp, earlier_warp) =
-            (&self.warps[(thread / width) as usize], (earlier.thread() / width) as usize);
-        let both = 1 << (thread % width) | 1 << (earlier.thread() % width);
-        let have_met = || {
-            let mut since = warp.meetings.iter().rev().take_while(|&&(_, time)| time >= earlier.time);
-            earlier.time < self.now && since.any(|&(met, _)| met & both == both)
-        };
+            (&self.warps[(thread >> shift) as usize], (earlier.thread() >> shift) as usize);
         let was_released = || {
             let groups = lock(&self.releases.groups);
             let releases = groups.get(&earlier.group).map_or(&[][..], Vec::as_slice);
@@ -168,7 +236,9 @@ impl<'a> Clock<'a> {
             })
         };
         self.is_settled(earlier, thread)
-            || is_own_group && earlier_warp == (thread / width) as usize && have_met()
+            || is_own_group
+                && earlier_warp == (thread >> shift) as usize
+                && self.have_met([earlier.thread(), thread], earlier.time)
             || warp.acquired > 0 && was_released()
     }
 }

@@ -1,6 +1,6 @@
 //! Freed memory that is held back, so that its addresses are not used again at once.
 
-use crate::{Finding, FindingKind, Party};
+use crate::{Finding, FindingKind, Memory, Party, Severity};
 use anywarp_ir::Allocation;
 use anywarp_ir::lock;
 use std::collections::VecDeque;
@@ -43,6 +43,13 @@ impl Quarantine {
 impl Finding {
     pub fn use_after_free(freed: &Allocation, address: u64, party: Party) -> Self {
         let summary = format!("use after free of {}", crate::finding::within(freed, address));
-        Finding { kind: FindingKind::UseAfterFree, summary, parties: vec![party] }
+        let memory = Some(Memory::Allocation(freed.clone()));
+        Finding {
+            kind: FindingKind::UseAfterFree,
+            severity: Severity::Error,
+            summary,
+            parties: vec![party],
+            memory,
+        }
     }
 }

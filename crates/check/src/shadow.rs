@@ -4,7 +4,9 @@ use crate::lanes::Run;
 use crate::order::{Clock, Stamp};
 
 use crate::class::Class;
+use crate::written::Written;
 use anywarp_ir::overlap;
+use std::ops::Range;
 
 /// No access is larger.
 const COARSEST: u32 = 4;
@@ -22,8 +24,10 @@ pub struct Shadow {
     writes: Vec<Stamp>,
     reads: [Vec<Stamp>; 2],
     atomics: [Vec<Stamp>; 2],
-    /// Most memory is accessed once. So until two accesses meet, they are only listed, and there are no planes.
+    /// Most memory is accessed by one thread. So until two threads meet, they are only listed, and there are no planes.
     firsts: Option<Vec<(Part, Class, Stamp)>>,
+    /// The bytes that two threads have read which nothing can order. Any write races with one of them, so further reads add nothing.
+    widely_read: Option<Written>,
 }
 
 /// The part of a run that lies in a shadow, which begins at the address `base`.
@@ -35,7 +39,7 @@ pub struct Part {
 
 /// The cells of a [`Part`].
 struct Cells {
-    range: std::ops::Range<usize>,
+    range: Range<usize>,
     shift: u32,
     part: Part,
 }
@@ -76,6 +80,7 @@ impl Shadow {
             reads: Default::default(),
             atomics: Default::default(),
             firsts: Some(Vec::new()),
+            widely_read: None,
         }
     }
 
@@ -83,9 +88,17 @@ impl Shadow {
     #[inline]
     fn lists(&mut self, part: Part, class: Class, now: Stamp) -> bool {
         let (Some(firsts), run) = (&mut self.firsts, part.run) else { return false };
-        let is_apart = |(other, ..): &(Part, _, _)| !overlap(&other.run.range(), &run.range());
-        if firsts.len() < MAX_FIRSTS && firsts.iter().rev().all(is_apart) {
-            firsts.push((part, class, now));
+        let mut met = firsts.iter_mut().filter(|(other, ..)| overlap(&other.run.range(), &run.range()));
+        let mut has_replaced = false;
+        let is_alone = met.all(|(other, other_class, stamp)| {
+            let is_own = other.run == run && stamp.group == now.group;
+            if is_own && *other_class == class {
+                (*stamp, has_replaced) = (now, true);
+            }
+            is_own
+        });
+        if is_alone && (has_replaced || firsts.len() < MAX_FIRSTS) {
+            firsts.extend((!has_replaced).then_some((part, class, now)));
             return true;
         }
         for (part, class, stamp) in self.firsts.take().into_iter().flatten() {
@@ -128,7 +141,7 @@ impl Shadow {
         }
     }
 
-    /// Records accesses, and gives `clash` each earlier one that is not before them, with the thread and the address.
+    /// Records accesses, and gives `clash` each earlier one that is not before them, with the thread and the bytes.
     #[inline]
     pub fn access(
         &mut self,
@@ -136,16 +149,19 @@ impl Shadow {
         class: Class,
         now: Stamp,
         clock: &Clock,
-        clash: &mut impl FnMut(Stamp, u32, u64),
+        clash: &mut impl FnMut(Stamp, u32, Range<u64>),
     ) {
         if self.lists(part, class, now) {
+            return;
+        }
+        if class == Class::Read && self.is_widely_read(part) {
             return;
         }
         let cells = self.cells(part);
         let mut compare = |plane: &[Stamp]| {
             for (cell, thread) in cells.threads() {
                 if !clock.is_settled(plane[cell], thread) && !clock.orders(plane[cell], thread) {
-                    clash(plane[cell], thread, cells.address(cell));
+                    clash(plane[cell], thread, cells.address(cell)..cells.address(cell + 1));
                 }
             }
         };
@@ -157,12 +173,51 @@ impl Shadow {
         self.keep(&cells, class, now, clock);
     }
 
+    /// And whether nothing has written any of the shadow, which a read would have to be compared with.
+    #[inline]
+    fn is_widely_read(&self, Part { run, base }: Part) -> bool {
+        let bytes = run.address.saturating_sub(base)..(run.end() - base).min(self.bytes as u64);
+        let is_unwritten = self.writes.is_empty() && self.atomics[0].is_empty();
+        is_unwritten && self.widely_read.as_ref().is_some_and(|read| read.first_gap(bytes).is_none())
+    }
+
+    /// Gives `visit` ranges of addresses that cover all accesses, each with its class and the site of one access to it.
+    pub fn spans(&self, base: u64, mut visit: impl FnMut(Range<u64>, Class, u32)) {
+        for (part, class, stamp) in self.firsts.iter().flatten() {
+            visit(
+                part.run.address.max(base)..part.run.end().min(base + self.bytes as u64),
+                *class,
+                stamp.site(),
+            );
+        }
+        for (plane, class) in
+            [(&self.writes, Class::Write), (&self.reads[0], Class::Read), (&self.atomics[0], Class::Atomic)]
+        {
+            let mut start = base;
+            for cells in plane.chunk_by(|a, b| a.is_none() == b.is_none() && a.site() == b.site()) {
+                let end = start + ((cells.len() as u64) << self.cell_shift);
+                if !cells[0].is_none() {
+                    visit(start..end, class, cells[0].site());
+                }
+                start = end;
+            }
+        }
+    }
+
     #[inline]
     fn keep(&mut self, cells: &Cells, class: Class, now: Stamp, clock: &Clock) {
         let length = self.bytes >> self.cell_shift;
         match class {
-            Class::Read => keep_furthest(&mut self.reads, length, cells, now, clock),
-            Class::Atomic => keep_furthest(&mut self.atomics, length, cells, now, clock),
+            Class::Read => {
+                if keep_furthest(&mut self.reads, length, cells, now, clock) {
+                    let bytes =
+                        (cells.range.start << cells.shift) as u64..(cells.range.end << cells.shift) as u64;
+                    self.widely_read
+                        .get_or_insert_with(|| Written::none_of(self.bytes as u64))
+                        .mark_alone(bytes);
+                }
+            }
+            Class::Atomic => _ = keep_furthest(&mut self.atomics, length, cells, now, clock),
             Class::Write | Class::Signal => overwrite(filled(&mut self.writes, length), cells, now),
         }
     }
@@ -181,6 +236,7 @@ fn filled(plane: &mut Vec<Stamp>, length: usize) -> &mut [Stamp] {
     plane
 }
 
+/// Says whether each cell now has two accesses that nothing can order.
 #[inline]
 fn keep_furthest(
     [first, second]: &mut [Vec<Stamp>; 2],
@@ -188,15 +244,18 @@ fn keep_furthest(
     cells: &Cells,
     now: Stamp,
     clock: &Clock,
-) {
+) -> bool {
+    let mut are_foreign = true;
     let first = &mut filled(first, length)[cells.range.clone()];
     let mut others = second.get_mut(cells.range.clone()).unwrap_or_default();
     for (index, (kept, (_, thread))) in first.iter_mut().zip(cells.threads()).enumerate() {
         let new = now.by(thread);
         if clock.is_settled(*kept, thread) {
             *kept = new;
+            are_foreign = false;
             continue;
         }
+        are_foreign &= clock.are_strangers(*kept, new);
         if others.is_empty() {
             others = &mut filled(second, length)[cells.range.clone()];
         }
@@ -205,4 +264,5 @@ fn keep_furthest(
             *other = new;
         }
     }
+    are_foreign
 }

@@ -4,14 +4,15 @@
 //! that is seen to hold, accesses are put aside whole, and the next barrier drops them unrecorded.
 
 use crate::class::Class;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, ones};
 use crate::order::{Clock, Stamp};
 use crate::screen::Screen;
 use crate::shadow::{Part, Shadow};
 use crate::sites::Touch;
 
 use crate::reporter::Reporter;
-use crate::written::{Lack, Written};
+use crate::stores::Store;
+use crate::written::Written;
 use anywarp_ir::overlap;
 use std::ops::Range;
 
@@ -30,6 +31,8 @@ pub struct SharedShadow {
     bytes: u64,
     shadow: Shadow,
     written: Written,
+    /// Whether all of it was written at the last barrier, and still is.
+    is_whole: bool,
     screen: Screen,
     // The rest is since the last barrier.
     /// Whether the shadow has any access. From then on the screen is of no use.
@@ -54,6 +57,7 @@ impl SharedShadow {
             bytes: bytes.into(),
             shadow,
             written,
+            is_whole: false,
             screen: Screen::new(bytes),
             is_recording: false,
             changed: 0..0,
@@ -66,13 +70,30 @@ impl SharedShadow {
     /// Readies it for another workgroup.
     pub fn restart(&mut self) {
         (self.shadow, self.written) = (Shadow::new(self.bytes as usize), Written::none_of(self.bytes));
+        self.is_whole = false;
         self.barrier();
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
     pub fn barrier(&mut self) {
+        self.is_whole = self.is_whole || self.written.first_gap(0..self.bytes).is_none();
         (self.is_recording, self.changed, self.unscreened, self.first_unscreened) = (false, 0..0, 0..0, 0);
         self.deferred.clear();
         self.screen.barrier();
+    }
+
+    pub fn spoil(&mut self, bytes: Range<u64>) {
+        self.is_whole = false;
+        self.written.unmark(bytes.start..bytes.end.min(self.bytes));
+    }
+
+    /// The hull of a column has the padding of each row in it.
+    fn has_gap(&self, touch: Touch, lanes: &Lanes) -> bool {
+        let start = |lane: u32| u64::from(lanes.low[lane as usize]);
+        ones(lanes.active).any(|lane| !self.written.has_all(start(lane), touch.bytes))
     }
 
     fn record_deferred(&mut self, clock: &Clock) {
@@ -94,6 +115,7 @@ impl SharedShadow {
         touch: Touch,
         now: Stamp,
         lanes: &Lanes,
+        store: Option<Store>,
         clock: &Clock,
         reporter: &mut Reporter,
     ) {
@@ -102,15 +124,21 @@ impl SharedShadow {
         if hull.end > self.bytes {
             return;
         }
-        if self.written.first_gap(hull.clone()).is_some() {
+        if !self.is_whole
+            && self.written.first_gap(hull.clone()).is_some()
+            && (touch.writes || self.has_gap(touch, lanes))
+        {
             lanes.runs(touch.bytes, Class::Read, |run| {
-                if let Some(Lack { offset, is_partial }) = self.written.lack(run.range(), touch) {
-                    reporter.unwritten(now.by(run.thread_at(offset)), offset, is_partial);
+                if touch.reads && self.written.first_gap(run.range()).is_some() {
+                    reporter.unwritten(touch, now, lanes, run, &self.written, run.address);
                 }
                 if touch.writes {
                     self.written.mark_alone(run.range());
                 }
             });
+        }
+        if touch.is_quiet {
+            return;
         }
         let meets_reads = touch.writes && overlap(&hull, &self.unscreened);
         if meets_reads && self.is_recording || self.deferred.len() == MAX_DEFERRED {
@@ -133,7 +161,7 @@ impl SharedShadow {
             }
             self.record_deferred(clock);
         }
-        let mut clash = |earlier, thread, address| reporter.clash(earlier, now.by(thread), address);
+        let mut clash = |earlier, thread, bytes| reporter.clash(earlier, now.by(thread), bytes, store);
         lanes.runs(each, class, |run| {
             self.shadow.access(Part { run, base: 0 }, class, now, clock, &mut clash);
         });

@@ -1,10 +1,16 @@
-//! The pass that adds notes, and the table of what they stand for.
+//! The table of what a kernel's notes stand for.
 
 use crate::class::Class;
-
-use anywarp_ir::analysis::{Cfg, polled};
+use crate::flow::Flow;
+use crate::reach::Reach;
 use anywarp_ir::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+/// A stamp has a thread and a site in one word.
+pub const THREAD_BITS: u32 = MAX_THREADS.ilog2();
+
+pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Touch {
@@ -15,8 +21,10 @@ pub(crate) struct Touch {
     /// Whether what it finds there matters.
     pub reads: bool,
     pub writes: bool,
-    /// So many bytes count as written if any of them is.
-    pub grain: u32,
+    /// Whether the guest's instruction also stores what it loads.
+    pub is_copy: bool,
+    /// Whether it is known to race with nothing.
+    pub is_quiet: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -30,12 +38,33 @@ pub(crate) enum Event {
     Acquire,
     /// The lanes are together, and nothing else.
     Meet,
+    /// So many bytes of shared or local memory got a value that comes from unwritten memory.
+    Spoil(Space, u32),
+    /// Such a value takes effect, in the way that these words say.
+    Use(&'static str),
+    DroppedWrite,
+}
+
+pub struct Site {
+    pub(crate) event: Event,
+    /// As in a [`Party`](crate::Party).
+    pub(crate) origins: Vec<u32>,
+    /// Of an access.
+    pub(crate) address: Option<Value>,
+    pub(crate) reach: Reach,
+    /// What it stores or uses.
+    pub(crate) data: Values,
+    /// The sites that load what `data` is computed from. Few are ever asked for.
+    pub(crate) sources: OnceLock<Vec<u32>>,
 }
 
 /// A kernel as the checker sees it.
 pub struct Sites {
-    pub(crate) events: Vec<Event>,
-    pub(crate) origins: Vec<Option<u32>>,
+    pub(crate) all: Vec<Site>,
+    pub(crate) flow: Flow,
+    /// The site that gives each loaded value.
+    pub(crate) loads: FxHashMap<Value, u32>,
+    pub(crate) arrays: Vec<Array>,
     /// The guest's own, without padding.
     pub(crate) workgroup: [u32; 3],
     pub(crate) warp_width: u32,
@@ -43,8 +72,18 @@ pub struct Sites {
     pub(crate) orders_warps: bool,
     /// Whether the guest tells an atomic store from a plain one.
     pub(crate) marks_atomic_stores: bool,
+    pub(crate) has_barriers: bool,
+    pub(crate) has_fences: bool,
     pub(crate) shared_bytes: u32,
     pub(crate) local_bytes: u32,
+}
+
+impl std::ops::Index<u32> for Sites {
+    type Output = Site;
+
+    fn index(&self, site: u32) -> &Site {
+        &self.all[site as usize]
+    }
 }
 
 impl Sites {
@@ -53,155 +92,29 @@ impl Sites {
     }
 
     pub(crate) fn touch(&self, site: u32) -> Option<Touch> {
-        if let Event::Touch(touch) = self.events[site as usize] { Some(touch) } else { None }
-    }
-}
-
-struct Instrumenter {
-    sites: Sites,
-    uses: SecondaryMap<Value, u32>,
-    atomic_origins: FxHashSet<u32>,
-    /// Those that also load are copies.
-    store_origins: FxHashSet<u32>,
-    /// What these load need not have been written: a copy moves padding, and a narrow store may load the rest of its word.
-    local_store_origins: FxHashSet<u32>,
-}
-
-/// `function` has been specialised for `workgroup`.
-pub fn instrument(function: &mut Function, workgroup: [u32; 3]) -> Result<Sites> {
-    if function.instructions().any(|inst| matches!(inst.op, Op::Note(_))) {
-        return Err(Error::malformed("it has notes for a checker already"));
-    }
-    // One guest instruction may have become a load and a loop around a compare-and-swap.
-    let atomics = function.instructions().filter(|inst| inst.op.is_atomic()).chain(polled(function)?);
-    let declared = function.convention.atomic_origins.iter().copied();
-    let stores = || function.instructions().filter(|inst| matches!(inst.op, Op::Store(_)));
-    let local_stores = stores().filter(|inst| inst.op.writes(Space::Local));
-    let mut instrumenter = Instrumenter {
-        store_origins: stores().filter_map(|inst| inst.origin).collect(),
-        local_store_origins: local_stores.filter_map(|inst| inst.origin).collect(),
-        atomic_origins: atomics.filter_map(|inst| inst.origin).chain(declared).collect(),
-        uses: function.use_counts(),
-        sites: Sites {
-            events: Vec::new(),
-            origins: Vec::new(),
-            workgroup,
-            warp_width: function.warp_width,
-            orders_warps: !function.convention.has_independent_lanes || function.needs_warp(),
-            marks_atomic_stores: function.convention.marks_atomic_stores,
-            shared_bytes: function.shared_bytes,
-            local_bytes: function.local_bytes,
-        },
-    };
-    Cfg::reachable(function).into_iter().for_each(|block| instrumenter.block(function, block));
-    if instrumenter.sites.events.len() > MAX_SITES {
-        return Err(Error::limit(format!("a check can follow {MAX_SITES} accesses and branches")));
-    }
-    Ok(instrumenter.sites)
-}
-
-/// Whether a fence comes before any other access that threads share, and before any barrier.
-fn is_fenced<'a>(neighbours: impl Iterator<Item = &'a Instruction>) -> bool {
-    let is_shared = |op: Op| matches!(op.space(), Some(Space::Global | Space::Shared));
-    let between = neighbours.map(|inst| inst.op).take_while(|&op| !is_shared(op));
-    let orders: Vec<Op> = between.filter(|op| matches!(op, Op::Fence(_) | Op::Barrier(_))).collect();
-    !orders.is_empty() && orders.iter().all(|op| matches!(op, Op::Fence(_)))
-}
-
-impl Instrumenter {
-    fn block(&mut self, function: &mut Function, block: Block) {
-        let ids = std::mem::take(&mut function.blocks[block].insts);
-        let insts: Vec<Instruction> = ids.iter().map(|&id| function.insts[id].clone()).collect();
-        let branches = function.blocks[block].terminator.condition().is_some();
-        let b = Builder::new(function, block);
-        let mut follows_fence = false;
-        for (index, (id, inst)) in ids.into_iter().zip(&insts).enumerate() {
-            b.inherit_origin(inst);
-            let after = match inst.op {
-                Op::Barrier(_) => {
-                    self.note(&b, Event::Arrive, Some(inst), None);
-                    follows_fence = false;
-                    Some(Event::Leave)
-                }
-                Op::Fence(scope) => {
-                    follows_fence = true;
-                    Some(Event::Fence(scope))
-                }
-                Op::WarpSync(_) => Some(Event::Meet),
-                // An access with no origin is not the guest's.
-                op => op.space().filter(|&space| space != Space::Constant && inst.origin.is_some()).and_then(
-                    |space| {
-                        let is_fenced = match op {
-                            _ if space == Space::Local => false,
-                            Op::Load(access) => {
-                                access.order == Order::Coherent && is_fenced(insts[index + 1..].iter())
-                            }
-                            _ => follows_fence,
-                        };
-                        follows_fence &= space == Space::Local;
-                        self.access(&b, inst, space, is_fenced)
-                    },
-                ),
-            };
-            b.append(id);
-            after.into_iter().for_each(|event| self.note(&b, event, Some(inst), None));
-        }
-        if branches && self.sites.orders_warps {
-            self.note(&b, Event::Meet, None, None);
-        }
+        if let Event::Touch(touch) = self[site].event { Some(touch) } else { None }
     }
 
-    /// Notes an access, and gives what to note after it.
-    fn access(&mut self, b: &Builder, inst: &Instruction, space: Space, is_fenced: bool) -> Option<Event> {
-        let is_used = |result: &Value| self.uses[*result] > 0;
-        let (start, end) = match inst.op {
-            Op::Load(_) if space == Space::Local && self.local_store_origins.contains(&inst.origin?) => {
-                return None;
-            }
-            // Compilers widen loads, and the words that go unused may be anything.
-            Op::Load(access) => {
-                let (first, last) =
-                    (inst.results.iter().position(is_used)?, inst.results.iter().rposition(is_used)?);
-                let each = access.size.bytes() / inst.results.len() as u32;
-                (first as u32 * each, (last as u32 + 1) * each)
-            }
-            Op::Store(access) => (0, access.size.bytes()),
-            _ => (0, Size::of(b.type_of(inst.operands[1])).bytes()),
+    /// The nearest come first.
+    pub(crate) fn sources(&self, site: u32) -> &[u32] {
+        let find = || {
+            self.flow.loaded(&self[site].data).filter_map(|value| self.loads.get(&value)).copied().collect()
         };
-        let is_atomic = inst.origin.is_some_and(|origin| self.atomic_origins.contains(&origin));
-        let class = match (inst.op, is_fenced) {
-            _ if is_atomic => Class::Atomic,
-            (Op::Load(_), true) => Class::Atomic,
-            (Op::Load(_), false) => Class::Read,
-            (_, true) => Class::Signal,
-            (_, false) => Class::Write,
-        };
-        let is_read = inst.results.iter().any(is_used);
-        let reads = is_read || !matches!(inst.op, Op::Store(_) | Op::Exchange(_));
-        let bytes = end - start;
-        let grain = match space {
-            // A structure's padding is shorter than its alignment, which is the size of a copy's pieces.
-            _ if self.store_origins.contains(&inst.origin?) => bytes,
-            // Narrow loads get widened.
-            Space::Local => bytes.min(4),
-            _ => 1,
-        };
-        let touch = Touch { op: inst.op, space, class, bytes, reads, writes: inst.op.writes(space), grain };
-        let address = b.add(inst.operands[0], start);
-        let address = if space == Space::Global { address } else { b.pack(address, 0) };
-        self.note(b, Event::Touch(touch), Some(inst), Some(address));
-        (class == Class::Atomic && is_read).then_some(Event::Acquire)
+        self[site].sources.get_or_init(find)
     }
 
-    fn note(&mut self, b: &Builder, event: Event, inst: Option<&Instruction>, address: Option<Value>) {
-        let applies = inst.and_then(|inst| inst.guard).unwrap_or_else(|| b.boolean(true));
-        b.note(self.sites.events.len() as u32, applies, address.unwrap_or_else(|| b.constant(Type::I64, 0)));
-        self.sites.events.push(event);
-        self.sites.origins.push(inst.and_then(|inst| inst.origin));
+    /// Whether a store's value comes from a load of its own address, as in `*count += 1`.
+    pub(crate) fn is_update(&self, store: u32) -> bool {
+        self.sources(store).iter().any(|&load| self[load].address == self[store].address)
+    }
+
+    /// The guest instruction of an access, and each inlined call that led to it.
+    pub fn origins(&self, site: u32) -> &[u32] {
+        &self[site].origins
+    }
+
+    /// Whether the kernel may order its accesses with another's, by fences or by atomic reads.
+    pub fn may_synchronise(&self) -> bool {
+        self.all.iter().any(|site| matches!(site.event, Event::Acquire | Event::Fence(Scope::Device)))
     }
 }
-
-/// A stamp has a thread and a site in one word.
-pub const THREAD_BITS: u32 = MAX_THREADS.ilog2();
-
-pub const MAX_SITES: usize = 1 << (32 - THREAD_BITS);

@@ -1,19 +1,10 @@
 //! Which bytes have been written.
 
-use crate::sites::Touch;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A bit for each byte.
 pub struct Written(Box<[AtomicU64]>);
-
-/// The first unwritten byte that matters to a read.
-#[derive(Clone, Copy)]
-pub(crate) struct Lack {
-    pub offset: u64,
-    /// Whether that thread reads written bytes too.
-    pub is_partial: bool,
-}
 
 /// The words that a range of bytes has bits in, each with those bits.
 #[inline]
@@ -41,7 +32,18 @@ impl Written {
         words(bytes).for_each(|(word, bits)| *self.0[word].get_mut() |= bits);
     }
 
-    fn has_any(&self, bytes: Range<u64>) -> bool {
+    pub fn unmark(&mut self, bytes: Range<u64>) {
+        words(bytes).for_each(|(word, bits)| *self.0[word].get_mut() &= !bits);
+    }
+
+    /// A quick test, which may say no wrongly. `count` is less than 64.
+    #[inline]
+    pub fn has_all(&self, start: u64, count: u32) -> bool {
+        let wanted = (1 << count) - 1;
+        self.0[start as usize / 64].load(Relaxed) >> (start % 64) & wanted == wanted
+    }
+
+    pub fn has_any(&self, bytes: Range<u64>) -> bool {
         words(bytes).any(|(word, bits)| bits & self.0[word].load(Relaxed) != 0)
     }
 
@@ -51,16 +53,5 @@ impl Written {
             let missing = bits & !self.0[word].load(Relaxed);
             (missing != 0).then(|| 64 * word as u64 + u64::from(missing.trailing_zeros()))
         })
-    }
-
-    /// `bytes` are those of one or more threads in turn.
-    #[inline]
-    pub(crate) fn lack(&self, bytes: Range<u64>, touch: Touch) -> Option<Lack> {
-        let gap = self.first_gap(bytes.clone()).filter(|_| touch.reads)?;
-        let start_of = |offset: u64, size: u32| offset - (offset - bytes.start) % u64::from(size);
-        let has_any = |start: u64, size: u32| self.has_any(start..bytes.end.min(start + u64::from(size)));
-        let mut grains = (start_of(gap, touch.grain)..bytes.end).step_by(touch.grain as usize);
-        let offset = grains.find(|&start| !has_any(start, touch.grain))?;
-        Some(Lack { offset, is_partial: has_any(start_of(offset, touch.bytes), touch.bytes) })
     }
 }

@@ -1,14 +1,21 @@
 //! `anywarp exec`.
 
+use crate::findings::CheckOptions;
 use crate::floats::Floats;
+use crate::output::{note, say, write_json};
+use crate::supervise::{self, Inbox};
 use anywarp::{Error, ErrorKind, Result};
-use anywarp_runtime::{CAPTURE_VARIABLE, DEVICE_VARIABLE, FLOATS_VARIABLE, cache_folder};
+use anywarp_runtime::{
+    CAPTURE_KERNELS_VARIABLE, CAPTURE_LAUNCHES_VARIABLE, CAPTURE_VARIABLE, CaptureFilter, DEVICE_VARIABLE,
+    FINDINGS_VARIABLE, FLOATS_VARIABLE, SUPPRESSIONS_VARIABLE, TRACE_VARIABLE, cache_folder,
+};
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind::AlreadyExists;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
 
 /// A C library's file, and the variable that can name another.
 type Library = (&'static str, &'static str);
@@ -26,26 +33,44 @@ const PLACES: [&str; 3] = [".", "../lib/anywarp", "../lib"];
 /// Starts a HIP or OpenCL program on anywarp's libraries, and ends as it does
 #[derive(clap::Parser)]
 #[command(
-    after_help = "Examples:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec --check -- python3 test_kernels.py\n  anywarp exec -- clinfo"
+    after_help = "Examples:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec --check -- python3 test_kernels.py\n  anywarp exec --profile --trace trace.json -- ./saxpy\n  anywarp exec -- clinfo"
 )]
 pub struct Exec {
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
     device: Option<String>,
-    /// Report bad accesses and use after free. Unless --device names a Vulkan device, run on the CPU, and also report races, reads of uninitialised memory and partial barriers
-    #[arg(long)]
-    check: bool,
     #[command(flatten)]
     floats: Floats,
-    /// Record each launch in a folder under DIR, which must be new or empty
-    #[arg(long, value_name = "DIR")]
-    capture: Option<PathBuf>,
     /// Offer the program only this interface, if it could use both
     #[arg(long, value_name = "INTERFACE")]
     only: Option<Interface>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
+    /// At the end, print the count and the times of each kernel and each kind of copy
+    #[arg(long, help_heading = "Profiling")]
+    profile: bool,
+    /// Write a timeline of the same to FILE, which Perfetto opens
+    #[arg(long, value_name = "FILE", help_heading = "Profiling")]
+    trace: Option<PathBuf>,
+    /// Record each launch in a folder under DIR, which must be new or empty
+    #[arg(long, value_name = "DIR", help_heading = "Recording")]
+    capture: Option<PathBuf>,
+    /// Record only kernels whose name contains this, where * stands for any text. It may be given several times
+    #[arg(long, value_name = "NAME", requires = "capture", help_heading = "Recording")]
+    capture_kernel: Vec<String>,
+    /// Record only these launches of those kernels, counted from 0, such as 3 or 0,4-7,20-
+    #[arg(long, value_name = "NUMBERS", requires = "capture", value_parser = parse_launches, help_heading = "Recording")]
+    capture_launches: Option<String>,
+    #[command(flatten)]
+    checking: CheckOptions,
+    /// Write the findings to FILE as JSON
+    #[arg(long, value_name = "FILE", requires = "check", help_heading = "Checking")]
+    json: Option<PathBuf>,
+}
+
+fn parse_launches(text: &str) -> Result<String> {
+    CaptureFilter::parse_launches(text).map(|_| text.to_owned())
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -149,15 +174,16 @@ fn empty_folder(folder: &Path) -> Result<PathBuf> {
 }
 
 impl Exec {
-    /// Without a check, this returns only if the program cannot be started.
-    pub fn run(mut self) -> Result<std::process::ExitCode> {
-        self.device = crate::device_for(self.device, self.check);
-        let mut program = std::process::Command::new(&self.command[0]);
+    /// With nothing to report, this returns only if the program cannot be started.
+    pub fn run(mut self) -> Result<ExitCode> {
+        self.device = crate::device_for(self.device, self.checking.check);
+        self.checking.prepare()?;
+        let mut program = Command::new(&self.command[0]);
         program.args(&self.command[1..]);
         // A program would only say that it found no device.
         let device = self.floats.open_device(self.device.as_deref())?;
         program.envs(self.floats.variable().map(|value| (FLOATS_VARIABLE, value)));
-        program.envs(self.device.map(|name| (DEVICE_VARIABLE, name)));
+        program.envs(self.device.as_ref().map(|name| (DEVICE_VARIABLE, name)));
         let [hip, opencl] = match self.only {
             Some(Interface::Hip) => [Some(find_library(HIP)?), None],
             Some(Interface::Opencl) => [None, Some(find_library(OPENCL)?)],
@@ -173,12 +199,55 @@ impl Exec {
                 .env(DRIVER_VARIABLES[0], folder_for(&library, "icd", register)?)
                 .env_remove(DRIVER_VARIABLES[1]);
         }
-        if let Some(folder) = self.capture {
-            program.env(CAPTURE_VARIABLE, empty_folder(&folder)?);
+        if let Some(folder) = &self.capture {
+            program.env(CAPTURE_VARIABLE, empty_folder(folder)?);
+            program.env(CAPTURE_KERNELS_VARIABLE, self.capture_kernel.join("\n"));
+            program.env(CAPTURE_LAUNCHES_VARIABLE, self.capture_launches.as_deref().unwrap_or_default());
         }
-        if device.is_checking() {
-            return crate::checked::run(program);
+        if let Some(path) = &self.checking.suppress {
+            program.env(SUPPRESSIONS_VARIABLE, std::path::absolute(path).map_err(Error::io("find", path))?);
+        }
+        let is_filtered = !self.capture_kernel.is_empty() || self.capture_launches.is_some();
+        if device.is_checking() || self.profile || self.trace.is_some() || is_filtered {
+            return self.supervise(program, device.is_checking());
         }
         Err(Error::io("start", Path::new(&self.command[0]))(program.exec()))
     }
+
+    /// Ends as the program does, unless that succeeds in spite of findings.
+    fn supervise(&self, mut program: Command, is_checked: bool) -> Result<ExitCode> {
+        [&self.json, &self.checking.sarif, &self.trace]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| check_folder_of(path))?;
+        let findings = is_checked.then(|| Inbox::new(&mut program, FINDINGS_VARIABLE)).transpose()?;
+        let is_timed = self.profile || self.trace.is_some();
+        let times = is_timed.then(|| Inbox::new(&mut program, TRACE_VARIABLE)).transpose()?;
+        let status = supervise::run(program)?;
+        if self
+            .capture
+            .as_ref()
+            .is_some_and(|folder| folder.read_dir().is_ok_and(|mut all| all.next().is_none()))
+        {
+            note("no launch was recorded; `--profile` lists the program's kernels");
+        }
+        if let Some(events) = times.map(Inbox::read).transpose()? {
+            if self.profile {
+                say(format_args!("profile:{}", crate::profile::table(&events)));
+            }
+            self.trace.iter().try_for_each(|path| write_json(path, &crate::profile::trace(&events)))?;
+        }
+        let Some(findings) = findings else { return Ok(status.into()) };
+        let report = self.checking.conclude(findings.read()?)?;
+        self.json
+            .iter()
+            .try_for_each(|path| write_json(path, &serde_json::json!({"findings": report.json()})))?;
+        Ok(if status == 0 { crate::verdict(report.is_clean()) } else { status.into() })
+    }
+}
+
+/// A long run should not end in a report that has nowhere to go.
+fn check_folder_of(file: &Path) -> Result<()> {
+    let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    folder.read_dir().map(drop).map_err(Error::io("write", file))
 }

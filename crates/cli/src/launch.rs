@@ -2,7 +2,7 @@
 
 use crate::floats::Floats;
 use crate::source::Source;
-use anywarp::{Capture, Device, Module, Result};
+use anywarp::{Capture, Device, Error, ErrorKind, Module, Result};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,9 +13,10 @@ pub struct RecordedLaunch {
     #[command(flatten)]
     source: Source,
     /// The kernel's name
-    pub kernel: String,
-    /// The folder with manifest.txt, args.bin and the allocations
-    pub capture_dir: PathBuf,
+    #[arg(requires = "capture_dir")]
+    kernel: Option<String>,
+    /// The folder with manifest.txt, args.bin and the allocations. If it holds its module, it may be the only argument
+    pub capture_dir: Option<PathBuf>,
     /// cpu, vulkan, vulkan:N or auto [default: ANYWARP_DEVICE, or else auto]
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
@@ -34,10 +35,38 @@ fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
 }
 
 impl RecordedLaunch {
-    pub fn load(&self) -> Result<(Module, Capture)> {
-        let (module, capture) =
-            (self.source.load()?, Capture::open(&self.capture_dir)?.exact(self.floats.exact));
-        Ok((module, self.timeout.into_iter().fold(capture, Capture::timeout)))
+    /// Also gives the kernel's name.
+    pub fn load(&self) -> Result<(Module, String, Capture)> {
+        let (module, kernel, capture) = match (&self.kernel, &self.capture_dir) {
+            (Some(kernel), Some(folder)) => (self.source.load()?, kernel.clone(), Capture::open(folder)?),
+            _ => self.load_whole()?,
+        };
+        Ok((
+            module,
+            kernel,
+            self.timeout.into_iter().fold(capture.exact(self.floats.exact), Capture::timeout),
+        ))
+    }
+
+    fn load_whole(&self) -> Result<(Module, String, Capture)> {
+        let folder = self.source.path();
+        let lacking = |problem: &str| {
+            Error::new(ErrorKind::Malformed, format!("{problem}, so give MODULE KERNEL CAPTURE_DIR"))
+                .within(folder.display())
+        };
+        if !folder.is_dir() {
+            let usage = format!("{}\n", lacking("this is not a capture's folder"));
+            clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, usage).exit();
+        }
+        let capture = Capture::open(folder)?;
+        let module = Module::load(
+            capture.module_path().ok_or_else(|| lacking("the capture does not hold its module"))?,
+        )?;
+        let kernel = match (capture.kernel_name(), &module.kernel_names()[..]) {
+            (Some(name), _) | (None, &[name]) => name.to_owned(),
+            _ => return Err(lacking("the capture does not name its kernel")),
+        };
+        Ok((module, kernel, capture))
     }
 
     pub fn open_device(&self) -> Result<Device> {

@@ -2,22 +2,25 @@
 //!
 //! **Internal:** the command line is stable, this crate's functions are not.
 
-#[cfg(target_os = "linux")]
-mod checked;
 mod completions;
 mod diff;
 #[cfg(target_os = "linux")]
 mod exec;
+mod findings;
 mod floats;
 mod graph;
 mod jobs;
 mod launch;
 mod output;
+#[cfg(target_os = "linux")]
+mod profile;
 mod replay;
 mod report;
 #[cfg(unix)]
 mod signals;
 mod source;
+#[cfg(target_os = "linux")]
+mod supervise;
 mod translate;
 
 pub use jobs::Jobs;
@@ -33,8 +36,9 @@ use std::process::{ExitCode, Termination};
     name = "anywarp",
     version,
     after_help = "Examples:
-  anywarp exec -- ./hip-program
-  anywarp replay kernels.hsaco saxpy capture out --check
+  anywarp exec -- ./program
+  anywarp exec --check -- ./program
+  anywarp replay captures/0000-saxpy
   anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png"
 )]
 pub enum Command {

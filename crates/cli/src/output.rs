@@ -34,10 +34,6 @@ pub fn say(text: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "anywarp: {text}");
 }
 
-pub fn sum_up_findings(count: usize) {
-    match count {
-        0 => say("check: no findings"),
-        1 => say("check: 1 finding"),
-        _ => say(format_args!("check: {count} findings")),
-    }
+pub fn write_json(path: &Path, value: &serde_json::Value) -> Result<()> {
+    write_files([(path.to_owned(), format!("{value:#}\n").as_bytes())])
 }

@@ -2,7 +2,7 @@
 
 use anywarp::{Module, Result, SassOptions};
 use anywarp_runtime::{MAX_MODULE_FILE_BYTES, read_file};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -37,6 +37,10 @@ pub fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
 }
 
 impl Source {
+    pub fn path(&self) -> &Path {
+        &self.module
+    }
+
     pub fn load(&self) -> Result<Module> {
         let Some(arch) = &self.arch else { return Module::load(&self.module) };
         let code = read_file(&self.module, MAX_MODULE_FILE_BYTES)?;

@@ -122,8 +122,12 @@ impl Binary {
         indices.map(|index| self.at(index))
     }
 
+    pub fn index_of(&self, offset: u32) -> Option<usize> {
+        self.places.binary_search_by_key(&(offset as usize), |place| 4 * place.start).ok()
+    }
+
     pub fn at_offset(&self, offset: u32) -> Option<Instruction<'_>> {
-        Some(self.at(self.places.binary_search_by_key(&(offset as usize), |place| 4 * place.start).ok()?))
+        self.index_of(offset).map(|index| self.at(index))
     }
 }
 

@@ -7,12 +7,15 @@
 mod binary;
 mod kernel;
 mod lift;
+mod lines;
 mod modes;
 mod module;
 mod print;
+mod provenance;
 mod types;
 mod variables;
 
 pub use binary::{MAX_BYTES, SpecializationError, is_spirv, set_specialization};
 pub use kernel::*;
+pub use lines::embed_source;
 pub use module::Module;

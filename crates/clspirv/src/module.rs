@@ -268,6 +268,16 @@ impl Module {
         found
     }
 
+    /// The ids that a function uses other than to load or store through them. A literal may look like one.
+    pub(crate) fn escaping(&self, body: &Body) -> FxHashSet<u32> {
+        let uses = self.binary.range(body.all.clone()).flat_map(|inst| match inst.op {
+            Op::Load | Op::LifetimeStart | Op::LifetimeStop | Op::Line => &[],
+            Op::Store => inst.operands.get(1..2).unwrap_or_default(),
+            _ => inst.operands,
+        });
+        uses.copied().collect()
+    }
+
     pub(crate) fn global(&self, id: Id) -> Result<Instruction<'_>> {
         let index = self
             .globals

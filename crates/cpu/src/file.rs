@@ -302,6 +302,12 @@ impl File<'_> {
         unsafe { self.line(mask, Row::FIRST).cast::<Bits>().add(row).write(bits) }
     }
 
+    #[inline(always)]
+    pub fn set_lanes(self, mask: Register, words: [u64; MASK_WORDS]) {
+        // SAFETY: as for `bits`.
+        unsafe { self.line(mask, Row::FIRST).cast::<[u64; MASK_WORDS]>().write(words) }
+    }
+
     /// The lanes of `rows` in which a mask holds.
     #[inline(always)]
     pub fn lanes(self, mask: Register, rows: Rows) -> Lanes {

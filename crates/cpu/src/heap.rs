@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use anywarp_check::Ledger;
-use anywarp_ir::{Allocation, Error, Result, lock};
+use anywarp_ir::{Allocation, Error, Label, Result, lock};
 use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use std::collections::BTreeMap;
 use std::ptr::with_exposed_provenance_mut;
@@ -82,12 +82,12 @@ impl Heap {
     }
 
     /// Zeroed memory. Reports of faults call it `label`.
-    pub fn allocate(self: &Arc<Self>, size: u64, label: &str) -> Result<Buffer> {
+    pub fn allocate(self: &Arc<Self>, size: u64, label: Label) -> Result<Buffer> {
         self.allocate_aligned(size, ALIGNMENT, label)
     }
 
     /// The same at a multiple of `alignment`.
-    pub fn allocate_aligned(self: &Arc<Self>, size: u64, alignment: usize, label: &str) -> Result<Buffer> {
+    pub fn allocate_aligned(self: &Arc<Self>, size: u64, alignment: usize, label: Label) -> Result<Buffer> {
         let too_large = || Error::limit(format!("there is no room for {size} bytes in host memory"));
         let bytes = usize::try_from(size).map_err(|_| too_large())?;
         let is_crowded = self.ledger.is_none() && lock(&self.table).allocations.len() >= MAX_WIDE_MARGINS;
@@ -117,7 +117,7 @@ impl Heap {
     ///
     /// # Safety
     /// Until then it must be valid to read and write, and lie in no other buffer.
-    pub unsafe fn import(self: &Arc<Self>, address: u64, size: u64, label: &str) -> Buffer {
+    pub unsafe fn import(self: &Arc<Self>, address: u64, size: u64, label: Label) -> Buffer {
         Buffer { heap: self.clone(), address, size, _held: Box::new(self.admit(address, size, label, None)) }
     }
 
@@ -125,13 +125,13 @@ impl Heap {
         self: &Arc<Self>,
         address: u64,
         size: u64,
-        label: &str,
+        label: Label,
         owner: Option<Owner>,
     ) -> Entry {
         let mut table = lock(&self.table);
         let allocations = Arc::make_mut(&mut table.allocations);
         let index = allocations.partition_point(|other| other.address < address);
-        allocations.insert(index, Allocation { address, size, label: label.to_owned() });
+        allocations.insert(index, Allocation { address, size, label });
         Entry { heap: self.clone(), address, owner }
     }
 }

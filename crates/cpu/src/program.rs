@@ -3,7 +3,7 @@
 use crate::addressing::Addressing;
 use crate::file::{File, Register, Rows, Storage};
 use crate::tier::Promotion;
-use anywarp_check::GroupWatch;
+use crate::watch::Watching;
 use anywarp_ir::{Allocation, Denormals, Dispatch, Error, Nans, Op};
 use smallvec::SmallVec;
 
@@ -101,7 +101,7 @@ pub struct Surroundings<'a> {
     /// In order of address. The memory stays allocated for `'a`.
     pub allocations: &'a [Allocation],
     pub group: [u32; 3],
-    pub watch: Option<GroupWatch<'a>>,
+    pub watch: Option<Watching<'a>>,
 }
 
 /// What a step can reach besides its batch's registers.

@@ -81,7 +81,7 @@ impl Reservation {
         if pages.is_some() {
             mapped.insert(
                 range.start,
-                self.heap.admit(address, size, "mapped memory", Some(self.addresses.clone())),
+                self.heap.admit(address, size, "mapped memory".into(), Some(self.addresses.clone())),
             );
         }
         Ok(())

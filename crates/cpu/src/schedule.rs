@@ -5,10 +5,11 @@ use crate::denormals::FloatUnit;
 use crate::heap::Heap;
 use crate::native::{Group, Native};
 use crate::program::{Program, Surroundings};
-use anywarp_check::{Finding, GroupWatch, Sites, Watch};
+use crate::watch::Watching;
+use anywarp_check::{GroupWatch, Permissions, Sites, Watch};
 use anywarp_ir::*;
-use std::sync::{LazyLock, Mutex};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex};
 
 /// The most workgroups that one thread keeps going at once while they may be waiting for each other.
 const MAX_RESIDENT: usize = 128;
@@ -86,13 +87,20 @@ impl Program {
         self.launch(&heap.pin().allocations, dispatch, None)
     }
 
-    /// Runs a kernel that has notes for `sites`. What was found comes even with a failure.
-    pub fn run_checked(&self, heap: &Heap, dispatch: &Dispatch, sites: &Sites) -> (Result<()>, Vec<Finding>) {
+    /// Runs a kernel that has notes for `sites`. `inspect` gets what was found, even after a failure.
+    pub fn run_checked(
+        &self,
+        heap: &Heap,
+        dispatch: &Dispatch,
+        sites: &Sites,
+        permissions: &Permissions,
+        inspect: impl FnOnce(&Watch),
+    ) -> Result<()> {
         let pinned = heap.pin();
-        match Watch::new(sites, heap.ledger(), &pinned.allocations, dispatch) {
-            Ok(watch) => (self.launch(&pinned.allocations, dispatch, Some(&watch)), watch.findings()),
-            Err(error) => (Err(error), Vec::new()),
-        }
+        let watch = Watch::new(sites, permissions, heap.ledger(), &pinned.allocations, dispatch)?;
+        let outcome = self.launch(&pinned.allocations, dispatch, Some(&watch));
+        inspect(&watch);
+        outcome
     }
 
     /// Whether its next launch runs as native code.
@@ -246,7 +254,7 @@ impl<'a> Launch<'a> {
             dispatch: self.dispatch,
             allocations: self.allocations,
             group: position(number, self.dispatch.grid),
-            watch: self.watch.map(|watch| GroupWatch::new(watch, number)),
+            watch: self.watch.map(|watch| Watching::new(GroupWatch::new(watch, number))),
         };
         let lanes = match self.native {
             Some(native) => Lanes::Native(Group::new(native, &surroundings)),
@@ -260,7 +268,7 @@ impl<'a> Launch<'a> {
         let surroundings = &mut group.surroundings;
         group.number = number;
         surroundings.group = position(number, self.dispatch.grid);
-        surroundings.watch.iter_mut().for_each(|watch| watch.restart(number));
+        surroundings.watch.iter_mut().for_each(|watch| watch.group.restart(number));
         match &mut group.lanes {
             Lanes::Native(gangs) => gangs.restart(surroundings),
             Lanes::Interpreted(_) if self.native.is_some() => *group = self.new_workgroup(number),

@@ -18,7 +18,7 @@ pub fn primitive(op: Op) -> Option<Primitive> {
         Op::Ballot => primitive!(|file, step, context| ballot(file, step, warp_width(context))),
         Op::Shuffle => primitive!(|file, step, context| shuffle::<V>(file, step, warp_width(context))),
         Op::Reduce(_) => primitive!(|file, step, context| reduce::<V>(file, step, warp_width(context))),
-        Op::Note(_) => crate::watch::primitive(),
+        Op::Note(_) | Op::NoteStore(_) | Op::Alarm(_) | Op::Answer(_) => crate::watch::primitive(op),
         Op::Clock => primitive!(|file, step, _| clock(file, step)),
         Op::Fence(_) => primitive!(|_, _, _| fence(Ordering::SeqCst)),
         _ => return None,

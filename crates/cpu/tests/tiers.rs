@@ -36,7 +36,7 @@ fn program(set: InstructionSet, tier: Tier, body: impl FnOnce(&Builder, Value, V
 /// Gives each thread's word, which starts as 0.
 fn launch(program: &Program, groups: u32, limit: Duration) -> Result<Vec<u32>> {
     let (heap, mut bytes) = (Arc::new(Heap::default()), vec![0; (4 * groups * THREADS) as usize]);
-    let buffer = heap.allocate(bytes.len() as u64, "words")?;
+    let buffer = heap.allocate(bytes.len() as u64, "words".into())?;
     buffer.write(0, &bytes);
     let banks = [buffer.address().to_le_bytes().to_vec()];
     program.run(

@@ -32,6 +32,7 @@ pub struct Context {
 impl Context {
     pub fn new(device: Device, blocks_launches: bool) -> Result<Self> {
         device.on_print(crate::host::print);
+        device.trace_calls(crate::call_stack::capture);
         Ok(Context {
             streams: Streams::new(&device)?,
             device,
@@ -43,7 +44,7 @@ impl Context {
             graphs: Graphs::default(),
             modules: Handles::new(),
             functions: Handles::new(),
-            recorder: Recorder::from_environment(),
+            recorder: Recorder::from_environment()?,
             extra_stack_bytes: 0.into(),
             blocks_launches,
         })
@@ -65,6 +66,15 @@ impl Context {
         self.functions.clear();
         self.modules.clear();
         self.allocations.retain(|allocation| allocation.kind == Kind::ManagedVariable);
+    }
+
+    /// Runs after the program's last destructor.
+    pub fn report_leaks(&self) {
+        let is_programs = |kind| matches!(kind, Kind::Device | Kind::Pinned | Kind::Managed | Kind::Array);
+        let all = self.allocations.all();
+        self.device.report_leaks(
+            all.iter().filter(|one| is_programs(one.kind)).filter_map(|one| one.buffer.as_deref()),
+        );
     }
 
     /// Runs as the process exits. Later destructors of the program may free things, and by then the driver may be gone.

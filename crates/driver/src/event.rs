@@ -41,13 +41,14 @@ impl Event {
         if mark.failure().is_some() && is_untold() {
             Err(Cause::LaunchFailure.into())
         } else {
-            Ok(mark.time().is_some())
+            Ok(mark.observe())
         }
     }
 
     /// When it was passed, or `None` if that is still to come.
     pub fn time(&self) -> Result<Option<Instant>> {
-        Ok(self.queued()?.filter(|_| self.is_timed).ok_or(Cause::InvalidHandle)?.0.time())
+        let (mark, _) = self.queued()?.filter(|_| self.is_timed).ok_or(Cause::InvalidHandle)?;
+        Ok(mark.observe().then(|| mark.time()).flatten())
     }
 
     pub(crate) fn record_in(&self, stream: &Arc<Stream>) {
@@ -59,7 +60,7 @@ impl Event {
         if let Record::Queued(mark, stream) = record {
             let is_untold =
                 mark.failure().is_some() && stream.upgrade().is_some_and(|stream| stream.has_failed());
-            if mark.time().is_none() || is_untold {
+            if mark.time().is_none() || is_untold || queue.device().follows_streams() {
                 queue.push(Command::wait(mark));
             }
         }

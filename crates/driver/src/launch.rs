@@ -63,11 +63,9 @@ impl Context {
             launch = launch.grid_threads(threads);
         }
         let kernel = function.kernel(self)?;
-        if self.recorder.is_some() && launch.can_be_captured() {
-            let recorded = Some(Arc::new((function.clone(), kernel, launch)));
-            return Ok(KernelLaunch { command: Command::hold(Arc::new(())), recorded });
-        }
-        if self.recorder.is_some() {
+        let may_record = self.recorder.is_some() && launch.can_be_captured();
+        let recorded = may_record.then(|| Arc::new((function.clone(), kernel.clone(), launch.clone())));
+        if self.recorder.is_some() && !may_record {
             say_once(
                 "note: a cooperative launch, or one with partial blocks, runs without being recorded"
                     .to_owned(),
@@ -77,7 +75,7 @@ impl Context {
             ErrorKind::Limit => Cause::OutOfResources.because(error),
             _ => error.into(),
         })?;
-        Ok(KernelLaunch { command, recorded: None })
+        Ok(KernelLaunch { command, recorded })
     }
 
     /// As ROCm does, gives a kernel the device's address for a pointer to registered memory. Inside a structure, a number that looks
@@ -110,16 +108,18 @@ impl Context {
     pub(crate) fn start(&self, stream: &Stream, launch: &KernelLaunch) -> Result {
         if let (Some(recorder), Some((function, kernel, launch))) =
             (&self.recorder, launch.recorded.as_deref())
+            && let Some(number) = recorder.admit(kernel)
         {
             self.streams.wait(&stream.queue.mark())?;
             self.variables(&function.code)?;
             let (name, file) = function.code.file.as_ref().ok_or(Cause::Internal)?;
-            match recorder.launch((name, file), kernel, launch, self)? {
+            match recorder.launch(number, (name, file), kernel, launch, self)? {
                 Err(error) if error.kind() == ErrorKind::Fault => stream.queue.fail(error),
                 outcome => outcome?,
             }
+        } else {
+            stream.queue.push(launch.command.clone());
         }
-        stream.queue.push(launch.command.clone());
         if self.blocks_launches { self.streams.drain(stream) } else { Ok(()) }
     }
 }

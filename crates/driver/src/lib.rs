@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod advice;
+pub mod call_stack;
 mod capture;
 mod context;
 pub mod entry;

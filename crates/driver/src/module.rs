@@ -101,7 +101,10 @@ impl Context {
         }
         // Other threads may lift other kernels meanwhile.
         let function = Function {
-            kernel: loaded.kernel(&self.device, index, 0)?.into(),
+            kernel: loaded
+                .kernel(&self.device, index, 0)
+                .inspect_err(|error| self.device.report_refusal(error))?
+                .into(),
             name: CString::new(name).unwrap_or_default(),
             arguments: loaded.code().arguments(index),
             code: module.code.clone(),

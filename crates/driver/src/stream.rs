@@ -100,7 +100,10 @@ impl Streams {
         let mut draining = lock(&self.draining);
         draining.push(stream);
         self.created.remove(handle);
-        draining.retain(|stream| !stream.queue.is_idle() || stream.has_failed());
+        // A later wait for the device may be all that orders the stream's work, so a check takes that as known.
+        for ended in draining.extract_if(.., |stream| stream.queue.is_idle() && !stream.has_failed()) {
+            ended.queue.mark().observe();
+        }
         Ok(())
     }
 
@@ -133,7 +136,11 @@ impl Streams {
         if self.is_null(stream) {
             self.forbid_beside_blocking_capture()?;
         }
-        for other in self.ahead_of(stream).iter().filter(|other| !other.queue.is_idle()) {
+        for other in self
+            .ahead_of(stream)
+            .iter()
+            .filter(|other| !other.queue.is_idle() || self.device.follows_streams())
+        {
             stream.queue.push(Command::wait(other.queue.mark()));
         }
         Ok(&stream.queue)
@@ -194,6 +201,9 @@ impl Streams {
         let others = if self.is_null(stream) { self.ahead_of(stream) } else { Vec::new() };
         let mut streams = others.iter().map(|other| &**other).chain([stream]);
         let is_idle = streams.clone().all(|stream| stream.queue.is_idle());
+        if is_idle && self.device.follows_streams() {
+            streams.clone().for_each(|stream| _ = stream.queue.mark().observe());
+        }
         failed_if(streams.any(Stream::has_failed)).map(|()| is_idle)
     }
 

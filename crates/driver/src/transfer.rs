@@ -183,12 +183,14 @@ impl Context {
         [wanted, mask]: [u64; 2],
     ) -> Result {
         let word = self.word(address, bytes as u64)?;
+        let device = self.device.clone();
         let wait = move || {
             let mut period = POLLING_PERIODS[0];
             loop {
                 let mut found = [0; 8];
                 found[..bytes].copy_from_slice(&word.to_vec()?);
                 if comparison.holds(u64::from_le_bytes(found), wanted, mask) {
+                    device.learn_everything();
                     return Ok(());
                 }
                 std::thread::sleep(period);

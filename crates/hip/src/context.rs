@@ -51,6 +51,16 @@ extern "C" fn before_exit() {
     }
 }
 
+/// A library's finalisers run after the program's destructors, which may free memory.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AFTER_EXIT: extern "C" fn() = {
+    extern "C" fn report_leaks() {
+        context_if_open().inspect(|context| context.driver.report_leaks());
+    }
+    report_leaks
+};
+
 impl Context {
     fn open() -> Result<Self> {
         // SAFETY: the handler only sets a flag.

@@ -8,6 +8,9 @@ pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
 
 pub const TRAP_BYTES: usize = 8;
 
+/// The site of an [`Op::Alarm`](crate::Op) for a write outside an image. Its address holds x in its low half and y in its high half.
+pub const DROPPED_WRITE: u32 = 0;
+
 /// No guest has this bank. It gets what the runtime must give a kernel whose own convention has no place for that.
 pub const RUNTIME_BANK: u32 = CONSTANT_BANKS - 1;
 
@@ -77,6 +80,8 @@ pub struct Convention {
     pub forgives_shared_loads: bool,
     /// The spaces that no generic address lies in, since the guest never makes one there.
     pub unmapped_spaces: Vec<Space>,
+    /// A checker will follow the kernel, so the front end's alarms stay.
+    pub keeps_alarms: bool,
     pub hidden_arguments: Vec<HiddenArgument>,
     /// The arguments are extended with zeros to this size.
     pub argument_bytes: u32,
@@ -116,7 +121,7 @@ pub struct KnownWords {
 
 impl Convention {
     /// Each flag, by its word in the text form.
-    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 8] {
+    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 9] {
         [
             ("masks", &mut self.masks_lanes),
             ("variables_in_memory", &mut self.has_variables_in_memory),
@@ -126,6 +131,7 @@ impl Convention {
             ("declared_pointers", &mut self.declares_pointers),
             ("unbounded_stack", &mut self.has_unbounded_stack),
             ("forgiven_shared_loads", &mut self.forgives_shared_loads),
+            ("alarms", &mut self.keeps_alarms),
         ]
     }
 

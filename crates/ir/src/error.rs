@@ -33,13 +33,15 @@ pub struct Error {
     pub origin: Option<u32>,
     /// What errors like this have in common, where the message says more.
     pub cause: Option<String>,
+    /// Only a bad access has them.
+    pub details: Option<Box<crate::FaultDetails>>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), origin: None, cause: None }
+        Self { kind, message: message.into(), origin: None, cause: None, details: None }
     }
 
     pub fn malformed(message: impl Into<String>) -> Self {

@@ -1,6 +1,6 @@
 //! What a launch gives a kernel, and how a bad access is reported. The evaluator and the CPU engine share both.
 
-use crate::{Error, ErrorKind, Result, Space};
+use crate::{Error, ErrorKind, Label, Result, Space};
 use std::ops::Range;
 use std::time::Instant;
 
@@ -73,7 +73,7 @@ pub fn overlap<T: Ord>(a: &Range<T>, b: &Range<T>) -> bool {
 pub struct Allocation {
     pub address: u64,
     pub size: u64,
-    pub label: String,
+    pub label: Label,
 }
 
 impl Allocation {
@@ -96,14 +96,23 @@ pub struct Fault {
     pub origin: Option<u32>,
 }
 
+/// What a report needs of a [`Fault`] beside its message.
+#[derive(Clone, Debug)]
+pub struct FaultDetails {
+    pub fault: Fault,
+    pub nearest: Option<Allocation>,
+}
+
 impl Fault {
     /// `capacity` is the size of the shared or local memory that was accessed.
     pub fn report<'a>(self, capacity: u32, allocations: impl Iterator<Item = &'a Allocation>) -> Error {
         let Fault { space, address, bytes, thread: [x, y, z], group: [gx, gy, gz], .. } = self;
         let problem = if self.is_misaligned { "misaligned" } else { "out-of-bounds" };
         let verb = if self.is_write { "write" } else { "read" };
+        let is_global = matches!(space, Space::Global | Space::Generic);
+        let nearest = if is_global { nearest(address, allocations) } else { None };
         let context = match space {
-            Space::Global | Space::Generic => nearest(address, allocations),
+            Space::Global | Space::Generic => beside(address, nearest),
             Space::Shared => format!("the workgroup has {capacity} bytes of shared memory"),
             Space::Local => format!("the thread has {capacity} bytes of local memory"),
             Space::Constant => format!("that is offset {:#x} of bank {}", address as u32, address >> 32),
@@ -112,14 +121,19 @@ impl Fault {
             "{problem} {bytes}-byte {verb} at {space} address {address:#x} by thread ({x}, {y}, {z}) of workgroup \
              ({gx}, {gy}, {gz}); {context}"
         );
-        Error::new(ErrorKind::Fault, message).at(self.origin)
+        let details = FaultDetails { fault: self, nearest: nearest.cloned() };
+        Error { details: Some(details.into()), ..Error::new(ErrorKind::Fault, message).at(self.origin) }
     }
 }
 
-fn nearest<'a>(address: u64, allocations: impl Iterator<Item = &'a Allocation>) -> String {
+fn nearest<'a>(address: u64, allocations: impl Iterator<Item = &'a Allocation>) -> Option<&'a Allocation> {
     let distance =
         |a: &Allocation| a.address.saturating_sub(address).max(address.saturating_sub(a.address + a.size));
-    let Some(allocation) = allocations.min_by_key(|allocation| distance(allocation)) else {
+    allocations.min_by_key(|allocation| distance(allocation))
+}
+
+fn beside(address: u64, nearest: Option<&Allocation>) -> String {
+    let Some(allocation) = nearest else {
         return "nothing is allocated".to_owned();
     };
     let Allocation { address: start, size, label } = allocation;

@@ -21,6 +21,7 @@ mod module;
 mod module_image;
 mod op;
 pub mod simplify;
+mod source;
 mod stage;
 pub mod text;
 mod types;
@@ -29,7 +30,8 @@ mod verify;
 pub use attribute::*;
 pub use builder::{Builder, Operand};
 pub use convention::{
-    Convention, HiddenArgument, HiddenValue, KnownWords, RUNTIME_BANK, Shape, TRAP_BYTES, TRAP_STACK_OVERFLOW,
+    Convention, DROPPED_WRITE, HiddenArgument, HiddenValue, KnownWords, RUNTIME_BANK, Shape, TRAP_BYTES,
+    TRAP_STACK_OVERFLOW,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;
@@ -40,6 +42,7 @@ pub use matrix::*;
 pub use module::{Module, Signature};
 pub use module_image::{MAX_MODULE_BYTES, ModuleImage, Relocation};
 pub use op::{Effect, Form, Op};
+pub use source::*;
 pub use stage::*;
 pub use types::Type;
 pub use verify::{verify, verify_module};

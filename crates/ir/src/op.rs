@@ -138,6 +138,7 @@ macro_rules! operations {
 
         impl Builder<'_> {$(
             $(#[$doc])*
+            #[allow(clippy::too_many_arguments, reason = "one for each operand")]
             pub fn $name(&self $(, $field: $attribute)? $(, $operand: impl Operand)*) -> returns!(type $result) {
                 let arguments = Arguments::default()$(.with(Role::$slot, $operand))*;
                 returns!($result, self, self.emit_arguments(Op::$variant $(($field))?, arguments))
@@ -268,6 +269,12 @@ operations! {
 
     /// Tells a checker that the lanes got to this site. What the site does concerns those where `applies` holds.
     Write Note = note[site: u32](applies: Bool, address: I64) -> Nothing;
+    /// The same before a store, with its words.
+    Write NoteStore = note_store[site: u32](applies: Bool, address: I64, a: I32, b: I32, c: I32, d: I32) -> Nothing;
+    /// A note that the checker only hears of if it applies to some lane. A front end may raise [`DROPPED_WRITE`](crate::DROPPED_WRITE).
+    Write Alarm = alarm[site: u32](applies: Bool, address: I64) -> Nothing;
+    /// One of the checker's answers to the last note.
+    Read Answer = answer[index: u32]() -> Bool;
 
     // Across the active lanes of a warp.
     /// The active lanes in which `condition` holds.
@@ -467,7 +474,7 @@ impl Op {
         self.space().is_some()
             || self.takes_handle()
             || self.binding().is_some()
-            || matches!(self, Op::Note(_))
+            || matches!(self, Op::Note(_) | Op::NoteStore(_) | Op::Alarm(_))
     }
 
     /// Whether it reads what nothing writes during the launch.

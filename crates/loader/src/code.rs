@@ -1,6 +1,6 @@
 //! What a front end offers.
 
-use anywarp_ir::{Module, ModuleImage, Result};
+use anywarp_ir::{Arrays, Module, ModuleImage, Result, SourceFrame};
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,6 +25,21 @@ pub trait Code: Any + Send + Sync {
 
     /// The text of the instruction at an offset.
     fn describe(&self, kernel: usize, offset: u32) -> Option<String>;
+
+    /// Where that instruction came from, with each call that the guest's compiler inlined on the way.
+    fn source_frames(&self, _offset: u32) -> Vec<SourceFrame> {
+        Vec::new()
+    }
+
+    /// How to build a module that has those, if there is a way.
+    fn debug_advice(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// A kernel's variables in shared and local memory, as far as the module describes them.
+    fn arrays(&self, _kernel: usize) -> Arrays {
+        Arrays::default()
+    }
 
     fn disassemble(&self, kernel: usize) -> Result<String>;
 

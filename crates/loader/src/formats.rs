@@ -2,7 +2,7 @@
 
 use crate::{Argument, Code};
 use anywarp_amdgpu::CodeObject;
-use anywarp_ir::{Function, Module, ModuleImage, Result, Stage};
+use anywarp_ir::{Arrays, Function, Module, ModuleImage, Result, SourceFrame, Stage};
 use std::sync::Arc;
 
 /// Raw NVIDIA machine code, with what it does not say about itself.
@@ -72,6 +72,18 @@ impl Code for CodeObject {
         self.kernel(kernel).describe(offset)
     }
 
+    fn source_frames(&self, offset: u32) -> Vec<SourceFrame> {
+        CodeObject::source_frames(self, offset)
+    }
+
+    fn debug_advice(&self) -> Option<&'static str> {
+        Some("for source lines and the bounds of arrays, compile with `-g`")
+    }
+
+    fn arrays(&self, kernel: usize) -> Arrays {
+        self.kernel(kernel).arrays()
+    }
+
     fn disassemble(&self, kernel: usize) -> Result<String> {
         self.kernel(kernel).disassemble()
     }
@@ -116,6 +128,20 @@ impl Code for anywarp_clspirv::Module {
 
     fn describe(&self, _: usize, offset: u32) -> Option<String> {
         Self::describe(self, offset)
+    }
+
+    fn source_frames(&self, offset: u32) -> Vec<SourceFrame> {
+        Self::source_frames(self, offset)
+    }
+
+    fn debug_advice(&self) -> Option<&'static str> {
+        Some(
+            "for source lines, build the program from source with the option `-g` or under `--check`, or give clang `-gline-tables-only`",
+        )
+    }
+
+    fn arrays(&self, kernel: usize) -> Arrays {
+        Self::arrays(self, kernel).unwrap_or_default()
     }
 
     fn disassemble(&self, kernel: usize) -> Result<String> {

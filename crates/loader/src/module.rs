@@ -2,8 +2,10 @@
 
 use crate::Code;
 use anywarp_amdgpu::CodeObject;
-use anywarp_ir::Stage;
-use anywarp_runtime::{Buffer, Device, Digest, Error, ErrorKind, Kernel, Program, Result, Variables, digest};
+use anywarp_ir::{Arrays, SourceFrame, Stage};
+use anywarp_runtime::{
+    Buffer, Device, Digest, Error, ErrorKind, Kernel, Program, Result, SourceMap, Variables, digest,
+};
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
@@ -21,6 +23,33 @@ pub struct Module {
 struct Entry {
     name: Option<String>,
     program: OnceLock<Result<Arc<Program>>>,
+}
+
+/// One kernel of a module.
+struct Source(Arc<dyn Code>, usize);
+
+/// What a kernel is lifted for.
+#[derive(Clone, Copy, Default)]
+struct Purpose {
+    /// As in [`Code::lift`].
+    extra_stack_bytes: u32,
+    /// Whether to lift only when the cache lacks something.
+    uses_cache: bool,
+    is_checked: bool,
+}
+
+impl SourceMap for Source {
+    fn frames(&self, offset: u32) -> Vec<SourceFrame> {
+        self.0.source_frames(offset)
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        self.0.debug_advice()
+    }
+
+    fn arrays(&self) -> Arrays {
+        self.0.arrays(self.1)
+    }
 }
 
 impl Module {
@@ -97,14 +126,16 @@ impl Module {
     }
 
     pub fn program(&self, index: usize) -> Result<Arc<Program>> {
-        self.kernels[index].program.get_or_init(|| self.lift(index, 0, false)).clone()
+        self.kernels[index].program.get_or_init(|| self.lift(index, Purpose::default())).clone()
     }
 
     /// For launching. `extra_stack_bytes` are as in [`Code::lift`].
     pub fn kernel(&self, device: &Device, index: usize, extra_stack_bytes: u32) -> Result<Kernel> {
         // Only translations for Vulkan are kept on disk.
-        let lift = || self.lift(index, extra_stack_bytes, anywarp_runtime::profile(device).is_some());
-        let mut program = if extra_stack_bytes == 0 {
+        let uses_cache = anywarp_runtime::profile(device).is_some();
+        let is_checked = device.is_checking() && !uses_cache;
+        let lift = || self.lift(index, Purpose { extra_stack_bytes, uses_cache, is_checked });
+        let mut program = if extra_stack_bytes == 0 && !is_checked {
             self.kernels[index].program.get_or_init(lift).clone()
         } else {
             lift()
@@ -117,19 +148,24 @@ impl Module {
         Ok(anywarp_runtime::load_kernel(device, program))
     }
 
-    /// With `uses_cache`, the kernel is only lifted when the cache lacks something.
-    fn lift(&self, index: usize, extra_stack_bytes: u32, uses_cache: bool) -> Result<Arc<Program>> {
+    fn lift(&self, index: usize, purpose: Purpose) -> Result<Arc<Program>> {
+        let Purpose { extra_stack_bytes, uses_cache, is_checked } = purpose;
         let name = self.name(index).to_owned();
         let source = uses_cache.then(|| {
             digest(&[&self.digest, &index.to_le_bytes(), name.as_bytes(), &extra_stack_bytes.to_le_bytes()])
         });
         let (lifted, described) = (self.code.clone(), self.code.clone());
-        let lift = Box::new(move || lifted.lift(index, &name, extra_stack_bytes));
+        let lift = Box::new(move || {
+            let mut module = lifted.lift(index, &name, extra_stack_bytes)?;
+            module.kernel.convention.keeps_alarms = is_checked;
+            Ok(module)
+        });
         let describe = Box::new(move |offset| described.describe(index, offset));
         let mut program = Program::lazy(self.name(index), source, lift, describe)
             .map_err(|error| self.in_kernel(index, error))?;
         program.notes = self.code.notes();
         program.variables = self.variables.clone();
+        program.source_map = Some(Arc::new(Source(self.code.clone(), index)));
         Ok(program.into())
     }
 }

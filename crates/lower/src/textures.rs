@@ -111,5 +111,11 @@ fn surface(b: &Builder, image: &Image, op: Op, operands: &[Value]) -> Option<(Va
             [b.word(0); 4]
         }
     };
+    if let Op::ImageStore(_) = op {
+        b.guarded(is_valid, || {
+            image.write_texel(access.ty, place, b.word(0), |address| _ = access_at(address))
+        });
+        return Some((Values::new(), is_valid));
+    }
     Some((b.guarded(is_valid, || image.with_texel(access.ty, place, b.word(0), access_at)).into(), is_valid))
 }

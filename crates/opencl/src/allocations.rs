@@ -1,4 +1,4 @@
-//! The buffers that a capture can reach.
+//! The buffers that a capture can reach, or that a check may find unreleased.
 
 use crate::abi::*;
 use anywarp::{Buffer, Error, ErrorKind};
@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, Weak};
 
-/// By address. It stays empty unless launches are recorded.
+/// By address. It stays empty unless launches are recorded or checked.
 pub struct Allocations(Option<Mutex<BTreeMap<Address, Weak<Buffer>>>>);
 
 impl Allocations {
-    pub fn new(is_recording: bool) -> Self {
-        Allocations(is_recording.then(Mutex::default))
+    pub fn new(is_needed: bool) -> Self {
+        Allocations(is_needed.then(Mutex::default))
     }
 
     pub fn add(&self, buffer: &Arc<Buffer>) {
@@ -19,6 +19,13 @@ impl Allocations {
             all.retain(|_, other| other.strong_count() > 0);
             all.insert(buffer.address(), Arc::downgrade(buffer));
         }
+    }
+
+    pub fn live(&self) -> Vec<Arc<Buffer>> {
+        self.0
+            .iter()
+            .flat_map(|all| lock(all).values().filter_map(Weak::upgrade).collect::<Vec<_>>())
+            .collect()
     }
 
     fn at_or_before(&self, address: Address) -> Option<Arc<Buffer>> {

@@ -10,7 +10,7 @@ use anywarp_driver::host::{physical_bytes, print, say_once};
 use anywarp_ir::MAX_THREADS;
 use anywarp_runtime::{gpu, profile};
 use std::ffi::{CString, c_char};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// The CPU engine's. A Vulkan device has its own.
 const SHARED_BYTES: u32 = 64 << 10;
@@ -24,6 +24,8 @@ pub struct Device {
     pub inner: anywarp::Device,
     pub recorder: Option<Recorder>,
     pub allocations: Allocations,
+    /// The one that opened it, and not a child of a `fork`.
+    process: u32,
 }
 
 pub type ErrorCallback = Option<extern "C" fn(*const c_char, Address, u64, Address)>;
@@ -48,18 +50,35 @@ impl Kind for Context {
 }
 
 pub static PLATFORM: LazyLock<Shared<Platform>> = LazyLock::new(|| Object::new(Platform));
+static DEVICE: OnceLock<Result<Shared<Device>>> = OnceLock::new();
+
+/// A library's finalisers run after the program's destructors, which may release buffers.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AFTER_EXIT: extern "C" fn() = {
+    extern "C" fn report_leaks() {
+        if let Some(device) =
+            DEVICE.get().into_iter().flatten().find(|device| device.process == std::process::id())
+        {
+            device.inner.report_leaks(device.allocations.live().iter().map(|buffer| &**buffer));
+        }
+    }
+    report_leaks
+};
 
 impl Device {
     /// It is opened when it is first asked for.
     pub fn get() -> Result<Shared<Device>> {
-        static DEVICE: LazyLock<Result<Shared<Device>>> = LazyLock::new(|| {
+        let open = || {
             let inner = anywarp::Device::open_default().map_err(because(CL_DEVICE_NOT_FOUND))?;
             inner.on_print(print);
             inner.on_notice(|notice| say_once(format!("note: {notice}")));
-            let recorder = Recorder::from_environment();
-            Ok(Object::new(Device { inner, allocations: Allocations::new(recorder.is_some()), recorder }))
-        });
-        DEVICE.clone()
+            let recorder = Recorder::from_environment().map_err(because(CL_DEVICE_NOT_FOUND))?;
+            inner.trace_calls(anywarp_driver::call_stack::capture);
+            let allocations = Allocations::new(recorder.is_some() || inner.follows_streams());
+            Ok(Object::new(Device { inner, allocations, recorder, process: std::process::id() }))
+        };
+        DEVICE.get_or_init(open).clone()
     }
 
     /// Whatever it really is, it answers as a GPU.

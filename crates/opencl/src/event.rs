@@ -5,7 +5,8 @@ use crate::constants::*;
 use crate::device::Context;
 use crate::object::{Kind, Object, Shared};
 use crate::queue::Queue;
-use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
+use anywarp_runtime::Moment;
+use std::sync::{Condvar, LazyLock, Mutex};
 use std::time::Instant;
 
 pub type StatusCallback = extern "C" fn(Address, i32, Address);
@@ -24,6 +25,8 @@ struct State {
     status: i32,
     /// When it got to each status.
     times: [u64; 4],
+    /// What a check knew to be over when it ended.
+    moment: Moment,
     callbacks: Vec<(i32, StatusCallback, Address)>,
 }
 
@@ -40,7 +43,12 @@ pub fn now() -> u64 {
 impl Event {
     /// A queue takes its commands at once, so an event starts as submitted.
     pub fn new(context: Shared<Context>, queue: Option<Shared<Queue>>, command: u32) -> Shared<Event> {
-        let state = State { status: CL_SUBMITTED, times: [now(); 4], callbacks: Vec::new() };
+        let state = State {
+            status: CL_SUBMITTED,
+            times: [now(); 4],
+            moment: Moment::default(),
+            callbacks: Vec::new(),
+        };
         Object::new(Event { context, queue, command, state: state.into(), ended: Condvar::new() })
     }
 
@@ -52,10 +60,17 @@ impl Event {
         lock(&self.state).times[status as usize]
     }
 
+    /// Its status. If it has ended, a check takes what this thread does from now on to come after it.
+    pub fn observe(&self) -> i32 {
+        let state = lock(&self.state);
+        self.context.device.inner.learn(&state.moment);
+        state.status
+    }
+
     /// Says whether the command succeeded.
     pub fn wait(&self) -> bool {
-        let state = self.ended.wait_while(lock(&self.state), |state| state.status > CL_COMPLETE);
-        state.unwrap_or_else(PoisonError::into_inner).status == CL_COMPLETE
+        drop(self.ended.wait_while(lock(&self.state), |state| state.status > CL_COMPLETE));
+        self.observe() == CL_COMPLETE
     }
 }
 
@@ -67,6 +82,9 @@ impl Object<Event> {
             return false;
         }
         state.status = status;
+        if status <= CL_COMPLETE {
+            state.moment = self.context.device.inner.moment();
+        }
         state.times[..=status.max(0) as usize].fill(time);
         drop(state);
         self.call_back();
@@ -85,6 +103,8 @@ impl Object<Event> {
         let due: Vec<_> = state.callbacks.extract_if(.., |(awaited, ..)| status <= *awaited).collect();
         drop(state);
         for (awaited, callback, data) in due {
+            self.observe();
+            self.context.device.inner.tell_host();
             callback(self.handle().address(), if status < 0 { status } else { awaited }, data);
         }
     }

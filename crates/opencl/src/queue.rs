@@ -95,7 +95,7 @@ impl Command {
         let all = list.list(count as usize)?.into_iter().map(|event| event.get().ok());
         let mut awaited: Vec<_> = all.collect::<Option<_>>().ok_or(CL_INVALID_EVENT_WAIT_LIST)?;
         awaited.iter().try_for_each(|event| require_same(&event.context, &queue.context))?;
-        awaited.retain(|event| event.status() != CL_COMPLETE);
+        awaited.retain(|event| event.status() != CL_COMPLETE || queue.context.device.inner.follows_streams());
         let event = Event::new(queue.context.clone(), Some(queue.clone()), ty);
         Ok(Command {
             queue,

@@ -27,7 +27,11 @@ use anywarp_ir::*;
 /// Inlines, and undoes the vendor compiler's lowering. Needs no launch and no device.
 pub fn optimize(module: impl Into<Module>) -> Result<Module> {
     let mut module = module.into();
+    let keeps_alarms = module.kernel.convention.keeps_alarms;
     for function in module.all_mut() {
+        if !keeps_alarms {
+            remove_alarms(function);
+        }
         run_passes!(function; promote_variables(), remove_dead_code(), resolve_generic_accesses(), compact(), clean_up());
     }
     if module.has_op(Op::is_call) {
@@ -54,6 +58,11 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
         run_passes!(function; compact());
     }
     Ok(module)
+}
+
+fn remove_alarms(function: &mut Function) {
+    let Function { blocks, insts, .. } = function;
+    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !matches!(insts[id].op, Op::Alarm(_))));
 }
 
 fn inline(module: &mut Module) -> Result<()> {

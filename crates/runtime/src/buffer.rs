@@ -1,8 +1,10 @@
 //! Memory that kernels reach by its address.
 
+use crate::check::Watched;
 use crate::device::Backend;
 use crate::guard::Registration;
 use crate::{Device, Error, ErrorKind, HostMemory, Result};
+use anywarp_ir::{Allocation, Label};
 use anywarp_vulkan::{CopyRegion, Engine, Recording};
 use std::ops::Range;
 use std::slice::from_ref;
@@ -19,6 +21,7 @@ pub struct Buffer {
     memory: Memory,
     size: u64,
     _registration: Option<Registration>,
+    watched: Option<Box<Watched>>,
 }
 
 pub(crate) enum Memory {
@@ -62,13 +65,13 @@ impl Device {
     /// Like [`Device::alloc`], and its address is also where this process finds it.
     #[doc(hidden)]
     pub fn alloc_shared_with_host(&self, size: u64) -> Result<Buffer> {
-        let label = next_label();
+        let label = self.label(&next_label());
         match self.backend() {
             Backend::Cpu(heap) => {
-                Ok(Buffer::of(Memory::Cpu(heap.allocate_aligned(size, HOST_PAGE_BYTES, &label)?), size))
+                Ok(self.on_cpu(heap.allocate_aligned(size, HOST_PAGE_BYTES, label.clone())?, size, label))
             }
             Backend::Vulkan(gpu, _) => {
-                self.alloc_on_gpu(size, &label, |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
+                self.alloc_on_gpu(size, label, |size| anywarp_vulkan::Buffer::shared_with_host(gpu, size))
             }
         }
     }
@@ -76,8 +79,11 @@ impl Device {
     /// Lets kernels reach memory of this process. On a GPU its address may be another.
     #[doc(hidden)]
     pub fn import(&self, memory: HostMemory) -> Result<Buffer> {
+        let label = self.label("registered memory");
         let imported = match self.backend() {
-            Backend::Cpu(heap) => Memory::Cpu(memory.import_to_cpu(heap, "registered memory")),
+            Backend::Cpu(heap) => {
+                return Ok(self.on_cpu(memory.import_to_cpu(heap, label.clone()), memory.size(), label));
+            }
             Backend::Vulkan(..) if self.guard().is_some() => {
                 return Err(Error::new(
                     ErrorKind::Unsupported,
@@ -91,13 +97,31 @@ impl Device {
 
     /// Memory for data on its way between the host and a queue, on a device that records copies.
     pub(crate) fn staging(&self, size: u64) -> Result<Option<Buffer>> {
-        let (Backend::Vulkan(gpu, _), None) = (self.backend(), self.guard()) else { return Ok(None) };
+        let (Backend::Vulkan(gpu, _), true) = (self.backend(), self.records_transfers()) else {
+            return Ok(None);
+        };
         Ok(Some(Buffer::of(Memory::Vulkan(anywarp_vulkan::Buffer::staging(gpu, size)?.into()), size)))
     }
 
-    pub(crate) fn alloc_labelled(&self, size: u64, label: &str) -> Result<Buffer> {
+    /// Whether copies and fills may share submissions with launches.
+    pub(crate) fn records_transfers(&self) -> bool {
+        self.guard().is_none() && !crate::trace::is_tracing()
+    }
+
+    fn label(&self, name: &str) -> Label {
+        Label { made_at: self.checker().call_stack(), ..name.into() }
+    }
+
+    fn on_cpu(&self, buffer: anywarp_cpu::Buffer, size: u64, label: Label) -> Buffer {
+        let allocation = Allocation { address: buffer.address(), size, label };
+        let watched = self.ledger().map(|_| Watched { checker: self.checker().clone(), allocation }.into());
+        Buffer { watched, ..Buffer::of(Memory::Cpu(buffer), size) }
+    }
+
+    pub(crate) fn alloc_labelled(&self, size: u64, name: &str) -> Result<Buffer> {
+        let label = self.label(name);
         match self.backend() {
-            Backend::Cpu(heap) => Ok(Buffer::of(Memory::Cpu(heap.allocate(size, label)?), size)),
+            Backend::Cpu(heap) => Ok(self.on_cpu(heap.allocate(size, label.clone())?, size, label)),
             Backend::Vulkan(gpu, _) => {
                 self.alloc_on_gpu(size, label, |size| anywarp_vulkan::Buffer::new(gpu, size))
             }
@@ -107,7 +131,7 @@ impl Device {
     fn alloc_on_gpu(
         &self,
         size: u64,
-        label: &str,
+        label: Label,
         make: impl Fn(u64) -> anywarp_ir::Result<anywarp_vulkan::Buffer>,
     ) -> Result<Buffer> {
         let Some(guard) = self.guard() else {
@@ -118,6 +142,7 @@ impl Device {
             memory: Memory::Vulkan(registration.buffer.clone()),
             size,
             _registration: Some(registration),
+            watched: None,
         })
     }
 }
@@ -142,7 +167,11 @@ fn extent(ranges: &[Range<u64>]) -> Range<u64> {
 
 impl Buffer {
     pub(crate) fn of(memory: Memory, size: u64) -> Buffer {
-        Buffer { memory, size, _registration: None }
+        Buffer { memory, size, _registration: None, watched: None }
+    }
+
+    pub(crate) fn watched(&self) -> Option<&Watched> {
+        self.watched.as_deref()
     }
 
     pub(crate) fn on_gpu(&self) -> Option<&anywarp_vulkan::Buffer> {

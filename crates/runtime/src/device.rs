@@ -1,6 +1,6 @@
 //! Choosing and opening a device.
 
-use crate::finding::{Finding, Findings};
+use crate::check::{Checker, Finding, Suppressions};
 use crate::guard::Guard;
 use crate::image::TextureTable;
 use crate::movers::Movers;
@@ -30,7 +30,7 @@ struct Shared {
     is_automatic: bool,
     exactness: Mutex<Exactness>,
     notices: Mutex<Notices>,
-    findings: Findings,
+    checker: Arc<Checker>,
     /// Only a Vulkan device that checks accesses has one.
     guard: OnceLock<Arc<Guard>>,
     textures: Mutex<TextureTable>,
@@ -94,6 +94,9 @@ impl Device {
     /// `check:vulkan:N` are Vulkan devices on which a bad access fails its launch, as it does on the CPU.
     pub fn open(name: &str) -> Result<Device> {
         let exactness = exactness_from_environment()?;
+        if name.starts_with(CHECK_DEVICE) {
+            Suppressions::of_process()?;
+        }
         Self::named(name).inspect(|device| device.set_exactness(exactness))
     }
 
@@ -217,13 +220,13 @@ impl Device {
     }
 
     /// Sends the bugs that the `check` device finds to `handler` instead of standard error. Each site is reported
-    /// once, when its launch has ended.
+    /// once, when its launch has ended. Only a finding whose [`Severity`](crate::Severity) is `Error` should fail a test.
     pub fn on_finding(&self, handler: impl Fn(&Finding) + Send + Sync + 'static) {
-        self.0.findings.set_handler(Arc::new(handler));
+        *lock(&self.0.checker.handler) = Some(Arc::new(handler));
     }
 
-    pub(crate) fn findings(&self) -> &Findings {
-        &self.0.findings
+    pub(crate) fn checker(&self) -> &Arc<Checker> {
+        &self.0.checker
     }
 
     pub(crate) fn notify(&self, notice: String) {
@@ -278,13 +281,14 @@ impl Device {
     }
 
     fn new(backend: Backend, info: DeviceInfo, is_automatic: bool) -> Device {
+        let follows_streams = matches!(&backend, Backend::Cpu(heap) if heap.ledger().is_some());
         Device(Arc::new(Shared {
             backend,
             info,
             is_automatic,
             exactness: Mutex::default(),
             notices: Mutex::default(),
-            findings: Findings::default(),
+            checker: Arc::new(if follows_streams { Checker::with_streams() } else { Checker::default() }),
             guard: OnceLock::new(),
             textures: Mutex::default(),
             printer: OnceLock::new(),

@@ -119,3 +119,12 @@ pub fn abandon_writes(end: impl FnOnce()) {
     unfinished.iter().for_each(|path| _ = std::fs::remove_file(path));
     end();
 }
+
+/// Adds a line to a file that the parent process reads. One write keeps it whole beside those of other processes.
+pub(crate) fn append_json(path: &Path, value: &impl serde::Serialize) {
+    let Ok(line) = serde_json::to_string(value) else { return };
+    _ = std::fs::OpenOptions::new()
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all((line + "\n").as_bytes()));
+}

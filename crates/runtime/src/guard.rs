@@ -5,7 +5,7 @@ use anywarp_check::{Finding, Party, Quarantine};
 use anywarp_ir::lock;
 use anywarp_lower::guard_table::*;
 
-use anywarp_ir::{Allocation, Dispatch, Fault, Function, Result, Space};
+use anywarp_ir::{Allocation, Dispatch, Fault, Function, Label, Result, Space};
 use anywarp_lower::Exactness;
 use anywarp_lower::guard_accesses;
 use anywarp_spirv::Profile;
@@ -63,7 +63,7 @@ impl Guard {
     pub fn allocate(
         self: &Arc<Self>,
         size: u64,
-        label: &str,
+        label: Label,
         make: impl Fn(u64) -> Result<Buffer>,
     ) -> Result<Registration> {
         let padded = size.saturating_add(PADDING);
@@ -71,7 +71,7 @@ impl Guard {
             Err(_) if self.freed.release() => make(padded),
             outcome => outcome,
         }?;
-        let allocation = Allocation { address: buffer.address(), size, label: label.to_owned() };
+        let allocation = Allocation { address: buffer.address(), size, label };
         let registration = Registration { guard: self.clone(), allocation, buffer: Arc::new(buffer) };
         self.enter(&registration.allocation, true)?;
         Ok(registration)
@@ -128,7 +128,12 @@ impl Guard {
             return None;
         }
         let deed = if fault.is_write { "writes" } else { "reads" };
-        let party = Party { group: fault.group, thread: fault.thread, deed, origin: fault.origin };
+        let party = Party {
+            group: fault.group,
+            thread: fault.thread,
+            deed,
+            origins: fault.origin.into_iter().collect(),
+        };
         Some(Finding::use_after_free(&self.freed.freed_at(fault.address)?, fault.address, party))
     }
 }

@@ -33,7 +33,7 @@ impl HostMemory {
     pub(crate) fn import_to_cpu(
         self,
         heap: &std::sync::Arc<anywarp_cpu::Heap>,
-        label: &str,
+        label: anywarp_ir::Label,
     ) -> anywarp_cpu::Buffer {
         // SAFETY: as its maker promised.
         unsafe { heap.import(self.address as u64, self.size as u64, label) }

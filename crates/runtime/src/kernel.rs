@@ -59,7 +59,7 @@ pub(crate) struct Variant {
 
 pub(crate) enum Compiled {
     Cpu(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program),
-    Checked(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, anywarp_check::Sites),
+    Checked(Arc<anywarp_cpu::Heap>, anywarp_cpu::Program, Arc<anywarp_check::Sites>),
     Vulkan(GpuKernel),
     Guarded(GuardedKernel),
 }
@@ -211,7 +211,8 @@ impl Kernel {
                 let options = Options { optional_shared_bytes: extra_shared_bytes, ..Options::chosen()? };
                 let compiled = if heap.ledger().is_some() {
                     function.convention.forgives_shared_loads = false;
-                    let sites = anywarp_check::instrument(&mut function, shape.workgroup)?;
+                    let arrays = self.program.source_map.as_ref().map(|map| map.arrays()).unwrap_or_default();
+                    let sites = anywarp_check::instrument(&mut function, shape.workgroup, arrays)?.into();
                     // The checker takes nearly all of the time, so native code would gain nothing.
                     let options = Options { tier: Tier::Interpreter, ..options };
                     Compiled::Checked(heap.clone(), anywarp_cpu::compile(function, options)?, sites)

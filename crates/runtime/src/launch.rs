@@ -1,7 +1,9 @@
 //! What one launch is given.
 
+use anywarp_check::Permissions;
 use anywarp_ir::{CONSTANT_BANKS, Error, MAX_BANK_BYTES, Result};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The most workgroups along each axis, as on the hardware that machine code is for.
@@ -22,6 +24,7 @@ pub struct Launch {
     /// The size of a grid that ends in partial workgroups.
     pub(crate) grid_threads: Option<[u32; 3]>,
     pub(crate) is_cooperative: bool,
+    pub(crate) permissions: Option<Arc<Permissions>>,
 }
 
 impl Launch {
@@ -37,6 +40,7 @@ impl Launch {
             variables: None,
             grid_threads: None,
             is_cooperative: false,
+            permissions: None,
         }
     }
 
@@ -81,6 +85,12 @@ impl Launch {
     #[doc(hidden)]
     pub fn cooperative(self, is_cooperative: bool) -> Self {
         Launch { is_cooperative, ..self }
+    }
+
+    /// What the `check` device holds the launch to.
+    #[doc(hidden)]
+    pub fn permissions(self, permissions: Permissions) -> Self {
+        Launch { permissions: Some(permissions.into()), ..self }
     }
 
     /// Whether a capture can say all of it.

@@ -2,15 +2,28 @@
 
 use crate::assumed_sizes::assumed_sizes;
 use crate::cache::{BUILD, Digest, digest};
+use crate::check::readable;
 use crate::progress::translating;
 use crate::{CacheEntry, Error, Result, Variables};
-use anywarp_ir::{Convention, Function, HiddenArgument, Module, Op, Shape, Space, Stage, TrapReason};
+use anywarp_ir::{
+    Arrays, Convention, ErrorKind, Function, HiddenArgument, Module, Op, Shape, SourceFrame, Space, Stage,
+    TrapReason,
+};
 use std::sync::{Arc, OnceLock};
 
 /// Gives the text of the guest instruction at an offset.
 type Describe = dyn Fn(u32) -> Option<String> + Send + Sync;
 /// Runs a front end.
 type Lift = dyn Fn() -> anywarp_ir::Result<Module> + Send + Sync;
+
+/// What a module's debug information says of one kernel.
+pub trait SourceMap: Send + Sync {
+    /// Where the instruction at an offset came from, with each call that the guest's compiler inlined on the way.
+    fn frames(&self, offset: u32) -> Vec<SourceFrame>;
+    /// How to build a module that has those.
+    fn advice(&self) -> Option<&'static str>;
+    fn arrays(&self) -> Arrays;
+}
 
 /// All that a launch must know of a kernel but its code. It is kept on disk, so that a launch whose translation is there too
 /// lifts nothing.
@@ -76,6 +89,7 @@ pub struct Program {
     /// Where the function may not do all that the guest's code does.
     pub notes: Vec<String>,
     pub variables: Option<Arc<Variables>>,
+    pub source_map: Option<Arc<dyn SourceMap>>,
     /// Whether an access past an assumed size traps, for a device that does not check accesses.
     traps_overruns: bool,
 }
@@ -102,7 +116,14 @@ impl Program {
         let source = code.source.filter(|_| !anywarp_opt::is_dumping());
         let entry = source.and_then(|source| CacheEntry::new("headers", &[BUILD.as_bytes(), &source]));
         let header = CacheEntry::get_or_make(entry, || code.module().map(Header::of))?;
-        Ok(Program { header, code: code.into(), notes: Vec::new(), variables: None, traps_overruns: false })
+        Ok(Program {
+            header,
+            code: code.into(),
+            notes: Vec::new(),
+            variables: None,
+            source_map: None,
+            traps_overruns: false,
+        })
     }
 
     pub fn header(&self) -> &Header {
@@ -158,7 +179,7 @@ impl Program {
             Box::new(lift),
             Box::new(move |offset| (described.describe)(offset)),
         )?;
-        Ok(Program { notes: self.notes.clone(), variables: self.variables.clone(), ..program })
+        Ok(Program { header: program.header, code: program.code, ..self.clone() })
     }
 
     /// The same kernel for a device that does not check accesses.
@@ -230,12 +251,19 @@ impl Program {
     /// Names the kernel, and the instruction if one is at fault.
     pub fn explain<T>(&self, result: anywarp_ir::Result<T>) -> Result<T> {
         result.map_err(|error| {
+            if error.kind == ErrorKind::Fault {
+                let report = self.fault(&error).to_string();
+                return Error::from(anywarp_ir::Error {
+                    message: report,
+                    ..error.clone().with_cause(error.message)
+                });
+            }
             let place = match error.origin.map(|offset| (offset, self.describe(offset))) {
                 Some((offset, Some(text))) => format!(", `{text}` at {offset:#x}"),
                 Some((offset, None)) => format!(" at {offset:#x}"),
                 None => String::new(),
             };
-            Error::from(error).within(format_args!("kernel `{}`{place}", self.header.name))
+            Error::from(error).within(format_args!("kernel `{}`{place}", readable(&self.header.name)))
         })
     }
 }

@@ -14,11 +14,12 @@ static LINES: LazyLock<Option<MultiProgress>> =
 
 /// Runs `work`. If that takes long, a line names the kernel until it ends.
 pub fn translating<T>(kernel: &str, work: impl FnOnce() -> T) -> T {
+    let work = || crate::trace::timing(crate::trace::Activity::Translation, kernel, work);
     let Some(lines) = &*LINES else { return work() };
     let (running, ended) = channel::<()>();
     let show = move || {
         let is_running = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-        let line = ProgressBar::hidden().with_message(kernel.to_owned());
+        let line = ProgressBar::hidden().with_message(crate::check::readable(kernel));
         if is_running(QUIET_TIME) {
             let style = ProgressStyle::with_template("anywarp: translating for {elapsed}: {wide_msg}");
             let line = lines.add(line.with_style(style.expect("the template is fixed")));

@@ -1,7 +1,10 @@
 //! A box of bytes in a buffer or in the program's own memory, and copies between two.
 
 use crate::buffer::indices;
+use crate::check::Work;
+use crate::trace::{self, Activity};
 use crate::{Buffer, Error, ErrorKind, HostMemory, Result};
+use anywarp_check::{Class, Span};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -143,18 +146,44 @@ impl Region {
         Ok(())
     }
 
+    /// Tells a check of a transfer that accesses each of these boxes.
+    fn announce(work: &'static str, accesses: &[(&Region, Class)]) {
+        let watched =
+            accesses.iter().filter_map(|&(region, class)| Some((region.buffer()?.watched()?, region, class)));
+        let footprint = watched.clone().map(|(own, region, class)| {
+            let start = own.allocation.address;
+            let span = |row: Range<u64>| Span { bytes: start + row.start..start + row.end, class, site: 0 };
+            (&own.allocation, region.rows().into_iter().map(span).collect())
+        });
+        if let Some((own, ..)) = watched.clone().next() {
+            own.checker.follow(Work::Transfer(work), footprint);
+        }
+    }
+
     /// A row's size is a multiple of the pattern's own period.
     pub fn fill(&self, pattern: &[u8]) -> Result<()> {
+        Region::announce("fill", &[(self, Class::Write)]);
         let bytes = self.bytes() as usize;
-        match &self.memory {
+        trace::timing(Activity::Transfer { bytes: self.bytes() }, "fill", || match &self.memory {
             Memory::Buffer(buffer) if 4usize.is_multiple_of(pattern.len()) => {
                 buffer.fill(&self.rows(), std::array::from_fn(|index| pattern[index % pattern.len()]))
             }
             _ => self.write(&pattern.repeat(bytes.div_ceil(pattern.len()))[..bytes]),
-        }
+        })
     }
 
     pub fn copy_from(&self, source: &Region) -> Result<()> {
+        Region::announce("copy", &[(self, Class::Write), (source, Class::Read)]);
+        let name = match (self.buffer(), source.buffer()) {
+            (Some(_), Some(_)) => "copy on the device",
+            (Some(_), None) => "copy to the device",
+            (None, Some(_)) => "copy to the host",
+            (None, None) => "copy on the host",
+        };
+        trace::timing(Activity::Transfer { bytes: self.bytes() }, name, || self.move_bytes(source))
+    }
+
+    fn move_bytes(&self, source: &Region) -> Result<()> {
         match ((&self.memory, self.whole()), (&source.memory, source.whole())) {
             ((Memory::Buffer(to), Some(whole)), (Memory::Buffer(from), Some(all))) => {
                 to.copy_from(&[whole], from, &[all])

@@ -4,6 +4,7 @@
 
 mod emit;
 mod metal;
+mod parse;
 mod profile;
 mod requirements;
 mod shader;

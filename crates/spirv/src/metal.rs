@@ -1,6 +1,7 @@
 //! Respells the float instructions that SPIRV-Cross would mistranslate to Metal.
 
-use anywarp_ir::{Error, Result};
+use crate::parse::parse;
+use anywarp_ir::Result;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Instruction, Module, Operand};
 use rspirv::spirv::{GlslStd450Op, Op, Word};
@@ -10,11 +11,6 @@ use rustc_hash::FxHashSet;
 pub struct MetalInput {
     pub words: Vec<u32>,
     pub has_fences: bool,
-}
-
-pub(crate) fn parse(words: &[u32]) -> Result<Module> {
-    rspirv::dr::load_words(words)
-        .map_err(|error| Error::bug(format!("the emitted module does not parse: {error}")))
 }
 
 /// Gives a module with the same meaning as a [`BoundShader`](crate::BoundShader)'s.

@@ -174,7 +174,7 @@ impl Requirements {
     /// Of a module that this crate emitted. `subgroup_size` is what its pipeline must require, if anything.
     #[doc(hidden)]
     pub fn of(words: &[u32], subgroup_size: Option<u32>) -> Result<Requirements> {
-        let module = crate::metal::parse(words)?;
+        let module = crate::parse::parse(words)?;
         let is_newer = module.header.as_ref().is_some_and(|header| header.version() > (1, 3));
         let mut needs =
             Requirements { vulkan: if is_newer { "1.2" } else { "1.1" }, ..Requirements::default() };

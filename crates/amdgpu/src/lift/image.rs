@@ -48,9 +48,8 @@ impl Lifter<'_, '_> {
                     b.trap_if(b.not(image.codec.can_store()), TrapReason::Guest);
                     let mut texel = [b.word(0); 4];
                     named.clone().zip(data).for_each(|(channel, word)| texel[channel] = word);
-                    image.with_texel(ty, place, level, |at| {
-                        image.codec.store(at, self.order(Space::Global, true), texel);
-                        []
+                    image.write_texel(ty, place, level, |at| {
+                        image.codec.store(at, self.order(Space::Global, true), texel)
                     });
                     Values::new()
                 }

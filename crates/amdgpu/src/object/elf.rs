@@ -3,6 +3,7 @@
 use super::CodeObject;
 use super::metadata::Metadata;
 use super::processors::{PROCESSORS, other_processor, processor_in};
+use crate::debug::DebugInfo;
 use anywarp_ir::{Error, MAX_MODULE_BYTES, ModuleImage, Relocation, Result};
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
@@ -98,13 +99,15 @@ pub fn load(bytes: &[u8]) -> Result<CodeObject> {
         symbols,
         functions,
         links,
+        debug: None,
     };
     let sections = header.sections(Le, bytes).map_err(damaged)?;
     object.read_symbols(&sections, bytes).map_err(damaged)?;
     object.read_relocations(&sections, bytes, &mut image)?;
     let has_variables =
         [&b".data"[..], b".bss"].iter().any(|name| sections.section_by_name(Le, name).is_some());
-    Ok(CodeObject { image: image.into(), has_variables, ..object })
+    let debug = DebugInfo::load(|name| sections.section_by_name(Le, name.as_bytes())?.1.data(Le, bytes).ok());
+    Ok(CodeObject { image: image.into(), has_variables, debug, ..object })
 }
 
 /// A compiler writes one note. A linker keeps that of each object file, as in rocBLAS's libraries of assembly kernels.

@@ -12,7 +12,8 @@ pub use length::stored_length;
 pub use metadata::KernelNote;
 pub use processors::{GENERIC_PROCESSOR, processors, processors_in, unbundle};
 
-use anywarp_ir::{Error, ModuleImage, Result};
+use crate::debug::DebugInfo;
+use anywarp_ir::{Error, ModuleImage, Result, SourceFrame};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub struct CodeObject {
     pub(crate) functions: BTreeMap<u32, String>,
     /// The entries of the global offset table, which never change: an address, or the name that nothing defines.
     pub(crate) links: BTreeMap<u32, std::result::Result<u32, String>>,
+    pub(crate) debug: Option<DebugInfo>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,11 @@ impl CodeObject {
             .get(name)
             .copied()
             .filter(|&(address, size)| address.saturating_add(size) <= self.image.size)
+    }
+
+    /// Where the instruction at an address came from, with each call that the compiler inlined on the way.
+    pub fn source_frames(&self, address: u32) -> Vec<SourceFrame> {
+        self.debug.as_ref().map(|debug| debug.frames(address)).unwrap_or_default()
     }
 
     /// The first value of a global variable of four bytes.

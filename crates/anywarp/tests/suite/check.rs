@@ -1,7 +1,7 @@
 //! The `check` device, on planted bugs and on sound kernels.
 
 use anywarp::FindingKind::{self, *};
-use anywarp::{Buffer, Capture, Device, ErrorKind, Finding, Launch, Module, Result};
+use anywarp::{Buffer, Capture, Device, ErrorKind, Finding, Launch, Module, Result, Severity};
 use anywarp_testing::asm::width::*;
 use anywarp_testing::asm::*;
 use anywarp_testing::{count_from, fixture, fixtures};
@@ -65,9 +65,10 @@ fn compiled_kernels_have_the_bug_that_their_names_say() {
 
 #[test]
 fn a_report_has_the_instructions_and_the_threads() {
-    for (module, [store, load]) in
-        compiled().iter().zip([["ds_store_b32", "ds_load_b32"], ["OpStore", "OpLoad"]])
-    {
+    for (module, [store, load, place]) in compiled().iter().zip([
+        ["ds_store_b32", "ds_load_b32", "0x1fc"],
+        ["OpStore", "OpLoad", "offset 508 of `tile` (512 bytes)"],
+    ]) {
         let race = findings_in(module, "shared_race").remove(0);
         let [writer, reader] = &race.witnesses[..] else { panic!("{race}") };
         assert_eq!((&*writer.action, &*reader.action), ("writes", "reads"));
@@ -85,15 +86,15 @@ fn a_report_has_the_instructions_and_the_threads() {
         assert_eq!((barrier.witnesses[1].thread, &*barrier.witnesses[1].action), ([64, 0, 0], "has exited"));
         assert_eq!(findings_in(module, "local_uninitialised")[0].witnesses[0].thread, [5, 0, 0]);
         let unwritten = findings_in(module, "shared_uninitialised").remove(0);
-        assert_eq!(unwritten.summary, "read of uninitialised shared memory at 0x1fc");
+        assert_eq!(unwritten.summary, format!("read of uninitialised shared memory at {place}"));
     }
 }
 
 #[test]
-fn a_store_that_may_be_atomic_is_said_to_be() {
-    let ([module, _], remark) = (compiled(), "atomic in the source");
-    assert!(findings_in(&module, "store_race")[0].summary.ends_with(remark));
-    assert!(!findings_in(&module, "global_race")[0].summary.ends_with(remark));
+fn a_store_that_may_be_atomic_is_only_noted() {
+    let [module, _] = compiled();
+    assert_eq!(findings_in(&module, "store_race")[0].severity, Severity::Note);
+    assert_eq!(findings_in(&module, "global_race")[0].severity, Severity::Error);
 }
 
 #[test]
@@ -118,7 +119,13 @@ fn follow(module: &Module, run: impl Fn(&Device, &Buffer) -> Result<()>) {
     run(&device, &data).unwrap();
     let partial: Vec<Finding> = findings.try_iter().collect();
     assert_eq!(kinds(&partial), [Uninitialised], "{module:?}");
-    assert!(partial[0].summary.ends_with("a structure's padding"), "{}", partial[0]);
+    assert_eq!(partial[0].severity, Severity::Note, "{}", partial[0]);
+
+    let unwritten = device.alloc_unwritten(512).unwrap();
+    data.write(0, &unwritten.address().to_le_bytes()).unwrap();
+    run(&device, &data).unwrap();
+    let whole = findings.try_recv().unwrap();
+    assert_eq!((whole.kind, whole.severity), (Uninitialised, Severity::Error), "{whole}");
 
     data.write(0, &target.address().to_le_bytes()).unwrap();
     drop(target);
@@ -237,10 +244,10 @@ fn random_accesses_race_exactly_if_the_definition_says_so() {
 }
 
 #[test]
-fn the_corpus_has_only_its_two_harmless_races_and_keeps_its_results() {
+fn the_corpus_has_no_finding_and_keeps_its_results() {
     let others = ["corpus/hip/kernels.hsaco", "corpus/opencl/kernels.spv"]
         .map(|path| Module::load(fixture(path)).unwrap());
-    let (mut found, mut from_others) = (Vec::new(), 0);
+    let mut from_others = 0;
     for case in fixtures("corpus/sm86") {
         let (name, (device, findings)) = (case.file_name().unwrap().to_str().unwrap().to_owned(), checking());
         let kernel = Module::load(case.join("shader.json")).unwrap().kernel(&device, "main").unwrap();
@@ -250,10 +257,7 @@ fn the_corpus_has_only_its_two_harmless_races_and_keeps_its_results() {
             crate::cases::run_timed_kernel(&device, module, &name);
             from_others += 1;
         }
-        for finding in findings.try_iter() {
-            assert!(finding.summary.ends_with("compare-and-swap loop"), "{name}: {finding}");
-            found.push(name.clone());
-        }
+        assert_eq!(findings.try_iter().next().map(|finding| finding.to_string()), None, "{name}");
     }
-    assert_eq!((found, from_others), (vec!["global_atomics".to_owned(), "shared_atomics".to_owned()], 23));
+    assert_eq!(from_others, 23);
 }

@@ -14,16 +14,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Runs a recorded launch on two devices, or on one beside saved results, and says where the allocations differ
+///
+/// A capture that holds its module may stand alone, in the place of MODULE.
 #[derive(clap::Parser)]
 #[command(after_help = "Examples:
+  anywarp diff captures/0000-saxpy --type f32
   anywarp diff saxpy/shader.json main saxpy --device vulkan --against cpu --type f32
   anywarp diff blur.hsaco blur capture --saved capture/after --type 2=f16 --heat-map maps --width 1920")]
 pub struct Diff {
     #[command(flatten)]
     launch: RecordedLaunch,
-    /// The second device
-    #[arg(long, value_name = "NAME", default_value = "cpu")]
-    against: String,
+    /// The second device [default: cpu, or with CAPTURE_DIR alone the results that were recorded]
+    #[arg(long, value_name = "NAME")]
+    against: Option<String>,
     /// Compare with the files alloc-ID.bin in DIR instead
     #[arg(long, value_name = "DIR", conflicts_with = "against")]
     saved: Option<PathBuf>,
@@ -133,18 +136,19 @@ fn read_saved(folder: &Path, ours: &BTreeMap<u64, Vec<u8>>) -> Result<BTreeMap<u
 impl Diff {
     pub fn run(self) -> Result<ExitCode> {
         crate::prepare_to_write();
-        let (module, capture) = self.launch.load()?;
+        let (module, kernel, capture) = self.launch.load()?;
+        let has_no_peer = self.against.is_none() && self.launch.capture_dir.is_none();
+        let recorded = Some(capture.folder().join("after")).filter(|folder| has_no_peer && folder.is_dir());
+        let (saved, against) = (self.saved.clone().or(recorded), self.against.as_deref().unwrap_or("cpu"));
         let replay_on = |device: &Device| {
             let name = device.info().name.clone();
-            let replay = module.replay(device, &self.launch.kernel, &capture, 0);
+            let replay = module.replay(device, &kernel, &capture, 0);
             replay.map_err(|error| error.within(format_args!("on {name}"))).map(|replay| (name, replay))
         };
-        let (device, other) = (self.launch.open_device()?, Device::open(&self.against)?);
-        if self.saved.is_none() && device.is_automatic() && device.info().name == other.info().name {
-            let problem = format!(
-                "both devices would be {}: name another with --device, or give --saved",
-                self.against
-            );
+        let (device, other) = (self.launch.open_device()?, Device::open(against)?);
+        if saved.is_none() && device.is_automatic() && device.info().name == other.info().name {
+            let problem =
+                format!("both devices would be {against}: name another with --device, or give --saved");
             return Err(Error::new(ErrorKind::Device, problem));
         }
         let (our_name, mut ours) = replay_on(&device)?;
@@ -156,7 +160,7 @@ impl Diff {
                 format!("--type names allocation {id}, which the capture lacks"),
             ));
         }
-        let (their_name, mut theirs) = match &self.saved {
+        let (their_name, mut theirs) = match &saved {
             Some(folder) => (folder.display().to_string(), read_saved(folder, &ours.allocations)?),
             None => {
                 let (name, replay) = replay_on(&other)?;

@@ -15,14 +15,14 @@ fn a_sound_kernel_gives_its_results_and_no_finding() {
 
 #[test]
 fn a_finding_has_its_own_status_and_leaves_the_results() {
-    let case = Case::new("shared_atomics");
-    case.replay(&[&"--check"]).failed(4, "kernel `main`: race in shared memory");
-    assert_eq!(case.read("out/deep/alloc-2.bin"), case.read("expected.bin"));
+    // Each thread then reads what the next one writes.
+    let case = Case::new("saxpy");
+    case.edit("manifest.txt", "pointer 1792 0 0", "pointer 1792 2 16");
+    case.replay(&[&"--check"]).failed(4, "kernel `main`: race in global memory");
+    assert_eq!(case.read("out/deep/alloc-0.bin"), case.read("alloc-0.bin"));
     let report: serde_json::Value = serde_json::from_str(&case.replay(&[&"--check", &"--json"]).out).unwrap();
     assert_eq!((&report["findings"][0]["kind"], &report["findings"][1]), (&json!("race"), &json!(null)));
-    assert!(
-        ["LDS", "ATOMS"].iter().all(|name| report["findings"][0]["witnesses"].to_string().contains(name))
-    );
+    assert!(["LDG", "STG"].iter().all(|name| report["findings"][0]["witnesses"].to_string().contains(name)));
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub(crate) fn library() -> PathBuf {
 
 pub(crate) fn exec(flags: &[&dyn AsRef<OsStr>], program: &str) -> Command {
     let mut command = command(&[&"exec"]);
-    command.args(flags).arg("--").arg(fixture(program));
+    command.args(flags).arg("--").arg(fixture(program).canonicalize().unwrap());
     // Lavapipe would optimise `printf` for a minute.
     command.env("ANYWARP_HIP_LIBRARY", library()).env("GALLIVM_PERF", "nopt");
     command
@@ -179,7 +179,7 @@ fn a_check_passes_sound_programs_and_finds_unwritten_and_freed_memory() {
     for part in ["memory", "textures", "module"].into_iter().chain(["print"; 16]) {
         let outcome = finish(&mut program(&[&"--check"], part));
         assert!(
-            outcome.status == Some(0) && outcome.err.ends_with("no findings\n"),
+            outcome.status == Some(0) && outcome.err.contains("check: no findings"),
             "{part}: {}",
             outcome.err
         );

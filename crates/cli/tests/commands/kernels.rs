@@ -35,7 +35,8 @@ fn the_replay_executable_takes_raw_code() {
         .args("0 --arch sm86 --stage cs --device cpu".split(' '));
     finish(&mut replay).succeeded();
     case.assert_replayed();
-    finish(Command::new(env!("CARGO_BIN_EXE_anywarp-replay")).arg("one")).failed(2, "Usage: anywarp-replay");
+    finish(Command::new(env!("CARGO_BIN_EXE_anywarp-replay")).arg("one"))
+        .failed(2, "give MODULE KERNEL CAPTURE_DIR");
 }
 
 #[test]

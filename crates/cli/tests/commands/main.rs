@@ -16,6 +16,9 @@ mod jobs;
 mod kernels;
 mod on_shim;
 mod opencl;
+mod planted;
+mod profile;
+mod recording;
 
 use std::ffi::OsStr;
 use std::process::{Command, Output};

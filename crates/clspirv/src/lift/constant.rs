@@ -106,6 +106,7 @@ impl<'m> Lifter<'m, '_, '_> {
                     self.module.alignment(variable.result, value).max(value.size.next_power_of_two().min(16));
                 let address = self.allocate_shared(value.size, alignment)?;
                 self.shared.workgroup_variables.insert(variable.result, address);
+                self.note_place(variable.result, anywarp_ir::Space::Shared, address, value.size);
                 Ok(self.b.word(address))
             }
             ((class, _), _) => {

@@ -5,7 +5,6 @@ use super::*;
 use crate::module::Body;
 use anywarp_ir::{Edge, Space, Terminator};
 use rspirv::spirv::FunctionParameterAttribute;
-use rustc_hash::FxHashSet;
 
 /// The blocks of one function.
 struct Flow<'m> {
@@ -65,15 +64,10 @@ impl<'m> Lifter<'m, '_, '_> {
         Ok(())
     }
 
-    /// Gives IR variables to those that are only loaded and stored whole. A literal that looks like one only costs speed.
+    /// Gives IR variables to those that are only loaded and stored whole.
     fn find_cells(&mut self, body: &Body) -> Result<()> {
         let all = self.module.binary.range(body.all.clone());
-        let uses = all.clone().flat_map(|inst| match inst.op {
-            Op::Load | Op::LifetimeStart | Op::LifetimeStop | Op::Line => &[],
-            Op::Store => inst.operands.get(1..2).unwrap_or_default(),
-            _ => inst.operands,
-        });
-        let escaping: FxHashSet<u32> = uses.copied().collect();
+        let escaping = self.module.escaping(body);
         for inst in all.filter(|inst| inst.op == Op::Variable && !escaping.contains(&inst.result.0)) {
             let (_, ty) = self.module.pointee(self.result_type(inst)?)?;
             if let Ok(slots) = ty.slots() {

@@ -3,6 +3,7 @@
 use super::bits::Bits;
 use super::pointer::Pointer;
 use super::*;
+use crate::provenance::Placed;
 use crate::types::{IMAGE_WORDS, Kind, SAMPLER_WORDS};
 use crate::{Argument, ArgumentKind, SHARED_ALIGNMENT, SUBGROUP_SIZES};
 use anywarp_devicelib::sampler::SAMPLER_WORD;
@@ -46,6 +47,11 @@ pub fn bank_bits<'a, 'f>(b: &'a Builder<'f>, bank: u32, offset: u32, count: u32)
 
 impl Module {
     pub fn lift(&self, kernel: usize) -> Result<anywarp_ir::Module> {
+        self.lift_placing(kernel).map(|(module, _)| module)
+    }
+
+    /// Also gives where the variables lie.
+    pub(crate) fn lift_placing(&self, kernel: usize) -> Result<(anywarp_ir::Module, Vec<Placed>)> {
         let kernel = &self.kernels[kernel];
         self.check_modes(kernel.function)?;
         if !SUBGROUP_SIZES.contains(&kernel.subgroup_size()) {
@@ -75,16 +81,20 @@ impl Module {
             Some(inst) => crate::module::located(inst)(error).at(None),
             None => error,
         };
-        let mut module = self.lift_code(kernel, function).map_err(locate)?;
+        let (mut module, placed) = self.lift_code(kernel, function).map_err(locate)?;
         if has(|kind| kind == ArgumentKind::Shared) {
             module.kernel.shared_bytes = module.kernel.shared_bytes.next_multiple_of(SHARED_ALIGNMENT);
         }
         module.share_header();
-        Ok(module)
+        Ok((module, placed))
     }
 
     /// `function` has only its header.
-    fn lift_code(&self, kernel: &crate::EntryPoint, mut function: Function) -> Result<anywarp_ir::Module> {
+    fn lift_code(
+        &self,
+        kernel: &crate::EntryPoint,
+        mut function: Function,
+    ) -> Result<(anywarp_ir::Module, Vec<Placed>)> {
         let mut shared = self.lift_callees(&function, kernel.function)?;
         let local_start = self.frame_start(kernel.function, &shared)?;
         let entry = function.entry;
@@ -94,7 +104,7 @@ impl Module {
         function.local_bytes = lifter.local_top;
         function.shared_bytes = shared.shared_bytes;
         function.convention.atomic_origins = shared.atomic_origins;
-        Ok(anywarp_ir::Module { kernel: function, functions: shared.functions })
+        Ok((anywarp_ir::Module { kernel: function, functions: shared.functions }, shared.placed))
     }
 }
 

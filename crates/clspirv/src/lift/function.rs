@@ -4,6 +4,7 @@
 //! after all of theirs.
 
 use super::*;
+use crate::provenance::Placed;
 use anywarp_ir::{Function, FunctionId, PrimaryMap, Signature};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub struct Shared {
     pub shared_bytes: u32,
     /// The address of each variable of the workgroup.
     pub workgroup_variables: FxHashMap<Id, u32>,
+    pub placed: Vec<Placed>,
     /// Where subgroups leave values for their workgroup.
     pub exchange: Option<u32>,
     pub atomic_origins: Vec<u32>,
@@ -75,9 +77,7 @@ impl Module {
         let files = self.all(Op::String).map(|string| (string.result, string.text(0).0.into())).collect();
         let mut shared = Shared { files, ..Shared::default() };
         for id in self.callees_first(self.linked(root))? {
-            let name =
-                self.notes(id).find(|note| note.op == Op::Name).map_or(id.to_string(), |note| note.text(0).0);
-            let mut function = kernel.new_callee(&name, self.signature(id)?);
+            let mut function = kernel.new_callee(&self.name_of(id), self.signature(id)?);
             let local_start = self.frame_start(id, &shared)?;
             let entry = function.entry;
             let b = Builder::new(&mut function, entry);

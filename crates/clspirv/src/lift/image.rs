@@ -93,10 +93,8 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
                 require(matches!(slot, Slot::Float(_) | Slot::Int(32)) && channels.len() == 4)?;
                 let bits = |x| if slot.ty().is_float() { b.bits_of(b.resize(Type::F32, x)) } else { x };
                 let texel = image.codec.unswizzled(std::array::from_fn(|index| bits(channels[index][0])));
-                image.with_texel(ty, &self.place_in(inst, ty)?, b.word(0), |address| {
-                    image.codec.store(address, Order::Plain, texel);
-                    []
-                });
+                let store = |address| image.codec.store(address, Order::Plain, texel);
+                image.write_texel(ty, &self.place_in(inst, ty)?, b.word(0), store);
                 Values::new()
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {

@@ -3,6 +3,7 @@
 use super::bits::Bits;
 use super::pointer::{Pointer, Target};
 use super::*;
+use crate::provenance::Placed;
 use anywarp_ir::{Access, MAX_LOCAL_BYTES, Order, Size, Space};
 use rspirv::spirv::{MemoryAccess, StorageClass};
 use std::ops::Range;
@@ -61,6 +62,10 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
         Ok(start as u32)
     }
 
+    pub(super) fn note_place(&mut self, id: Id, space: Space, start: u32, size: u64) {
+        self.shared.placed.push(Placed { id, space, bytes: start..start + size as u32 });
+    }
+
     pub(super) fn variable(&mut self, inst: Instruction<'m>) -> Lifted {
         let (class, ty) = self.module.pointee(self.result_type(inst)?)?;
         require(class == StorageClass::Function)?;
@@ -69,7 +74,9 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
             return initial.map_or(Ok(()), |value| self.set_cell(inst.result, value)).map(|()| None);
         }
         let alignment = self.module.alignment(inst.result, ty);
-        let address = self.b.word(self.allocate_local(ty.size, alignment)?);
+        let start = self.allocate_local(ty.size, alignment)?;
+        self.note_place(inst.result, Space::Local, start, ty.size);
+        let address = self.b.word(start);
         if let Some(value) = initial {
             self.store(Pointer::new(Space::Local, address, alignment), &value.ty.slots()?, &value.parts);
         }

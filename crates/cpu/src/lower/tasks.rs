@@ -110,7 +110,7 @@ impl Tasks {
             (Op::WarpSync(_), _) => return,
             // One thread of the host runs all of a workgroup.
             (Op::Fence(Scope::Warp | Scope::Workgroup), _) => return,
-            (Op::Note(_), _) => {
+            (Op::Note(_) | Op::NoteStore(_) | Op::Alarm(_), _) => {
                 let guard = inst.guard.unwrap_or_else(|| function.constant(Type::Bool, 1));
                 (Method::Plain, inst.operands.iter().copied().chain([guard]).collect())
             }

@@ -124,6 +124,28 @@ impl<'a, 'f> Image<'a, 'f> {
         level: Value,
         access: impl FnOnce(Value) -> [Value; N],
     ) -> [Value; N] {
+        self.accessing(ty, place, level, access).0
+    }
+
+    /// [`Self::with_texel`] for a guest's write, which a checker hears of if it is dropped.
+    pub fn write_texel(&self, ty: ImageType, place: &[Value], level: Value, write: impl FnOnce(Value)) {
+        let b = self.b;
+        let ([], exists) = self.accessing(ty, place, level, |address| {
+            write(address);
+            []
+        });
+        let y = place.get(1).copied().unwrap_or(b.word(0));
+        b.alarm(DROPPED_WRITE, b.not(exists), b.pack(place[0], y));
+    }
+
+    /// Also gives whether the texel exists.
+    fn accessing<const N: usize>(
+        &self,
+        ty: ImageType,
+        place: &[Value],
+        level: Value,
+        access: impl FnOnce(Value) -> [Value; N],
+    ) -> ([Value; N], Value) {
         let b = self.b;
         let along = |axis: usize| place.get(axis).copied().unwrap_or(b.word(0));
         let place = if ty == ImageType::LineArray { [0, 2, 1] } else { [0, 1, 2] }.map(along);
@@ -132,6 +154,7 @@ impl<'a, 'f> Image<'a, 'f> {
             .fold(b.and(self.is_valid, b.ule(level, self.last_level)), |all, (at, size)| {
                 b.and(all, b.ult(at, size))
             });
-        b.guarded(exists, || access(self.address_in(found, place))).map(|word| b.select(exists, word, 0))
+        let results = b.guarded(exists, || access(self.address_in(found, place)));
+        (results.map(|word| b.select(exists, word, 0)), exists)
     }
 }

@@ -80,7 +80,8 @@ pub(super) fn blocks_per_unit(function: &Function, threads: i32, extra_shared_by
     let (all, threads) = (attributes(function)?, threads as u32);
     let wanted = all.shared_bytes.saturating_add(extra_shared_bytes).max(1);
     // A block that needs more shared memory than the device has still runs.
-    let by_memory = (u64::from(context()?.shared_bytes()) / wanted).max((wanted <= SHARED_BYTES.into()).into());
+    let by_memory =
+        (u64::from(context()?.shared_bytes()) / wanted).max((wanted <= SHARED_BYTES.into()).into());
     Ok(if threads > all.max_threads {
         0
     } else if function.syncs_grid() {

@@ -101,6 +101,7 @@ pub fn hipStreamWaitEvent(stream: Handle, handle: Handle, flags: u32) -> Result 
 
 fn host_work(call: impl Fn() + Send + Sync + 'static) -> Work {
     Work::Host(Command::call(move || {
+        crate::context::context_if_open().inspect(|context| context.device.tell_host());
         call();
         Ok(())
     }))

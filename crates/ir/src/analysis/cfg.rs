@@ -13,7 +13,8 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(function: &Function) -> Self {
         let order = Self::reachable(function);
-        let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 2]>>::with_capacity(function.blocks.len());
+        let mut predecessors =
+            SecondaryMap::<Block, SmallVec<[Block; 2]>>::with_capacity(function.blocks.len());
         for &block in &order {
             function.successors(block).for_each(|successor| predecessors[successor].push(block));
         }

@@ -223,7 +223,7 @@ impl<'a> Lane<'a> {
             }
             // Accesses take effect at once and in order, so there is nothing left to order.
             Op::Fence(_) | Op::SoloFence(_) | Op::Barrier(_) | Op::WarpSync(_) => return Ok(Bits::new()),
-            Op::Doomed => return Ok(Bits::new()),
+            Op::Doomed | Op::Alarm(_) => return Ok(Bits::new()),
             op => {
                 let unknown =
                     || Error::unsupported(format!("the evaluator cannot run `{op}`")).at(inst.origin);

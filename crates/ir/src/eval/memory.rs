@@ -14,7 +14,11 @@ impl Memory {
         // Just short of a multiple of 4 GiB, so that address arithmetic has to carry.
         let address = ((index as u64 + 1) << 36) - 256;
         self.allocations.push((
-            Allocation { address, size: contents.len() as u64, label: format!("alloc {index}") },
+            Allocation {
+                address,
+                size: contents.len() as u64,
+                label: format!("alloc {index}").as_str().into(),
+            },
             contents,
         ));
         address

@@ -111,6 +111,10 @@ pub fn clGetDeviceInfo(device: Ref<Device>, name: u32, room: u64, value: Out<u8>
         CL_DEVICE_VENDOR => reply.with(NAME),
         CL_DEVICE_PROFILE => reply.with(PROFILE),
         CL_DEVICE_VERSION => reply.with(VERSION),
+        // Programs key their caches of binaries on this, and a check wants binaries with source lines.
+        CL_DRIVER_VERSION if device.inner.is_checking() => {
+            reply.with(concat!(env!("CARGO_PKG_VERSION"), " (checking)"))
+        }
         CL_DRIVER_VERSION => reply.with(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_NUMERIC_VERSION => reply.with(version(3, 0)),
         // What a device that has passed none must say.

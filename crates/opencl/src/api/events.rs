@@ -45,7 +45,7 @@ pub fn clGetEventInfo(event: Ref<Event>, name: u32, room: u64, value: Out<u8>, s
         CL_EVENT_COMMAND_QUEUE => reply.with(Ref::of(event.queue.as_ref())),
         CL_EVENT_CONTEXT => reply.with(event.context.handle()),
         CL_EVENT_COMMAND_TYPE => reply.with(event.command),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => reply.with(event.status()),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => reply.with(event.observe()),
         CL_EVENT_REFERENCE_COUNT => reply.with(event.references()),
         _ => unknown_query(),
     }

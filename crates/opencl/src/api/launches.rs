@@ -5,8 +5,10 @@ use super::prelude::*;
 use crate::event::Event;
 use anywarp::Launch;
 use anywarp_clspirv::{ArgumentKind, RANGE_BANK, SHARED_ALIGNMENT};
+use anywarp_runtime::Permissions;
 use anywarp_runtime::region::Region;
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The most that a workgroup gets along each axis if the program leaves it open, for one axis and for more.
@@ -42,6 +44,7 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
         )));
     }
     let is_checked = kernel.program.context.device.inner.is_checking();
+    let (mut permissions, mut buffers) = (Permissions::default(), Vec::new());
     for (argument, given) in kernel.signature().arguments.iter().zip(lock(&kernel.arguments).clone()) {
         let value = match given.ok_or(CL_INVALID_KERNEL_ARGS)? {
             Given::Bytes(value) => value,
@@ -56,6 +59,9 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
                 let memory = memory.upgrade().ok_or(CL_INVALID_MEM_OBJECT)?;
                 needed.objects.push(memory.clone());
                 needed.memory.push(memory.all_bytes()?);
+                buffers.extend(
+                    is_checked.then(|| (memory.address()..memory.address() + memory.size, memory.flags)),
+                );
                 memory.picture.as_ref().map_or(memory.address(), |picture| picture.texture.address()).bytes()
             }
             Given::Sampler(sampler) => {
@@ -65,12 +71,25 @@ fn with_arguments(launch: Launch, kernel: &Kernel) -> Result<(Launch, Needed)> {
             Given::SharedBytes(size) => {
                 let start = shared_bytes.next_multiple_of(SHARED_ALIGNMENT);
                 shared_bytes = start + size as u32;
+                let own = kernel.inner().program().header().shared_bytes;
+                permissions.shared_arguments.insert(argument.offset, own + start..own + shared_bytes);
                 start.bytes()
             }
         };
         bytes[argument.offset as usize..][..value.len()].copy_from_slice(&value);
     }
-    Ok((launch.args(bytes).shared_bytes(shared_bytes.next_multiple_of(4)), needed))
+    let launch = launch.args(bytes).shared_bytes(shared_bytes.next_multiple_of(4));
+    permissions.read_only = with_flag(&buffers, CL_MEM_READ_ONLY);
+    permissions.write_only = with_flag(&buffers, CL_MEM_WRITE_ONLY);
+    Ok((if is_checked { launch.permissions(permissions) } else { launch }, needed))
+}
+
+/// The addresses of those `buffers` that have a flag, and that the kernel cannot also reach through one without it.
+fn with_flag(buffers: &[(Range<u64>, u64)], flag: u64) -> Vec<Range<u64>> {
+    let is_bound = |own: &Range<u64>| {
+        buffers.iter().all(|(other, flags)| flags & flag != 0 || !anywarp_ir::overlap(own, other))
+    };
+    buffers.iter().map(|(range, _)| range.clone()).filter(is_bound).collect()
 }
 
 /// Each list has a number for each dimension.
@@ -111,11 +130,11 @@ fn launch(
     if range.contains(&0) {
         return command.run(|| Ok(()));
     }
-    let prepared = kernel.inner().prepare(&launch)?;
+    let prepared = kernel.inner().prepare(&launch).inspect_err(|error| device.inner.report_refusal(error))?;
     let command = command.using(&needed.memory);
-    if device.recorder.is_none() {
+    let Some(number) = device.recorder.as_ref().and_then(|recorder| recorder.admit(kernel.inner())) else {
         return command.launch(prepared, needed);
-    }
+    };
     command.run(move || {
         let _needed = needed;
         let Some(recorder) = &device.recorder else { return prepared.run() };
@@ -123,7 +142,13 @@ fn launch(
         variables
             .filter_map(|variables| variables.on(&device.inner).ok())
             .for_each(|copy| device.allocations.add(&copy));
-        recorder.launch(("module.spv", &kernel.built.code), kernel.inner(), &launch, &device.allocations)?
+        recorder.launch(
+            number,
+            ("module.spv", &kernel.built.code),
+            kernel.inner(),
+            &launch,
+            &device.allocations,
+        )?
     })
 }
 

@@ -94,11 +94,9 @@ impl Step {
     ) -> Result<Self> {
         Device::check_list(count, devices)?;
         require(callback.is_some() || data == 0, CL_INVALID_VALUE)?;
-        Ok(Step {
-            options: Options::parse(options.get().unwrap_or_default()).map_err(because(invalid))?,
-            callback,
-            data,
-        })
+        let mut options = Options::parse(options.get().unwrap_or_default()).map_err(because(invalid))?;
+        options.has_lines |= Device::get()?.inner.is_checking();
+        Ok(Step { options, callback, data })
     }
 
     fn run(

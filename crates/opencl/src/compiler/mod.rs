@@ -51,6 +51,8 @@ pub const FEATURES: [&str; 12] = [
 
 /// For this target clang unrolls as little as for a small processor, unless it is told otherwise.
 const CLANG: &str = "-mllvm -unroll-threshold=600 -x cl --target=spir64 -emit-llvm -c -cl-std=CL1.2 -cl-kernel-arg-info -D__OPENCL_VERSION__=300";
+/// `llvm-spirv` aborts on much of what `-g` describes.
+const LINES: [&str; 2] = ["-gline-tables-only", "-fno-discard-value-names"];
 const TRANSLATOR: [&str; 2] = [
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
     "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,+SPV_INTEL_arbitrary_precision_integers,+SPV_KHR_linkonce_odr",
@@ -91,6 +93,7 @@ impl Options {
             .split(' ')
             .chain(own)
             .chain(inlining)
+            .chain(LINES.into_iter().filter(|_| self.has_lines))
             .chain(self.arguments.iter().map(String::as_str))
             .collect();
         let entry = cache::entry(source, &[&arguments[..], &TRANSLATOR, &[HEADER]].concat());
@@ -108,7 +111,11 @@ impl Options {
         clang.arg("-include").arg(header).arg("-I").arg(headers).args(arguments).arg("-o").arg(&bitcode);
         let log = run(clang.arg("-").stdin(fs::File::open(input).map_err(no_room)?))?;
         match run(Command::new(&tools.translator).args(TRANSLATOR).arg(bitcode).arg("-o").arg(&output)) {
-            Ok(_) => Ok(Compiled { code: fs::read(output).map_err(no_room)?, log }),
+            Ok(_) => {
+                let mut code = fs::read(output).map_err(no_room)?;
+                anywarp_clspirv::embed_source(&mut code, &String::from_utf8_lossy(source));
+                Ok(Compiled { code, log })
+            }
             // The translator does not know all that the optimiser makes.
             Err(_) if !self.is_unoptimised => self.unoptimised().compile(source),
             Err(problem) => Err(log + &problem),

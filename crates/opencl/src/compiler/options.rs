@@ -23,8 +23,7 @@ const PASSED_ON: [&str; 19] = [
     "-cl-std=CLC++2021",
 ];
 /// These change nothing here. Nor does one that starts with [`VENDOR_PREFIXES`], which tunes that vendor's hardware.
-const WITHOUT_EFFECT: [&str; 4] =
-    ["-g", "-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-enable-link-options"];
+const WITHOUT_EFFECT: [&str; 3] = ["-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-enable-link-options"];
 const VENDOR_PREFIXES: [&str; 2] = ["-cl-intel-", "-cl-nv-"];
 
 #[derive(Clone, Default)]
@@ -33,6 +32,8 @@ pub struct Options {
     pub text: String,
     pub(super) arguments: Vec<String>,
     pub(super) is_unoptimised: bool,
+    /// Whether the module gets line information, the names of variables and its source.
+    pub has_lines: bool,
     pub creates_library: bool,
     /// The source is a whole program, and is linked with no other.
     pub is_whole: bool,
@@ -54,6 +55,7 @@ impl Options {
                         .push(format!("{word}{}", value.ok_or_else(|| format!("`{word}` needs a value"))?))
                 }
                 "-cl-opt-disable" => options.is_unoptimised = true,
+                "-g" => options.has_lines = true,
                 "-create-library" => options.creates_library = true,
                 known if PASSED_ON.contains(&known) || matches!(known.get(..2), Some("-D" | "-U" | "-I")) => {
                     options.arguments.push(word)

@@ -10,6 +10,7 @@ const VERSION: u32 = 2;
 
 #[derive(Default)]
 pub struct Manifest {
+    pub kernel: Option<String>,
     /// The grid, the workgroup and the extra shared bytes.
     pub launch: Option<([u32; 3], [u32; 3], u32)>,
     /// Each allocation's size and line.
@@ -143,6 +144,10 @@ impl Manifest {
     fn line(&mut self, line: usize, text: &str) -> Result<()> {
         let mut words = text.split_whitespace();
         let Some(tag) = words.next() else { return Ok(()) };
+        // The record only informs, so in no version is anything demanded of it.
+        if tag == "kernel" {
+            self.kernel = words.clone().next().map(str::to_owned);
+        }
         let mut fields = Fields(tag, words);
         if self.record(line, &mut fields)? {
             self.strangers.surplus(line, tag, fields.1)

@@ -1,11 +1,15 @@
 //! One recorded launch: its shape, arguments and memory.
 
+mod filter;
 mod manifest;
 mod record;
+mod store;
 mod strangers;
 mod trial;
 
+pub use filter::{CAPTURE_KERNELS_VARIABLE, CAPTURE_LAUNCHES_VARIABLE, CaptureFilter};
 pub use record::{Allocations, CAPTURE_VARIABLE, record};
+pub use store::Store;
 
 use crate::{Buffer, Device, Error, ErrorKind, Kernel, Launch, Result, read_file};
 use anywarp_devicelib::sampler::set_texel_address;
@@ -16,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const MANIFEST: &str = "manifest.txt";
+const MODULE_FILES: [&str; 3] = ["module.hsaco", "module.spv", "shader.json"];
 /// A recording has a line for each pointer in memory.
 const MAX_MANIFEST_BYTES: u64 = 1 << 30;
 /// The part of an image's descriptor with its address and its type.
@@ -27,6 +32,7 @@ type Contents = BTreeMap<u64, Vec<u8>>;
 /// A recorded launch, read whole from its folder and checked.
 pub struct Capture {
     folder: PathBuf,
+    kernel: Option<String>,
     launch: Launch,
     allocations: Contents,
     patches: Vec<Patch>,
@@ -104,6 +110,7 @@ impl Capture {
         let located = |(line, note)| format!("{}:{line}: {note}", manifest_path.display());
         let capture = Capture {
             folder: folder.to_owned(),
+            kernel: manifest.kernel,
             launch,
             allocations,
             patches: manifest.patches,
@@ -171,6 +178,16 @@ impl Capture {
     /// The folder that it was read from.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// The name of the kernel that was launched, if the manifest has it.
+    pub fn kernel_name(&self) -> Option<&str> {
+        self.kernel.as_deref()
+    }
+
+    /// The file of that kernel's module, if the folder holds it.
+    pub fn module_path(&self) -> Option<PathBuf> {
+        MODULE_FILES.iter().map(|name| self.folder.join(name)).find(|path| path.is_file())
     }
 
     /// Launches `kernel` once and reads back every allocation. Then times `timed_launches` more,

@@ -2,7 +2,7 @@
 
 use super::manifest::{Doubt, Place};
 use super::trial::{Places, Trial, Verdict};
-use super::{Contents, MANIFEST, allocation_file};
+use super::{Contents, MANIFEST, Store, allocation_file};
 use crate::{Error, Kernel, Launch, Result, write_files};
 use anywarp_devicelib::sampler::{OBJECT_BYTES, texel_address};
 use std::collections::BTreeMap;
@@ -32,6 +32,7 @@ struct Pointer {
 
 struct Recorder<'a> {
     folder: &'a Path,
+    store: &'a mut Store,
     kernel: &'a Kernel,
     launch: &'a Launch,
     memory: &'a dyn Allocations,
@@ -49,13 +50,15 @@ impl<'a> Recorder<'a> {
     /// Writes the whole capture.
     fn write(
         folder: &'a Path,
+        store: &'a mut Store,
         kernel: &'a Kernel,
         launch: &'a Launch,
         memory: &'a dyn Allocations,
         step: usize,
     ) -> Result<Self> {
         let (found, ids, pointers, records) = Default::default();
-        let mut recorder = Recorder { folder, kernel, launch, memory, step, found, ids, pointers, records };
+        let mut recorder =
+            Recorder { folder, store, kernel, launch, memory, step, found, ids, pointers, records };
         recorder.write_launch()?;
         recorder.write_allocations()?;
         // Last, so that a capture which was cut short does not open.
@@ -63,8 +66,8 @@ impl<'a> Recorder<'a> {
         Ok(recorder)
     }
 
-    fn write_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        write_files([(self.folder.join(name), bytes)])
+    fn write_file(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.store.write(self.folder.join(name), bytes)
     }
 
     /// The ID of what `address` points into, and how far.
@@ -147,7 +150,7 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    fn write_manifest(&self, verdict: &Verdict) -> Result<()> {
+    fn write_manifest(&mut self, verdict: &Verdict) -> Result<()> {
         let mut manifest = self.records.clone();
         for (&(place, offset), Pointer { id, delta, .. }) in &self.pointers {
             _ = match place {
@@ -159,13 +162,13 @@ impl<'a> Recorder<'a> {
         if let Some(doubt) = verdict.doubt {
             _ = writeln!(manifest, "doubt {}", doubt.word());
         }
-        self.write_file(MANIFEST, manifest.as_bytes())
+        write_files([(self.folder.join(MANIFEST), manifest.as_bytes())])
     }
 
-    fn write_after(&self) -> Result<Contents> {
+    fn write_after(&mut self) -> Result<Contents> {
         let mut after = Contents::new();
-        for (id, range) in (0..).zip(&self.found) {
-            let bytes = self.contents(range)?;
+        for (id, range) in (0..).zip(self.found.clone()) {
+            let bytes = self.contents(&range)?;
             self.write_file(&format!("after/{}", allocation_file(id)), &bytes)?;
             after.insert(id, bytes);
         }
@@ -181,18 +184,19 @@ impl<'a> Recorder<'a> {
 /// whether the launch succeeded.
 pub fn record(
     folder: &Path,
+    store: &mut Store,
     kernel: &Kernel,
     launch: &Launch,
     memory: &dyn Allocations,
     run: impl FnOnce() -> bool,
 ) -> Result<()> {
     std::fs::create_dir_all(folder.join("after")).map_err(Error::io("create", folder))?;
-    let mut recorder = Recorder::write(folder, kernel, launch, memory, POINTER_BYTES)?;
+    let mut recorder = Recorder::write(folder, store, kernel, launch, memory, POINTER_BYTES)?;
     let mut trial = Trial::new(folder, kernel);
     if trial.as_ref().is_ok_and(Trial::faults) {
         // A packed structure may have a pointer at any byte.
-        drop(trial);
-        recorder = Recorder::write(folder, kernel, launch, memory, 1)?;
+        drop((trial, recorder));
+        recorder = Recorder::write(folder, store, kernel, launch, memory, 1)?;
         trial = Trial::new(folder, kernel);
     }
     let has_succeeded = run();
@@ -201,8 +205,9 @@ pub fn record(
     if !has_succeeded {
         return Ok(());
     }
-    recorder.write_manifest(&match trial {
+    let verdict = match trial {
         Ok(trial) => trial.judge(&recorder.guesses(), &after),
         Err(_) => Verdict::doubting(Doubt::Untried),
-    })
+    };
+    recorder.write_manifest(&verdict)
 }

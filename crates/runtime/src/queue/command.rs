@@ -3,8 +3,8 @@
 use super::event::{Passing, QueueEvent};
 use crate::movers::{Source, Transfer};
 use crate::region::{Memory, Region};
-use crate::{Device, Kernel, Launch, Prepared, Result};
-use anywarp_ir::lock;
+use crate::{Device, Kernel, Launch, Moment, Prepared, Result};
+use anywarp_ir::{CallStack, lock};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 /// A translator and a driver's compiler both recurse deeply.
@@ -22,6 +22,8 @@ pub(super) enum Action {
     Call(Arc<dyn Fn() -> Result<()> + Send + Sync>),
     Wait(QueueEvent),
     Signal(Arc<Passing>),
+    /// For a check: what the thread that queued the next commands knew, and where it was.
+    Queued(Arc<(Moment, Option<Arc<dyn CallStack>>)>),
     Hold(#[expect(dead_code, reason = "it is only dropped")] Arc<dyn Send + Sync>),
 }
 
@@ -88,7 +90,7 @@ impl Command {
     }
 
     fn transfer(device: &Device, transfer: Transfer) -> Self {
-        let is_recordable = device.guard().is_none() && transfer.is_recordable();
+        let is_recordable = device.records_transfers() && transfer.is_recordable();
         Command(Action::Transfer(transfer.into(), is_recordable))
     }
 
@@ -144,7 +146,7 @@ impl Command {
             Action::Transfer(_, true) => Need::Device,
             Action::Compile(uncompiled) if uncompiled.prepared.get().is_none() => Need::Patience,
             Action::Wait(event) if event.time().is_none() => Need::Patience,
-            Action::Wait(_) | Action::Signal(_) | Action::Hold(_) => Need::Nothing,
+            Action::Wait(_) | Action::Signal(_) | Action::Queued(_) | Action::Hold(_) => Need::Nothing,
             Action::Launch(_) | Action::Compile(_) | Action::Transfer(..) | Action::Call(_) => Need::Host,
         }
     }

@@ -6,18 +6,20 @@
 
 mod command;
 mod event;
+mod order;
 mod submitter;
 
 pub use command::Command;
 pub use event::{QueueEvent, Ticket};
+pub(crate) use order::{current_stream, has_streams};
 pub use submitter::{MAX_SUBMISSION_TIME, run_launches};
 
 use crate::region::{Memory, Region};
-use crate::{Device, DeviceKind, Error, ErrorKind, Result};
+use crate::{Device, DeviceKind, Error, ErrorKind, Moment, Result};
 use anywarp_ir::lock;
 use anywarp_vulkan::Submission;
 use command::{Action, Need, STACK_BYTES};
-use std::cell::Cell;
+use event::Passed;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -37,16 +39,13 @@ const WAITER_POLLING_TIME: Duration = Duration::from_millis(20);
 static POLLERS: LazyLock<AtomicUsize> =
     LazyLock::new(|| (std::thread::available_parallelism().map_or(1, usize::from) / 4).into());
 
-thread_local! {
-    /// The queue whose thread this is.
-    static SERVED: Cell<*const Shared> = const { Cell::new(std::ptr::null()) };
-}
-
 /// All its commands are for one device. Its thread ends once it is dropped and has nothing left.
 pub struct Queue(Arc<Shared>, Option<JoinHandle<()>>);
 
 struct Shared {
     device: Device,
+    /// No other queue of the process has it.
+    number: usize,
     backlog: Mutex<Backlog>,
     has_news: Condvar,
     submitter: Mutex<Submitter>,
@@ -81,6 +80,7 @@ impl Queue {
     pub fn new(device: &Device, report: impl Fn(&Error) + Send + Sync + 'static) -> Result<Queue> {
         let shared = Arc::new(Shared {
             device: device.clone(),
+            number: order::new_stream(),
             backlog: Mutex::default(),
             has_news: Condvar::new(),
             submitter: Submitter::new(device).into(),
@@ -100,6 +100,10 @@ impl Queue {
             Error::new(ErrorKind::Limit, format!("cannot start a queue's thread: {error}"))
         })?;
         Ok(Queue(shared, Some(thread)))
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.0.device
     }
 
     pub fn push(&self, command: Command) {
@@ -153,7 +157,7 @@ impl Queue {
     pub fn mark_after(&self, command: Option<Command>) -> QueueEvent {
         let (passing, mut ticket) = (Arc::new(OnceLock::new()), self.ticket());
         if command.is_none() && ticket.is_passed() {
-            passing.get_or_init(|| (Instant::now(), self.failure()));
+            passing.get_or_init(|| self.0.passed());
         } else {
             let commands = command.into_iter().chain([Command(Action::Signal(passing.clone()))]);
             ticket.position = self.0.push(commands.map(Entry::from));
@@ -192,7 +196,16 @@ impl Shared {
     }
 
     fn is_served_here(&self) -> bool {
-        std::ptr::eq(SERVED.get(), self)
+        current_stream() == Some(self.number)
+    }
+
+    /// What a check knows to be over, here and to the thread that asks.
+    fn moment(&self) -> Moment {
+        self.device.streams().map(|streams| streams.now(Some(self.number))).unwrap_or_default()
+    }
+
+    fn passed(&self) -> Passed {
+        Passed { time: Instant::now(), failure: lock(&self.failure).clone(), moment: self.moment() }
     }
 
     fn has_finished(&self, count: u64) -> bool {
@@ -201,9 +214,13 @@ impl Shared {
 
     /// Gives the count of commands up to the last of these.
     fn push(&self, entries: impl IntoIterator<Item = Entry>) -> u64 {
+        let context =
+            |streams: &crate::check::Streams| (streams.now(None), self.device.checker().call_stack());
+        let queued =
+            self.device.streams().map(|streams| Command(Action::Queued(context(streams).into())).into());
         let mut backlog = lock(&self.backlog);
         let mut count = self.queued.load(SeqCst);
-        for entry in entries {
+        for entry in queued.into_iter().chain(entries) {
             count += 1;
             if entry.command.may_write_host() {
                 self.last_host_write.store(count, SeqCst);
@@ -245,6 +262,7 @@ impl Shared {
 
     fn fail(&self, error: Error) {
         (self.report)(&error);
+        self.device.report_refusal(&error);
         lock(&self.failure).get_or_insert(error);
     }
 
@@ -252,9 +270,16 @@ impl Shared {
         let count = ended.len() as u64;
         for (Entry { command, afterwards }, mut outcome) in ended {
             match &command.0 {
-                Action::Signal(passing) => _ = passing.set((Instant::now(), lock(&self.failure).clone())),
-                Action::Wait(event) if let Some(failure) = event.failure() => {
-                    lock(&self.failure).get_or_insert_with(|| failure.clone());
+                Action::Signal(passing) => _ = passing.set(self.passed()),
+                Action::Wait(event) => {
+                    event.observe();
+                    if let Some(failure) = event.failure() {
+                        lock(&self.failure).get_or_insert_with(|| failure.clone());
+                    }
+                }
+                Action::Queued(context) if let Some(streams) = self.device.streams() => {
+                    streams.teach(Some(self.number), &context.0);
+                    streams.set_caller(Some(self.number), context.1.clone());
                 }
                 _ => {}
             }
@@ -293,7 +318,7 @@ impl Shared {
     }
 
     fn serve(&self) {
-        SERVED.set(self);
+        order::serve_stream(self.number);
         loop {
             let seen = self.queued.load(SeqCst);
             let mut submitter = lock(&self.submitter);

@@ -73,7 +73,7 @@ impl Case {
     fn on_engine(&self, specialized: &Function, options: Options) -> Ending {
         let heap = Arc::new(Heap::default());
         let upload = |bytes: Vec<u8>| {
-            let buffer = heap.allocate(bytes.len() as u64, "buffer").unwrap();
+            let buffer = heap.allocate(bytes.len() as u64, "buffer".into()).unwrap();
             buffer.write(0, &bytes);
             buffer
         };
