@@ -112,8 +112,8 @@ impl Context {
         {
             self.streams.wait(&stream.queue.mark())?;
             self.variables(&function.code)?;
-            let (name, file) = function.code.file.as_ref().ok_or(Cause::Internal)?;
-            match recorder.launch(number, (name, file), kernel, launch, self)? {
+            let file = function.code.recorded_file().ok_or(Cause::Internal)?;
+            match recorder.launch(number, file, kernel, launch, self)? {
                 Err(error) if error.kind() == ErrorKind::Fault => stream.queue.fail(error),
                 outcome => outcome?,
             }

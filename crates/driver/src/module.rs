@@ -9,6 +9,9 @@ use std::ffi::CString;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 
+/// A library such as rocBLAS has thousands of similar kernels in one module.
+const LEAST_COMPRESSED_BYTES: usize = 16 << 20;
+
 pub struct Module {
     code: Arc<Code>,
     functions: Mutex<BTreeMap<usize, Arc<Function>>>,
@@ -18,7 +21,9 @@ pub struct Module {
 pub(crate) struct Code {
     loaded: anywarp_loader::Module,
     /// The name and the contents of its file, if launches are recorded.
-    pub file: Option<(&'static str, Vec<u8>)>,
+    file: Option<(&'static str, Vec<u8>)>,
+    /// Those contents, once a large file has been recorded.
+    compressed: OnceLock<Vec<u8>>,
     /// Where its variables lie, once something has asked for them.
     variables: OnceLock<Address>,
 }
@@ -31,6 +36,17 @@ pub struct Function {
     kernel: Arc<Kernel>,
     /// The same with a larger stack, and by how much.
     roomier: Mutex<Option<(u32, Arc<Kernel>)>>,
+}
+
+impl Code {
+    /// The name and the contents of its file in a capture.
+    pub(crate) fn recorded_file(&self) -> Option<(&str, &[u8])> {
+        let (name, contents) = self.file.as_ref()?;
+        if contents.len() < LEAST_COMPRESSED_BYTES {
+            return Some((name, contents));
+        }
+        Some((name, self.compressed.get_or_init(|| self.loaded.code().compressed(contents).into_owned())))
+    }
 }
 
 impl Module {
@@ -67,7 +83,8 @@ impl Context {
     /// `file` is the name that a recorded launch gives the module, and what that was loaded from.
     pub fn new_module(&self, loaded: anywarp_loader::Module, file: (&'static str, &[u8])) -> Module {
         let file = self.recorder.as_ref().map(|_| (file.0, file.1.to_vec()));
-        Module { code: Code { loaded, file, variables: OnceLock::new() }.into(), functions: Mutex::default() }
+        let code = Code { loaded, file, compressed: OnceLock::new(), variables: OnceLock::new() };
+        Module { code: code.into(), functions: Mutex::default() }
     }
 
     pub fn unload(&self, handle: Handle) -> Result {

@@ -2,6 +2,7 @@
 
 use anywarp_ir::{Arrays, Module, ModuleImage, Result, SourceFrame};
 use std::any::Any;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -60,14 +61,19 @@ pub trait Code: Any + Send + Sync {
         None
     }
 
-    /// Whether kernels can write any of the image.
+    /// Whether kernels may write some of the image.
     fn has_variables(&self) -> bool {
-        false
+        self.image().is_some()
     }
 
     /// The offset in the image and the size of a variable.
     fn symbol(&self, _name: &str) -> Option<(u64, u64)> {
         None
+    }
+
+    /// `file`, which this was loaded from, in a smaller form that loads the same.
+    fn compressed<'a>(&self, file: &'a [u8]) -> Cow<'a, [u8]> {
+        file.into()
     }
 
     /// Where a kernel may not do all that the guest's code does.

@@ -3,6 +3,7 @@
 use crate::{Argument, Code};
 use anywarp_amdgpu::CodeObject;
 use anywarp_ir::{Arrays, Function, Module, ModuleImage, Result, SourceFrame, Stage};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// Raw NVIDIA machine code, with what it does not say about itself.
@@ -106,6 +107,10 @@ impl Code for CodeObject {
 
     fn has_variables(&self) -> bool {
         self.has_variables
+    }
+
+    fn compressed<'a>(&self, file: &'a [u8]) -> Cow<'a, [u8]> {
+        anywarp_amdgpu::compressed(file, self.processor)
     }
 
     fn symbol(&self, name: &str) -> Option<(u64, u64)> {

@@ -55,7 +55,7 @@ impl SourceMap for Source {
 impl Module {
     pub fn new(code: impl Code, digest: Digest) -> Module {
         Module {
-            variables: code.image().map(|image| Variables::new(image).into()),
+            variables: code.image().map(|image| Variables::new(image, code.has_variables()).into()),
             kernels: code
                 .kernel_names()
                 .into_iter()

@@ -14,6 +14,7 @@ pub use processors::{GENERIC_PROCESSOR, processors, processors_in, unbundle};
 
 use crate::debug::DebugInfo;
 use anywarp_ir::{Error, ModuleImage, Result, SourceFrame};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -43,6 +44,17 @@ pub struct EntryPoint<'a> {
 /// Whether [`CodeObject::load`] is the one to judge these bytes.
 pub fn is_code_object(bytes: &[u8]) -> bool {
     elf::is_for_amd(bytes) || bytes.starts_with(bundle::MAGIC) || bytes.starts_with(bundle::COMPRESSED_MAGIC)
+}
+
+/// A code object or a bundle for `processor`, as a compressed bundle. Anything else stays as it is.
+pub fn compressed<'a>(file: &'a [u8], processor: &str) -> Cow<'a, [u8]> {
+    if elf::is_for_amd(file) {
+        bundle::compress(&bundle::around(file, processor)).into()
+    } else if file.starts_with(bundle::MAGIC) {
+        bundle::compress(file).into()
+    } else {
+        file.into()
+    }
 }
 
 impl CodeObject {

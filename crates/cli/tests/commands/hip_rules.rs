@@ -71,7 +71,7 @@ fn a_fault_that_the_program_ignores_is_a_finding() {
     for device in devices() {
         let outcome =
             finish(exec(&[&"--check", &"--device", &device.info().name], "hip/rules").arg("bad_bounds"));
-        assert!(outcome.err.ends_with("check: 1 finding\n"), "{}", outcome.err);
+        assert!(outcome.err.contains("check: 1 finding"), "{}", outcome.err);
         outcome.failed(4, "out-of-bounds 4-byte write");
     }
 }

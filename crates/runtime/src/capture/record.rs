@@ -60,7 +60,7 @@ impl<'a> Recorder<'a> {
         let mut recorder =
             Recorder { folder, store, kernel, launch, memory, step, found, ids, pointers, records };
         recorder.write_launch()?;
-        recorder.write_allocations()?;
+        recorder.write_memory()?;
         // Last, so that a capture which was cut short does not open.
         recorder.write_manifest(&Verdict::default())?;
         Ok(recorder)
@@ -124,9 +124,18 @@ impl<'a> Recorder<'a> {
             self.write_file(&format!("bank-{number}.bin"), bytes)?;
             _ = writeln!(self.records, "bank {number}");
         }
-        if let Some(variables) = &program.variables
-            && let Some((id, _)) = self.target(variables.on(self.kernel.device())?.address())
-        {
+        Ok(())
+    }
+
+    /// A replay makes the module's memory anew, unless that has changed, can change, or something points into it.
+    fn write_memory(&mut self) -> Result<()> {
+        let Some(variables) = &self.kernel.program().variables else { return self.write_allocations() };
+        let address = variables.on(self.kernel.device())?.address();
+        if !variables.are_constant_on(self.kernel.device())? {
+            self.target(address);
+        }
+        self.write_allocations()?;
+        if let Some(id) = self.ids.get(&address) {
             _ = writeln!(self.records, "variables {id}");
         }
         Ok(())
