@@ -22,11 +22,26 @@
 //! # }
 //! ```
 //!
+//! An ONNX [`Model`] compiles to the same kind of graph:
+//!
+//! ```no_run
+//! use anywarp::Device;
+//! use anywarp::graph::{Data, Model, ModelOptions};
+//!
+//! # fn main() -> anywarp::Result<()> {
+//! let device = Device::open_default()?;
+//! let options = ModelOptions::new().range(0.0, 255.0).image_output("output1");
+//! let model = Model::load("candy.onnx")?.compile(&device, options)?;
+//! let outputs = model.call().input("input1", Data::load(&device, "tiger.jpg")?).run()?;
+//! outputs.get("output1")?.save("painted.png")
+//! # }
+//! ```
+//!
 //! [`Data::load`] and [`Data::save`] read and write pictures. `docs/graphs.md` has the rules for types,
 //! rounding and pixel formats, and the text form.
 
 pub use anywarp_graph::{
-    Array, Boundary, Call, CompiledGraph, Data, DataType, Element, Graph, Input, KernelSummary, OPEN,
-    Operand, Outputs, Pending, Queue, Reduction, Resize, Sizes, Stencil, Tensor, convert, f16, from_bytes,
+    Array, Boundary, Call, CompiledGraph, Data, DataType, Element, Graph, ImageLayout, Input, KernelSummary, Model, ModelOptions, OPEN,
+    Operand, Outputs, Pending, Port, Precision, Queue, Reduction, Resize, Sizes, Stencil, Tensor, Windows, convert, f16, from_bytes,
     to_bytes,
 };

@@ -1,21 +1,23 @@
 //! `anywarp graph`.
 
 use crate::floats::Floats;
+use crate::model::ModelFlags;
 use crate::output::{print, print_json, write_files};
-use anywarp::graph::{Data, Graph};
-use anywarp::{Error, ErrorKind, Result};
+use anywarp::graph::{CompiledGraph, Data, Graph, Input, Model};
+use anywarp::{Device, Error, ErrorKind, Result};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// Runs a graph file on pictures (PNG, JPEG, EXR) and arrays (NumPy's .npy)
+/// Runs a graph file or an ONNX model on pictures (PNG, JPEG, EXR) and arrays (NumPy's .npy)
 #[derive(clap::Parser)]
 #[command(
-    after_help = "Example:\n  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png"
+    after_help = "Examples:\n  anywarp graph laplacian.graph --input image=photo.jpg --output result=edges.png\n  anywarp graph candy.onnx --input input1=tiger.jpg --output output1=painted.png --range 0,255"
 )]
 pub struct RunGraph {
+    #[arg(value_name = "GRAPH_OR_MODEL")]
     graph_file: PathBuf,
-    /// A file for each of the graph's inputs
+    /// A file for each of the graph's inputs, or a number for one with no axes
     #[arg(long, value_name = "NAME=FILE", num_args = 1.., value_parser = OsStringValueParser::new().try_map(named_file))]
     input: Vec<(String, PathBuf)>,
     /// Where to write an output; the name's ending chooses the format
@@ -33,6 +35,8 @@ pub struct RunGraph {
     /// Report as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    model: ModelFlags,
 }
 
 fn named_file(argument: OsString) -> std::result::Result<(String, PathBuf), &'static str> {
@@ -42,15 +46,31 @@ fn named_file(argument: OsString) -> std::result::Result<(String, PathBuf), &'st
     parts.map(|(name, file)| (name.to_owned(), file.into())).ok_or("expected NAME=FILE")
 }
 
+fn load_input(device: &Device, file: &Path) -> Result<Input> {
+    match file.to_str().and_then(|text| text.parse::<f64>().ok()) {
+        Some(number) if !file.exists() => Ok(number.into()),
+        _ => Data::load(device, file).map(Input::from),
+    }
+}
+
 impl RunGraph {
+    fn compile(&self) -> Result<CompiledGraph> {
+        let open_device = || self.floats.open_device(self.device.as_deref());
+        let compiled = if Model::is_in(&self.graph_file) {
+            let pictures = self.output.iter().filter(|(_, file)| Data::is_picture_file(file));
+            let options = pictures.fold(self.model.options(), |options, (name, _)| options.image_output(name));
+            Model::load(&self.graph_file)?.compile(&open_device()?, options)
+        } else if self.model == ModelFlags::default() {
+            Graph::load(&self.graph_file)?.compile(&open_device()?)
+        } else {
+            Err(Error::new(ErrorKind::Unsupported, "--precision, --range and --layout are for ONNX models; a graph file says these itself"))
+        };
+        Ok(compiled.map_err(|error| error.within(self.graph_file.display()))?.exact(self.floats.exact))
+    }
+
     pub fn run(self) -> Result<()> {
         crate::prepare_to_write();
-        let graph = Graph::load(&self.graph_file)?;
-        let device = self.floats.open_device(self.device.as_deref())?;
-        let compiled = graph
-            .compile(&device)
-            .map_err(|error| error.within(self.graph_file.display()))?
-            .exact(self.floats.exact);
+        let compiled = self.compile()?;
         for (number, (_, file)) in self.output.iter().enumerate() {
             if self.output[..number].iter().any(|(_, other)| other == file) {
                 return Err(Error::new(
@@ -61,7 +81,7 @@ impl RunGraph {
         }
         let mut call = compiled.call();
         for (name, file) in &self.input {
-            call = call.input(name, Data::load(&device, file)?);
+            call = call.input(name, load_input(compiled.device(), file)?);
         }
         let kernels = call.kernels()?;
         if !self.output.is_empty() {
@@ -75,7 +95,7 @@ impl RunGraph {
         if self.json {
             let describe = |kernel: &anywarp::graph::KernelSummary| serde_json::json!({"kind": kernel.kind, "operations": kernel.operations, "reads": kernel.reads, "writes": kernel.writes});
             let kernels: Vec<_> = kernels.iter().map(describe).collect();
-            return print_json(serde_json::json!({"device": device.info().name, "kernels": kernels}));
+            return print_json(serde_json::json!({"device": compiled.device().info().name, "kernels": kernels}));
         }
         kernels.iter().filter(|_| self.kernels).try_for_each(|kernel| print(format!("{kernel}\n")))
     }

@@ -11,6 +11,7 @@ mod floats;
 mod graph;
 mod jobs;
 mod launch;
+mod model;
 mod output;
 #[cfg(target_os = "linux")]
 mod profile;

@@ -2,6 +2,7 @@
 
 use crate::output::{print, print_json};
 use crate::source::Source;
+use anywarp::graph::Model;
 use anywarp::{Device, DeviceInfo, KernelInfo, Module, Result};
 use serde_json::json;
 
@@ -28,7 +29,7 @@ pub struct Disasm {
     json: bool,
 }
 
-/// Says what each kernel of a module needs
+/// Says what each kernel of a module needs, or what an ONNX model takes, gives and lacks
 #[derive(clap::Parser)]
 #[command(after_help = "Example:\n  anywarp inspect kernels.spv")]
 pub struct Inspect {
@@ -42,7 +43,7 @@ pub struct Inspect {
     json: bool,
 }
 
-fn listed(items: &[impl ToString]) -> String {
+pub fn listed(items: &[impl ToString]) -> String {
     if items.is_empty() {
         "none".to_owned()
     } else {
@@ -110,6 +111,9 @@ impl Disasm {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
+        if Model::is_in(self.source.path()) {
+            return crate::model::inspect(&Model::load(self.source.path())?, self.json);
+        }
         let module = self.source.load()?;
         each_kernel(
             &module,

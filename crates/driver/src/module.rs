@@ -2,8 +2,7 @@
 
 use crate::memory::Kind;
 use crate::{Address, Cause, Context, Handle, Result, handle_of, lock};
-use anywarp_loader::Argument;
-use anywarp_runtime::{Header, Kernel};
+use anywarp_runtime::{Header, Kernel, Parameter};
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::sync::atomic::Ordering::Relaxed;
@@ -30,7 +29,7 @@ pub(crate) struct Code {
 
 pub struct Function {
     pub name: CString,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<Parameter>,
     pub(crate) code: Arc<Code>,
     index: usize,
     kernel: Arc<Kernel>,
@@ -123,7 +122,7 @@ impl Context {
                 .inspect_err(|error| self.device.report_refusal(error))?
                 .into(),
             name: CString::new(name).unwrap_or_default(),
-            arguments: loaded.code().arguments(index),
+            arguments: loaded.code().parameters(index).unwrap_or_default(),
             code: module.code.clone(),
             index,
             roomier: Mutex::default(),

@@ -1,6 +1,6 @@
 //! Tensors in a device's memory.
 
-use crate::infer::check_limits;
+use crate::infer::check_limits_of_any;
 use crate::operation::{Kind, element_count};
 use crate::{DataType, Element, Graph, OPEN, malformed, to_bytes};
 use anywarp_runtime::{Buffer, Device, Format, Image, Result};
@@ -21,7 +21,8 @@ pub(crate) fn checked(ty: DataType, shape: &[i64]) -> Result<(Kind, u64)> {
     if shape.contains(&OPEN) {
         return Err(malformed(format!("an array needs all its sizes, and {kind} lacks one")));
     }
-    check_limits(&kind).map(|()| (kind, element_count(shape) as u64 * ty.bytes() as u64))
+    // A model may take or give an array with no elements.
+    check_limits_of_any(&kind).map(|()| (kind, element_count(shape) as u64 * ty.bytes() as u64))
 }
 
 impl Array {

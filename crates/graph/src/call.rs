@@ -6,7 +6,8 @@ use anywarp_ir::lock;
 
 use crate::layout::{in_words, usual_layout};
 
-use crate::infer::reshaped;
+use crate::data::Contents;
+use crate::infer::{check_number, reshaped};
 use crate::layout::Given;
 use crate::plan::{Key, Plan};
 
@@ -93,7 +94,7 @@ impl<'c> Call<'c> {
         let (launches, _lease, outputs) = self.prepare(bound, &mut workspace)?;
         let outcome = anywarp_runtime::run_launches(launches);
         *lock(&self.graph.workspace) = workspace;
-        outcome.map(|()| outputs)
+        outcome.map(|()| outputs).map_err(crate::plan::explain)
     }
 
     /// Puts it behind the queue's other calls, and returns. Only compiling, allocating and copying slices can wait for the device.
@@ -105,13 +106,18 @@ impl<'c> Call<'c> {
     }
 
     fn uploaded(&self, number: usize, input: Option<&Input>) -> Result<Data> {
-        let kind = &self.graph.recording.inputs[number].kind;
+        let kind = &self.graph.inputs[number].1;
         match &input.ok_or_else(|| malformed(format!("it is missing, and should be {kind}")))?.0 {
-            Ok(data) => Ok(data.clone()),
-            Err(_) if kind.shape.iter().filter(|&&size| size == OPEN).count() > 1 => {
+            Contents::Data(data) => Ok(data.clone()),
+            Contents::Number(number) if kind.shape.iter().all(|&size| size == 1) => {
+                check_number(*number, kind.ty)?;
+                Array::from_bytes(&self.graph.device, kind.ty, &kind.ty.encode(&[*number]), &kind.shape).map(Data::Array)
+            }
+            Contents::Number(_) => Err(malformed(format!("it is {kind}, and cannot take one number"))),
+            Contents::Slice(..) if kind.shape.iter().filter(|&&size| size == OPEN).count() > 1 => {
                 Err(malformed(format!("a slice does not tell the sizes of {kind}; give an array")))
             }
-            Err((ty, bytes)) => {
+            Contents::Slice(ty, bytes) => {
                 let shape = reshaped(&[(bytes.len() / ty.bytes()) as i64], &kind.shape)?;
                 Array::from_bytes(&self.graph.device, *ty, bytes, shape).map(Data::Array)
             }
@@ -148,16 +154,15 @@ impl<'c> Call<'c> {
                 .push(given.clone().filter(|given| given.layout != usual_layout(&given.kind, given.format)));
             described.push(given);
         }
-        let plan = graph.plan(key)?;
-        for ((given, kind), port) in described.iter().zip(&plan.outputs).zip(&graph.recording.outputs) {
+        let plan = graph.plan(key, &inputs)?;
+        for ((given, (kind, format)), name) in described.iter().zip(&plan.outputs).zip(output_names) {
             if let Some(given) =
-                given.as_ref().filter(|given| (&given.kind, given.format) != (kind, port.format))
+                given.as_ref().filter(|given| (&given.kind, given.format) != (kind, *format))
             {
-                let [wanted, found] = [(kind, port.format), (&given.kind, given.format)]
+                let [wanted, found] = [(kind, *format), (&given.kind, given.format)]
                     .map(|(kind, format)| in_words(kind, format));
                 return Err(malformed(format!(
-                    "output `{}` is {wanted}, and cannot go to {found}",
-                    port.name
+                    "output `{name}` is {wanted}, and cannot go to {found}"
                 )));
             }
         }
@@ -169,10 +174,9 @@ impl<'c> Call<'c> {
         Bound { plan, inputs, outputs }: Bound,
         workspace: &mut Workspace,
     ) -> Result<(Vec<Prepared>, Lease, Outputs)> {
-        let ports = &self.graph.recording.outputs;
-        let places = outputs.into_iter().zip(&plan.outputs).zip(ports);
+        let places = outputs.into_iter().zip(&plan.outputs);
         let outputs = places
-            .map(|((place, kind), port)| place.map_or_else(|| self.graph.new_output(kind, port.format), Ok));
+            .map(|(place, (kind, format))| place.map_or_else(|| self.graph.new_output(kind, *format), Ok));
         let outputs: Vec<Data> = outputs.collect::<Result<_>>()?;
         let temporaries = workspace.buffers(&self.graph.device, &plan.temporaries)?;
         let [input_addresses, output_addresses] =
@@ -187,7 +191,7 @@ impl<'c> Call<'c> {
             launch
         };
         let launches = launches.into_iter().map(admit).collect();
-        let named = ports.iter().map(|port| port.name.clone()).zip(outputs).collect();
+        let named = self.graph.outputs().map(str::to_owned).zip(outputs).collect();
         Ok((launches, Lease { _plan: plan, _memory: memory }, Outputs(named)))
     }
 }

@@ -20,9 +20,28 @@ pub enum Data {
     Image(Image),
 }
 
-/// [`Data`], or a slice of values. Those are copied to the device, and take the input's shape.
+/// [`Data`], a slice of values, or a number. A slice is copied to the device, and takes the input's shape. A number takes its type too.
 #[derive(Clone, Debug)]
-pub struct Input(pub(crate) std::result::Result<Data, (DataType, Vec<u8>)>);
+pub struct Input(pub(crate) Contents);
+
+#[derive(Clone, Debug)]
+pub enum Contents {
+    Data(Data),
+    Slice(DataType, Vec<u8>),
+    Number(f64),
+}
+
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(
+        impl From<$ty> for Input {
+            fn from(number: $ty) -> Self {
+                Input(Contents::Number(number.into()))
+            }
+        }
+    )*};
+}
+
+numbers!(f64, f32, i32, u32, bool);
 
 /// The results of a call, by name.
 #[derive(Clone, Debug)]
@@ -48,13 +67,13 @@ impl From<&Data> for Data {
 
 impl<T: Into<Data>> From<T> for Input {
     fn from(data: T) -> Self {
-        Input(Ok(data.into()))
+        Input(Contents::Data(data.into()))
     }
 }
 
 impl<T: Element> From<&[T]> for Input {
     fn from(values: &[T]) -> Self {
-        Input(Err((T::TYPE, to_bytes(values))))
+        Input(Contents::Slice(T::TYPE, to_bytes(values)))
     }
 }
 

@@ -20,6 +20,7 @@ pub enum DataType {
     I32,
     F16,
     F32,
+    I64,
 }
 
 impl DataType {
@@ -33,6 +34,7 @@ impl DataType {
         ("i32", DataType::I32),
         ("f16", DataType::F16),
         ("f32", DataType::F32),
+        ("i64", DataType::I64),
     ];
 
     /// The size of an element.
@@ -41,6 +43,7 @@ impl DataType {
             DataType::Bool | DataType::U8 | DataType::I8 => 1,
             DataType::U16 | DataType::I16 | DataType::F16 => 2,
             DataType::U32 | DataType::I32 | DataType::F32 => 4,
+            DataType::I64 => 8,
         }
     }
 
@@ -58,7 +61,7 @@ impl DataType {
         match self {
             DataType::Bool => [0.0, 1.0],
             DataType::U8 | DataType::U16 | DataType::U32 => [0.0, count - 1.0],
-            DataType::I8 | DataType::I16 | DataType::I32 => [-count / 2.0, count / 2.0 - 1.0],
+            DataType::I8 | DataType::I16 | DataType::I32 | DataType::I64 => [-count / 2.0, count / 2.0 - 1.0],
             DataType::F16 => [f16::MIN.into(), f16::MAX.into()],
             DataType::F32 => [f32::MIN.into(), f32::MAX.into()],
         }
@@ -69,6 +72,7 @@ impl DataType {
         match self {
             DataType::F16 | DataType::F32 => DataType::F32,
             DataType::U8 | DataType::U16 | DataType::U32 => DataType::U32,
+            DataType::I64 => DataType::I64,
             _ => DataType::I32,
         }
     }
@@ -78,6 +82,14 @@ impl DataType {
         let [least, most] = self.range();
         let is_within = (least..=most).contains(&number);
         if self.is_float() { is_within || !number.is_finite() } else { is_within && number.fract() == 0.0 }
+    }
+}
+
+impl std::str::FromStr for DataType {
+    type Err = anywarp_runtime::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        crate::text::look_up(name, DataType::NAMED)
     }
 }
 
@@ -94,7 +106,7 @@ pub trait Element: sealed::Element {
 }
 
 mod sealed {
-    /// Conversions pass through `f64`, which holds every value of every type.
+    /// Conversions pass through `f64`, which holds every value of every type but `i64`.
     pub trait Element: Copy + Default {
         fn read(bytes: &[u8]) -> Self;
         fn write(self, bytes: &mut [u8]);
@@ -129,7 +141,7 @@ macro_rules! elements {
     };
 }
 
-elements!(bool Bool, u8 U8, i8 I8, u16 U16, i16 I16, u32 U32, i32 I32, f16 F16, f32 F32);
+elements!(bool Bool, u8 U8, i8 I8, u16 U16, i16 I16, u32 U32, i32 I32, f16 F16, f32 F32, i64 I64);
 
 macro_rules! little_endian {
     () => {
@@ -144,9 +156,9 @@ macro_rules! little_endian {
 }
 
 macro_rules! one_by_one {
-    (|$number:ident| $narrowed:expr) => {
+    (|$element:ident| $widened:expr, |$number:ident| $narrowed:expr) => {
         fn widen(elements: &[Self], numbers: &mut [f64]) {
-            numbers.iter_mut().zip(elements).for_each(|(number, &element)| *number = element.into());
+            numbers.iter_mut().zip(elements).for_each(|(number, &$element)| *number = $widened);
         }
 
         fn narrow(numbers: &[f64], elements: &mut [Self]) {
@@ -159,12 +171,12 @@ macro_rules! primitives {
     ($($ty:ty),*) => {$(
         impl sealed::Element for $ty {
             little_endian!();
-            one_by_one!(|number| number as Self);
+            one_by_one!(|element| element as f64, |number| number as Self);
         }
     )*};
 }
 
-primitives!(u8, i8, u16, i16, u32, i32, f32);
+primitives!(u8, i8, u16, i16, u32, i32, f32, i64);
 
 impl sealed::Element for bool {
     fn read(bytes: &[u8]) -> Self {
@@ -175,7 +187,7 @@ impl sealed::Element for bool {
         bytes[0] = self.into();
     }
 
-    one_by_one!(|number| number != 0.0);
+    one_by_one!(|element| element.into(), |number| number != 0.0);
 }
 
 impl sealed::Element for f16 {
@@ -193,6 +205,9 @@ impl sealed::Element for f16 {
 /// Converts each element as [`Tensor::cast`](crate::Tensor::cast) does.
 pub fn convert<From: Element, To: Element>(elements: &[From]) -> Vec<To> {
     const BLOCK: usize = 512;
+    if From::TYPE == To::TYPE {
+        return whole_elements(&to_bytes(elements));
+    }
     let (mut converted, mut block) = (vec![To::default(); elements.len()], [0.0; BLOCK]);
     for (from, to) in elements.chunks(BLOCK).zip(converted.chunks_mut(BLOCK)) {
         From::widen(from, &mut block[..from.len()]);

@@ -1,5 +1,6 @@
 //! Recording a graph.
 
+use crate::blob::Blob;
 use crate::infer::{check_number, infer};
 use crate::operation::{Kind, OPEN, Operation};
 use crate::recording::{Entry, InputPort, Origin, OutputPort, Recording, blame};
@@ -32,6 +33,15 @@ pub struct Tensor<'g> {
 impl std::fmt::Debug for Tensor<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "Tensor({})", self.graph.kind(self.entry))
+    }
+}
+
+impl Tensor<'_> {
+    /// Whether it is a plain constant with no bit set.
+    pub(crate) fn is_constant_zero(self) -> bool {
+        let state = self.graph.state.borrow();
+        let operation = state.recording.entries.get(self.entry).map(|entry| &entry.operation);
+        matches!(operation, Some(Operation::Constant(bytes, _)) if bytes.iter().all(|&byte| byte == 0))
     }
 }
 
@@ -68,14 +78,17 @@ impl Graph {
         self.declare(name, Kind { ty, shape: shape.to_vec() }, true)
     }
 
+    /// An input that no tensor stands for yet. Gives its number.
+    pub(crate) fn add_port(&self, name: &str, kind: Kind, has_channels_first: bool) -> usize {
+        let inputs = &mut self.state.borrow_mut().recording.inputs;
+        inputs.push(InputPort { name: name.to_owned(), kind, has_channels_first });
+        inputs.len() - 1
+    }
+
     #[track_caller]
     fn declare(&self, name: &str, kind: Kind, has_channels_first: bool) -> Tensor<'_> {
-        let (number, is_taken) = {
-            let inputs = &mut self.state.borrow_mut().recording.inputs;
-            let is_taken = inputs.iter().any(|input| input.name == name);
-            inputs.push(InputPort { name: name.to_owned(), kind: kind.clone(), has_channels_first });
-            (inputs.len() - 1, is_taken)
-        };
+        let is_taken = self.state.borrow().recording.inputs.iter().any(|input| input.name == name);
+        let number = self.add_port(name, kind.clone(), has_channels_first);
         self.record("input", &[], |_| match is_taken {
             true => Err(malformed(format!("there already is an input `{name}`"))),
             false => Ok(Operation::Input(number, kind)),
@@ -86,7 +99,24 @@ impl Graph {
     #[track_caller]
     pub fn constant<T: Element>(&self, values: impl AsRef<[T]>, shape: impl AsRef<[i64]>) -> Tensor<'_> {
         let kind = Kind { ty: T::TYPE, shape: shape.as_ref().to_vec() };
-        self.record("constant", &[], |_| Ok(Operation::Constant(to_bytes(values.as_ref()).into(), kind)))
+        self.record("constant", &[], |_| Ok(Operation::Constant(Blob::new(to_bytes(values.as_ref())), kind)))
+    }
+
+    #[track_caller]
+    pub(crate) fn stored(&self, bytes: &Blob, kind: &Kind) -> Tensor<'_> {
+        if kind.shape.contains(&0) {
+            return self.empty(kind.ty, kind.shape.clone());
+        }
+        self.record("constant", &[], |_| Ok(Operation::Constant(bytes.clone(), kind.clone())))
+    }
+
+    pub(crate) fn empty(&self, ty: DataType, shape: Vec<i64>) -> Tensor<'_> {
+        self.record("constant", &[], |_| Ok(Operation::Empty(Kind { ty, shape })))
+    }
+
+    /// A constant with no axes.
+    pub(crate) fn number(&self, ty: DataType, number: f64) -> Tensor<'_> {
+        self.numbers("constant", &[], &[number], Kind { ty, shape: Vec::new() })
     }
 
     /// A constant of `numbers`, for the operation `name` on `others`.
@@ -100,7 +130,7 @@ impl Graph {
     ) -> Tensor<'_> {
         match numbers.iter().try_for_each(|&number| check_number(number, kind.ty)) {
             Ok(()) => {
-                self.record(name, &[], |_| Ok(Operation::Constant(kind.ty.encode(numbers).into(), kind)))
+                self.record(name, &[], |_| Ok(Operation::Constant(Blob::new(kind.ty.encode(numbers)), kind)))
             }
             Err(error) => self.record(name, others, |_| Err(error)),
         }
@@ -140,6 +170,25 @@ impl Graph {
 
     pub(crate) fn recording(&self) -> Recording {
         self.state.borrow().recording.clone()
+    }
+
+    /// See [`Recording::of_entry`].
+    pub(crate) fn recording_of(&self, tensor: Tensor) -> (Recording, Vec<usize>) {
+        self.state.borrow().recording.of_entry(tensor.entry)
+    }
+
+    /// The numbers of inputs and of outputs.
+    pub(crate) fn port_counts(&self) -> [usize; 2] {
+        let Recording { inputs, outputs, .. } = &self.state.borrow().recording;
+        [inputs.len(), outputs.len()]
+    }
+
+    /// Also drops the ports that were declared since there were so many.
+    pub(crate) fn forget_mistake(&self, [inputs, outputs]: [usize; 2]) {
+        let state = &mut *self.state.borrow_mut();
+        state.mistake = None;
+        state.recording.inputs.truncate(inputs);
+        state.recording.outputs.truncate(outputs);
     }
 
     pub(crate) fn check(&self) -> Result<()> {

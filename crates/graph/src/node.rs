@@ -1,10 +1,11 @@
 //! The primitives that a graph becomes once its shapes are known.
 
 use crate::DataType;
+use crate::blob::Blob;
+use crate::blocking::Blocking;
 use crate::operation::{Binary, Unary, element_count};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// Operands have lower numbers than their users.
 pub type NodeId = usize;
@@ -20,7 +21,7 @@ pub struct Node {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Primitive {
     Input(usize),
-    Constant(Arc<[u8]>),
+    Constant(Blob),
     /// One axis, whose elements are their own places.
     Iota,
     /// Element by element. The operands have the result's shape.
@@ -32,8 +33,10 @@ pub enum Primitive {
     Choose(usize, Range<i64>),
     /// The first of these axes keeps one element for each part that the work is split into, and the others one.
     Reduce(Combine, Vec<usize>),
-    /// Of `f32` or 32-bit integers, whose leading axes are the result's.
-    MatMul,
+    /// `[batch.., rows.., terms..]` times `[batch.., terms, columns]`, which may have zeros beyond the terms and the result's columns.
+    Product(Blocking),
+    /// The first operand, with the second as its place along this axis. That has the result's shape.
+    Gather { axis: usize, is_tested: bool },
     /// Along an axis of `u32` that is sorted in runs of this length, merges each pair of runs.
     Merge(usize, i64),
 }

@@ -1,8 +1,8 @@
 //! What a graph records. Axes count from 0 here.
 
-use crate::DataType;
+use crate::blob::Blob;
+use crate::{DataType, Windows};
 use anywarp_runtime::Format;
-use std::sync::Arc;
 
 /// A dimension that each call decides.
 pub const OPEN: i64 = -1;
@@ -30,7 +30,9 @@ pub fn element_count(shape: &[i64]) -> i64 {
 pub enum Operation {
     /// With its number among the inputs.
     Input(usize, Kind),
-    Constant(Arc<[u8]>, Kind),
+    Constant(Blob, Kind),
+    /// A tensor with no elements, as a model may have.
+    Empty(Kind),
     Unary(Unary),
     Binary(Binary),
     Select,
@@ -38,6 +40,16 @@ pub enum Operation {
     Reduce(Reduction, Vec<usize>),
     MatMul,
     Stencil(Stencil),
+    /// The `f32` sums of a product, before they are rounded to `f16`.
+    Unrounded,
+    Convolve(Windows),
+    ConvolveTransposed(Windows),
+    /// With a window's sizes.
+    Pool(Pool, Vec<i64>, Windows),
+    Gather(usize),
+    GatherElements(usize),
+    Coordinates(usize),
+    Broadcast(Vec<i64>),
     ShapeOf,
     /// Without sizes, the second operand holds them.
     Reshape(Option<Vec<i64>>),
@@ -52,6 +64,12 @@ pub enum Operation {
     Sort(usize),
     /// To the channels of an image, as they lie in memory.
     Encode(Format),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pool {
+    Max,
+    Average,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +88,7 @@ pub enum Unary {
     Sin,
     Cos,
     Tanh,
+    Erf,
     DecodeSrgb,
     EncodeSrgb,
 }
@@ -80,6 +99,7 @@ pub enum Binary {
     Subtract,
     Multiply,
     Divide,
+    Remainder,
     Pow,
     Minimum,
     Maximum,
@@ -239,6 +259,11 @@ impl Stencil {
             }
         };
         Window { padding, stride, dilation, span }
+    }
+
+    /// A transposed convolution's padding is that of the convolution which would undo its change of size.
+    pub(crate) fn transposed_window(&self, axis: usize, taps: i64) -> Window {
+        self.window(axis, *self.strides.get(axis).unwrap_or(&1), taps)
     }
 }
 

@@ -158,6 +158,8 @@ impl<'g> Tensor<'g> {
     methods! {
         /// As C's `pow`. For integers, a negative power gives the whole part of the result.
         pow Pow;
+        /// What a division that drops its fraction leaves. It has the sign of this tensor, as with C's `%` and `fmod`.
+        remainder Remainder;
         /// The lesser of each pair. A number wins over NaN.
         minimum Minimum;
         /// The greater of each pair. A number wins over NaN.

@@ -87,6 +87,6 @@ impl Pending {
         self.ticket.wait();
         let mut status = lock(&self.status);
         let lost = (status.launches_left > 0).then(|| Error::new(ErrorKind::Bug, "queued work panicked"));
-        status.failure.take().or(lost).map_or(Ok(self.outputs), Err)
+        status.failure.take().or(lost).map_or(Ok(self.outputs), |error| Err(crate::plan::explain(error)))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::operation::{Kind, Operation};
 use anywarp_runtime::{Error, Format};
+use std::collections::BTreeSet;
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -41,6 +42,8 @@ pub struct OutputPort {
 pub enum Origin {
     Caller(&'static Location<'static>),
     Line(Option<Arc<str>>, usize),
+    /// Such as a node of a model.
+    Named(Arc<str>),
 }
 
 impl std::fmt::Display for Origin {
@@ -48,8 +51,32 @@ impl std::fmt::Display for Origin {
         match self {
             Origin::Caller(location) => write!(f, "{}, line {}", location.file(), location.line()),
             Origin::Line(Some(file), line) => write!(f, "{file}, line {line}"),
+            Origin::Named(place) => f.write_str(place),
             Origin::Line(None, line) => write!(f, "line {line}"),
         }
+    }
+}
+
+impl Recording {
+    /// The entries that one depends on, with that as the only output, which has no name. Also gives the old numbers of its inputs.
+    pub fn of_entry(&self, last: usize) -> (Recording, Vec<usize>) {
+        let (mut needed, mut waiting) = (BTreeSet::new(), vec![last]);
+        while let Some(entry) = waiting.pop() {
+            if needed.insert(entry) {
+                waiting.extend(&self.entries[entry].operands);
+            }
+        }
+        let (old, mut part, mut inputs) = (Vec::from_iter(needed), Recording::default(), Vec::new());
+        for mut entry in old.iter().map(|&entry| self.entries[entry].clone()) {
+            entry.operands.iter_mut().for_each(|operand| *operand = old.partition_point(|other| other < operand));
+            if let Operation::Input(number, _) = &mut entry.operation {
+                part.inputs.push(self.inputs[*number].clone());
+                inputs.push(std::mem::replace(number, part.inputs.len() - 1));
+            }
+            part.entries.push(entry);
+        }
+        part.outputs.push(OutputPort { name: String::new(), entry: old.len() - 1, format: None });
+        (part, inputs)
     }
 }
 

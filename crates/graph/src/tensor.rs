@@ -72,6 +72,8 @@ impl Tensor<'_> {
         cos Cos;
         /// The hyperbolic tangent.
         tanh Tanh;
+        /// The error function.
+        erf Erf;
         /// From sRGB to linear light, after [`Tensor::saturate`].
         decode_srgb DecodeSrgb;
         /// From linear light to sRGB, after [`Tensor::saturate`].

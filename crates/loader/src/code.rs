@@ -1,17 +1,10 @@
 //! What a front end offers.
 
 use anywarp_ir::{Arrays, Module, ModuleImage, Result, SourceFrame};
+use anywarp_runtime::Parameter;
 use std::any::Any;
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
-
-/// An argument that a kernel's caller gives.
-pub struct Argument {
-    /// In the argument block.
-    pub bytes: Range<usize>,
-    pub is_pointer: bool,
-}
 
 /// The contents of a module. `kernel` counts in the order of [`Code::kernel_names`].
 pub trait Code: Any + Send + Sync {
@@ -51,9 +44,9 @@ pub trait Code: Any + Send + Sync {
         Vec::new()
     }
 
-    /// Empty if the format does not say.
-    fn arguments(&self, _kernel: usize) -> Vec<Argument> {
-        Vec::new()
+    /// `None` if the format does not say.
+    fn parameters(&self, _kernel: usize) -> Option<Vec<Parameter>> {
+        None
     }
 
     /// Its variables, as they lie in memory.

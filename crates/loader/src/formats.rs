@@ -1,6 +1,8 @@
 //! Each front end as [`Code`].
 
-use crate::{Argument, Code};
+use crate::Code;
+use anywarp_clspirv::{Argument, ArgumentKind};
+use anywarp_runtime::Parameter;
 use anywarp_amdgpu::CodeObject;
 use anywarp_ir::{Arrays, Function, Module, ModuleImage, Result, SourceFrame, Stage};
 use std::borrow::Cow;
@@ -97,8 +99,8 @@ impl Code for CodeObject {
         self.kernels().flat_map(|kernel| kernel.mnemonics()).flatten().map(str::to_owned).collect()
     }
 
-    fn arguments(&self, kernel: usize) -> Vec<Argument> {
-        self.kernel(kernel).arguments().map(|(bytes, is_pointer)| Argument { bytes, is_pointer }).collect()
+    fn parameters(&self, kernel: usize) -> Option<Vec<Parameter>> {
+        Some(self.kernel(kernel).arguments().map(|(bytes, is_pointer)| Parameter { bytes, is_pointer }).collect())
     }
 
     fn image(&self) -> Option<Arc<ModuleImage>> {
@@ -125,6 +127,14 @@ impl Code for anywarp_clspirv::Module {
 
     fn instruction_set(&self) -> &str {
         "opencl"
+    }
+
+    fn parameters(&self, kernel: usize) -> Option<Vec<Parameter>> {
+        let parameter = |&Argument { kind, offset, size, .. }: &Argument| Parameter {
+            bytes: offset as usize..offset as usize + size as usize,
+            is_pointer: !matches!(kind, ArgumentKind::Value | ArgumentKind::Shared),
+        };
+        Some(self.kernels[kernel].arguments.iter().map(parameter).collect())
     }
 
     fn lift(&self, kernel: usize, _: &str, _: u32) -> Result<Module> {

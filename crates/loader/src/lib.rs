@@ -8,7 +8,7 @@ mod formats;
 mod module;
 mod recognise;
 
-pub use code::{Argument, Code};
+pub use code::Code;
 pub use file::{ModuleFile, read_module};
 pub use formats::Sass;
 pub use module::Module;

@@ -164,6 +164,7 @@ impl Module {
         let mut program = Program::lazy(self.name(index), source, lift, describe)
             .map_err(|error| self.in_kernel(index, error))?;
         program.notes = self.code.notes();
+        program.parameters = self.code.parameters(index);
         program.variables = self.variables.clone();
         program.source_map = Some(Arc::new(Source(self.code.clone(), index)));
         Ok(program.into())

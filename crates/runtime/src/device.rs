@@ -208,6 +208,12 @@ impl Device {
         *lock(&self.0.exactness) = exactness;
     }
 
+    /// Whether every launch on it is as with [`Launch::exact`](crate::Launch::exact).
+    #[doc(hidden)]
+    pub fn is_exact(&self) -> bool {
+        self.exactness() == Exactness::Exact
+    }
+
     /// For a launch that does not ask to be exact.
     pub(crate) fn exactness(&self) -> Exactness {
         *lock(&self.0.exactness)

@@ -102,6 +102,9 @@ impl Kernel {
 
     #[doc(hidden)]
     pub fn prepare(&self, launch: &Launch) -> crate::Result<Prepared> {
+        if !launch.arguments.is_empty() {
+            return self.prepare(&self.with_block(launch)?);
+        }
         if let Some(prepared) = self.prepare_if_compiled(launch)? {
             return Ok(prepared);
         }

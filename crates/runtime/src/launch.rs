@@ -1,5 +1,6 @@
 //! What one launch is given.
 
+use crate::arguments::Argument;
 use anywarp_check::Permissions;
 use anywarp_ir::{CONSTANT_BANKS, Error, MAX_BANK_BYTES, Result};
 use std::collections::BTreeMap;
@@ -17,6 +18,8 @@ pub struct Launch {
     pub(crate) workgroup: [u32; 3],
     pub(crate) shared_bytes: u32,
     pub(crate) banks: BTreeMap<u32, Vec<u8>>,
+    /// Those that were given one by one, and are not in bank 0 yet.
+    pub(crate) arguments: Vec<Argument>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) exact: bool,
     /// The address of a recorded copy of the module's variables.
@@ -35,6 +38,7 @@ impl Launch {
             workgroup,
             shared_bytes: 0,
             banks: BTreeMap::new(),
+            arguments: Vec::new(),
             timeout: None,
             exact: false,
             variables: None,

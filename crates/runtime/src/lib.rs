@@ -2,6 +2,7 @@
 //!
 //! **Internal:** only what the `anywarp` crate re-exports is stable.
 
+mod arguments;
 mod assumed_sizes;
 mod banks;
 mod buffer;
@@ -30,9 +31,11 @@ pub mod region;
 mod reservation;
 mod trace;
 mod translation;
+mod values;
 mod variables;
 
 pub use anywarp_check::Permissions;
+pub use arguments::Parameter;
 pub use buffer::Buffer;
 pub use cache::{CacheEntry, Digest, cache_folder, digest};
 pub use capture::{

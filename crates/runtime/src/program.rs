@@ -88,6 +88,8 @@ pub struct Program {
     code: Arc<Code>,
     /// Where the function may not do all that the guest's code does.
     pub notes: Vec<String>,
+    /// `None` if the module does not describe them.
+    pub parameters: Option<Vec<crate::Parameter>>,
     pub variables: Option<Arc<Variables>>,
     pub source_map: Option<Arc<dyn SourceMap>>,
     /// Whether an access past an assumed size traps, for a device that does not check accesses.
@@ -120,6 +122,7 @@ impl Program {
             header,
             code: code.into(),
             notes: Vec::new(),
+            parameters: None,
             variables: None,
             source_map: None,
             traps_overruns: false,

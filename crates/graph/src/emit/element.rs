@@ -3,8 +3,17 @@
 use super::Emitter;
 use super::index::{Index, Place};
 use crate::node::{AxisMap, Combine, Fold, NodeId, Primitive};
-use anywarp_ir::{Type, Value};
+use crate::DataType;
+use anywarp_ir::{TrapReason, Type, Value, Values};
 use smallvec::{SmallVec, smallvec};
+
+pub fn register_type(ty: DataType) -> Type {
+    match ty {
+        DataType::F16 | DataType::F32 => Type::F32,
+        DataType::I64 => Type::I64,
+        _ => Type::I32,
+    }
+}
 
 impl Emitter<'_> {
     /// An `f16` is held as an `f32`, and a narrow integer is extended to a word.
@@ -13,14 +22,47 @@ impl Emitter<'_> {
         if let Some(&known) = self.scopes.iter().find_map(|scope| scope.elements.get(&key)) {
             return known;
         }
-        let is_in_memory =
-            self.context.layouts.get(id).is_some_and(Option::is_some) && !self.own.contains(&id);
-        let value = self.literal(id, place).unwrap_or_else(|| match is_in_memory {
+        let value = self.literal(id, place).unwrap_or_else(|| match self.is_in_memory(id) {
             true => self.load(id, place),
             false => self.compute(id, place),
         });
         self.scope().elements.insert(key, value);
         value
+    }
+
+    pub fn is_in_memory(&self, id: NodeId) -> bool {
+        self.context.layouts.get(id).is_some_and(Option::is_some) && !self.own.contains(&id)
+    }
+
+    /// Where an element of a view or of a reshaped node lies in its operand.
+    pub fn source_place(&mut self, id: NodeId, place: &[Index]) -> Place {
+        let node = &self.context.nodes[id];
+        let source = &self.context.nodes[node.operands[0]].shape;
+        self.computed.insert(id);
+        match &node.primitive {
+            Primitive::View(maps) => maps.iter().zip(source).map(|(map, &size)| self.mapped(map, place, size)).collect(),
+            _ => self.reshaped(place, &node.shape, source),
+        }
+    }
+
+    /// The place that an element of `indices` gives along an axis of `size`.
+    fn gathered(&mut self, indices: NodeId, place: &[Index], size: i64, is_tested: bool) -> Index {
+        let index = self.element(indices, place);
+        if let Some(known) = self.scopes.iter().find_map(|scope| scope.indices.get(&(index, size))) {
+            return known.clone();
+        }
+        let (b, is_signed) = (&self.b, self.context.nodes[indices].ty.is_signed());
+        let counted = b.select(b.and(b.boolean(is_signed), b.slt(index, 0)), b.add(index, size as u64), index);
+        let is_inside = b.ult(counted, size as u64);
+        if is_tested {
+            b.set_origin(Some(super::BAD_INDEX));
+            b.trap_if(b.not(is_inside), TrapReason::Guest);
+            b.set_origin(None);
+        }
+        let word = b.select(is_inside, b.split(counted)[0], 0);
+        let found = b.as_constant(word).map_or_else(|| self.atom(word, size - 1), |known| (known as i64).into());
+        self.scope().indices.insert((index, size), found.clone());
+        found
     }
 
     fn compute(&mut self, id: NodeId, place: &[Index]) -> Value {
@@ -33,9 +75,9 @@ impl Emitter<'_> {
                     node.operands.iter().map(|&id| self.element(id, place)).collect();
                 self.scalar(*scalar, node, &operands)
             }
-            Primitive::View(maps) => {
-                let sizes = maps.iter().zip(&nodes[first].shape);
-                let source: Place = sizes.map(|(map, &size)| self.mapped(map, place, size)).collect();
+            Primitive::Gather { axis, is_tested } => {
+                let mut source = Place::from(place);
+                source[*axis] = self.gathered(node.operands[1], place, nodes[first].shape[*axis], *is_tested);
                 self.element(first, &source)
             }
             Primitive::Choose(axis, part) => {
@@ -64,7 +106,7 @@ impl Emitter<'_> {
                 total
             }
             _ => {
-                let source = self.reshaped(place, &node.shape, &nodes[first].shape);
+                let source = self.source_place(id, place);
                 self.element(first, &source)
             }
         }
@@ -133,6 +175,16 @@ impl Emitter<'_> {
     }
 
     pub fn register_type(&self, id: NodeId) -> Type {
-        if self.context.nodes[id].ty.is_float() { Type::F32 } else { Type::I32 }
+        register_type(self.context.nodes[id].ty)
+    }
+
+    pub fn words_of(&self, value: Value) -> Values {
+        self.b.split(self.b.bits_of(value))
+    }
+
+    /// An element of a node from its [words](Self::words_of).
+    pub fn of_words(&self, id: NodeId, words: &[Value]) -> Value {
+        let (bits, ty) = (self.b.join(words), self.register_type(id));
+        if ty == Type::F32 { self.b.bitcast(ty, bits) } else { bits }
     }
 }

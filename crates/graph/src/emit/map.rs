@@ -27,7 +27,7 @@ impl Emitter<'_> {
             let whole = ceil_div(*count, in_group) * in_group;
             *count = if whole - *count <= *count / MOST_IDLE { whole } else { *count };
         }
-        let [group, thread] = self.launch(ceil_div(element_count(&padded), in_group));
+        let [group, thread] = self.launch(ceil_div(element_count(&padded), in_group), THREADS);
         let (within, member) = self.divide(&thread, team);
         (self.place_in(group * in_group + within, &padded), member)
     }

@@ -57,19 +57,35 @@ impl<'a> Emitter<'a> {
         let Primitive::Constant(bytes) = &node.primitive else { return None };
         let start = usize::try_from(self.offset(id, place).0.as_constant()?).ok()?;
         let element = bytes.get(start..start + node.ty.bytes())?;
-        let bits = element.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
-        Some(self.unpack(node.ty, self.b.word(bits), 0))
+        let bits = element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Some(self.unpack(node.ty, &self.b.split(self.b.constant(Type::I64, bits)), 0))
     }
 
-    /// Loads the whole aligned piece around the element, which its neighbours then share.
     pub fn load(&mut self, id: NodeId, place: &[Index]) -> Value {
+        let (words, within) = self.load_around(id, place);
+        self.unpack(self.context.nodes[id].ty, &words[(within / WORD_BYTES) as usize..], 8 * (within % WORD_BYTES) as u32)
+    }
+
+    /// The word that two 16-bit elements fill, if they do.
+    pub fn load_pair(&mut self, id: NodeId, places: [&[Index]; 2]) -> Option<Value> {
+        let [(low, aligned, _), (high, ..)] = places.map(|place| self.offset(id, place));
+        if alignment(aligned, [low.constant]) < WORD_BYTES || high != low + WORD_BYTES / 2 {
+            return None;
+        }
+        let [(words, within), (_, next)] = places.map(|place| self.load_around(id, place));
+        (next > within).then(|| words[(within / WORD_BYTES) as usize])
+    }
+
+    /// Loads the whole aligned piece around an element, which its neighbours then share. Also gives the element's offset in it.
+    fn load_around(&mut self, id: NodeId, place: &[Index]) -> (Values, i64) {
         let (node, (offset, aligned, length)) = (&self.context.nodes[id], self.offset(id, place));
         let pixel = node.shape.last().filter(|&&size| size <= crate::target::MOST_CHANNELS).unwrap_or(&1);
         let wanted = self
             .context
             .target
             .load_bytes
-            .max((*pixel as u64 * node.ty.bytes() as u64).next_power_of_two() as i64);
+            .max((*pixel as u64 * node.ty.bytes() as u64).next_power_of_two() as i64)
+            .min(Layout::MOST_ALIGNMENT);
         let (mut bytes, last) = (aligned.min(wanted), self.range(&offset)[1].min(length - 1));
         while bytes > node.ty.bytes() as i64 && last - last.rem_euclid(bytes) + bytes > length {
             bytes /= 2;
@@ -83,11 +99,14 @@ impl<'a> Emitter<'a> {
                 self.scope().loads.insert(key, words.clone());
                 words
             });
-        self.unpack(node.ty, words[(within / WORD_BYTES) as usize], 8 * (within % WORD_BYTES) as u32)
+        (words, within)
     }
 
-    fn unpack(&self, ty: DataType, word: Value, first_bit: u32) -> Value {
-        let b = &self.b;
+    fn unpack(&self, ty: DataType, words: &[Value], first_bit: u32) -> Value {
+        let (b, word) = (&self.b, words[0]);
+        if ty == DataType::I64 {
+            return b.join(&words[..2]);
+        }
         let field = b.field(word, first_bit, 8 * ty.bytes() as u32, super::scalar::signedness(ty));
         match ty {
             DataType::Bool => b.bit(b.ne(field, 0)),
@@ -98,8 +117,11 @@ impl<'a> Emitter<'a> {
     }
 
     /// Its bits in memory, extended with zeros.
-    fn pack(&self, ty: DataType, value: Value) -> Value {
+    pub fn pack(&self, ty: DataType, value: Value) -> Value {
         let b = &self.b;
+        if ty == DataType::I64 {
+            return value;
+        }
         let bits = b.bits_of(if ty == DataType::F16 { b.resize(Type::F16, value) } else { value });
         b.field(bits, 0, 8 * ty.bytes() as u32, Signedness::Unsigned)
     }
@@ -123,8 +145,9 @@ impl<'a> Emitter<'a> {
             for (step, (bits, _)) in
                 steps(bytes).filter_map(|step| Some((step, pending.remove(&(start.clone() + step))?)))
             {
-                let word = &mut words[(step / WORD_BYTES) as usize];
-                *word = b.or(*word, b.shl(bits, 8 * (step % WORD_BYTES) as u32));
+                for (word, bits) in words[(step / WORD_BYTES) as usize..].iter_mut().zip(b.split(bits)) {
+                    *word = b.or(*word, b.shl(bits, 8 * (step % WORD_BYTES) as u32));
+                }
             }
             b.store(access(Space::Global, bytes, Order::Plain), address, &words[..]);
         }

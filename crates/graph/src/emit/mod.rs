@@ -6,23 +6,27 @@
 mod element;
 mod index;
 mod map;
-mod matmul;
 mod memory;
 mod merge;
+mod product;
 mod reduce;
 mod scalar;
 mod scope;
 mod tile;
 
+use crate::blocking::ceil_div;
 use crate::bounds::Bounds;
 use crate::fuse::{Form, Group, MAX_DEPTH};
 use crate::node::{Layout, NodeId, Nodes, Primitive};
-use crate::target::{MOST_UNROLLED, THREADS, Target};
-use anywarp_ir::{Axis, Builder, Function, Type};
+use crate::target::{MOST_UNROLLED, Target};
+use anywarp_ir::{Axis, Builder, Function};
 use index::{Atom, Derivation, Index};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scope::Scope;
 use tile::{Speculation, Tiling};
+
+/// The origin of the trap for an index that is out of range.
+pub const BAD_INDEX: u32 = 0;
 
 /// A tile shrinks until its kernel has no more instructions than this.
 const MAX_INSTRUCTIONS: usize = 4000;
@@ -67,7 +71,6 @@ pub struct Emitter<'a> {
 
 fn build(context: Context, own: &[NodeId], is_backward: bool, body: impl FnOnce(&mut Emitter)) -> Emitted {
     let mut function = Function::new("graph", context.target.warp.max(4) as u32);
-    function.workgroup = Some([THREADS as u32, 1, 1]);
     function.convention.has_variables_in_memory = true;
     function.convention.has_independent_lanes = true;
     function.convention.has_unlimited_grid = true;
@@ -112,7 +115,7 @@ pub fn emit(context: Context, group: &Group, is_backward: bool) -> Emitted {
         Form::Reduce { source, axes, .. } => {
             tiled(source, axes, &|emitter, tiling| emitter.reduce(tiling, axes))
         }
-        Form::MatMul(id) => build(&|emitter| emitter.matmul(*id)),
+        Form::Product(id) => build(&|emitter| emitter.product(*id)),
         Form::Merge(id) => build(&|emitter| emitter.merge(*id)),
     }
 }
@@ -123,7 +126,7 @@ pub fn fold_integers(nodes: &Nodes, id: NodeId, target: Target) -> Option<Vec<i6
     for _ in 0..MAX_DEPTH {
         let is_plain = |&id: &NodeId| {
             let is_stored =
-                matches!(nodes[id].primitive, Primitive::Input(_) | Primitive::MatMul | Primitive::Merge(..));
+                matches!(nodes[id].primitive, Primitive::Input(_) | Primitive::Product(_) | Primitive::Merge(..));
             !is_stored && nodes[id].elements() <= MOST_UNROLLED
         };
         level = level
@@ -140,7 +143,7 @@ pub fn fold_integers(nodes: &Nodes, id: NodeId, target: Target) -> Option<Vec<i6
             emitter
                 .b
                 .as_constant(value)
-                .map(|bits| if nodes[id].ty.is_signed() { Type::I32.signed(bits) } else { bits as i64 })
+                .map(|bits| if nodes[id].ty.is_signed() { emitter.register_type(id).signed(bits) } else { bits as i64 })
         };
         integers = (0..nodes[id].elements()).map(element).collect();
     });
@@ -149,16 +152,13 @@ pub fn fold_integers(nodes: &Nodes, id: NodeId, target: Target) -> Option<Vec<i6
 
 impl Emitter<'_> {
     /// Asks for this many workgroups, and gives the number of the thread's own and its number in that.
-    fn launch(&mut self, groups: i64) -> [Index; 2] {
+    fn launch(&mut self, groups: i64, threads: i64) -> [Index; 2] {
+        self.b.function_mut().workgroup = Some([threads as u32, 1, 1]);
         self.groups = groups;
         let (b, last) = (&self.b, groups - 1);
         let group =
             if self.is_backward { b.sub(last as u32, b.group_id(Axis::X)) } else { b.group_id(Axis::X) };
         let thread = b.local_index();
-        [self.atom(group, last), self.atom(thread, THREADS - 1)]
+        [self.atom(group, last), self.atom(thread, threads - 1)]
     }
-}
-
-fn ceil_div(count: i64, size: i64) -> i64 {
-    (count - 1) / size + 1
 }

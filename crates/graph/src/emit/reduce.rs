@@ -104,26 +104,21 @@ impl Emitter<'_> {
     /// Leaves the team's totals in its first thread.
     fn join_team(&mut self, totals: &[Total], team: i64, member: &Index) {
         let (b, warp) = (&self.b, self.context.target.warp);
-        let bits = |b: &Builder, total: &Total| b.bits_of(b.get(total.variable));
-        let add = |this: &Self, total: &Total, bits: Value| {
-            this.add_to(
-                total,
-                total.combine.of_parts(),
-                &[this.b.bitcast(this.register_type(total.id), bits)],
-            )
+        let words_of = |total: &Total| self.words_of(b.get(total.variable));
+        let add = |this: &Self, total: &Total, words: &[Value]| {
+            this.add_to(total, total.combine.of_parts(), &[this.of_words(total.id, words)])
         };
         for step in 0..team.min(warp).ilog2() {
-            totals
-                .iter()
-                .for_each(|total| add(self, total, b.shuffle(bits(b, total), b.xor(b.lane(), 1u32 << step))));
+            let from_other = |word: &Value| b.shuffle(*word, b.xor(b.lane(), 1u32 << step));
+            totals.iter().for_each(|total| add(self, total, &words_of(total).iter().map(from_other).collect::<Values>()));
         }
         if team <= warp {
             return;
         }
-        let (word, row_bytes) = (access(Space::Shared, 4, Order::Plain), 4 * totals.len() as u32);
+        let words: Values = totals.iter().flat_map(words_of).collect();
+        let (word, row_bytes) = (access(Space::Shared, 4, Order::Plain), 4 * words.len() as u32);
         b.function_mut().shared_bytes = (THREADS / warp) as u32 * row_bytes;
         let row = b.mul(b.shr(b.local_index(), warp.ilog2()), row_bytes);
-        let words: Values = totals.iter().map(|total| bits(b, total)).collect();
         b.guarded(b.eq(b.and(b.local_index(), warp as u32 - 1), 0), || {
             b.in_pieces(word, row_bytes, row, &words)
         });
@@ -131,8 +126,11 @@ impl Emitter<'_> {
         self.when(self.is_within(member, 1), |this| {
             this.repeat(team / warp - 1, |this, other| {
                 let address = this.b.add(row, this.word(&((other + 1) * row_bytes.into())));
-                let words = this.b.in_pieces(word, row_bytes, address, &[]);
-                totals.iter().zip(words).for_each(|(total, bits)| add(this, total, bits));
+                let mut words = this.b.in_pieces(word, row_bytes, address, &[]).into_iter();
+                for total in totals {
+                    let count = Size::of(this.register_type(total.id)).words();
+                    add(this, total, &words.by_ref().take(count).collect::<Values>());
+                }
             })
         });
     }

@@ -1,6 +1,7 @@
 //! What element-wise operations and reductions do to values.
 
 use super::Emitter;
+use super::element::register_type;
 use crate::DataType;
 use crate::node::{Combine, Node, Scalar};
 use crate::operation::{Binary, Unary};
@@ -17,14 +18,15 @@ pub fn signedness(ty: DataType) -> Signedness {
 /// Rounds an `f32` to what `ty` holds, or wraps an integer into it.
 fn narrow(b: &Builder, ty: DataType, value: Value) -> Value {
     match ty {
-        DataType::F32 => value,
+        DataType::F32 | DataType::I64 => value,
         DataType::F16 => b.resize(Type::F32, b.resize(Type::F16, value)),
         _ => b.field(value, 0, 8 * ty.bytes() as u32, signedness(ty)),
     }
 }
 
-fn word(number: f64) -> u32 {
-    number as i64 as u32
+/// A whole number, in a register for `ty`.
+fn integer(b: &Builder, ty: DataType, number: f64) -> Value {
+    if ty == DataType::I64 { b.constant(Type::I64, number as i64 as u64) } else { b.word(number as i64 as u32) }
 }
 
 impl Emitter<'_> {
@@ -98,7 +100,7 @@ impl Emitter<'_> {
             Combine::Min => ty.range()[1],
             Combine::Max => ty.range()[0],
         };
-        if ty.is_float() { self.b.float(Type::F32, number) } else { self.b.word(word(number)) }
+        if ty.is_float() { self.b.float(Type::F32, number) } else { integer(&self.b, ty, number) }
     }
 
     /// `term` has an element of each of the reduction's operands.
@@ -132,6 +134,7 @@ fn float_unary(x: Real, unary: Unary, ty: DataType) -> Value {
         Unary::Sin => x.sin(),
         Unary::Cos => x.cos(),
         Unary::Tanh => x.tanh(),
+        Unary::Erf => x.erf(),
         Unary::DecodeSrgb => x.with(srgb::decode(b, saturated())),
         Unary::EncodeSrgb => x.with(srgb::encode(b, x.value)),
     };
@@ -147,7 +150,7 @@ fn integer_unary(b: &Builder, unary: Unary, ty: DataType, x: Value) -> Value {
         Unary::Negate => narrow(b, ty, b.sub(0, x)),
         Unary::Abs => narrow(b, ty, magnitude(b, ty, x)),
         Unary::Not => b.bit(b.eq(x, 0)),
-        Unary::Saturate => cast(b, ty, DataType::Bool, if ty.is_signed() { b.smax(x, 0) } else { x }),
+        Unary::Saturate => b.umin(if ty.is_signed() { b.smax(x, 0) } else { x }, 1),
         _ => x,
     }
 }
@@ -188,6 +191,8 @@ fn binary_of(b: &Builder, binary: Binary, ty: DataType, x: Value, y: Value) -> V
         Binary::Subtract if ty.is_float() => (left - right).value,
         Binary::Subtract => b.sub(x, y),
         Binary::Divide => integer_quotient(b, ty, x, y),
+        Binary::Remainder if ty.is_float() => left.fmod(right).value,
+        Binary::Remainder => b.sub(x, b.mul(integer_quotient(b, ty, x, y), y)),
         Binary::Pow if ty.is_float() && b.as_constant(y) == Some(Type::F32.float_bits(2.0)) => {
             (left * left).value
         }
@@ -205,8 +210,8 @@ fn integer_quotient(b: &Builder, ty: DataType, x: Value, y: Value) -> Value {
 }
 
 fn integer_power(b: &Builder, ty: DataType, x: Value, y: Value) -> Value {
-    let bits = (0..8 * ty.bytes() as u32).rev().map(|bit| b.ne(b.and(y, 1u32 << bit), 0));
-    let power = bits.fold(b.word(1), |power, is_set| b.mul(b.mul(power, power), b.select(is_set, x, 1)));
+    let bits = (0..8 * ty.bytes() as u32).rev().map(|bit| b.ne(b.and(y, 1u64 << bit), 0));
+    let power = bits.fold(integer(b, ty, 1.0), |power, is_set| b.mul(b.mul(power, power), b.select(is_set, x, 1)));
     let is_fraction = b.and(b.and(b.boolean(ty.is_signed()), b.slt(y, 0)), b.ne(magnitude(b, ty, x), 1));
     b.select(is_fraction, 0, power)
 }
@@ -222,17 +227,21 @@ fn cast(b: &Builder, from: DataType, to: DataType, x: Value) -> Value {
             let sign = if from == DataType::U32 { Signedness::Unsigned } else { Signedness::Signed };
             narrow(b, to, b.from_int(IntConversion { to: Type::F32, sign, rounding: Rounding::Nearest }, x))
         }
+        (true, DataType::I64) => b.to_int(Truncation { to: Type::I64, sign: Signedness::Signed }, x),
+        (false, DataType::I64) if from.is_signed() => b.sign_extend(x),
+        (false, DataType::I64) => b.zero_extend(x),
         (true, DataType::U32) => b.to_int(Truncation { to: Type::I32, sign: Signedness::Unsigned }, x),
         (true, _) => {
             cast(b, DataType::I32, to, b.to_int(Truncation { to: Type::I32, sign: Signedness::Signed }, x))
         }
         (false, _) => {
-            let raised = if from_least < least { b.smax(x, word(least)) } else { x };
-            match from_most > most {
-                true if from.is_signed() => b.smin(raised, word(most)),
-                true => b.umin(raised, word(most)),
+            let raised = if from_least < least { b.smax(x, integer(b, from, least)) } else { x };
+            let lowered = match from_most > most {
+                true if from.is_signed() => b.smin(raised, integer(b, from, most)),
+                true => b.umin(raised, integer(b, from, most)),
                 false => raised,
-            }
+            };
+            if register_type(from) == Type::I64 { b.low(lowered) } else { lowered }
         }
     }
 }

@@ -10,13 +10,15 @@ pub struct Scope {
     /// While an inner scope is open, the block that leads into it.
     tail: Block,
     pub elements: FxHashMap<(NodeId, Place), Value>,
+    /// The place that an index of a gather stands for, by the size of its axis.
+    pub indices: FxHashMap<(Value, i64), Index>,
     /// By a buffer, an offset and a size.
     pub loads: FxHashMap<(NodeId, Index, i64), Values>,
 }
 
 impl Scope {
     pub fn new(tail: Block) -> Self {
-        Scope { tail, elements: FxHashMap::default(), loads: FxHashMap::default() }
+        Scope { tail, elements: FxHashMap::default(), indices: FxHashMap::default(), loads: FxHashMap::default() }
     }
 }
 

@@ -1,33 +1,50 @@
 //! Turns a recording into primitives, for the shapes of one call.
 
+mod convolve;
+mod gather;
+mod order;
 mod pixels;
+mod product;
 mod reduce;
 mod views;
 
+use crate::blob::Blob;
 use crate::infer::{common_type, infer};
 use crate::layout::Given;
 use crate::node::{Node, NodeId, Nodes, Primitive, Scalar};
 use crate::operation::{Binary, Kind, Operation, Unary};
 use crate::recording::{Entry, Recording, blame};
 use crate::target::Target;
-use crate::{DataType, emit, malformed};
+use crate::DataType::{F16, F32};
+use crate::{Boundary, DataType, emit, malformed};
 use anywarp_runtime::Result;
+use order::Reordered;
+use rustc_hash::FxHashMap;
 
 pub struct Expansion {
     pub nodes: Nodes,
     /// They differ from each other, and each is computed.
     pub outputs: Vec<NodeId>,
+    /// Nodes that must be in memory if they are used at all.
+    pub held: Vec<NodeId>,
+    /// Whether each node depends on no input.
+    pub is_constant: Vec<bool>,
 }
 
 struct Expander {
     nodes: Nodes,
+    held: Vec<NodeId>,
+    is_constant: Vec<bool>,
+    /// The operand and the order of each node that a permutation gave.
+    permuted: FxHashMap<NodeId, (NodeId, Vec<usize>)>,
     target: Target,
     /// Of the operation that is being expanded.
     name: &'static str,
 }
 
 pub fn expand(recording: &Recording, inputs: &[Given], target: Target) -> Result<Expansion> {
-    let mut expander = Expander { nodes: Nodes::default(), target, name: "" };
+    let (nodes, held, is_constant, permuted) = Default::default();
+    let mut expander = Expander { nodes, held, is_constant, permuted, target, name: "" };
     let mut results: Vec<NodeId> = Vec::new();
     for Entry { name, operation, operands, origin, .. } in &recording.entries {
         expander.name = name;
@@ -42,13 +59,14 @@ pub fn expand(recording: &Recording, inputs: &[Given], target: Target) -> Result
         };
         results.push(result.map_err(|error| blame(error, origin, name, &kinds))?);
     }
-    let (mut nodes, mut outputs) = (expander.nodes, Vec::new());
+    let (Expander { mut nodes, held, mut is_constant, .. }, mut outputs) = (expander, Vec::new());
     for id in recording.outputs.iter().map(|output| results[output.entry]) {
         let is_taken = nodes[id].operands.is_empty() || outputs.contains(&id);
         let copy = Node { primitive: Primitive::Reshape, operands: vec![id], ..nodes[id].clone() };
         outputs.push(if is_taken { nodes.push(copy, "copy") } else { id });
     }
-    Ok(Expansion { nodes, outputs })
+    is_constant.resize(nodes.len(), false);
+    Ok(Expansion { nodes, outputs, held, is_constant })
 }
 
 impl Expander {
@@ -65,12 +83,14 @@ impl Expander {
     }
 
     fn add(&mut self, primitive: Primitive, operands: &[NodeId], ty: DataType, shape: &[i64]) -> NodeId {
-        self.nodes
-            .intern(Node { primitive, operands: operands.to_vec(), ty, shape: shape.to_vec() }, self.name)
+        let is_constant = !matches!(primitive, Primitive::Input(_)) && operands.iter().all(|&id| self.is_constant[id]);
+        let id = self.nodes.intern(Node { primitive, operands: operands.to_vec(), ty, shape: shape.to_vec() }, self.name);
+        self.is_constant.resize(self.nodes.len(), is_constant);
+        id
     }
 
     fn numbers(&mut self, ty: DataType, numbers: &[f64], shape: &[i64]) -> NodeId {
-        self.add(Primitive::Constant(ty.encode(numbers).into()), &[], ty, shape)
+        self.add(Primitive::Constant(Blob::new(ty.encode(numbers))), &[], ty, shape)
     }
 
     /// `number` throughout a tensor like `model`.
@@ -84,7 +104,12 @@ impl Expander {
     }
 
     fn cast(&mut self, id: NodeId, ty: DataType) -> NodeId {
-        if self.ty(id) == ty { id } else { self.map(Scalar::Cast, &[id], ty) }
+        let node = &self.nodes[id];
+        match node.operands[..] {
+            _ if node.ty == ty => id,
+            [half] if node.primitive == Primitive::Map(Scalar::Cast) && [self.ty(half), node.ty, ty] == [F16, F32, F16] => half,
+            _ => self.map(Scalar::Cast, &[id], ty),
+        }
     }
 
     fn unary(&mut self, unary: Unary, id: NodeId) -> NodeId {
@@ -120,10 +145,30 @@ impl Expander {
             }
             other => other,
         };
-        let Kind { ty, shape } = &infer(operation, kinds)?;
+        let kind = infer(operation, kinds)?;
+        if kind.shape.contains(&0) {
+            return Ok(self.numbers(kind.ty, &[], &kind.shape));
+        }
+        // What is left of an empty operand is its padding, or sums of no terms.
+        if kinds.iter().any(|operand| operand.shape.contains(&0)) {
+            let number = if let Operation::Pad(_, Boundary::Constant(number)) = *operation { number } else { 0.0 };
+            let single = self.numbers(kind.ty, &[number], &[]);
+            return Ok(self.broadcast(single, &kind.shape));
+        }
+        let Some(Reordered { operation, operands, order }) = self.reorder(operation, operands, kind.shape.len()) else {
+            return self.primitives(operation, operands, kinds, &kind);
+        };
+        let kinds: Vec<Kind> = operands.iter().map(|&operand| self.kind(operand)).collect();
+        let kinds: Vec<&Kind> = kinds.iter().collect();
+        let result = self.primitives(&operation, &operands, &kinds, &infer(&operation, &kinds)?)?;
+        Ok(self.permute(result, &order))
+    }
+
+    fn primitives(&mut self, operation: &Operation, operands: &[NodeId], kinds: &[&Kind], result: &Kind) -> Result<NodeId> {
+        let Kind { ty, shape } = result;
         let (ty, first) = (*ty, operands.first().copied().unwrap_or_default());
         Ok(match operation {
-            Operation::Input(..) => first,
+            Operation::Input(..) | Operation::Empty(_) => first,
             Operation::Constant(bytes, _) => self.add(Primitive::Constant(bytes.clone()), &[], ty, shape),
             Operation::Unary(unary) if unary.rounds() && !ty.is_float() => first,
             Operation::Unary(unary) => self.unary(*unary, first),
@@ -145,6 +190,20 @@ impl Expander {
                     self.stencil(stencil, [first, operands[1]], common_type(kinds)?.widened(), shape);
                 self.cast(result, ty)
             }
+            Operation::Unrounded => match &self.nodes[first] {
+                Node { primitive: Primitive::Map(Scalar::Cast), operands, .. } if self.ty(operands[0]) == ty => operands[0],
+                _ => self.cast(first, ty),
+            },
+            Operation::Convolve(windows) => self.convolve([first, operands[1]], windows, ty, shape),
+            Operation::ConvolveTransposed(windows) => self.convolve_transposed([first, operands[1]], windows, ty, shape),
+            Operation::Pool(pool, taps, windows) => {
+                let result = self.pool(first, *pool, taps, windows, shape);
+                self.cast(result, ty)
+            }
+            Operation::Gather(axis) => self.gather([first, operands[1]], *axis, shape)?,
+            Operation::GatherElements(axis) => self.gather_elements([first, operands[1]], *axis)?,
+            Operation::Coordinates(axis) => self.coordinates(*axis, shape),
+            Operation::Broadcast(_) => self.broadcast(first, shape),
             Operation::ShapeOf => {
                 let sizes: Vec<f64> = kinds[0].shape.iter().map(|&size| size as f64).collect();
                 self.numbers(ty, &sizes, shape)

@@ -1,4 +1,4 @@
-//! Reductions, and the stencils and matrix products that are made of them.
+//! Reductions, and the stencils that are made of them.
 
 use super::Expander;
 use crate::infer::reduced_type;
@@ -9,12 +9,10 @@ use crate::{DataType, Reduction, Stencil};
 
 /// The most elements that one thread reduces in a row, which bounds a sum's rounding error.
 const MOST_SERIAL: i64 = 512;
-/// A matrix product with a shorter side would leave most of a tile idle.
-const LEAST_TILED: i64 = 16;
 
 impl Expander {
     /// In several stages, if one would have too few threads.
-    fn combine(&mut self, combine: Combine, operands: &[NodeId], axes: &[usize]) -> NodeId {
+    pub(super) fn combine(&mut self, combine: Combine, operands: &[NodeId], axes: &[usize]) -> NodeId {
         let (ty, source) = (self.ty(operands[0]), self.shape(operands[0]));
         let mut axes: Vec<usize> = axes.iter().copied().filter(|&axis| source[axis] > 1).collect();
         axes.sort();
@@ -117,23 +115,5 @@ impl Expander {
             self.reduction(stencil.reduction, products, &axes)
         };
         self.reshape(result, shape)
-    }
-
-    pub(super) fn matmul(&mut self, operands: [NodeId; 2], ty: DataType, shape: &[i64]) -> NodeId {
-        let (batch, wide) = (shape.len() - 2, ty.widened());
-        let (rows, columns) = (shape[batch], shape[batch + 1]);
-        let depth = self.nodes[operands[0]].shape.last().copied().unwrap_or(1);
-        let [left, right] = [(operands[0], [rows, depth]), (operands[1], [depth, columns])]
-            .map(|(operand, matrix)| self.conform(operand, wide, &[&shape[..batch], &matrix].concat()));
-        let product = if rows.min(columns).min(depth) >= LEAST_TILED {
-            self.add(Primitive::MatMul, &[left, right], wide, shape)
-        } else {
-            let all = [&shape[..batch], &[rows, depth, columns]].concat();
-            let factors =
-                [self.spread(left, 0.., &all), self.spread(right, (0..batch).chain(batch + 1..), &all)];
-            let sums = self.combine(Combine::Dot, &factors, &[batch + 1]);
-            self.reshape(sums, shape)
-        };
-        self.cast(product, ty)
     }
 }

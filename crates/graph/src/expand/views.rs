@@ -50,12 +50,6 @@ impl Expander {
         }
     }
 
-    pub(super) fn permute(&mut self, id: NodeId, order: &[usize]) -> NodeId {
-        let (source, mut axes) = (self.shape(id), vec![0; order.len()]);
-        order.iter().enumerate().for_each(|(axis, &from)| axes[from] = axis);
-        self.spread(id, axes, &order.iter().map(|&from| source[from]).collect::<Vec<_>>())
-    }
-
     /// Moves the operand to `start` on an axis of `size`.
     fn placed(&mut self, id: NodeId, axis: usize, start: i64, size: i64, fold: Fold) -> NodeId {
         self.along(id, axis, AxisMap::linear([(axis, 1)], -start).folded(fold), size)

@@ -3,10 +3,11 @@
 mod npy;
 mod picture;
 
-use crate::Data;
+use crate::blob::Blob;
+use crate::{Data, Graph, Tensor};
 use anywarp_runtime::{Device, Error, ErrorKind, Result, read_file_by_start, write_files};
 use image::ImageFormat;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq)]
 enum FileType {
@@ -43,6 +44,36 @@ impl FileType {
     }
 }
 
+/// The file that a graph or a model in `folder` names. No name can reach a file that is not in or below that folder.
+pub fn confined(folder: &Path, name: &str) -> Result<PathBuf> {
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let outside = || crate::malformed(format!("the path {name:?} leaves the folder {}", folder.display()));
+    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Err(outside());
+    }
+    let path = folder.join(name);
+    let real = path.canonicalize().map_err(Error::io("read", &path))?;
+    if !real.starts_with(folder.canonicalize().map_err(Error::io("read", folder))?) {
+        return Err(outside().within("through a link"));
+    }
+    if !real.is_file() {
+        return Err(crate::malformed(format!("{} is no file", path.display())));
+    }
+    Ok(real)
+}
+
+impl Graph {
+    /// The array in a NumPy `.npy` file, as a constant.
+    #[track_caller]
+    pub fn load_constant(&self, path: impl AsRef<Path>) -> Result<Tensor<'_>> {
+        let path = path.as_ref();
+        let bytes = bytes::Bytes::from(read_file_by_start(path, npy::file_bytes)?);
+        let (kind, is_fortran, elements) = npy::stored(&bytes).map_err(|error| error.within(path.display()))?;
+        let stored = self.stored(&Blob::new(bytes.slice_ref(elements)), &kind);
+        Ok(if is_fortran { stored.permute(Vec::from_iter((0..kind.shape.len() as i64).rev())) } else { stored })
+    }
+}
+
 impl Data {
     /// Reads a PNG, JPEG or EXR file as an image, upright and with no colour conversion, or a NumPy `.npy` file as an array.
     ///
@@ -64,6 +95,12 @@ impl Data {
     /// Writes a `.png`, `.jpg`, `.exr` or `.npy` file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_files([(path.as_ref().to_owned(), &self.contents_for(path.as_ref())?[..])])
+    }
+
+    /// Whether [`Data::save`] would write a picture there.
+    #[doc(hidden)]
+    pub fn is_picture_file(path: &Path) -> bool {
+        matches!(FileType::of_name(path), Ok(FileType::Picture(_)))
     }
 
     /// What [`Data::save`] would write.

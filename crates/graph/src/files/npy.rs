@@ -1,5 +1,6 @@
 //! NumPy's files of one array. The crates for them bring a parser generator and a C build, for a header of three fields.
 
+use crate::operation::Kind;
 use crate::{Array, Data, DataType, Graph, malformed};
 use anywarp_runtime::{Device, Error, ErrorKind, Result};
 
@@ -49,7 +50,7 @@ fn parse(bytes: &[u8]) -> Result<Contents<'_>> {
         .ok_or_else(|| malformed("its header is damaged, or is not that of an array of numbers"))?;
     let ty = DataType::NAMED.iter().map(|named| named.1).find(|&ty| code(ty) == found).ok_or_else(|| {
         let problem =
-            format!("its elements are {found:?}, and graphs take little-endian numbers of up to 32 bits");
+            format!("its elements are {found:?}, and graphs take little-endian `int64`, and numbers of up to 32 bits");
         Error::new(ErrorKind::Unsupported, problem)
     })?;
     Ok(Contents { ty, is_fortran, shape, elements })
@@ -62,12 +63,20 @@ pub fn file_bytes(start: &[u8]) -> Result<u64> {
     Ok((start.len() - elements.len()) as u64 + element_bytes)
 }
 
-pub fn decode(device: &Device, bytes: &[u8]) -> Result<Array> {
+/// The elements as they lie in the file, and whether that is with their axes reversed.
+pub fn stored(bytes: &[u8]) -> Result<(Kind, bool, &[u8])> {
     let Contents { ty, is_fortran, mut shape, elements } = parse(bytes)?;
+    if is_fortran {
+        shape.reverse();
+    }
+    Ok((Kind { ty, shape }, is_fortran, elements))
+}
+
+pub fn decode(device: &Device, bytes: &[u8]) -> Result<Array> {
+    let (Kind { ty, shape }, is_fortran, elements) = stored(bytes)?;
     if !is_fortran {
         return Array::from_bytes(device, ty, elements, shape);
     }
-    shape.reverse();
     let (reversed, graph) = (Array::from_bytes(device, ty, elements, &shape)?, Graph::new());
     graph.output(
         "array",

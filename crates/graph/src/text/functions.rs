@@ -1,7 +1,7 @@
 //! The functions of a graph file. Each is the method of `Tensor` with its name.
 
 use super::value::Value;
-use crate::{Boundary, DataType, Graph, Reduction, Resize, Stencil, Tensor, malformed};
+use crate::{Boundary, DataType, Graph, Reduction, Resize, Stencil, Tensor, Windows, malformed};
 use anywarp_runtime::Result;
 use std::collections::VecDeque;
 use std::ops::Bound;
@@ -26,6 +26,8 @@ const PLAIN: &[(&str, Method)] = methods!(
     sin,
     cos,
     tanh,
+    erf,
+    sigmoid,
     decode_srgb,
     encode_srgb,
     shape_of,
@@ -114,13 +116,32 @@ impl<'t, 'g> Arguments<'t, 'g> {
             .unwrap_or_else(Boundary::Constant))
     }
 
-    fn stencil(&mut self) -> Result<Stencil> {
+    fn padding(&mut self) -> Result<Stencil> {
         let pairs = |value: &Value| (!matches!(value, Value::Word(_))).then(|| value.pairs());
-        let padded = match self.word_or("padding", &[("same", ())], pairs)? {
+        Ok(match self.word_or("padding", &[("same", ())], pairs)? {
             Some(Ok(())) => Stencil::new().same_size(),
             other => Stencil::new().padding(other.and_then(|amounts| amounts.err()).unwrap_or_default()),
-        };
-        Ok(padded
+        })
+    }
+
+    fn windows(&mut self) -> Result<Windows> {
+        Ok(Windows { stencil: self.padding()?, groups: 1 }
+            .strides(self.optional("strides", Value::integers)?.unwrap_or_default())
+            .dilations(self.optional("dilations", Value::integers)?.unwrap_or_default())
+            .groups(self.optional("groups", Value::integer)?.unwrap_or(1)))
+    }
+
+    fn last_axis(&mut self) -> Result<Vec<i64>> {
+        Ok(self.optional("axes", Value::integers)?.unwrap_or(vec![-1]))
+    }
+
+    fn epsilon(&mut self) -> Result<f64> {
+        Ok(self.optional("epsilon", Value::number)?.unwrap_or(1e-5))
+    }
+
+    fn stencil(&mut self) -> Result<Stencil> {
+        Ok(self
+            .padding()?
             .boundary(self.boundary()?)
             .strides(self.optional("strides", Value::integers)?.unwrap_or_default())
             .dilations(self.optional("dilations", Value::integers)?.unwrap_or_default())
@@ -163,7 +184,7 @@ fn apply<'g>(graph: &'g Graph, name: &str, arguments: &mut Arguments<'_, 'g>) ->
             first?.constant(graph, a.word("type", DataType::NAMED)?.unwrap_or(DataType::F32), shape)?
         }
         "cast" => x()?.cast(a.word("type", DataType::NAMED)?.ok_or_else(|| missing("type"))?),
-        "pow" | "minimum" | "maximum" => super::binary(graph, name, &first?, &a.value("y")?)?,
+        "pow" | "remainder" | "minimum" | "maximum" => super::binary(graph, name, &first?, &a.value("y")?)?,
         "clamp" => x()?.clamp(beside(a, "least")?, beside(a, "most")?),
         "select" => {
             let (then, otherwise) = (a.value("then")?, a.value("otherwise")?);
@@ -174,6 +195,20 @@ fn apply<'g>(graph: &'g Graph, name: &str, arguments: &mut Arguments<'_, 'g>) ->
             let (x, weights) = (x()?, a.value("weights")?.tensor_beside(graph, &first.clone()?)?);
             x.stencil_with(weights, a.stencil()?)
         }
+        "convolve" => x()?.convolve(a.value("weights")?.tensor_beside(graph, &first.clone()?)?, a.windows()?),
+        "convolve_transposed" => {
+            x()?.convolve_transposed(a.value("weights")?.tensor_beside(graph, &first.clone()?)?, a.windows()?)
+        }
+        "max_pool" => x()?.max_pool(a.get("size", Value::integers)?, a.windows()?),
+        "average_pool" => x()?.average_pool(a.get("size", Value::integers)?, a.windows()?),
+        "softmax" => x()?.softmax(a.last_axis()?),
+        "normalize" => x()?.normalize(a.last_axis()?, a.epsilon()?),
+        "normalize_by" => x()?.normalize_by(a.value("mean")?.tensor(graph)?, a.value("variance")?.tensor(graph)?, a.epsilon()?),
+        "normalize_groups" => x()?.normalize_groups(a.get("groups", Value::integer)?, a.epsilon()?),
+        "gather" => x()?.gather(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?),
+        "gather_elements" => x()?.gather_elements(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?),
+        "coordinates" => x()?.coordinates(a.get("axis", Value::integer)?),
+        "broadcast" => x()?.broadcast(a.get("shape", Value::integers)?),
         "reshape" => x()?.reshape(a.get("shape", Value::sizes)?),
         "resize" => {
             let (method, size) =

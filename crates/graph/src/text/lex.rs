@@ -13,6 +13,8 @@ const SYMBOLS: &[&str] = &[
 pub enum Token<'t> {
     Name(&'t str),
     Number(f64),
+    /// What stands between double quotes.
+    Text(&'t str),
     Symbol(&'static str),
     /// The end of a line outside brackets.
     LineEnd,
@@ -24,6 +26,7 @@ impl std::fmt::Display for Token<'_> {
         match self {
             Token::Name(text) | Token::Symbol(text) => write!(f, "`{text}`"),
             Token::Number(number) => write!(f, "`{number}`"),
+            Token::Text(text) => write!(f, "{text:?}"),
             Token::LineEnd => f.write_str("the end of the line"),
             Token::FileEnd => f.write_str("the end of the file"),
         }
@@ -83,6 +86,11 @@ impl<'t> Lexer<'t> {
         }
         if is_in_name(first) {
             return Ok(Token::Name(self.take_while(is_in_name)));
+        }
+        if let Some(rest) = self.rest.strip_prefix('"') {
+            let end = rest.find(['"', '\n', '\r']).filter(|&end| rest[end..].starts_with('"'));
+            let end = end.ok_or_else(|| malformed("a text has no closing quote"))?;
+            return Ok(Token::Text(&self.take(end + 2)[1..=end]));
         }
         let symbol = SYMBOLS.iter().find(|symbol| self.rest.starts_with(**symbol));
         let symbol = *symbol.ok_or_else(|| malformed(format!("{first:?} has no meaning here")))?;

@@ -1,9 +1,13 @@
 //! Graph files. `docs/graphs.md` defines them. Each operation is recorded as it is read.
 
+mod dynamic;
 mod functions;
 mod lex;
 mod value;
 
+pub use dynamic::Dynamic;
+
+use crate::files::confined;
 use crate::operation::Binary;
 use crate::recording::Origin;
 use crate::{DataType, Graph, OPEN, Tensor, malformed};
@@ -13,7 +17,8 @@ use lex::{Lexer, Token};
 use rustc_hash::FxHashMap;
 use std::path::Path;
 use std::sync::Arc;
-use value::{Value, look_up};
+use value::Value;
+pub(crate) use value::look_up;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// As many as a file can spell out.
@@ -56,14 +61,15 @@ const BINARY: &[(&str, Binary)] = &[
     ("/", Binary::Divide),
     ("**", Binary::Pow),
     ("pow", Binary::Pow),
+    ("remainder", Binary::Remainder),
     ("minimum", Binary::Minimum),
     ("maximum", Binary::Maximum),
 ];
 
 impl Graph {
-    /// Reads the text of a graph file.
+    /// Reads the text of a graph file. The weights that it loads lie in the current folder or below.
     pub fn parse(text: &str) -> Result<Graph> {
-        read(text, None)
+        read(text, None, Path::new("."))
     }
 
     /// Reads a graph file.
@@ -71,14 +77,14 @@ impl Graph {
         let (path, bytes) = (path.as_ref(), read_file(path.as_ref(), MAX_FILE_BYTES)?);
         let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
         let text = text.ok_or_else(|| malformed("it is not UTF-8 text").within(path.display()))?;
-        read(text, Some(path.display().to_string().into()))
+        read(text, Some(path.display().to_string().into()), path.parent().unwrap_or(path))
     }
 }
 
-fn read(text: &str, file: Option<Arc<str>>) -> Result<Graph> {
+fn read(text: &str, file: Option<Arc<str>>, folder: &Path) -> Result<Graph> {
     let graph = Graph::new();
     let mut reader =
-        Reader { graph: &graph, lexer: Lexer::new(text), file, names: FxHashMap::default(), nesting: 0 };
+        Reader { graph: &graph, lexer: Lexer::new(text), file, folder, names: FxHashMap::default(), nesting: 0 };
     let outcome = reader.statements().map_err(|error| error.within(reader.origin()));
     drop(reader);
     graph.set_line(None);
@@ -116,6 +122,8 @@ struct Reader<'t, 'g> {
     graph: &'g Graph,
     lexer: Lexer<'t>,
     file: Option<Arc<str>>,
+    /// Where its weights are.
+    folder: &'t Path,
     names: FxHashMap<&'t str, Value<'g>>,
     nesting: u32,
 }
@@ -186,7 +194,7 @@ impl<'t, 'g> Reader<'t, 'g> {
                 (found, _) => return unexpected("`input`, `output` or a name", found),
             };
             self.names.insert(name, value);
-            if let found @ (Token::Name(_) | Token::Number(_) | Token::Symbol(_)) = self.next()? {
+            if let found @ (Token::Name(_) | Token::Number(_) | Token::Text(_) | Token::Symbol(_)) = self.next()? {
                 return unexpected("the end of the line", found);
             }
         }
@@ -196,6 +204,9 @@ impl<'t, 'g> Reader<'t, 'g> {
         let (name, mut shape) = (self.name()?, Vec::new());
         self.expect(":")?;
         let ty = look_up(self.name()?, DataType::NAMED)?;
+        if matches!(self.peek(), [Token::LineEnd | Token::FileEnd]) {
+            return Ok((name, Value::Tensor(self.graph.input(name, ty, shape))));
+        }
         self.expect("[")?;
         self.sequence("]", |this| {
             shape.push(if this.accept("?") { OPEN } else { this.expression(0)?.integer()? });
@@ -272,6 +283,7 @@ impl<'t, 'g> Reader<'t, 'g> {
     fn term(&mut self) -> Result<Value<'g>> {
         let mut value = match self.next()? {
             Token::Number(number) => Value::Number(number),
+            Token::Name("load") if self.accept("(") => self.weights()?,
             Token::Name(name) if self.accept("(") => self.call(name, None)?,
             Token::Name(name) => self.named(name),
             Token::Symbol("-") => match self.expression(POWER)? {
@@ -293,6 +305,16 @@ impl<'t, 'g> Reader<'t, 'g> {
             value = self.call(name, Some(value))?;
         }
         Ok(value)
+    }
+
+    /// The rest of `load("weights.npy")`.
+    fn weights(&mut self) -> Result<Value<'g>> {
+        let name = match self.next()? {
+            Token::Text(name) => name,
+            found => return unexpected("a file's name in double quotes", found),
+        };
+        self.expect(")")?;
+        self.graph.load_constant(confined(self.folder, name)?).map(Value::Tensor)
     }
 
     /// After its opening bracket.

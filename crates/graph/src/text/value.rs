@@ -113,6 +113,14 @@ impl<'g> Value<'g> {
         if let Value::Tensors(tensors) = self { Ok(tensors) } else { self.unsuitable("a list of tensors") }
     }
 
+    pub fn indices(&self, graph: &'g Graph) -> Result<Tensor<'g>> {
+        if let Value::Tensor(tensor) = self { Ok(*tensor) } else { self.constant(graph, DataType::I32, None) }
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        if let Value::Number(number) = *self { Ok(number) } else { self.unsuitable("a number") }
+    }
+
     pub fn integer(&self) -> Result<i64> {
         if let Value::Number(number) = *self { integer(number) } else { self.unsuitable("a whole number") }
     }

@@ -1,27 +1,38 @@
 //! A graph for one set of shapes: its kernels in order, and the memory that each is given.
 
-use crate::bounds::bounds;
+mod summary;
 
-use crate::emit::{Context, Emitted, emit};
+pub use summary::KernelSummary;
+
+use crate::bounds::bounds;
+use crate::constants::{Constants, digests};
+use crate::emit::{self, Context, Emitted, emit};
 use crate::expand::{Expansion, expand};
 use crate::fuse::{Form, Group, fuse};
-use crate::layout::Given;
-use crate::layout::usual_layout;
-
+use crate::layout::{Given, usual_layout};
 use crate::hazards::Touch;
 use crate::node::{Layout, NodeId, Nodes, Primitive};
 use crate::operation::Kind;
 use crate::recording::Recording;
-use crate::target::{THREADS, Target};
+use crate::target::Target;
 use anywarp_runtime::{
-    Buffer, Device, Error, ErrorKind, Kernel, Launch, Prepared, Program, Result, load_kernel,
+    Buffer, Device, Error, ErrorKind, Format, Kernel, Launch, Prepared, Program, Result, load_kernel,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use summary::summarise;
 
 /// A kernel that moves more than this leaves only its last part in the device's cache.
 const CACHED_BYTES: i64 = 8 << 20;
+
+/// What a kernel says of itself where it traps.
+const BAD_INDEX: &str = "an index of a gather is out of range";
+
+/// The only fault that a graph's kernels can have is the user's.
+pub fn explain(error: Error) -> Error {
+    if error.to_string().contains(BAD_INDEX) { Error::new(ErrorKind::Fault, BAD_INDEX) } else { error }
+}
 
 /// All that a plan depends on.
 #[derive(Clone, PartialEq)]
@@ -33,7 +44,8 @@ pub struct Key {
 
 pub struct Plan {
     steps: Vec<Step>,
-    pub outputs: Vec<Kind>,
+    /// An image has its format.
+    pub outputs: Vec<(Kind, Option<Format>)>,
     /// The size of each temporary buffer.
     pub temporaries: Vec<u64>,
     pub summaries: Vec<KernelSummary>,
@@ -43,6 +55,7 @@ pub struct Plan {
 struct Step {
     kernel: Arc<Kernel>,
     groups: u32,
+    workgroup: [u32; 3],
     word: u32,
     buffers: Vec<Argument>,
 }
@@ -60,27 +73,6 @@ enum Home {
     Output(usize),
     Temporary(usize),
     Constant(Arc<Buffer>),
-}
-
-/// One of the kernels that a call runs. How a graph is split into kernels may change between releases.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct KernelSummary {
-    /// `map`, `reduce`, `matmul` or `sort`.
-    pub kind: &'static str,
-    /// The operations that are fused into it, each named once.
-    pub operations: Vec<&'static str>,
-    /// The inputs and temporaries that it reads, each with its type and shape.
-    pub reads: Vec<String>,
-    /// The outputs and temporaries that it writes.
-    pub writes: Vec<String>,
-}
-
-impl std::fmt::Display for KernelSummary {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (reads, writes) = (self.reads.join(", "), self.writes.join(", "));
-        write!(f, "{} ({}): {reads} -> {writes}", self.kind, self.operations.join(" "))
-    }
 }
 
 fn kind_of(nodes: &Nodes, id: NodeId) -> Kind {
@@ -149,7 +141,7 @@ fn emit_all(context: Context, groups: &[Group]) -> Vec<Emitted> {
     let direction = |group: &Group| {
         let shape = match &group.form {
             Form::Map { shape } | Form::Reduce { source: shape, .. } => shape,
-            Form::MatMul(_) | Form::Merge(_) => return false,
+            Form::Product(_) | Form::Merge(_) => return false,
         };
         let is_large = crate::operation::element_count(shape) > CACHED_BYTES / 4;
         is_backward ^= is_large;
@@ -168,101 +160,95 @@ fn load_all(device: &Device, kernels: &[Emitted]) -> Result<Vec<Arc<Kernel>>> {
         .map(|(text, kernel)| {
             Ok((
                 text,
-                load_kernel(device, Program::new(kernel.function.clone(), Box::new(|_| None))?.into()).into(),
+                load_kernel(device, Program::new(kernel.function.clone(), Box::new(|origin| (origin == emit::BAD_INDEX).then(|| BAD_INDEX.to_owned())))?.into()).into(),
             ))
         })
         .collect::<Result<_>>()?;
     Ok(texts.iter().map(|text| loaded[text].clone()).collect())
 }
 
-fn summarise(
-    recording: &Recording,
-    nodes: &Nodes,
-    group: &Group,
-    kernel: &Emitted,
-    homes: &[Home],
-) -> KernelSummary {
-    let buffers = |is_written: bool| {
-        let all = kernel.buffers.iter().zip(homes).filter(|(id, _)| group.nodes.contains(id) == is_written);
-        let describe = |(&id, home): (&NodeId, &Home)| {
-            let name = match *home {
-                Home::Input(number) => recording.inputs[number].name.clone(),
-                Home::Output(number) => recording.outputs[number].name.clone(),
-                Home::Temporary(number) => format!("#{number}"),
-                Home::Constant(_) => "#constant".to_owned(),
-            };
-            format!("{name} {}", kind_of(nodes, id))
+/// The groups that depend on constants alone, and so run once for all calls.
+fn constant_groups(expansion: &Expansion, groups: &[Group], kernels: &[Emitted]) -> Vec<bool> {
+    let mut is_known: Vec<bool> = expansion.nodes.iter().map(|node| matches!(node.primitive, Primitive::Constant(_))).collect();
+    let runs_once = |(group, kernel): (&Group, &Emitted)| {
+        let writes_output = group.nodes.iter().any(|id| expansion.outputs.contains(id));
+        let reads_constants = kernel.buffers.iter().all(|id| is_known[*id] || group.nodes.contains(id));
+        let runs_once = !writes_output && reads_constants && group.nodes.iter().all(|&id| expansion.is_constant[id]);
+        group.nodes.iter().for_each(|&id| is_known[id] = runs_once);
+        runs_once
+    };
+    groups.iter().zip(kernels).map(runs_once).collect()
+}
+
+impl Step {
+    fn new(kernel: Arc<Kernel>, group: &Group, emitted: &Emitted, homes: Vec<Home>, layouts: &[Option<Layout>]) -> Result<Step> {
+        let too_large = |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
+        let argument = |(id, home): (&NodeId, Home)| Argument {
+            home,
+            length: layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
+            is_written: group.nodes.contains(id),
         };
-        all.map(describe).collect()
-    };
-    let mut operations = Vec::new();
-    for name in kernel.computed.iter().map(|&id| nodes.names[id]) {
-        if !operations.contains(&name) {
-            operations.push(name);
-        }
+        Ok(Step {
+            kernel,
+            groups: emitted.groups.try_into().map_err(too_large)?,
+            workgroup: emitted.function.workgroup.unwrap_or([1; 3]),
+            word: emitted.word,
+            buffers: emitted.buffers.iter().zip(homes).map(argument).collect(),
+        })
     }
-    let kind = match group.form {
-        Form::Map { .. } => "map",
-        Form::Reduce { .. } => "reduce",
-        Form::MatMul(_) => "matmul",
-        Form::Merge(_) => "sort",
-    };
-    KernelSummary { kind, operations, reads: buffers(false), writes: buffers(true) }
 }
 
 impl Plan {
-    pub fn new(
-        device: &Device,
-        target: Target,
-        exact: bool,
-        recording: &Recording,
-        key: &Key,
-    ) -> Result<Plan> {
+    pub fn new(device: &Device, target: Target, exact: bool, recording: &Recording, key: &Key, constants: &Constants) -> Result<Plan> {
         let expansion = expand(recording, &key.inputs, target)?;
-        let (nodes, groups) = (&expansion.nodes, fuse(&expansion.nodes, &expansion.outputs, target));
+        let (nodes, groups) = (&expansion.nodes, fuse(&expansion, target));
         let layouts = layouts(recording, key, &expansion, &groups)?;
         let emitted = emit_all(Context { nodes, bounds: &bounds(nodes), layouts: &layouts, target }, &groups);
+        let (names, run_once) = (digests(nodes, &expansion.is_constant), constant_groups(&expansion, &groups, &emitted));
+        let name = |id: NodeId| names[id].unwrap_or_default();
 
-        let mut homes =
+        let mut homes: FxHashMap<NodeId, Home> =
             expansion.outputs.iter().enumerate().map(|(number, &id)| (id, Home::Output(number))).collect();
+        let mut fresh = FxHashMap::default();
+        for &id in groups.iter().zip(&run_once).filter(|(_, once)| **once).flat_map(|(group, _)| &group.nodes) {
+            let kept = constants.get(&name(id));
+            let buffer = kept.clone().map_or_else(|| device.alloc(nodes[id].bytes() as u64).map(Arc::new), Ok)?;
+            fresh.extend(kept.is_none().then(|| (id, buffer.clone())));
+            homes.insert(id, Home::Constant(buffer));
+        }
         let temporaries = share_temporaries(nodes, &groups, &emitted, &mut homes);
-        let outputs = expansion.outputs.iter().map(|&id| kind_of(nodes, id)).collect();
-        let mut plan = Plan { steps: Vec::new(), outputs, temporaries, summaries: Vec::new(), exact };
-        for ((group, emitted), kernel) in groups.iter().zip(&emitted).zip(load_all(device, &emitted)?) {
-            for &id in &emitted.buffers {
-                match &nodes[id].primitive {
-                    Primitive::Input(number) => _ = homes.insert(id, Home::Input(*number)),
-                    Primitive::Constant(bytes) if !homes.contains_key(&id) => {
-                        homes.insert(id, Home::Constant(device.upload(bytes)?.into()));
-                    }
-                    _ => {}
-                }
+        let outputs = expansion.outputs.iter().zip(&recording.outputs).map(|(&id, port)| (kind_of(nodes, id), port.format));
+        let mut plan = Plan { steps: Vec::new(), outputs: outputs.collect(), temporaries, summaries: Vec::new(), exact };
+        let mut once = Vec::new();
+        for (number, kernel) in load_all(device, &emitted)?.into_iter().enumerate() {
+            let (group, emitted) = (&groups[number], &emitted[number]);
+            if run_once[number] && !group.nodes.iter().any(|id| fresh.contains_key(id)) {
+                continue;
             }
-            let buffers: Vec<Home> = emitted.buffers.iter().map(|id| homes[id].clone()).collect();
-            plan.summaries.push(summarise(recording, nodes, group, emitted, &buffers));
-            let too_large =
-                |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
-            let argument = |(id, home): (&NodeId, Home)| Argument {
-                home,
-                length: layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
-                is_written: group.nodes.contains(id),
+            let home = |&id: &NodeId| match &nodes[id].primitive {
+                Primitive::Input(number) => Ok(Home::Input(*number)),
+                Primitive::Constant(bytes) => constants.get_or_make(name(id), || device.upload(bytes)).map(Home::Constant),
+                _ => Ok(homes[&id].clone()),
             };
-            plan.steps.push(Step {
-                kernel,
-                groups: emitted.groups.try_into().map_err(too_large)?,
-                word: emitted.word,
-                buffers: emitted.buffers.iter().zip(buffers).map(argument).collect(),
-            });
+            let buffers: Vec<Home> = emitted.buffers.iter().map(home).collect::<Result<_>>()?;
+            plan.summaries.extend((!run_once[number]).then(|| summarise(recording, nodes, group, emitted, &buffers)));
+            let steps = if run_once[number] { &mut once } else { &mut plan.steps };
+            steps.push(Step::new(kernel, group, emitted, buffers, &layouts)?);
         }
         // A kernel is compiled when its first launch is prepared.
-        plan.steps.par_iter().try_for_each(|step| plan.prepare(step, |_| 0).map(drop))?;
+        let address = |home: &Home| if let Home::Constant(buffer) = home { buffer.address() } else { 0 };
+        let launches = once.par_iter().chain(&plan.steps).map(|step| plan.prepare(step, address));
+        let mut launches: Vec<Prepared> = launches.collect::<Result<_>>()?;
+        launches.truncate(once.len());
+        anywarp_runtime::run_launches(launches).map_err(explain)?;
+        fresh.iter().for_each(|(&id, buffer)| constants.insert(name(id), buffer));
         Ok(plan)
     }
 
     fn prepare(&self, step: &Step, address: impl Fn(&Home) -> u64) -> Result<Prepared> {
         let addresses = step.buffers.iter().map(|buffer| address(&buffer.home));
         let arguments = [step.word.into()].into_iter().chain(addresses).flat_map(u64::to_le_bytes);
-        let launch = Launch::new([step.groups, 1, 1], [THREADS as u32, 1, 1]).exact(self.exact);
+        let launch = Launch::new([step.groups, 1, 1], step.workgroup).exact(self.exact);
         step.kernel.prepare(&launch.args(arguments.collect::<Vec<_>>()))
     }
 

@@ -2,6 +2,8 @@
 //!
 //! This runs as a graph is recorded, and again at a call, when no dimension is open any more.
 
+mod layers;
+
 use crate::layout::storage_type;
 use crate::operation::*;
 use crate::{DataType, malformed};
@@ -20,6 +22,8 @@ macro_rules! require {
     };
 }
 
+use require;
+
 pub fn check_limits(kind: &Kind) -> Result<()> {
     require!(kind.shape.iter().all(|&size| size > 0 || size == OPEN), "{kind} has no elements");
     match kind.shape.len() {
@@ -28,6 +32,11 @@ pub fn check_limits(kind: &Kind) -> Result<()> {
             Err(Error::new(ErrorKind::Limit, format!("a tensor has at most {MAX_RANK} axes, not {rank}")))
         }
     }
+}
+
+/// The same for one that may have no elements.
+pub fn check_limits_of_any(kind: &Kind) -> Result<()> {
+    check_limits(&Kind { ty: kind.ty, shape: kind.shape.iter().map(|&size| if size == 0 { 1 } else { size }).collect() })
 }
 
 pub fn check_size(kind: &Kind) -> Result<()> {
@@ -51,10 +60,28 @@ pub fn infer(operation: &Operation, operands: &[&Kind]) -> Result<Kind> {
             );
             kind.clone()
         }
+        (Operation::Empty(kind), _) => return check_limits_of_any(kind).map(|()| kind.clone()),
+        _ if operands.iter().any(|operand| operand.shape.contains(&0)) => return of_empty(operation, operands),
         (_, []) => return Err(malformed("it needs a tensor")),
         _ => Kind { ty: result_type(operation, operands)?, shape: result_shape(operation, operands)? },
     };
     check_limits(&kind).map(|()| kind)
+}
+
+/// An empty operand gives an empty result, or else one of a single number.
+fn of_empty(operation: &Operation, operands: &[&Kind]) -> Result<Kind> {
+    use Operation::*;
+    let is_defined = match operation {
+        Unary(_) | Binary(_) | Select | Cast(_) | Unrounded | MatMul | Permute(_) | Squeeze(_) | Unsqueeze(_) | Coordinates(_) => true,
+        Reduce(_, axes) => axes.iter().all(|&axis| operands[0].shape[axis] > 0),
+        Pad(_, boundary) => matches!(boundary, Boundary::Constant(_)),
+        _ => false,
+    };
+    if !is_defined {
+        return Err(Error::new(ErrorKind::Unsupported, "an operand has no elements"));
+    }
+    let kind = Kind { ty: result_type(operation, operands)?, shape: result_shape(operation, operands)? };
+    check_limits_of_any(&kind).map(|()| kind)
 }
 
 /// The type that holds all values of each: `bool` gives way to any other, and `f16` to `f32`.
@@ -87,7 +114,7 @@ fn result_type(operation: &Operation, operands: &[&Kind]) -> Result<DataType> {
             (Binary::And | Binary::Or, ty) if ty.is_float() => {
                 return Err(malformed("it needs bool or integers"));
             }
-            (Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide, DataType::Bool) => {
+            (Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Remainder, DataType::Bool) => {
                 DataType::I32
             }
             (_, ty) => ty,
@@ -97,15 +124,20 @@ fn result_type(operation: &Operation, operands: &[&Kind]) -> Result<DataType> {
             common_type(&operands[1..])?
         }
         Operation::Cast(ty) => *ty,
+        Operation::Unrounded => first.widened(),
         Operation::Reduce(reduction, _) => reduced_type(*reduction, first),
-        Operation::MatMul => reduced_type(Reduction::Sum, common_type(operands)?),
+        Operation::MatMul | Operation::Convolve(_) | Operation::ConvolveTransposed(_) => {
+            reduced_type(Reduction::Sum, common_type(operands)?)
+        }
+        Operation::Pool(Pool::Average, ..) => reduced_type(Reduction::Mean, first),
+        Operation::Sort(_) if first == DataType::I64 => return Err(malformed("it takes at most 32 bits; cast its operand")),
         Operation::Stencil(stencil) => {
             check_boundary(stencil.boundary, first)?;
             let common = common_type(operands)?;
             reduced_type(stencil.reduction, if first.is_float() { first } else { common.widened() })
         }
         Operation::Pad(_, boundary) => check_boundary(*boundary, first).map(|()| first)?,
-        Operation::ShapeOf => DataType::I32,
+        Operation::ShapeOf | Operation::Coordinates(_) => DataType::I32,
         Operation::Concat(_) => common_type(operands)?,
         Operation::Encode(format) => {
             require!(
@@ -146,7 +178,7 @@ fn shared(x: i64, y: i64) -> Option<i64> {
 }
 
 /// Aligns the shapes at their last axes. A size of 1 stretches.
-fn broadcast<'a>(shapes: impl IntoIterator<Item = &'a [i64]>) -> Result<Vec<i64>> {
+pub fn broadcast<'a>(shapes: impl IntoIterator<Item = &'a [i64]>) -> Result<Vec<i64>> {
     let mut all = Vec::new();
     for shape in shapes {
         all.resize(all.len().max(shape.len()), 1);
@@ -181,6 +213,12 @@ fn result_shape(operation: &Operation, operands: &[&Kind]) -> Result<Vec<i64>> {
         Operation::Reduce(_, axes) => axes.iter().for_each(|&axis| shape[axis] = 1),
         Operation::MatMul => return product(&shape, &operands[1].shape),
         Operation::Stencil(stencil) => return windows(stencil, &shape, &operands[1].shape),
+        Operation::Convolve(sliding) => return layers::convolved(sliding, &shape, &operands[1].shape),
+        Operation::ConvolveTransposed(sliding) => return layers::convolved_transposed(sliding, &shape, &operands[1].shape),
+        Operation::Pool(_, size, sliding) => return layers::pooled(sliding, &shape, size),
+        Operation::Gather(axis) => return layers::gathered(*axis, &shape, operands[1]),
+        Operation::GatherElements(axis) => return layers::gathered_elements(*axis, &shape, operands[1]),
+        Operation::Broadcast(sizes) => return check_list("sizes", sizes, 1).and_then(|()| broadcast([&shape[..], sizes])),
         Operation::ShapeOf => return Ok(vec![rank as i64]),
         Operation::Reshape(None) => return Ok(vec![OPEN; size_count(operands[1])?]),
         Operation::Reshape(Some(sizes)) => return reshaped(&shape, sizes),
@@ -297,13 +335,18 @@ fn product(left: &[i64], right: &[i64]) -> Result<Vec<i64>> {
     Ok([broadcast([left_batch, right_batch])?, vec![rows, columns]].concat())
 }
 
-fn windows(stencil: &Stencil, shape: &[i64], weights: &[i64]) -> Result<Vec<i64>> {
-    let rank = shape.len();
-    require!(weights.len() == rank, "the weights need {rank} axes too");
+fn check_stencil(stencil: &Stencil, rank: usize) -> Result<()> {
     for (name, length, numbers, least) in stencil.lists() {
         require!(length == 0 || length == rank, "{name} needs {rank} entries, not {length}");
         check_list(name, numbers, least)?;
     }
+    Ok(())
+}
+
+fn windows(stencil: &Stencil, shape: &[i64], weights: &[i64]) -> Result<Vec<i64>> {
+    let rank = shape.len();
+    require!(weights.len() == rank, "the weights need {rank} axes too");
+    check_stencil(stencil, rank)?;
     let count = |(axis, (&size, &taps)): (usize, (&i64, &i64))| {
         if size == OPEN || taps == OPEN {
             return Ok(OPEN);

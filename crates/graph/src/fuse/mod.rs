@@ -2,6 +2,9 @@
 //!
 //! Every other node is computed again wherever it is used. No decision here changes an element-wise result.
 
+mod epilogue;
+
+use crate::expand::Expansion;
 use crate::node::{NodeId, Nodes, Primitive, Scalar};
 use crate::operation::{Binary, Unary};
 use crate::target::{MOST_UNROLLED, Target};
@@ -13,6 +16,8 @@ use std::hash::BuildHasher;
 const MAX_OPERATIONS: f64 = 1024.0;
 /// The emitter recurses once for each level.
 pub const MAX_DEPTH: u32 = 96;
+/// A short constant is left to be folded into its users' code, unless an element takes more operations than this.
+const MOST_FOLDED_OPERATIONS: f64 = 12.0;
 const MAX_SIBLINGS: usize = 8;
 /// A thread's tile computes once what about this many of its elements repeat.
 const SHARED_IN_TILE: f64 = 3.0;
@@ -22,7 +27,8 @@ const SHARED_IN_TILE: f64 = 3.0;
 pub enum Form {
     Map { shape: Vec<i64> },
     Reduce { source: Vec<i64>, axes: Vec<usize>, shape: Vec<i64> },
-    MatMul(NodeId),
+    /// The node is this product, or the end of its epilogue.
+    Product(NodeId),
     Merge(NodeId),
 }
 
@@ -62,10 +68,14 @@ struct Fuser<'a> {
     cones: Vec<Cone>,
     /// Whether a node only repeats smaller ones, so that storing it would move more than it saves.
     is_inflated: Vec<bool>,
+    is_in_epilogue: Vec<bool>,
+    is_constant: &'a [bool],
 }
 
 /// Gives the kernels in the order to run them.
-pub fn fuse(nodes: &Nodes, outputs: &[NodeId], target: Target) -> Vec<Group> {
+pub fn fuse(expansion: &Expansion, target: Target) -> Vec<Group> {
+    let Expansion { nodes, held, is_constant, .. } = expansion;
+    let outputs: Vec<NodeId> = expansion.outputs.iter().copied().filter(|&id| nodes[id].elements() > 0).collect();
     let mut is_live = vec![false; nodes.len()];
     outputs.iter().for_each(|&output| is_live[output] = true);
     for id in (0..nodes.len()).rev() {
@@ -79,18 +89,21 @@ pub fn fuse(nodes: &Nodes, outputs: &[NodeId], target: Target) -> Vec<Group> {
         forms: vec![None; nodes.len()],
         cones: vec![Cone::default(); nodes.len()],
         is_inflated: vec![false; nodes.len()],
+        is_in_epilogue: vec![false; nodes.len()],
+        is_constant,
     };
-    outputs.iter().for_each(|&output| fuser.store(output));
+    outputs.iter().chain(held).filter(|&&id| !nodes[id].operands.is_empty()).for_each(|&id| fuser.store(id));
+    fuser.fuse_epilogues(&live);
     live.iter().for_each(|&id| fuser.visit(id));
     fuser.store_what_kernels_share(&live);
-    fuser.groups(&live)
+    fuser.groups(&live, &outputs)
 }
 
 fn operations(primitive: &Primitive) -> f64 {
     match primitive {
         Primitive::View(_) | Primitive::Reshape => 0.25,
-        Primitive::Map(Scalar::Binary(Binary::Pow)) => 120.0,
-        Primitive::Map(Scalar::Unary(Unary::Sin | Unary::Cos)) => 80.0,
+        Primitive::Map(Scalar::Binary(Binary::Pow | Binary::Remainder)) => 120.0,
+        Primitive::Map(Scalar::Unary(Unary::Sin | Unary::Cos | Unary::Erf)) => 80.0,
         Primitive::Map(Scalar::Unary(
             Unary::Exp | Unary::Log | Unary::Tanh | Unary::DecodeSrgb | Unary::EncodeSrgb,
         )) => 40.0,
@@ -102,7 +115,31 @@ fn operations(primitive: &Primitive) -> f64 {
 
 impl Fuser<'_> {
     fn store(&mut self, id: NodeId) {
-        self.forms[id].get_or_insert_with(|| Form::Map { shape: self.nodes[id].shape.clone() });
+        if !self.is_in_epilogue[id] {
+            self.forms[id].get_or_insert_with(|| Form::Map { shape: self.nodes[id].shape.clone() });
+        }
+    }
+
+    /// A plan computes a stored constant once. What only repeats another constant, or reads it in order, is not worth the memory.
+    fn store_constant(&mut self, id: NodeId) {
+        let (mut waiting, mut seen) = (vec![id], BTreeSet::new());
+        while let Some(id) = waiting.pop() {
+            let node = &self.nodes[id];
+            let is_folded = node.elements() == 1
+                || node.elements() <= MOST_UNROLLED && self.cones[id].operations() <= MOST_FOLDED_OPERATIONS;
+            if self.is_in_memory(id) || is_folded || !seen.insert(id) {
+                continue;
+            }
+            let keeps_order = match &node.primitive {
+                Primitive::View(maps) => maps.iter().flat_map(|map| &map.terms).is_sorted(),
+                other => *other == Primitive::Reshape,
+            };
+            if keeps_order || self.is_inflated[id] {
+                waiting.extend(&node.operands);
+            } else {
+                self.store(id);
+            }
+        }
     }
 
     fn is_in_memory(&self, id: NodeId) -> bool {
@@ -156,19 +193,18 @@ impl Fuser<'_> {
             (nodes.reduced_count(id), node.elements() as f64 / nodes[first].elements() as f64);
         let stays_inflated = node.operands.iter().all(|&operand| self.is_inflated[operand]);
         self.is_inflated[id] = growth >= 2.0 || growth >= 1.0 && stays_inflated;
+        for &operand in &node.operands {
+            if self.is_constant[operand] && !self.is_constant[id] {
+                self.store_constant(operand);
+            }
+            let is_beside_epilogue = self.is_in_epilogue[id] && matches!(node.primitive, Primitive::Map(_));
+            if is_beside_epilogue && !self.is_in_memory(operand) && self.cones[operand].operations() > epilogue::MAX_SIDE_OPERATIONS {
+                self.store(operand);
+            }
+        }
         match &node.primitive {
             Primitive::View(_) => self.store_if_cheaper(first, growth / SHARED_IN_TILE, 0.0),
-            Primitive::MatMul => {
-                // Each operand is fetched once for each tile across the other.
-                for (&operand, &side) in node.operands.iter().zip(node.shape.iter().rev()) {
-                    self.store_if_cheaper(
-                        operand,
-                        side as f64 / crate::target::LEAST_MATMUL_TILE as f64,
-                        0.0,
-                    );
-                }
-                self.forms[id] = Some(Form::MatMul(id));
-            }
+            Primitive::Gather { .. } => self.store_if_cheaper(first, growth, 0.0),
             Primitive::Merge(..) => {
                 self.store(first);
                 self.forms[id] = Some(Form::Merge(id));
@@ -213,13 +249,15 @@ impl Fuser<'_> {
         }
     }
 
-    fn groups(&self, live: &[NodeId]) -> Vec<Group> {
+    fn groups(&self, live: &[NodeId], outputs: &[NodeId]) -> Vec<Group> {
         let (levels, mut siblings) = (self.levels(live), BTreeMap::<_, Vec<NodeId>>::new());
         for &id in live {
-            self.forms[id].iter().for_each(|form| siblings.entry((levels[id], form)).or_default().push(id));
+            // A kernel that only runs once takes nothing else along.
+            let runs_once = self.is_constant[id] && !outputs.contains(&id);
+            self.forms[id].iter().for_each(|form| siblings.entry((levels[id], runs_once, form)).or_default().push(id));
         }
         let mut groups = Vec::new();
-        for ((_, form), nodes) in siblings {
+        for ((.., form), nodes) in siblings {
             let mut rest = nodes.into_iter().peekable();
             while let Some(first) = rest.next() {
                 let (mut nodes, mut cone) = (vec![first], self.cones[first].clone());
