@@ -16,6 +16,6 @@ mod print;
 pub use convention::DYNAMIC_STACK_BYTES;
 pub use decode::{Instruction, decode, mnemonics};
 pub use object::{
-    CodeObject, EntryPoint, GENERIC_PROCESSOR, compressed, is_code_object, processors, processors_in, stored_length,
-    unbundle,
+    CodeObject, EntryPoint, GENERIC_PROCESSOR, compressed, is_code_object, processors, processors_in,
+    stored_length, unbundle,
 };

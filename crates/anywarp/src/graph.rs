@@ -41,7 +41,7 @@
 //! rounding and pixel formats, and the text form.
 
 pub use anywarp_graph::{
-    Array, Boundary, Call, CompiledGraph, Data, DataType, Element, Graph, ImageLayout, Input, KernelSummary, Model, ModelOptions, OPEN,
-    Operand, Outputs, Pending, Port, Precision, Queue, Reduction, Resize, Sizes, Stencil, Tensor, Windows, convert, f16, from_bytes,
-    to_bytes,
+    Array, Boundary, Call, CompiledGraph, Data, DataType, Element, Graph, ImageLayout, Input, KernelSummary,
+    Model, ModelOptions, OPEN, Operand, Outputs, Pending, Port, Precision, Queue, Reduction, Resize, Sizes,
+    Stencil, Tensor, Windows, convert, f16, from_bytes, to_bytes,
 };

@@ -6,22 +6,17 @@
 //! use anywarp::{Device, Launch, Module};
 //!
 //! # fn main() -> anywarp::Result<()> {
-//! # let path = "../../tests/corpus/sm86/saxpy/shader.json";
+//! # let path = "../../tests/corpus/hip/kernels.hsaco";
 //! let device = Device::open_default()?;
-//! let kernel = Module::load(path)?.kernel(&device, "main")?;
+//! let kernel = Module::load(path)?.kernel(&device, "saxpy")?;
 //!
-//! // This sm_86 kernel computes 2.5 * x + y, four floats a thread.
-//! let x = device.upload(&2.0f32.to_le_bytes().repeat(1024))?;
-//! let y = device.upload(&1.0f32.to_le_bytes().repeat(1024))?;
-//! let sum = device.alloc(4096)?;
+//! // This kernel for a Radeon computes 2.5 * x + y, four floats a thread.
+//! let x = device.upload_values(&[2f32; 1024])?;
+//! let y = device.upload_values(&[1f32; 1024])?;
+//! let sum = device.alloc_values::<f32>(1024)?;
+//! kernel.launch(&Launch::new([1, 1, 1], [256, 1, 1]).buffer(&x).buffer(&y).buffer(&sum).value(1024u32))?;
 //!
-//! // Its compiler put the arguments at offset 0x700 of constant bank 0.
-//! let mut args = vec![0; 0x700];
-//! args.extend([&x, &y, &sum].iter().flat_map(|buffer| buffer.address().to_le_bytes()));
-//! args.extend(1024u32.to_le_bytes());
-//! kernel.launch(&Launch::new([1, 1, 1], [256, 1, 1]).args(args))?;
-//!
-//! assert_eq!(sum.to_vec()?, 6.0f32.to_le_bytes().repeat(1024));
+//! assert_eq!(sum.to_values::<f32>()?, [6.0; 1024]);
 //! # Ok(())
 //! # }
 //! ```
@@ -29,15 +24,15 @@
 //! The device `check` runs kernels on the CPU, and reports their races and other bugs:
 //!
 //! ```
-//! use anywarp::{Capture, Device, FindingKind, Module};
+//! use anywarp::{Device, FindingKind, Launch, Module};
 //!
 //! # fn main() -> anywarp::Result<()> {
-//! # let folder = std::path::Path::new("../../tests/corpus/sm86/shared_atomics");
+//! # let path = "../../tests/check/bugs.hsaco";
 //! let (device, (sender, findings)) = (Device::open("check")?, std::sync::mpsc::channel());
 //! device.on_finding(move |finding| _ = sender.send(finding.kind));
 //!
-//! let kernel = Module::load(folder.join("shader.json"))?.kernel(&device, "main")?;
-//! Capture::open(folder)?.replay(&kernel, 0)?;
+//! let (kernel, data) = (Module::load(path)?.kernel(&device, "global_race")?, device.alloc(4096)?);
+//! kernel.launch(&Launch::new([2, 1, 1], [128, 1, 1]).buffer(&data))?;
 //! assert_eq!(findings.try_recv(), Ok(FindingKind::Race));
 //! # Ok(())
 //! # }

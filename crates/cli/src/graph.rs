@@ -58,12 +58,16 @@ impl RunGraph {
         let open_device = || self.floats.open_device(self.device.as_deref());
         let compiled = if Model::is_in(&self.graph_file) {
             let pictures = self.output.iter().filter(|(_, file)| Data::is_picture_file(file));
-            let options = pictures.fold(self.model.options(), |options, (name, _)| options.image_output(name));
+            let options =
+                pictures.fold(self.model.options(), |options, (name, _)| options.image_output(name));
             Model::load(&self.graph_file)?.compile(&open_device()?, options)
         } else if self.model == ModelFlags::default() {
             Graph::load(&self.graph_file)?.compile(&open_device()?)
         } else {
-            Err(Error::new(ErrorKind::Unsupported, "--precision, --range and --layout are for ONNX models; a graph file says these itself"))
+            Err(Error::new(
+                ErrorKind::Unsupported,
+                "--precision, --range and --layout are for ONNX models; a graph file says these itself",
+            ))
         };
         Ok(compiled.map_err(|error| error.within(self.graph_file.display()))?.exact(self.floats.exact))
     }
@@ -95,7 +99,9 @@ impl RunGraph {
         if self.json {
             let describe = |kernel: &anywarp::graph::KernelSummary| serde_json::json!({"kind": kernel.kind, "operations": kernel.operations, "reads": kernel.reads, "writes": kernel.writes});
             let kernels: Vec<_> = kernels.iter().map(describe).collect();
-            return print_json(serde_json::json!({"device": compiled.device().info().name, "kernels": kernels}));
+            return print_json(
+                serde_json::json!({"device": compiled.device().info().name, "kernels": kernels}),
+            );
         }
         kernels.iter().filter(|_| self.kernels).try_for_each(|kernel| print(format!("{kernel}\n")))
     }

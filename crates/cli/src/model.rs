@@ -32,7 +32,9 @@ enum Layout {
 }
 
 fn parse_range(text: &str) -> std::result::Result<[f64; 2], &'static str> {
-    let ends = text.split_once(',').and_then(|(black, white)| Some([black.trim().parse().ok()?, white.trim().parse().ok()?]));
+    let ends = text
+        .split_once(',')
+        .and_then(|(black, white)| Some([black.trim().parse().ok()?, white.trim().parse().ok()?]));
     ends.ok_or("expected two numbers with a comma between them, such as 0,255")
 }
 
@@ -55,11 +57,15 @@ impl ModelFlags {
 pub fn inspect(model: &Model, as_json: bool) -> Result<()> {
     if as_json {
         let describe = |port: &Port| {
-            let sizes = |shape: &Vec<i64>| Vec::from_iter(shape.iter().map(|&size| (size != OPEN).then_some(size)));
+            let sizes =
+                |shape: &Vec<i64>| Vec::from_iter(shape.iter().map(|&size| (size != OPEN).then_some(size)));
             json!({"name": port.name, "type": port.data_type.map(|ty| ty.to_string()), "shape": port.shape.as_ref().map(sizes)})
         };
-        let [inputs, outputs] = [model.inputs(), model.outputs()].map(|ports| Vec::from_iter(ports.iter().map(describe)));
-        return print_json(json!({"opset": model.opset(), "inputs": inputs, "outputs": outputs, "unsupported": model.unsupported()}));
+        let [inputs, outputs] =
+            [model.inputs(), model.outputs()].map(|ports| Vec::from_iter(ports.iter().map(describe)));
+        return print_json(
+            json!({"opset": model.opset(), "inputs": inputs, "outputs": outputs, "unsupported": model.unsupported()}),
+        );
     }
     let mut text = format!("ONNX model of opset {}\n", model.opset());
     for (label, ports) in [("input", model.inputs()), ("output", model.outputs())] {

@@ -2,7 +2,7 @@
 //!
 //! `ANYWARP_TEST_SEEDS` sets the number of kernels, and `ANYWARP_TEST_FIRST_SEED` the first.
 
-use anywarp_testing::engine::{Case, accesses, chains, engines, programs};
+use anywarp_testing::engine::{Case, accesses, chains, clusters, engines, programs};
 use anywarp_testing::seeds;
 use fastrand::Rng;
 
@@ -22,6 +22,12 @@ fn compare(count: u64, generate: fn(Rng) -> Case) -> f64 {
 #[test]
 fn accesses_give_the_evaluators_values_and_faults() {
     let faults = compare(2000, accesses::generate);
+    assert!((0.1..0.5).contains(&faults), "{faults} of the kernels fault");
+}
+
+#[test]
+fn loads_that_share_a_check_give_the_evaluators_values_and_faults() {
+    let faults = compare(400, clusters::generate);
     assert!((0.1..0.5).contains(&faults), "{faults} of the kernels fault");
 }
 

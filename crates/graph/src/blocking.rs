@@ -17,6 +17,9 @@ const LEAST_SPLIT_STEPS: i64 = 2;
 /// The CPU takes this many blocks of rows in turn, while their weights stay in its cache.
 const MOST_TURNS: i64 = 16;
 
+/// One check serves the loads of so many terms from a row.
+const MOST_CPU_STEP: i64 = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Blocking {
     /// The leading axes that both factors and the result have.
@@ -96,21 +99,38 @@ impl Blocking {
         }
     }
 
-    fn for_gpu(problem: Problem, target: Target, arithmetic: Arithmetic, least: [i64; 2], most: [i64; 2], step: i64) -> Self {
+    fn for_gpu(
+        problem: Problem,
+        target: Target,
+        arithmetic: Arithmetic,
+        least: [i64; 2],
+        most: [i64; 2],
+        step: i64,
+    ) -> Self {
         let sizes = [problem.rows, problem.columns];
         let mut block = [0, 1].map(|axis| fitting(sizes[axis], halves(most[axis], least[axis])));
-        let count = |block: [i64; 2]| problem.batch * ceil_div(sizes[0], block[0]) * ceil_div(sizes[1], block[1]);
+        let count =
+            |block: [i64; 2]| problem.batch * ceil_div(sizes[0], block[0]) * ceil_div(sizes[1], block[1]);
         let wanted = ceil_div(target.least_threads, arithmetic.lanes());
         let most_splits = (ceil_div(problem.terms, step) / LEAST_SPLIT_STEPS).clamp(1, MOST_SPLITS);
         while count(block) * most_splits < wanted
-            && let Some(axis) = (0..2).filter(|&axis| block[axis] > least[axis]).max_by_key(|&axis| block[axis])
+            && let Some(axis) =
+                (0..2).filter(|&axis| block[axis] > least[axis]).max_by_key(|&axis| block[axis])
         {
             block[axis] /= 2;
         }
         let splits = 1 << ceil_div(wanted, count(block)).min(most_splits).ilog2();
         let across = if splits == 1 && ceil_div(sizes[1], block[1]) % 2 == 0 { 2 } else { 1 };
         let down = if splits == 1 { (TEAMS / across).min(ceil_div(sizes[0], block[0])) } else { 1 };
-        Blocking { batch: problem.batch_axes, arithmetic, block, step, teams: [down, across], splits, turns: 1 }
+        Blocking {
+            batch: problem.batch_axes,
+            arithmetic,
+            block,
+            step,
+            teams: [down, across],
+            splits,
+            turns: 1,
+        }
     }
 
     /// Three quarters of the registers hold sums.
@@ -125,7 +145,7 @@ impl Blocking {
             batch: problem.batch_axes,
             arithmetic: Arithmetic::Scalar { lanes: [1, lanes], run: 1 },
             block: [rows, vectors * lanes],
-            step: (1..=4).rfind(|step| problem.adjacent_terms % step == 0).unwrap_or(1),
+            step: (1..=MOST_CPU_STEP).rfind(|step| problem.adjacent_terms % step == 0).unwrap_or(1),
             teams: [1, 1],
             splits: 1,
             turns: ceil_div(blocks, ceil_div(blocks, MOST_TURNS)),

@@ -82,7 +82,10 @@ fn before_rounding(nodes: &Nodes, id: usize, node: &Node, all: &[Bounds]) -> Bou
             numbers.reduce(Bounds::either).unwrap_or(UNKNOWN)
         }
         Primitive::Input(_) if node.ty == DataType::F16 => Bounds { grain: 2f64.powi(-24), ..UNKNOWN },
-        Primitive::View(_) | Primitive::Reshape | Primitive::Gather { .. } | Primitive::Reduce(Combine::Min | Combine::Max, _) => of(0),
+        Primitive::View(_)
+        | Primitive::Reshape
+        | Primitive::Gather { .. }
+        | Primitive::Reduce(Combine::Min | Combine::Max, _) => of(0),
         Primitive::Choose(..) => of(0).either(of(1)),
         Primitive::Reduce(combine @ (Combine::Sum | Combine::Dot), _) => {
             let term = if *combine == Combine::Dot { of(0).times(of(1)) } else { of(0) };

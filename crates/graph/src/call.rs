@@ -111,7 +111,8 @@ impl<'c> Call<'c> {
             Contents::Data(data) => Ok(data.clone()),
             Contents::Number(number) if kind.shape.iter().all(|&size| size == 1) => {
                 check_number(*number, kind.ty)?;
-                Array::from_bytes(&self.graph.device, kind.ty, &kind.ty.encode(&[*number]), &kind.shape).map(Data::Array)
+                Array::from_bytes(&self.graph.device, kind.ty, &kind.ty.encode(&[*number]), &kind.shape)
+                    .map(Data::Array)
             }
             Contents::Number(_) => Err(malformed(format!("it is {kind}, and cannot take one number"))),
             Contents::Slice(..) if kind.shape.iter().filter(|&&size| size == OPEN).count() > 1 => {
@@ -156,14 +157,11 @@ impl<'c> Call<'c> {
         }
         let plan = graph.plan(key, &inputs)?;
         for ((given, (kind, format)), name) in described.iter().zip(&plan.outputs).zip(output_names) {
-            if let Some(given) =
-                given.as_ref().filter(|given| (&given.kind, given.format) != (kind, *format))
+            if let Some(given) = given.as_ref().filter(|given| (&given.kind, given.format) != (kind, *format))
             {
                 let [wanted, found] = [(kind, *format), (&given.kind, given.format)]
                     .map(|(kind, format)| in_words(kind, format));
-                return Err(malformed(format!(
-                    "output `{name}` is {wanted}, and cannot go to {found}"
-                )));
+                return Err(malformed(format!("output `{name}` is {wanted}, and cannot go to {found}")));
             }
         }
         Ok(Bound { plan, outputs: places.into_iter().map(|place| place.cloned()).collect(), inputs })

@@ -82,6 +82,13 @@ impl CompiledGraph {
         CompiledGraph { exact, target, plans: Mutex::default(), ..self }
     }
 
+    /// Schedules it as on `model`. For tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn scheduled_as_on(self, model: &Device) -> Self {
+        CompiledGraph { target: Target::of(model), plans: Mutex::default(), ..self }
+    }
+
     /// Schedules small tensors as it does large ones, and as on `model`. For tests.
     #[doc(hidden)]
     #[must_use]
@@ -111,9 +118,7 @@ impl CompiledGraph {
     }
 
     pub(crate) fn plan(&self, key: Key, inputs: &[Data]) -> Result<Arc<Plan>> {
-        let holds = |(&number, bytes): (&usize, &Vec<u8>)| {
-            matches!(&inputs[number], Data::Array(array) if array.to_bytes().is_ok_and(|now| now == *bytes))
-        };
+        let holds = |(&number, bytes): (&usize, &Vec<u8>)| matches!(&inputs[number], Data::Array(array) if array.to_bytes().is_ok_and(|now| now == *bytes));
         let mut plans = lock(&self.plans);
         let kept = match plans.iter().rposition(|kept| kept.key == key && kept.assumed.iter().all(holds)) {
             Some(found) => plans.remove(found),
@@ -134,11 +139,14 @@ impl CompiledGraph {
 
     fn new_plan(&self, key: Key, inputs: &[Data]) -> Result<Kept> {
         let Imported { recording, assumed } = match &self.source {
-            Source::Recorded(recording) => Imported { recording: recording.clone(), assumed: BTreeMap::new() },
+            Source::Recorded(recording) => {
+                Imported { recording: recording.clone(), assumed: BTreeMap::new() }
+            }
             Source::Model(model, options) => import(model, options, inputs, &key.inputs)?,
         };
         self.constants.forget_dropped();
-        let plan = Plan::new(&self.device, self.target, self.exact, &recording, &key, &self.constants)?.into();
+        let plan =
+            Plan::new(&self.device, self.target, self.exact, &recording, &key, &self.constants)?.into();
         Ok(Kept { key, assumed, plan })
     }
 
@@ -161,7 +169,12 @@ impl CompiledGraph {
 impl std::fmt::Debug for CompiledGraph {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match &self.source {
-            Source::Recorded(recording) => write!(f, "CompiledGraph({} operations on {})", recording.entries.len(), self.device.info().name),
+            Source::Recorded(recording) => write!(
+                f,
+                "CompiledGraph({} operations on {})",
+                recording.entries.len(),
+                self.device.info().name
+            ),
             Source::Model(model, _) => write!(f, "CompiledGraph({model:?} on {})", self.device.info().name),
         }
     }

@@ -15,7 +15,9 @@ pub fn digests(nodes: &Nodes, is_constant: &[bool]) -> Vec<Option<Digest>> {
     let mut all: Vec<Option<Digest>> = Vec::new();
     for (Node { primitive, operands, ty, shape }, is_constant) in nodes.iter().zip(is_constant) {
         let operands: Vec<_> = operands.iter().map(|&operand| all[operand]).collect();
-        all.push(is_constant.then(|| digest(&[format!("{primitive:?} {operands:?} {ty} {shape:?}").as_bytes()])));
+        all.push(
+            is_constant.then(|| digest(&[format!("{primitive:?} {operands:?} {ty} {shape:?}").as_bytes()])),
+        );
     }
     all
 }

@@ -16,13 +16,15 @@ impl Tensor<'_> {
     /// `[channels, height, width, outputs / groups]`.
     #[track_caller]
     pub fn convolve_transposed(self, weights: Self, windows: Windows) -> Self {
-        self.graph.record("convolve_transposed", &[self, weights], |_| Ok(Operation::ConvolveTransposed(windows)))
+        self.graph
+            .record("convolve_transposed", &[self, weights], |_| Ok(Operation::ConvolveTransposed(windows)))
     }
 
     /// The greatest element of each window of this size. The padding does not count.
     #[track_caller]
     pub fn max_pool(self, size: impl AsRef<[i64]>, windows: Windows) -> Self {
-        self.graph.record("max_pool", &[self], |_| Ok(Operation::Pool(Pool::Max, size.as_ref().to_vec(), windows)))
+        self.graph
+            .record("max_pool", &[self], |_| Ok(Operation::Pool(Pool::Max, size.as_ref().to_vec(), windows)))
     }
 
     /// The mean of each window of this size. The padding does not count.
@@ -77,7 +79,8 @@ impl Tensor<'_> {
         let shape = self.shape_of();
         let [batch, channels] = [shape.slice(0, ..1), shape.slice(0, -1..)];
         let pixels_and_groups = self.graph.constant([-1, i32::try_from(groups).unwrap_or(0)], [2]);
-        let grouped = self.reshape(self.graph.concat([batch, pixels_and_groups, channels / groups as f64], 0));
+        let grouped =
+            self.reshape(self.graph.concat([batch, pixels_and_groups, channels / groups as f64], 0));
         grouped.normalize([1, 3], epsilon).reshape(shape)
     }
 }
@@ -87,20 +90,23 @@ impl Tensor<'_> {
     /// The slices at `indices` along an axis, as NumPy's `take`. The axes of `indices` take the place of that axis.
     #[track_caller]
     pub fn gather(self, indices: Self, axis: i64) -> Self {
-        self.graph.record("gather", &[self, indices], |rank| Ok(Operation::Gather(counted(&[axis], rank)?[0])))
+        self.graph
+            .record("gather", &[self, indices], |rank| Ok(Operation::Gather(counted(&[axis], rank)?[0])))
     }
 
     /// An element for each of `indices`, which gives its place along one axis. Along the others it has the index's own place.
     #[track_caller]
     pub fn gather_elements(self, indices: Self, axis: i64) -> Self {
-        self.graph
-            .record("gather_elements", &[self, indices], |rank| Ok(Operation::GatherElements(counted(&[axis], rank)?[0])))
+        self.graph.record("gather_elements", &[self, indices], |rank| {
+            Ok(Operation::GatherElements(counted(&[axis], rank)?[0]))
+        })
     }
 
     /// Each element's place along an axis, as `i32`.
     #[track_caller]
     pub fn coordinates(self, axis: i64) -> Self {
-        self.graph.record("coordinates", &[self], |rank| Ok(Operation::Coordinates(counted(&[axis], rank)?[0])))
+        self.graph
+            .record("coordinates", &[self], |rank| Ok(Operation::Coordinates(counted(&[axis], rank)?[0])))
     }
 
     /// Stretches it as though it were added to a tensor of this shape.

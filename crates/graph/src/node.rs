@@ -36,7 +36,10 @@ pub enum Primitive {
     /// `[batch.., rows.., terms..]` times `[batch.., terms, columns]`, which may have zeros beyond the terms and the result's columns.
     Product(Blocking),
     /// The first operand, with the second as its place along this axis. That has the result's shape.
-    Gather { axis: usize, is_tested: bool },
+    Gather {
+        axis: usize,
+        is_tested: bool,
+    },
     /// Along an axis of `u32` that is sorted in runs of this length, merges each pair of runs.
     Merge(usize, i64),
 }

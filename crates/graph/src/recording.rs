@@ -68,7 +68,10 @@ impl Recording {
         }
         let (old, mut part, mut inputs) = (Vec::from_iter(needed), Recording::default(), Vec::new());
         for mut entry in old.iter().map(|&entry| self.entries[entry].clone()) {
-            entry.operands.iter_mut().for_each(|operand| *operand = old.partition_point(|other| other < operand));
+            entry
+                .operands
+                .iter_mut()
+                .for_each(|operand| *operand = old.partition_point(|other| other < operand));
             if let Operation::Input(number, _) = &mut entry.operation {
                 part.inputs.push(self.inputs[*number].clone());
                 inputs.push(std::mem::replace(number, part.inputs.len() - 1));

@@ -15,7 +15,10 @@ pub const MOST_CHANNELS: i64 = 4;
 #[derive(Clone, Copy, Debug)]
 pub enum Processor {
     /// With the lanes of a vector, and the number of vector registers.
-    Cpu { lanes: i64, registers: i64 },
+    Cpu {
+        lanes: i64,
+        registers: i64,
+    },
     Gpu,
     /// A driver that runs on the CPU, and is slow to compile long kernels.
     EmulatedGpu,
@@ -55,7 +58,11 @@ impl Target {
             let is_wide = InstructionSet::chosen().is_ok_and(|set| set.name() == "AVX-512");
             // Neighbouring lanes must touch neighbouring pixels, so a tile is a column.
             return Target {
-                processor: if is_wide { Processor::Cpu { lanes: 16, registers: 32 } } else { Processor::Cpu { lanes: 8, registers: 16 } },
+                processor: if is_wide {
+                    Processor::Cpu { lanes: 16, registers: 32 }
+                } else {
+                    Processor::Cpu { lanes: 8, registers: 16 }
+                },
                 matrix_unit: None,
                 warp: 32,
                 tile: [8, 1],
@@ -74,7 +81,9 @@ impl Target {
         let units = units.filter(|unit| unit.fragments().map(|fragment| fragment.element) == wanted);
         Target {
             processor: if profile.is_worth_tuning { Processor::Gpu } else { Processor::EmulatedGpu },
-            matrix_unit: units.min_by_key(|unit| (Reverse(unit.size()[2]), unit.size()[1])).filter(|_| !device.is_exact()),
+            matrix_unit: units
+                .min_by_key(|unit| (Reverse(unit.size()[2]), unit.size()[1]))
+                .filter(|_| !device.is_exact()),
             warp: info.subgroup_sizes.iter().max().map_or(1, |&size| size.min(32).into()),
             tile: [4, 4],
             least_threads: 1 << 15,

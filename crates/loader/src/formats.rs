@@ -1,10 +1,10 @@
 //! Each front end as [`Code`].
 
 use crate::Code;
-use anywarp_clspirv::{Argument, ArgumentKind};
-use anywarp_runtime::Parameter;
 use anywarp_amdgpu::CodeObject;
+use anywarp_clspirv::{Argument, ArgumentKind};
 use anywarp_ir::{Arrays, Function, Module, ModuleImage, Result, SourceFrame, Stage};
+use anywarp_runtime::Parameter;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -100,7 +100,12 @@ impl Code for CodeObject {
     }
 
     fn parameters(&self, kernel: usize) -> Option<Vec<Parameter>> {
-        Some(self.kernel(kernel).arguments().map(|(bytes, is_pointer)| Parameter { bytes, is_pointer }).collect())
+        Some(
+            self.kernel(kernel)
+                .arguments()
+                .map(|(bytes, is_pointer)| Parameter { bytes, is_pointer })
+                .collect(),
+        )
     }
 
     fn image(&self) -> Option<Arc<ModuleImage>> {

@@ -26,7 +26,9 @@ pub struct Memory {
 impl Device {
     #[new]
     fn new(py: Python, name: Option<String>) -> PyResult<Self> {
-        let inner = py.detach(|| name.as_deref().map_or_else(anywarp::Device::open_default, anywarp::Device::open)).or_raise()?;
+        let inner = py
+            .detach(|| name.as_deref().map_or_else(anywarp::Device::open_default, anywarp::Device::open))
+            .or_raise()?;
         let findings = Arc::<Mutex<Vec<Finding>>>::default();
         let list = findings.clone();
         inner.on_finding(move |finding| lock(&list).push(finding.clone()));

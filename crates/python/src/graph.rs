@@ -53,7 +53,11 @@ impl From<Argument> for Dynamic {
 
 impl Graph {
     /// `place` is the line of Python that asks.
-    fn record(&self, place: &str, build: impl FnOnce(&anywarp::graph::Graph) -> anywarp::Result<Tensor>) -> PyResult<Typed<usize>> {
+    fn record(
+        &self,
+        place: &str,
+        build: impl FnOnce(&anywarp::graph::Graph) -> anywarp::Result<Tensor>,
+    ) -> PyResult<Typed<usize>> {
         let graph = lock(&self.0);
         let tensor = graph.attempt(place, build).or_raise()?;
         Ok((tensor.number(), tensor.data_type().to_string(), tensor.shape()))
@@ -72,12 +76,25 @@ impl Graph {
         self.record(place, |graph| Ok(graph.input(name, ty.parse()?, shape)))
     }
 
-    fn constant(&self, py: Python, place: &str, bytes: PyBuffer<u8>, ty: &str, shape: Vec<i64>) -> PyResult<Typed<usize>> {
+    fn constant(
+        &self,
+        py: Python,
+        place: &str,
+        bytes: PyBuffer<u8>,
+        ty: &str,
+        shape: Vec<i64>,
+    ) -> PyResult<Typed<usize>> {
         let bytes = bytes.to_vec(py)?;
         self.record(place, |graph| Ok(graph.constant_from_bytes(ty.parse()?, bytes, shape)))
     }
 
-    fn apply(&self, place: &str, name: &str, unnamed: Vec<Argument>, named: Vec<(String, Argument)>) -> PyResult<Typed<usize>> {
+    fn apply(
+        &self,
+        place: &str,
+        name: &str,
+        unnamed: Vec<Argument>,
+        named: Vec<(String, Argument)>,
+    ) -> PyResult<Typed<usize>> {
         let unnamed = unnamed.into_iter().map(Into::into).collect();
         let named = named.into_iter().map(|(key, argument)| (key, argument.into())).collect();
         self.record(place, |graph| graph.apply(name, unnamed, named))
@@ -96,7 +113,10 @@ impl Graph {
 }
 
 fn describe(ports: &[Port]) -> Vec<Described> {
-    ports.iter().map(|port| (port.name.clone(), port.data_type.map(|ty| ty.to_string()), port.shape.clone())).collect()
+    ports
+        .iter()
+        .map(|port| (port.name.clone(), port.data_type.map(|ty| ty.to_string()), port.shape.clone()))
+        .collect()
 }
 
 #[pymethods]
@@ -121,7 +141,8 @@ impl Model {
 
     /// `is_half` chooses between `f16` and `f32`.
     fn compile(&self, device: &Device, is_half: Option<bool>) -> PyResult<Compiled> {
-        let precision = is_half.map_or(Precision::Declared, |is_half| if is_half { Precision::F16 } else { Precision::F32 });
+        let precision = is_half
+            .map_or(Precision::Declared, |is_half| if is_half { Precision::F16 } else { Precision::F32 });
         self.0.compile(&device.inner, ModelOptions::new().precision(precision)).map(Compiled).or_raise()
     }
 }
@@ -132,7 +153,11 @@ impl Compiled {
         self.0.input_type(name).map(|ty| ty.to_string())
     }
 
-    fn run(&self, py: Python, inputs: Vec<(String, Typed<Py<Memory>>)>) -> PyResult<Vec<(String, Typed<Memory>)>> {
+    fn run(
+        &self,
+        py: Python,
+        inputs: Vec<(String, Typed<Py<Memory>>)>,
+    ) -> PyResult<Vec<(String, Typed<Memory>)>> {
         let run = || {
             let mut call = self.0.call();
             for (name, (memory, ty, shape)) in &inputs {
@@ -142,7 +167,11 @@ impl Compiled {
             let outputs = call.run()?;
             let result = |name: &str| {
                 let array = outputs.array(name)?;
-                let memory = Memory { device: self.0.device().clone(), buffer: array.buffer().0.clone(), offset: array.buffer().1 };
+                let memory = Memory {
+                    device: self.0.device().clone(),
+                    buffer: array.buffer().0.clone(),
+                    offset: array.buffer().1,
+                };
                 Ok((name.to_owned(), (memory, array.data_type().to_string(), array.shape().to_vec())))
             };
             self.0.outputs().map(result).collect::<anywarp::Result<_>>()

@@ -44,7 +44,14 @@ impl Module {
 #[pymethods]
 impl Kernel {
     /// `shape` is the grid, the workgroup and the bytes of shared memory. The arguments follow `offset` bytes of zeros.
-    fn launch(&self, py: Python, shape: Shape, arguments: Vec<Argument>, offset: u16, timeout: Option<Duration>) -> PyResult<()> {
+    fn launch(
+        &self,
+        py: Python,
+        shape: Shape,
+        arguments: Vec<Argument>,
+        offset: u16,
+        timeout: Option<Duration>,
+    ) -> PyResult<()> {
         let Shape(grid, workgroup, shared_bytes) = shape;
         let mut launch = Launch::new(grid, workgroup).shared_bytes(shared_bytes).args(vec![0; offset.into()]);
         for argument in &arguments {

@@ -17,7 +17,9 @@ trait OrRaise<T> {
 
 impl<T> OrRaise<T> for anywarp::Result<T> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| Error::new_err((error.to_string(), format!("{:?}", error.kind()).to_lowercase())))
+        self.map_err(|error| {
+            Error::new_err((error.to_string(), format!("{:?}", error.kind()).to_lowercase()))
+        })
     }
 }
 

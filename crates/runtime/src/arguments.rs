@@ -48,7 +48,11 @@ impl Launch {
 
     /// A pointer, such as one into the middle of a buffer, or 0.
     pub fn address(mut self, address: u64) -> Self {
-        self.arguments.push(Argument { bytes: address.to_le_bytes().to_vec(), alignment: size_of::<u64>(), is_address: true });
+        self.arguments.push(Argument {
+            bytes: address.to_le_bytes().to_vec(),
+            alignment: size_of::<u64>(),
+            is_address: true,
+        });
         self
     }
 
@@ -63,7 +67,9 @@ impl Argument {
     fn check(&self, parameter: &Parameter) -> std::result::Result<(), String> {
         match (parameter.is_pointer, parameter.bytes.len(), self.bytes.len()) {
             (true, ..) if !self.is_address => Err("is a pointer, and is given a value".to_owned()),
-            (_, wanted, _) if self.is_address && wanted != size_of::<u64>() => Err(format!("has {wanted} bytes, and is given a pointer")),
+            (_, wanted, _) if self.is_address && wanted != size_of::<u64>() => {
+                Err(format!("has {wanted} bytes, and is given a pointer"))
+            }
             (_, wanted, given) if wanted != given => Err(format!("has {wanted} bytes, and is given {given}")),
             _ => Ok(()),
         }
@@ -88,7 +94,11 @@ impl Kernel {
             return Err(wrong("it is given both an argument block and single arguments".to_owned()));
         }
         if parameters.len() != arguments.len() {
-            return Err(wrong(format!("it takes {} argument(s), and is given {}", parameters.len(), arguments.len())));
+            return Err(wrong(format!(
+                "it takes {} argument(s), and is given {}",
+                parameters.len(),
+                arguments.len()
+            )));
         }
         for (number, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
             argument.check(parameter).map_err(|problem| wrong(format!("argument {number} {problem}")))?;

@@ -24,7 +24,8 @@ impl Buffer {
     /// The whole contents, which must be a whole number of values.
     pub fn to_values<T: Pod>(&self) -> Result<Vec<T>> {
         if self.size().checked_rem(size_of::<T>() as u64) != Some(0) {
-            let problem = format!("{} bytes are no whole number of `{}`", self.size(), std::any::type_name::<T>());
+            let problem =
+                format!("{} bytes are no whole number of `{}`", self.size(), std::any::type_name::<T>());
             return Err(Error::new(ErrorKind::Malformed, problem));
         }
         Ok(self.to_vec()?.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())

@@ -91,6 +91,16 @@ pub fn plain_vulkan() -> Option<Device> {
     Some(device)
 }
 
+/// Only a model for a graph's schedule, with NVIDIA's matrix unit. Nothing can run on it.
+pub fn like_a_gpu() -> Option<Device> {
+    use anywarp_ir::MatrixElement::{F16, F32};
+    let product = anywarp_ir::MatrixProduct::of_ptx(anywarp_ir::MatrixShape::M16N8K16, [F16, F16, F32])?;
+    Some(with_profile(&vulkan()?, |profile| {
+        (profile.is_worth_tuning, profile.matrix_units) =
+            (true, vec![anywarp_lower::MatrixUnit { product, nan_bits: false }]);
+    }))
+}
+
 /// The best Vulkan device, not yet open.
 pub fn adapter() -> anywarp_ir::Result<anywarp_vulkan::Adapter> {
     let best = anywarp_vulkan::adapters()?.into_iter().min_by_key(|adapter| !adapter.is_hardware);

@@ -3,7 +3,7 @@
 //! A function panics if anywarp does, or if it ends in an internal error.
 
 use crate::{cpu, fixture, fixtures};
-use anywarp::graph::{Data, Graph};
+use anywarp::graph::{Array, Data, Graph, Model, ModelOptions, OPEN};
 use anywarp::{Capture, ErrorKind, Extent, Format, Launch, Module, Result, SassOptions, TranslateOptions};
 use std::fs;
 use std::path::PathBuf;
@@ -34,6 +34,7 @@ pub const READERS: &[Reader] = &[
     Reader { name: "ir", read: ir, samples: || files(&["ir"], ".ir") },
     Reader { name: "manifest", read: manifest, samples: manifests },
     Reader { name: "graph", read: graph, samples: || files(&["graphs", "../examples/graphs"], ".graph") },
+    Reader { name: "model", read: model, samples: || files(&["models"], ".onnx") },
     Reader {
         name: "data",
         read: data,
@@ -181,6 +182,23 @@ fn graph(bytes: &[u8]) -> Result<()> {
     is_ok(pictures(&["image"]).kernels());
     is_ok(pictures(&["picture", "planes"]).input("x", &[1f32; 6]).kernels());
     Ok(())
+}
+
+/// Each open size is 9, and every input is zeros.
+fn model(bytes: &[u8]) -> Result<()> {
+    const MAX_ELEMENTS: i64 = 1 << 16;
+    let (model, device) = (Model::from_bytes(bytes)?, cpu());
+    let compiled = model.compile(&device, ModelOptions::new())?;
+    let mut call = compiled.call();
+    for port in model.inputs() {
+        let shape: Vec<i64> =
+            port.shape.iter().flatten().map(|&size| if size == OPEN { 9 } else { size }).collect();
+        let is_small = shape.iter().fold(1, |count: i64, &size| count.saturating_mul(size)) <= MAX_ELEMENTS;
+        if let Some(ty) = port.data_type.filter(|_| is_small) {
+            call = call.input(&port.name, &Array::zeros(&device, ty, shape)?);
+        }
+    }
+    call.kernels().map(drop)
 }
 
 fn data(bytes: &[u8]) -> Result<()> {

@@ -99,7 +99,8 @@ mod tests {
 
     #[test]
     fn a_compressed_file_holds_the_same_code_object() {
-        let bundle = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/rdna/three.bundle")).unwrap();
+        let bundle =
+            std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/rdna/three.bundle")).unwrap();
         let code_object = unbundle(&bundle, None).unwrap();
         for file in [&bundle[..], &code_object] {
             let small = compressed(file, "gfx1102");

@@ -1,5 +1,6 @@
 //! Runs programs on every device at hand and compares values. One executable, to link only once.
 
+mod arguments;
 mod atomic_sums;
 mod bound;
 mod cases;

@@ -74,3 +74,40 @@ fn a_failure_names_its_cause_and_writes_nothing() {
     anywarp(&[&"graph", &POSTERIZE, &"--output", &result]).failed(1, "input `image`: it is missing");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_model_takes_and_gives_pictures_in_its_own_range() {
+    let folder = tempfile::tempdir().unwrap();
+    let (picture, result) = (fixture("pictures/turned-6.png"), folder.path().join("negative.png"));
+    let model = fixture("models/negative.onnx");
+    anywarp(&[
+        &"graph",
+        &model,
+        &"--input",
+        &named("x", &picture),
+        &"--output",
+        &named("y", &result),
+        &"--range",
+        &"0,255",
+    ])
+    .succeeded();
+    let [before, after] = [picture, result].map(|path| match Data::load(&cpu(), path).unwrap() {
+        Data::Image(image) => image.to_vec().unwrap(),
+        _ => panic!(),
+    });
+    let negative = before.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [!red, !green, !blue, 255]);
+    assert_eq!(after, negative.collect::<Vec<_>>());
+    anywarp(&[&"graph", &LAPLACIAN, &"--kernels", &"--range", &"-1,1"]).failed(1, "are for ONNX models");
+}
+
+#[test]
+fn inspect_lists_a_models_inputs_outputs_and_unsupported_operators() {
+    assert_eq!(
+        anywarp(&[&"inspect", &fixture("models/unsupported.onnx")]).succeeded(),
+        "ONNX model of opset 19
+  input           x: f64[n, 3]
+  output          y: i64[?, ?]
+  unsupported     Det, NonZero, com.example.Mine, the type f64
+"
+    );
+}

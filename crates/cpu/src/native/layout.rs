@@ -6,6 +6,7 @@
 //! | Arguments | Words of the constant banks |
 //! | Slots | Spilled values that all gangs share |
 //! | Windows | The memory that each site last accessed |
+//! | Copies | What the slow path last read for each cluster of loads |
 //! | Shared | The workgroup's shared memory |
 //! | Frames | For each gang: where it resumes, its spilled values and its local memory |
 //!
@@ -72,6 +73,7 @@ pub struct Window {
 pub struct Layout {
     pub slots: u32,
     pub windows: u32,
+    pub copies: u32,
     pub shared: u32,
     /// Inactive lanes may store here, and a run with some may reach past the end of shared memory.
     pub after_shared: u32,
@@ -87,13 +89,15 @@ impl Layout {
         let after = |start: u32, bytes: u32| (start + bytes).next_multiple_of(LINE);
         let shared_slots = after(ARGUMENTS, 8 * machine.arguments.len() as u32);
         let windows = after(shared_slots, slots.workspace_bytes);
-        let shared = after(windows, machine.windows * size_of::<Window>() as u32);
+        let copies = after(windows, machine.windows * size_of::<Window>() as u32);
+        let shared = after(copies, machine.copy_bytes);
         let after_shared = after(shared, plan.all_shared_bytes);
         let saved = after(FRAME_SLOTS, slots.frame_bytes);
         let local = saved + SAVED_BYTES;
         Layout {
             slots: shared_slots,
             windows,
+            copies,
             shared,
             after_shared,
             frames: after_shared + BUFFER_BYTES,

@@ -243,6 +243,8 @@ pub struct Machine {
     pub steps: Vec<Step>,
     /// How many windows the sites have.
     pub windows: u32,
+    /// The room for the copies of all [covers](super::site::Cover).
+    pub copy_bytes: u32,
 }
 
 impl Machine {

@@ -39,6 +39,8 @@ pub enum Purpose {
     Load,
     /// For lanes that load from one address. It gives the offset in [`Area::Workspace`] of the bytes.
     Locate,
+    /// The same for the lowest address of a [`Cover`].
+    Cover,
     Store,
     /// Its data and its results are vectors of words.
     Atomic,
@@ -53,6 +55,14 @@ pub enum Index {
     Word,
     /// It has a high half, and is not widened.
     Wide,
+}
+
+/// Several loads with one check. Where that fails, the slow path checks each and copies what it reads, and the loads then read that copy.
+pub struct Cover {
+    /// From the lowest address, for each of [`Site::pieces`].
+    pub distances: Vec<u32>,
+    /// Its offset among the workspace's copies.
+    pub copy: u32,
 }
 
 pub struct Site {
@@ -70,8 +80,10 @@ pub struct Site {
     pub scale: u32,
     /// The bits that must be zero in an address, and are not known to be.
     pub misaligned: u8,
-    /// `None` if all lanes, active or not, are sure to be in bounds and aligned.
+    /// `None` if all lanes, active or not, are sure to be in bounds and aligned. In global memory a cover has then
+    /// checked them, and the position is the place that it gave.
     pub window: Option<u32>,
+    pub cover: Option<Cover>,
     /// The steps of the guest's accesses. Several loads of neighbouring words may share a site.
     pub pieces: Range<u32>,
     /// Counted from the gang's.
@@ -87,7 +99,8 @@ impl Site {
 
     /// The bytes from the first path's lowest address to the end of its highest access.
     pub fn span(&self) -> u32 {
-        self.offsets(self.steps.unwrap_or_default()).into_iter().fold(0, u32::max) + self.bytes
+        let furthest = self.cover.iter().flat_map(|cover| &cover.distances).max().unwrap_or(&0);
+        self.offsets(self.steps.unwrap_or_default()).into_iter().fold(0, u32::max) + furthest + self.bytes
     }
 
     /// How far each lane's access is from the first path's lowest address.

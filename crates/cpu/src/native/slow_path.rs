@@ -132,6 +132,11 @@ impl Visit<'_> {
         self.workspace.read(field as usize + 4 * lane)
     }
 
+    /// From the lowest lane's address, for a site whose index is its steps.
+    fn lane_offset(&self, lane: usize) -> u32 {
+        self.site.offsets(self.site.steps.unwrap_or_default()).get(lane).copied().unwrap_or(0)
+    }
+
     /// `byte` counts from the start of the lane's access.
     fn address(&self, lane: usize, byte: u32) -> u64 {
         let site = self.site;
@@ -154,12 +159,14 @@ impl Visit<'_> {
     fn run(&self, context: &mut Context) -> Outcome {
         let site = self.site;
         let mut active = self.workspace.read::<u64>(ACTIVE as usize);
-        if site.purpose == Purpose::Locate {
+        if site.purpose == Purpose::Locate || site.cover.is_some() && self.lane_offset(1) == 0 {
             active &= active.wrapping_neg();
         }
         let pieces = &self.native.steps[site.pieces.start as usize..site.pieces.end as usize];
-        let (bytes, nans) = (site.bytes / pieces.len() as u32, context.surroundings.program.nans);
-        for (step, byte) in pieces.iter().zip((0..).step_by(bytes as usize)) {
+        let bytes = if site.cover.is_some() { site.bytes } else { site.bytes / pieces.len() as u32 };
+        let nans = context.surroundings.program.nans;
+        for (number, step) in pieces.iter().enumerate() {
+            let byte = site.cover.as_ref().map_or(number as u32 * bytes, |cover| cover.distances[number]);
             for lane in ones(active) {
                 let address = self.address(lane, byte);
                 // SAFETY: the place has been checked.
@@ -181,10 +188,14 @@ impl Visit<'_> {
     /// The step may access `bytes` at `place`, which is aligned if it must be.
     unsafe fn lane(&self, step: &Step, nans: Nans, lane: usize, byte: u32, bytes: u32, place: *mut u8) {
         let site = self.site;
-        let slot = if site.purpose == Purpose::Locate { 0 } else { lane * site.bytes as usize };
-        let own = self.workspace.pointer(BUFFER as usize + slot + byte as usize);
+        let slot = match &site.cover {
+            Some(cover) => self.native.layout.copies + cover.copy + self.lane_offset(lane),
+            None if site.purpose == Purpose::Locate => BUFFER,
+            None => BUFFER + lane as u32 * site.bytes,
+        };
+        let own = self.workspace.pointer((slot + byte) as usize);
         let word = |index: usize| self.workspace.read::<u32>(line(index) + 4 * lane);
-        // SAFETY: the buffer has room for each lane's bytes, and the caller vouches for the place.
+        // SAFETY: the buffer or the copy has room for each lane's bytes, and the caller vouches for the place.
         unsafe {
             match site.purpose {
                 Purpose::Probe => {}
@@ -194,7 +205,9 @@ impl Visit<'_> {
                 Purpose::Store if site.is_indivisible => {
                     place.cast::<u64>().write_volatile(own.cast::<u64>().read())
                 }
-                Purpose::Load | Purpose::Locate => own.copy_from_nonoverlapping(place, bytes as usize),
+                Purpose::Load | Purpose::Locate | Purpose::Cover => {
+                    own.copy_from_nonoverlapping(place, bytes as usize)
+                }
                 Purpose::Store => own.copy_to_nonoverlapping(place, bytes as usize),
                 Purpose::Atomic if bytes == 4 => {
                     let old = access::Update::<4, _> { op: step.op, nans, word }.make(place);

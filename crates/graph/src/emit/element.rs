@@ -2,8 +2,8 @@
 
 use super::Emitter;
 use super::index::{Index, Place};
-use crate::node::{AxisMap, Combine, Fold, NodeId, Primitive};
 use crate::DataType;
+use crate::node::{AxisMap, Combine, Fold, NodeId, Primitive};
 use anywarp_ir::{TrapReason, Type, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
@@ -40,7 +40,9 @@ impl Emitter<'_> {
         let source = &self.context.nodes[node.operands[0]].shape;
         self.computed.insert(id);
         match &node.primitive {
-            Primitive::View(maps) => maps.iter().zip(source).map(|(map, &size)| self.mapped(map, place, size)).collect(),
+            Primitive::View(maps) => {
+                maps.iter().zip(source).map(|(map, &size)| self.mapped(map, place, size)).collect()
+            }
             _ => self.reshaped(place, &node.shape, source),
         }
     }
@@ -52,7 +54,8 @@ impl Emitter<'_> {
             return known.clone();
         }
         let (b, is_signed) = (&self.b, self.context.nodes[indices].ty.is_signed());
-        let counted = b.select(b.and(b.boolean(is_signed), b.slt(index, 0)), b.add(index, size as u64), index);
+        let counted =
+            b.select(b.and(b.boolean(is_signed), b.slt(index, 0)), b.add(index, size as u64), index);
         let is_inside = b.ult(counted, size as u64);
         if is_tested {
             b.set_origin(Some(super::BAD_INDEX));
@@ -60,7 +63,8 @@ impl Emitter<'_> {
             b.set_origin(None);
         }
         let word = b.select(is_inside, b.split(counted)[0], 0);
-        let found = b.as_constant(word).map_or_else(|| self.atom(word, size - 1), |known| (known as i64).into());
+        let found =
+            b.as_constant(word).map_or_else(|| self.atom(word, size - 1), |known| (known as i64).into());
         self.scope().indices.insert((index, size), found.clone());
         found
     }

@@ -63,7 +63,11 @@ impl<'a> Emitter<'a> {
 
     pub fn load(&mut self, id: NodeId, place: &[Index]) -> Value {
         let (words, within) = self.load_around(id, place);
-        self.unpack(self.context.nodes[id].ty, &words[(within / WORD_BYTES) as usize..], 8 * (within % WORD_BYTES) as u32)
+        self.unpack(
+            self.context.nodes[id].ty,
+            &words[(within / WORD_BYTES) as usize..],
+            8 * (within % WORD_BYTES) as u32,
+        )
     }
 
     /// The word that two 16-bit elements fill, if they do.

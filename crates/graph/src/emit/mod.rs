@@ -125,8 +125,10 @@ pub fn fold_integers(nodes: &Nodes, id: NodeId, target: Target) -> Option<Vec<i6
     let mut level = FxHashSet::from_iter([id]);
     for _ in 0..MAX_DEPTH {
         let is_plain = |&id: &NodeId| {
-            let is_stored =
-                matches!(nodes[id].primitive, Primitive::Input(_) | Primitive::Product(_) | Primitive::Merge(..));
+            let is_stored = matches!(
+                nodes[id].primitive,
+                Primitive::Input(_) | Primitive::Product(_) | Primitive::Merge(..)
+            );
             !is_stored && nodes[id].elements() <= MOST_UNROLLED
         };
         level = level
@@ -140,10 +142,9 @@ pub fn fold_integers(nodes: &Nodes, id: NodeId, target: Target) -> Option<Vec<i6
     build(context, &[], false, |emitter| {
         let element = |index: i64| {
             let value = emitter.element(id, &[index.into()]);
-            emitter
-                .b
-                .as_constant(value)
-                .map(|bits| if nodes[id].ty.is_signed() { emitter.register_type(id).signed(bits) } else { bits as i64 })
+            emitter.b.as_constant(value).map(|bits| {
+                if nodes[id].ty.is_signed() { emitter.register_type(id).signed(bits) } else { bits as i64 }
+            })
         };
         integers = (0..nodes[id].elements()).map(element).collect();
     });

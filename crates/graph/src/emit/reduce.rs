@@ -110,7 +110,9 @@ impl Emitter<'_> {
         };
         for step in 0..team.min(warp).ilog2() {
             let from_other = |word: &Value| b.shuffle(*word, b.xor(b.lane(), 1u32 << step));
-            totals.iter().for_each(|total| add(self, total, &words_of(total).iter().map(from_other).collect::<Values>()));
+            totals.iter().for_each(|total| {
+                add(self, total, &words_of(total).iter().map(from_other).collect::<Values>())
+            });
         }
         if team <= warp {
             return;

@@ -26,7 +26,11 @@ fn narrow(b: &Builder, ty: DataType, value: Value) -> Value {
 
 /// A whole number, in a register for `ty`.
 fn integer(b: &Builder, ty: DataType, number: f64) -> Value {
-    if ty == DataType::I64 { b.constant(Type::I64, number as i64 as u64) } else { b.word(number as i64 as u32) }
+    if ty == DataType::I64 {
+        b.constant(Type::I64, number as i64 as u64)
+    } else {
+        b.word(number as i64 as u32)
+    }
 }
 
 impl Emitter<'_> {
@@ -211,7 +215,8 @@ fn integer_quotient(b: &Builder, ty: DataType, x: Value, y: Value) -> Value {
 
 fn integer_power(b: &Builder, ty: DataType, x: Value, y: Value) -> Value {
     let bits = (0..8 * ty.bytes() as u32).rev().map(|bit| b.ne(b.and(y, 1u64 << bit), 0));
-    let power = bits.fold(integer(b, ty, 1.0), |power, is_set| b.mul(b.mul(power, power), b.select(is_set, x, 1)));
+    let power =
+        bits.fold(integer(b, ty, 1.0), |power, is_set| b.mul(b.mul(power, power), b.select(is_set, x, 1)));
     let is_fraction = b.and(b.and(b.boolean(ty.is_signed()), b.slt(y, 0)), b.ne(magnitude(b, ty, x), 1));
     b.select(is_fraction, 0, power)
 }

@@ -18,7 +18,12 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(tail: Block) -> Self {
-        Scope { tail, elements: FxHashMap::default(), indices: FxHashMap::default(), loads: FxHashMap::default() }
+        Scope {
+            tail,
+            elements: FxHashMap::default(),
+            indices: FxHashMap::default(),
+            loads: FxHashMap::default(),
+        }
     }
 }
 

@@ -17,16 +17,27 @@ impl Expander {
 
     pub(super) fn gather_elements(&mut self, [data, indices]: [NodeId; 2], axis: usize) -> Result<NodeId> {
         let is_tested = self.needs_test(indices, self.nodes[data].shape[axis])?;
-        Ok(self.add(Primitive::Gather { axis, is_tested }, &[data, indices], self.ty(data), &self.shape(indices)))
+        Ok(self.add(
+            Primitive::Gather { axis, is_tested },
+            &[data, indices],
+            self.ty(data),
+            &self.shape(indices),
+        ))
     }
 
-    pub(super) fn gather(&mut self, [data, indices]: [NodeId; 2], axis: usize, shape: &[i64]) -> Result<NodeId> {
+    pub(super) fn gather(
+        &mut self,
+        [data, indices]: [NodeId; 2],
+        axis: usize,
+        shape: &[i64],
+    ) -> Result<NodeId> {
         let mut flat = self.shape(data);
         let is_tested = self.needs_test(indices, flat[axis])?;
         flat[axis] = self.nodes[indices].elements();
         let list = self.reshape(indices, &flat[axis..=axis]);
         let indices = self.spread(list, [axis], &flat);
-        let gathered = self.add(Primitive::Gather { axis, is_tested }, &[data, indices], self.ty(data), &flat);
+        let gathered =
+            self.add(Primitive::Gather { axis, is_tested }, &[data, indices], self.ty(data), &flat);
         Ok(self.reshape(gathered, shape))
     }
 

@@ -8,6 +8,7 @@ mod product;
 mod reduce;
 mod views;
 
+use crate::DataType::{F16, F32};
 use crate::blob::Blob;
 use crate::infer::{common_type, infer};
 use crate::layout::Given;
@@ -15,7 +16,6 @@ use crate::node::{Node, NodeId, Nodes, Primitive, Scalar};
 use crate::operation::{Binary, Kind, Operation, Unary};
 use crate::recording::{Entry, Recording, blame};
 use crate::target::Target;
-use crate::DataType::{F16, F32};
 use crate::{Boundary, DataType, emit, malformed};
 use anywarp_runtime::Result;
 use order::Reordered;
@@ -83,8 +83,11 @@ impl Expander {
     }
 
     fn add(&mut self, primitive: Primitive, operands: &[NodeId], ty: DataType, shape: &[i64]) -> NodeId {
-        let is_constant = !matches!(primitive, Primitive::Input(_)) && operands.iter().all(|&id| self.is_constant[id]);
-        let id = self.nodes.intern(Node { primitive, operands: operands.to_vec(), ty, shape: shape.to_vec() }, self.name);
+        let is_constant =
+            !matches!(primitive, Primitive::Input(_)) && operands.iter().all(|&id| self.is_constant[id]);
+        let id = self
+            .nodes
+            .intern(Node { primitive, operands: operands.to_vec(), ty, shape: shape.to_vec() }, self.name);
         self.is_constant.resize(self.nodes.len(), is_constant);
         id
     }
@@ -107,7 +110,12 @@ impl Expander {
         let node = &self.nodes[id];
         match node.operands[..] {
             _ if node.ty == ty => id,
-            [half] if node.primitive == Primitive::Map(Scalar::Cast) && [self.ty(half), node.ty, ty] == [F16, F32, F16] => half,
+            [half]
+                if node.primitive == Primitive::Map(Scalar::Cast)
+                    && [self.ty(half), node.ty, ty] == [F16, F32, F16] =>
+            {
+                half
+            }
             _ => self.map(Scalar::Cast, &[id], ty),
         }
     }
@@ -151,11 +159,14 @@ impl Expander {
         }
         // What is left of an empty operand is its padding, or sums of no terms.
         if kinds.iter().any(|operand| operand.shape.contains(&0)) {
-            let number = if let Operation::Pad(_, Boundary::Constant(number)) = *operation { number } else { 0.0 };
+            let number =
+                if let Operation::Pad(_, Boundary::Constant(number)) = *operation { number } else { 0.0 };
             let single = self.numbers(kind.ty, &[number], &[]);
             return Ok(self.broadcast(single, &kind.shape));
         }
-        let Some(Reordered { operation, operands, order }) = self.reorder(operation, operands, kind.shape.len()) else {
+        let Some(Reordered { operation, operands, order }) =
+            self.reorder(operation, operands, kind.shape.len())
+        else {
             return self.primitives(operation, operands, kinds, &kind);
         };
         let kinds: Vec<Kind> = operands.iter().map(|&operand| self.kind(operand)).collect();
@@ -164,7 +175,13 @@ impl Expander {
         Ok(self.permute(result, &order))
     }
 
-    fn primitives(&mut self, operation: &Operation, operands: &[NodeId], kinds: &[&Kind], result: &Kind) -> Result<NodeId> {
+    fn primitives(
+        &mut self,
+        operation: &Operation,
+        operands: &[NodeId],
+        kinds: &[&Kind],
+        result: &Kind,
+    ) -> Result<NodeId> {
         let Kind { ty, shape } = result;
         let (ty, first) = (*ty, operands.first().copied().unwrap_or_default());
         Ok(match operation {
@@ -191,11 +208,17 @@ impl Expander {
                 self.cast(result, ty)
             }
             Operation::Unrounded => match &self.nodes[first] {
-                Node { primitive: Primitive::Map(Scalar::Cast), operands, .. } if self.ty(operands[0]) == ty => operands[0],
+                Node { primitive: Primitive::Map(Scalar::Cast), operands, .. }
+                    if self.ty(operands[0]) == ty =>
+                {
+                    operands[0]
+                }
                 _ => self.cast(first, ty),
             },
             Operation::Convolve(windows) => self.convolve([first, operands[1]], windows, ty, shape),
-            Operation::ConvolveTransposed(windows) => self.convolve_transposed([first, operands[1]], windows, ty, shape),
+            Operation::ConvolveTransposed(windows) => {
+                self.convolve_transposed([first, operands[1]], windows, ty, shape)
+            }
             Operation::Pool(pool, taps, windows) => {
                 let result = self.pool(first, *pool, taps, windows, shape);
                 self.cast(result, ty)

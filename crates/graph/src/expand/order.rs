@@ -27,7 +27,9 @@ fn reordered(operation: &Operation, order: &[usize]) -> Option<(Operation, usize
         Operation::Concat(axis) => return Some((Operation::Concat(order[*axis]), usize::MAX)),
         // These count places along several axes, and a blend rounds after each axis.
         Operation::Reduce(Reduction::ArgMin | Reduction::ArgMax, axes) if axes.len() > 1 => return None,
-        Operation::Resize(Resize::Nearest, axes, sizes) => Operation::Resize(Resize::Nearest, moved(axes), sizes.clone()),
+        Operation::Resize(Resize::Nearest, axes, sizes) => {
+            Operation::Resize(Resize::Nearest, moved(axes), sizes.clone())
+        }
         Operation::Reduce(reduction, axes) => Operation::Reduce(*reduction, moved(axes)),
         Operation::Slice(slice) => Operation::Slice(Slice { axis: order[slice.axis], ..*slice }),
         Operation::Reverse(axis) => Operation::Reverse(order[*axis]),
@@ -67,12 +69,19 @@ impl Expander {
     }
 
     /// It follows its largest operand, if that is a permutation of the result's rank.
-    pub(super) fn reorder(&mut self, operation: &Operation, operands: &[NodeId], rank: usize) -> Option<Reordered> {
+    pub(super) fn reorder(
+        &mut self,
+        operation: &Operation,
+        operands: &[NodeId],
+        rank: usize,
+    ) -> Option<Reordered> {
         let size = |id: &NodeId| (self.nodes[*id].elements(), self.permuted.contains_key(id));
         let leader = operands.iter().copied().max_by_key(size)?;
         let order = self.permuted.get(&leader).filter(|(_, order)| order.len() == rank)?.1.clone();
         let (operation, count) = reordered(operation, &order)?;
-        if count == 1 && (leader != operands[0] || operands.iter().skip(1).any(|&id| self.nodes[id].shape.len() != 1)) {
+        if count == 1
+            && (leader != operands[0] || operands.iter().skip(1).any(|&id| self.nodes[id].shape.len() != 1))
+        {
             return None;
         }
         let mut operands = operands.to_vec();

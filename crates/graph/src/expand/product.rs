@@ -23,7 +23,11 @@ impl Problem {
 impl Expander {
     /// The type that a blocked product reads its factors in. The CPU would spend its time on conversions.
     pub(super) fn factor_type(&self, ty: DataType) -> DataType {
-        if ty == DataType::F16 && !matches!(self.target.processor, Processor::Cpu { .. }) { ty } else { ty.widened() }
+        if ty == DataType::F16 && !matches!(self.target.processor, Processor::Cpu { .. }) {
+            ty
+        } else {
+            ty.widened()
+        }
     }
 
     /// How many adjacent terms a convolution should have in place of `count`.
@@ -39,8 +43,10 @@ impl Expander {
             let Some(&source) = node.operands.first() else { return };
             let last = node.shape.len().wrapping_sub(1);
             let keeps_rows = match &node.primitive {
-                Primitive::Reshape => self.nodes[source].shape.last().is_none_or(|&size| size % LEAST_BLOCKED == 0)
-                    || self.nodes[source].shape.last() == node.shape.last(),
+                Primitive::Reshape => {
+                    self.nodes[source].shape.last().is_none_or(|&size| size % LEAST_BLOCKED == 0)
+                        || self.nodes[source].shape.last() == node.shape.last()
+                }
                 Primitive::View(maps) => maps.last().is_none_or(|map| {
                     map.terms.contains(&(last, 1)) && map.divisor == 1 && map.fold.is_none()
                 }),
@@ -62,7 +68,8 @@ impl Expander {
         let mut amounts = vec![[0, 0]; batch];
         amounts.extend([[0, terms - source[batch]], [0, columns - source[batch + 1]]]);
         let padded = self.pad(id, &amounts, Boundary::Constant(0.0));
-        let cut = self.reshape(padded, &[&source[..batch], &[terms / run, run, columns / panel, panel]].concat());
+        let cut =
+            self.reshape(padded, &[&source[..batch], &[terms / run, run, columns / panel, panel]].concat());
         let order = |last: [usize; 4]| Vec::from_iter((0..batch).chain(last.map(|axis| batch + axis)));
         let panels = self.transposed(cut, &order([2, 0, 3, 1]));
         self.held.push(panels);
@@ -112,7 +119,8 @@ impl Expander {
             let left = self.conform(left, ty.widened(), &left_shape);
             let right = self.conform(right, ty.widened(), &[&shape[..last - 1], matrix].concat());
             let all = [&left_shape, &matrix[1..]].concat();
-            let factors = [self.spread(left, 0.., &all), self.spread(right, (0..last - 1).chain(last..), &all)];
+            let factors =
+                [self.spread(left, 0.., &all), self.spread(right, (0..last - 1).chain(last..), &all)];
             let sums = self.combine(Combine::Dot, &factors, &[last]);
             self.reshape(sums, shape)
         };

@@ -68,9 +68,14 @@ impl Graph {
     pub fn load_constant(&self, path: impl AsRef<Path>) -> Result<Tensor<'_>> {
         let path = path.as_ref();
         let bytes = bytes::Bytes::from(read_file_by_start(path, npy::file_bytes)?);
-        let (kind, is_fortran, elements) = npy::stored(&bytes).map_err(|error| error.within(path.display()))?;
+        let (kind, is_fortran, elements) =
+            npy::stored(&bytes).map_err(|error| error.within(path.display()))?;
         let stored = self.stored(&Blob::new(bytes.slice_ref(elements)), &kind);
-        Ok(if is_fortran { stored.permute(Vec::from_iter((0..kind.shape.len() as i64).rev())) } else { stored })
+        Ok(if is_fortran {
+            stored.permute(Vec::from_iter((0..kind.shape.len() as i64).rev()))
+        } else {
+            stored
+        })
     }
 }
 

@@ -49,8 +49,9 @@ fn parse(bytes: &[u8]) -> Result<Contents<'_>> {
     let (found, is_fortran, shape, elements) = split(bytes)
         .ok_or_else(|| malformed("its header is damaged, or is not that of an array of numbers"))?;
     let ty = DataType::NAMED.iter().map(|named| named.1).find(|&ty| code(ty) == found).ok_or_else(|| {
-        let problem =
-            format!("its elements are {found:?}, and graphs take little-endian `int64`, and numbers of up to 32 bits");
+        let problem = format!(
+            "its elements are {found:?}, and graphs take little-endian `int64`, and numbers of up to 32 bits"
+        );
         Error::new(ErrorKind::Unsupported, problem)
     })?;
     Ok(Contents { ty, is_fortran, shape, elements })

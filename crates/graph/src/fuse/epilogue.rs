@@ -17,7 +17,9 @@ impl Fuser<'_> {
         for &id in live {
             self.nodes[id].operands.iter().for_each(|&operand| _ = users[operand].insert(id));
         }
-        for &product in live.iter().rev().filter(|&&id| matches!(self.nodes[id].primitive, Primitive::Product(_))) {
+        for &product in
+            live.iter().rev().filter(|&&id| matches!(self.nodes[id].primitive, Primitive::Product(_)))
+        {
             let chain = self.epilogue(product, &users);
             chain.iter().for_each(|&id| self.is_in_epilogue[id] = true);
             self.forms[chain[chain.len() - 1]] = Some(Form::Product(product));
@@ -38,7 +40,8 @@ impl Fuser<'_> {
                 break;
             }
             chain.push(next);
-            let widens = node.primitive == Primitive::Map(Scalar::Cast) && node.bytes() > self.nodes[node.operands[0]].bytes();
+            let widens = node.primitive == Primitive::Map(Scalar::Cast)
+                && node.bytes() > self.nodes[node.operands[0]].bytes();
             if waiting.is_empty() && (!widens || self.forms[next].is_some()) {
                 length = chain.len();
             }

@@ -25,8 +25,14 @@ const SHARED_IN_TILE: f64 = 3.0;
 /// The kernel that computes a stored node. Nodes with equal forms can share one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
-    Map { shape: Vec<i64> },
-    Reduce { source: Vec<i64>, axes: Vec<usize>, shape: Vec<i64> },
+    Map {
+        shape: Vec<i64>,
+    },
+    Reduce {
+        source: Vec<i64>,
+        axes: Vec<usize>,
+        shape: Vec<i64>,
+    },
     /// The node is this product, or the end of its epilogue.
     Product(NodeId),
     Merge(NodeId),
@@ -75,7 +81,8 @@ struct Fuser<'a> {
 /// Gives the kernels in the order to run them.
 pub fn fuse(expansion: &Expansion, target: Target) -> Vec<Group> {
     let Expansion { nodes, held, is_constant, .. } = expansion;
-    let outputs: Vec<NodeId> = expansion.outputs.iter().copied().filter(|&id| nodes[id].elements() > 0).collect();
+    let outputs: Vec<NodeId> =
+        expansion.outputs.iter().copied().filter(|&id| nodes[id].elements() > 0).collect();
     let mut is_live = vec![false; nodes.len()];
     outputs.iter().for_each(|&output| is_live[output] = true);
     for id in (0..nodes.len()).rev() {
@@ -194,11 +201,18 @@ impl Fuser<'_> {
         let stays_inflated = node.operands.iter().all(|&operand| self.is_inflated[operand]);
         self.is_inflated[id] = growth >= 2.0 || growth >= 1.0 && stays_inflated;
         for &operand in &node.operands {
-            if self.is_constant[operand] && !self.is_constant[id] {
+            // A product has chosen the order of its factors itself.
+            if self.is_constant[operand]
+                && !self.is_constant[id]
+                && !matches!(node.primitive, Primitive::Product(_))
+            {
                 self.store_constant(operand);
             }
             let is_beside_epilogue = self.is_in_epilogue[id] && matches!(node.primitive, Primitive::Map(_));
-            if is_beside_epilogue && !self.is_in_memory(operand) && self.cones[operand].operations() > epilogue::MAX_SIDE_OPERATIONS {
+            if is_beside_epilogue
+                && !self.is_in_memory(operand)
+                && self.cones[operand].operations() > epilogue::MAX_SIDE_OPERATIONS
+            {
                 self.store(operand);
             }
         }
@@ -254,7 +268,9 @@ impl Fuser<'_> {
         for &id in live {
             // A kernel that only runs once takes nothing else along.
             let runs_once = self.is_constant[id] && !outputs.contains(&id);
-            self.forms[id].iter().for_each(|form| siblings.entry((levels[id], runs_once, form)).or_default().push(id));
+            self.forms[id]
+                .iter()
+                .for_each(|form| siblings.entry((levels[id], runs_once, form)).or_default().push(id));
         }
         let mut groups = Vec::new();
         for ((.., form), nodes) in siblings {

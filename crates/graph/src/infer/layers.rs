@@ -16,13 +16,20 @@ fn check_weights(Windows { groups, .. }: &Windows, shape: &[i64], weights: &[i64
     check_images(shape)?;
     check_list("groups", &[*groups], 1)?;
     require!(weights.len() == shape.len(), "the weights need {} axes too", shape.len());
-    require!(weights[0] == OPEN || weights[0] % groups == 0, "{} channels do not make {groups} groups", weights[0]);
+    require!(
+        weights[0] == OPEN || weights[0] % groups == 0,
+        "{} channels do not make {groups} groups",
+        weights[0]
+    );
     Ok([weights[0], weights[weights.len() - 1]])
 }
 
 fn check_channels(shape: &[i64], wanted: i64) -> Result<()> {
     let channels = shape[shape.len() - 1];
-    require!(shared(channels, wanted).is_some(), "the weights are for {wanted} channels, and its last axis has {channels}");
+    require!(
+        shared(channels, wanted).is_some(),
+        "the weights are for {wanted} channels, and its last axis has {channels}"
+    );
     Ok(())
 }
 
@@ -75,7 +82,10 @@ pub fn gathered_elements(along: usize, shape: &[i64], indices: &Kind) -> Result<
     check_indices(indices)?;
     require!(indices.shape.len() == shape.len(), "the indices need {} axes too", shape.len());
     for (axis, (&size, &wanted)) in shape.iter().zip(&indices.shape).enumerate() {
-        require!(axis == along || size == OPEN || wanted <= size, "the indices are too long along axis {axis}");
+        require!(
+            axis == along || size == OPEN || wanted <= size,
+            "the indices are too long along axis {axis}"
+        );
     }
     Ok(indices.shape.clone())
 }

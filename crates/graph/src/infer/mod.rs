@@ -36,7 +36,10 @@ pub fn check_limits(kind: &Kind) -> Result<()> {
 
 /// The same for one that may have no elements.
 pub fn check_limits_of_any(kind: &Kind) -> Result<()> {
-    check_limits(&Kind { ty: kind.ty, shape: kind.shape.iter().map(|&size| if size == 0 { 1 } else { size }).collect() })
+    check_limits(&Kind {
+        ty: kind.ty,
+        shape: kind.shape.iter().map(|&size| if size == 0 { 1 } else { size }).collect(),
+    })
 }
 
 pub fn check_size(kind: &Kind) -> Result<()> {
@@ -61,7 +64,9 @@ pub fn infer(operation: &Operation, operands: &[&Kind]) -> Result<Kind> {
             kind.clone()
         }
         (Operation::Empty(kind), _) => return check_limits_of_any(kind).map(|()| kind.clone()),
-        _ if operands.iter().any(|operand| operand.shape.contains(&0)) => return of_empty(operation, operands),
+        _ if operands.iter().any(|operand| operand.shape.contains(&0)) => {
+            return of_empty(operation, operands);
+        }
         (_, []) => return Err(malformed("it needs a tensor")),
         _ => Kind { ty: result_type(operation, operands)?, shape: result_shape(operation, operands)? },
     };
@@ -72,7 +77,8 @@ pub fn infer(operation: &Operation, operands: &[&Kind]) -> Result<Kind> {
 fn of_empty(operation: &Operation, operands: &[&Kind]) -> Result<Kind> {
     use Operation::*;
     let is_defined = match operation {
-        Unary(_) | Binary(_) | Select | Cast(_) | Unrounded | MatMul | Permute(_) | Squeeze(_) | Unsqueeze(_) | Coordinates(_) => true,
+        Unary(_) | Binary(_) | Select | Cast(_) | Unrounded | MatMul | Permute(_) | Squeeze(_)
+        | Unsqueeze(_) | Coordinates(_) => true,
         Reduce(_, axes) => axes.iter().all(|&axis| operands[0].shape[axis] > 0),
         Pad(_, boundary) => matches!(boundary, Boundary::Constant(_)),
         _ => false,
@@ -114,9 +120,10 @@ fn result_type(operation: &Operation, operands: &[&Kind]) -> Result<DataType> {
             (Binary::And | Binary::Or, ty) if ty.is_float() => {
                 return Err(malformed("it needs bool or integers"));
             }
-            (Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Remainder, DataType::Bool) => {
-                DataType::I32
-            }
+            (
+                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Remainder,
+                DataType::Bool,
+            ) => DataType::I32,
             (_, ty) => ty,
         },
         Operation::Select => {
@@ -130,7 +137,9 @@ fn result_type(operation: &Operation, operands: &[&Kind]) -> Result<DataType> {
             reduced_type(Reduction::Sum, common_type(operands)?)
         }
         Operation::Pool(Pool::Average, ..) => reduced_type(Reduction::Mean, first),
-        Operation::Sort(_) if first == DataType::I64 => return Err(malformed("it takes at most 32 bits; cast its operand")),
+        Operation::Sort(_) if first == DataType::I64 => {
+            return Err(malformed("it takes at most 32 bits; cast its operand"));
+        }
         Operation::Stencil(stencil) => {
             check_boundary(stencil.boundary, first)?;
             let common = common_type(operands)?;
@@ -214,11 +223,15 @@ fn result_shape(operation: &Operation, operands: &[&Kind]) -> Result<Vec<i64>> {
         Operation::MatMul => return product(&shape, &operands[1].shape),
         Operation::Stencil(stencil) => return windows(stencil, &shape, &operands[1].shape),
         Operation::Convolve(sliding) => return layers::convolved(sliding, &shape, &operands[1].shape),
-        Operation::ConvolveTransposed(sliding) => return layers::convolved_transposed(sliding, &shape, &operands[1].shape),
+        Operation::ConvolveTransposed(sliding) => {
+            return layers::convolved_transposed(sliding, &shape, &operands[1].shape);
+        }
         Operation::Pool(_, size, sliding) => return layers::pooled(sliding, &shape, size),
         Operation::Gather(axis) => return layers::gathered(*axis, &shape, operands[1]),
         Operation::GatherElements(axis) => return layers::gathered_elements(*axis, &shape, operands[1]),
-        Operation::Broadcast(sizes) => return check_list("sizes", sizes, 1).and_then(|()| broadcast([&shape[..], sizes])),
+        Operation::Broadcast(sizes) => {
+            return check_list("sizes", sizes, 1).and_then(|()| broadcast([&shape[..], sizes]));
+        }
         Operation::ShapeOf => return Ok(vec![rank as i64]),
         Operation::Reshape(None) => return Ok(vec![OPEN; size_count(operands[1])?]),
         Operation::Reshape(Some(sizes)) => return reshaped(&shape, sizes),

@@ -39,20 +39,34 @@ pub fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {
 /// So that arithmetic on sizes cannot overflow.
 fn bounded(numbers: Vec<i64>) -> Result<Vec<i64>> {
     match numbers.iter().find(|number| !(-MAX_ELEMENTS..=MAX_ELEMENTS).contains(number)) {
-        Some(number) => Err(Error::new(ErrorKind::Limit, format!("{number} is too large for a size or an axis"))),
+        Some(number) => {
+            Err(Error::new(ErrorKind::Limit, format!("{number} is too large for a size or an axis")))
+        }
         None => Ok(numbers),
     }
 }
 
 impl<'a, 'g> Call<'a, 'g> {
-    pub fn new(importer: &'a Importer<'g>, node: &'g Node, inputs: Vec<Option<(Tensor<'g>, DataType)>>) -> Self {
+    pub fn new(
+        importer: &'a Importer<'g>,
+        node: &'g Node,
+        inputs: Vec<Option<(Tensor<'g>, DataType)>>,
+    ) -> Self {
         let names = node.proto.attributes.iter().map(|attribute| &*attribute.name);
-        Call { importer, node, inputs, unread: RefCell::new(names.filter(|name| !name.starts_with("__")).collect()) }
+        Call {
+            importer,
+            node,
+            inputs,
+            unread: RefCell::new(names.filter(|name| !name.starts_with("__")).collect()),
+        }
     }
 
     /// An attribute that nothing has read may change the result.
     pub fn finish(self) -> Result<()> {
-        self.unread.borrow().first().map_or(Ok(()), |name| unsupported(format_args!("its attribute `{name}`")))
+        self.unread
+            .borrow()
+            .first()
+            .map_or(Ok(()), |name| unsupported(format_args!("its attribute `{name}`")))
     }
 
     pub fn graph(&self) -> &'g Graph {
@@ -72,7 +86,11 @@ impl<'a, 'g> Call<'a, 'g> {
     }
 
     fn required(&self, number: usize) -> Result<(Tensor<'g>, DataType)> {
-        self.inputs.get(number).copied().flatten().ok_or_else(|| malformed(format!("its input {number} is missing")))
+        self.inputs
+            .get(number)
+            .copied()
+            .flatten()
+            .ok_or_else(|| malformed(format!("its input {number} is missing")))
     }
 
     pub fn input(&self, number: usize) -> Result<Tensor<'g>> {
@@ -92,7 +110,10 @@ impl<'a, 'g> Call<'a, 'g> {
     pub fn with_rank(&self, rank: usize) -> Result<(Tensor<'g>, Vec<i64>)> {
         let (x, shape) = (self.input(0)?, self.input(0)?.shape());
         if shape.len() < rank {
-            return Err(malformed(format!("it needs at least {rank} axes, and its input has {}", shape.len())));
+            return Err(malformed(format!(
+                "it needs at least {rank} axes, and its input has {}",
+                shape.len()
+            )));
         }
         Ok((x, shape))
     }
@@ -101,13 +122,18 @@ impl<'a, 'g> Call<'a, 'g> {
     pub fn known<T: Element>(&self, number: usize) -> Result<Option<Vec<T>>> {
         let Some(tensor) = self.optional(number) else { return Ok(None) };
         if element_count(&tensor.shape()) > MAX_LIST {
-            return Err(Error::new(ErrorKind::Limit, format!("its input {number} has more than {MAX_LIST} elements")));
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("its input {number} has more than {MAX_LIST} elements"),
+            ));
         }
         Ok(Some(tensor.data_type().decode(&self.importer.evaluate(tensor)?)))
     }
 
     pub fn known_number<T: Element>(&self, number: usize) -> Result<Option<T>> {
-        let single = |list: Vec<T>| <[T; 1]>::try_from(list).map_err(|_| malformed(format!("its input {number} is not one number")));
+        let single = |list: Vec<T>| {
+            <[T; 1]>::try_from(list).map_err(|_| malformed(format!("its input {number} is not one number")))
+        };
         Ok(self.known(number)?.map(single).transpose()?.map(|[only]| only))
     }
 
@@ -183,7 +209,9 @@ impl<'a, 'g> Call<'a, 'g> {
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.attribute(name, AttributeType::Text)?.map(|attribute| String::from_utf8_lossy(&attribute.text).into_owned()))
+        Ok(self
+            .attribute(name, AttributeType::Text)?
+            .map(|attribute| String::from_utf8_lossy(&attribute.text).into_owned()))
     }
 
     /// The meaning of a word. The first in the table is the default.

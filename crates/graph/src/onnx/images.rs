@@ -8,7 +8,11 @@ use anywarp_runtime::{Format, Result};
 
 fn layout(shape: &[i64], options: &ModelOptions) -> ImageLayout {
     let is_few = |size: i64| (1..=MOST_CHANNELS).contains(&size);
-    options.layout.unwrap_or(if !is_few(shape[1]) && is_few(shape[3]) { ImageLayout::Nhwc } else { ImageLayout::Nchw })
+    options.layout.unwrap_or(if !is_few(shape[1]) && is_few(shape[3]) {
+        ImageLayout::Nhwc
+    } else {
+        ImageLayout::Nchw
+    })
 }
 
 /// The image is scaled to the input's size if that is fixed.
@@ -33,10 +37,16 @@ pub fn input<'g>(graph: &'g Graph, port: &Port, image: &[i64], options: &ModelOp
 pub fn output(name: &str, tensor: Tensor, options: &ModelOptions) -> Result<()> {
     let (shape, [black, white]) = (tensor.shape(), options.range);
     if !matches!(shape[..], [1, _, _, _]) {
-        return Err(malformed(format!("a picture needs a batch of 1 and four axes, and its shape is {shape:?}")));
+        return Err(malformed(format!(
+            "a picture needs a batch of 1 and four axes, and its shape is {shape:?}"
+        )));
     }
     let pixels = if layout(&shape, options) == ImageLayout::Nchw { tensor.to_nhwc() } else { tensor };
-    let scaled = if tensor.data_type().is_float() { (pixels.cast(DataType::F32) - black) / (white - black) } else { pixels };
+    let scaled = if tensor.data_type().is_float() {
+        (pixels.cast(DataType::F32) - black) / (white - black)
+    } else {
+        pixels
+    };
     let is_grey = pixels.shape().last() == Some(&1);
     tensor.graph.output_image(name, scaled, if is_grey { Format::R32F } else { Format::RGBA32F });
     Ok(())

@@ -47,7 +47,9 @@ fn factors(model: &Contents) -> FxHashSet<&str> {
     for Node { proto, .. } in model.nodes.iter().rev() {
         let count = match operators::find(&proto.operator).map(|operator| operator.class) {
             Some(Class::Product) => FACTORS,
-            Some(Class::Movement) if proto.outputs.iter().any(|output| factors.contains(&**output)) => usize::MAX,
+            Some(Class::Movement) if proto.outputs.iter().any(|output| factors.contains(&**output)) => {
+                usize::MAX
+            }
             _ => 0,
         };
         factors.extend(proto.inputs.iter().map(String::as_str).take(count));
@@ -83,7 +85,9 @@ pub fn import(model: &Model, options: &ModelOptions, inputs: &[Data], given: &[G
     }
     for node in &model.nodes {
         let name = [&node.proto.name].into_iter().chain(&node.proto.outputs).find(|name| !name.is_empty());
-        importer.at(format!("{} `{}`", node.proto.operator, name.map_or("", |name| name)), |this| this.node(node))?;
+        importer.at(format!("{} `{}`", node.proto.operator, name.map_or("", |name| name)), |this| {
+            this.node(node)
+        })?;
     }
     for Port { name, .. } in &model.outputs {
         importer.at(format!("output `{name}`"), |this| {
@@ -108,7 +112,9 @@ impl<'g> Importer<'g> {
 
     fn input(&mut self, port: &'g Port, given: &Given, options: &ModelOptions) -> Result<()> {
         let (declared, shape) = (port.kind().ty, &given.kind.shape);
-        let fits = |own: &Vec<i64>| own.len() == shape.len() && own.iter().zip(shape).all(|(&own, &size)| own == OPEN || own == size);
+        let fits = |own: &Vec<i64>| {
+            own.len() == shape.len() && own.iter().zip(shape).all(|(&own, &size)| own == OPEN || own == size)
+        };
         let tensor = match given.format {
             Some(_) => images::input(self.graph, port, shape, options)?,
             None if given.kind.ty != declared || !port.shape.as_ref().is_none_or(fits) => {
@@ -130,7 +136,8 @@ impl<'g> Importer<'g> {
         }
         let missing = || malformed(format!("nothing before it defines `{name}`"));
         let stored = self.model.initializers.get(name).ok_or_else(missing)?;
-        let value = Value { tensor: self.graph.stored(&stored.bytes, &stored.kind), declared: stored.kind.ty };
+        let value =
+            Value { tensor: self.graph.stored(&stored.bytes, &stored.kind), declared: stored.kind.ty };
         Ok(*self.values.entry(name).or_insert(value))
     }
 
@@ -146,26 +153,54 @@ impl<'g> Importer<'g> {
 
     fn node(&mut self, node: &'g Node) -> Result<()> {
         let operator = operators::find(&node.proto.operator).ok_or_else(|| malformed("it is unknown"))?;
-        let named = node.proto.inputs.iter().map(|name| (!name.is_empty()).then(|| self.value(name)).transpose());
+        let named =
+            node.proto.inputs.iter().map(|name| (!name.is_empty()).then(|| self.value(name)).transpose());
         let values: Vec<Option<Value>> = named.collect::<Result<_>>()?;
-        let of_floats = values.iter().flatten().map(|value| value.declared).find(|ty| ty.is_float()).unwrap_or(DataType::F32);
+        let of_floats = values
+            .iter()
+            .flatten()
+            .map(|value| value.declared)
+            .find(|ty| ty.is_float())
+            .unwrap_or(DataType::F32);
         let has_large_factor = values.iter().take(FACTORS).flatten().any(|value| is_large(value.tensor));
         let operand = |number: usize, Value { tensor, declared }: Value<'g>| match operator.class {
-            Class::Product if number < FACTORS => (held_as(tensor, self.float_type(declared, has_large_factor)), declared),
+            Class::Product if number < FACTORS => {
+                (held_as(tensor, self.float_type(declared, has_large_factor)), declared)
+            }
             Class::Arithmetic | Class::Product => (held_as(tensor, DataType::F32), declared),
             Class::Movement | Class::Typed => (tensor, declared),
         };
-        let call = Call::new(self, node, values.iter().enumerate().map(|(number, value)| value.map(|value| operand(number, value))).collect());
+        let call = Call::new(
+            self,
+            node,
+            values
+                .iter()
+                .enumerate()
+                .map(|(number, value)| value.map(|value| operand(number, value)))
+                .collect(),
+        );
         let results = operator.apply(&call)?;
         self.graph.check().and(call.finish())?;
         if let Some(name) = node.proto.outputs.iter().skip(results.len()).find(|name| !name.is_empty()) {
-            return Err(Error::new(ErrorKind::Unsupported, format!("its further output `{name}` is not supported")));
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                format!("its further output `{name}` is not supported"),
+            ));
         }
         for (name, tensor) in node.proto.outputs.iter().zip(results) {
             let own = tensor.data_type();
-            let declared = if own.is_float() && operator.class != Class::Typed { of_floats } else { own };
+            let is_unchanged =
+                values.first().copied().flatten().is_some_and(|value| value.tensor.entry == tensor.entry);
+            let declared = if own.is_float() && (operator.class != Class::Typed || is_unchanged) {
+                of_floats
+            } else {
+                own
+            };
             let tensor = match operator.class {
-                Class::Arithmetic | Class::Product => held_as(tensor, self.float_type(declared, self.factors.contains(&**name) && is_large(tensor))),
+                Class::Arithmetic | Class::Product => held_as(
+                    tensor,
+                    self.float_type(declared, self.factors.contains(&**name) && is_large(tensor)),
+                ),
                 _ => tensor,
             };
             self.values.insert(name, Value { tensor, declared });
@@ -190,7 +225,10 @@ impl<'g> Importer<'g> {
                 return Err(Error::new(ErrorKind::Unsupported, "a shape depends on the pixels of a picture"));
             };
             let bytes = array.to_bytes()?;
-            call = call.input(&self.model.inputs[number].name, &Array::from_bytes(cpu, array.data_type(), &bytes, array.shape())?);
+            call = call.input(
+                &self.model.inputs[number].name,
+                &Array::from_bytes(cpu, array.data_type(), &bytes, array.shape())?,
+            );
             self.assumed.borrow_mut().insert(number, bytes);
         }
         call.run()?.array("")?.to_bytes()

@@ -91,7 +91,8 @@ impl Loader<'_> {
     fn port(&mut self, info: &proto::ValueInfo, is_input: bool) -> Port {
         let name = info.name.clone();
         let Some(tensor) = info.ty.as_ref().and_then(|ty| ty.tensor.as_ref()) else {
-            self.unsupported.extend((is_input || info.ty.is_some()).then(|| "values that are no tensors".to_owned()));
+            self.unsupported
+                .extend((is_input || info.ty.is_some()).then(|| "values that are no tensors".to_owned()));
             return Port { name, data_type: None, shape: None, description: "no known tensor".to_owned() };
         };
         let number = |size: &proto::Size| size.number.filter(|&number| number >= 0);
@@ -101,7 +102,8 @@ impl Loader<'_> {
             (None, name) => name.to_owned(),
         };
         let sizes = tensor.shape.as_ref().map(|shape| &shape.sizes);
-        let texts = sizes.map_or("...".to_owned(), |sizes| sizes.iter().map(text).collect::<Vec<_>>().join(", "));
+        let texts =
+            sizes.map_or("...".to_owned(), |sizes| sizes.iter().map(text).collect::<Vec<_>>().join(", "));
         let type_name = data_type(tensor.element.into()).map_or_else(|name| name, |ty| ty.to_string());
         Port {
             name,
@@ -144,7 +146,11 @@ impl Loader<'_> {
             return Err(malformed("the model names no opset, so it may be cut short"));
         }
         if let Some(opset) = opset.filter(|opset| !OPSETS.contains(opset)) {
-            self.unsupported.insert(format!("opset {opset} (only {} to {} are known)", OPSETS.start(), OPSETS.end()));
+            self.unsupported.insert(format!(
+                "opset {opset} (only {} to {} are known)",
+                OPSETS.start(),
+                OPSETS.end()
+            ));
         }
         self.unsupported.extend(graph.sparse_initializers.first().map(|_| "sparse initializers".to_owned()));
 
@@ -199,10 +205,12 @@ impl Model {
         const VERSION_FIELD: u8 = 0x08;
         let starts_so = || {
             let mut start = [0; 2];
-            let read = std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
+            let read = std::fs::File::open(path)
+                .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start));
             read.is_ok() && matches!(start, [VERSION_FIELD, 1..64])
         };
-        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("onnx")) || path.is_file() && starts_so()
+        path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("onnx"))
+            || path.is_file() && starts_so()
     }
 
     /// The version of ONNX's operators that it uses.

@@ -43,7 +43,12 @@ impl Default for ModelOptions {
 impl ModelOptions {
     /// The model's own types, and arrays as outputs.
     pub fn new() -> Self {
-        ModelOptions { precision: Precision::Declared, range: [0.0, 1.0], layout: None, image_outputs: Vec::new() }
+        ModelOptions {
+            precision: Precision::Declared,
+            range: [0.0, 1.0],
+            layout: None,
+            image_outputs: Vec::new(),
+        }
     }
 
     /// The type to keep floats in.

@@ -151,7 +151,8 @@ struct Nesting(&'static [(u32, Nesting)]);
 const FLAT: Nesting = Nesting(&[]);
 const IN_VALUE_INFO: Nesting = Nesting(&[(2, Nesting(&[(1, Nesting(&[(2, FLAT)]))]))]);
 const IN_NODE: Nesting = Nesting(&[(5, Nesting(&[(5, FLAT)]))]);
-const IN_MODEL: Nesting = Nesting(&[(7, Nesting(&[(1, IN_NODE), (5, FLAT), (11, IN_VALUE_INFO), (12, IN_VALUE_INFO)]))]);
+const IN_MODEL: Nesting =
+    Nesting(&[(7, Nesting(&[(1, IN_NODE), (5, FLAT), (11, IN_VALUE_INFO), (12, IN_VALUE_INFO)]))]);
 
 /// Stops at the first damage, which decoding then reports.
 fn count_fields(mut bytes: &[u8], nesting: &Nesting, count: &mut usize) -> Option<()> {
@@ -178,5 +179,6 @@ pub fn decode(bytes: Bytes) -> Result<Model> {
     if bytes.starts_with(b"version https://git-lfs") {
         return Err(malformed("this is a Git LFS pointer, and not the model itself; run `git lfs pull`"));
     }
-    Model::decode(bytes).map_err(|error| malformed(format!("this is no ONNX model, or it is cut short or damaged: {error}")))
+    Model::decode(bytes)
+        .map_err(|error| malformed(format!("this is no ONNX model, or it is cut short or damaged: {error}")))
 }

@@ -80,11 +80,14 @@ impl<'a> Reader<'a> {
     fn external(&mut self, entries: &[proto::Entry], size: u64) -> Result<Vec<u8>> {
         let entry = |key: &str| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value);
         let number = |key: &str| {
-            let parse = |text: &String| text.parse::<u64>().map_err(|_| malformed(format!("its {key} is {text:?}")));
+            let parse =
+                |text: &String| text.parse::<u64>().map_err(|_| malformed(format!("its {key} is {text:?}")));
             entry(key).map(parse).transpose()
         };
         let location = entry("location").ok_or_else(|| malformed("it is external, and has no location"))?;
-        let folder = self.folder.ok_or_else(|| malformed("it is in another file, so the model must be loaded by its path"))?;
+        let folder = self
+            .folder
+            .ok_or_else(|| malformed("it is in another file, so the model must be loaded by its path"))?;
         let (path, offset) = (confined(folder, location)?, number("offset")?.unwrap_or(0));
         let failed = Error::io("read", &path);
         let mut file = std::fs::File::open(&path).map_err(&failed)?;
@@ -92,15 +95,23 @@ impl<'a> Reader<'a> {
         let length = number("length")?.unwrap_or(rest);
         if length != size || rest < size {
             let found = length.min(rest);
-            return Err(malformed(format!("it has {size} bytes, and {} gives it {found} at offset {offset}", path.display())));
+            return Err(malformed(format!(
+                "it has {size} bytes, and {} gives it {found} at offset {offset}",
+                path.display()
+            )));
         }
         self.external_bytes += size;
         if self.external_bytes > MAX_EXTERNAL_BYTES {
-            return Err(Error::new(ErrorKind::Limit, format!("a model has at most {MAX_EXTERNAL_BYTES} bytes of weights")));
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("a model has at most {MAX_EXTERNAL_BYTES} bytes of weights"),
+            ));
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size as usize).map_err(|error| failed(error.into()))?;
-        file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(size).read_to_end(&mut bytes)).map_err(&failed)?;
+        file.seek(SeekFrom::Start(offset))
+            .and_then(|_| file.take(size).read_to_end(&mut bytes))
+            .map_err(&failed)?;
         Ok(bytes)
     }
 }

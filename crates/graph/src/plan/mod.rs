@@ -9,8 +9,8 @@ use crate::constants::{Constants, digests};
 use crate::emit::{self, Context, Emitted, emit};
 use crate::expand::{Expansion, expand};
 use crate::fuse::{Form, Group, fuse};
-use crate::layout::{Given, usual_layout};
 use crate::hazards::Touch;
+use crate::layout::{Given, usual_layout};
 use crate::node::{Layout, NodeId, Nodes, Primitive};
 use crate::operation::Kind;
 use crate::recording::Recording;
@@ -160,7 +160,15 @@ fn load_all(device: &Device, kernels: &[Emitted]) -> Result<Vec<Arc<Kernel>>> {
         .map(|(text, kernel)| {
             Ok((
                 text,
-                load_kernel(device, Program::new(kernel.function.clone(), Box::new(|origin| (origin == emit::BAD_INDEX).then(|| BAD_INDEX.to_owned())))?.into()).into(),
+                load_kernel(
+                    device,
+                    Program::new(
+                        kernel.function.clone(),
+                        Box::new(|origin| (origin == emit::BAD_INDEX).then(|| BAD_INDEX.to_owned())),
+                    )?
+                    .into(),
+                )
+                .into(),
             ))
         })
         .collect::<Result<_>>()?;
@@ -169,11 +177,13 @@ fn load_all(device: &Device, kernels: &[Emitted]) -> Result<Vec<Arc<Kernel>>> {
 
 /// The groups that depend on constants alone, and so run once for all calls.
 fn constant_groups(expansion: &Expansion, groups: &[Group], kernels: &[Emitted]) -> Vec<bool> {
-    let mut is_known: Vec<bool> = expansion.nodes.iter().map(|node| matches!(node.primitive, Primitive::Constant(_))).collect();
+    let mut is_known: Vec<bool> =
+        expansion.nodes.iter().map(|node| matches!(node.primitive, Primitive::Constant(_))).collect();
     let runs_once = |(group, kernel): (&Group, &Emitted)| {
         let writes_output = group.nodes.iter().any(|id| expansion.outputs.contains(id));
         let reads_constants = kernel.buffers.iter().all(|id| is_known[*id] || group.nodes.contains(id));
-        let runs_once = !writes_output && reads_constants && group.nodes.iter().all(|&id| expansion.is_constant[id]);
+        let runs_once =
+            !writes_output && reads_constants && group.nodes.iter().all(|&id| expansion.is_constant[id]);
         group.nodes.iter().for_each(|&id| is_known[id] = runs_once);
         runs_once
     };
@@ -181,8 +191,15 @@ fn constant_groups(expansion: &Expansion, groups: &[Group], kernels: &[Emitted])
 }
 
 impl Step {
-    fn new(kernel: Arc<Kernel>, group: &Group, emitted: &Emitted, homes: Vec<Home>, layouts: &[Option<Layout>]) -> Result<Step> {
-        let too_large = |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
+    fn new(
+        kernel: Arc<Kernel>,
+        group: &Group,
+        emitted: &Emitted,
+        homes: Vec<Home>,
+        layouts: &[Option<Layout>],
+    ) -> Result<Step> {
+        let too_large =
+            |_| Error::new(ErrorKind::Limit, "a kernel of the graph would have too many workgroups");
         let argument = |(id, home): (&NodeId, Home)| Argument {
             home,
             length: layouts[*id].as_ref().map_or(0, |layout| layout.length as u64),
@@ -199,26 +216,41 @@ impl Step {
 }
 
 impl Plan {
-    pub fn new(device: &Device, target: Target, exact: bool, recording: &Recording, key: &Key, constants: &Constants) -> Result<Plan> {
+    pub fn new(
+        device: &Device,
+        target: Target,
+        exact: bool,
+        recording: &Recording,
+        key: &Key,
+        constants: &Constants,
+    ) -> Result<Plan> {
         let expansion = expand(recording, &key.inputs, target)?;
         let (nodes, groups) = (&expansion.nodes, fuse(&expansion, target));
         let layouts = layouts(recording, key, &expansion, &groups)?;
         let emitted = emit_all(Context { nodes, bounds: &bounds(nodes), layouts: &layouts, target }, &groups);
-        let (names, run_once) = (digests(nodes, &expansion.is_constant), constant_groups(&expansion, &groups, &emitted));
+        let (names, run_once) =
+            (digests(nodes, &expansion.is_constant), constant_groups(&expansion, &groups, &emitted));
         let name = |id: NodeId| names[id].unwrap_or_default();
 
         let mut homes: FxHashMap<NodeId, Home> =
             expansion.outputs.iter().enumerate().map(|(number, &id)| (id, Home::Output(number))).collect();
         let mut fresh = FxHashMap::default();
-        for &id in groups.iter().zip(&run_once).filter(|(_, once)| **once).flat_map(|(group, _)| &group.nodes) {
+        for &id in groups.iter().zip(&run_once).filter(|(_, once)| **once).flat_map(|(group, _)| &group.nodes)
+        {
             let kept = constants.get(&name(id));
-            let buffer = kept.clone().map_or_else(|| device.alloc(nodes[id].bytes() as u64).map(Arc::new), Ok)?;
+            let buffer =
+                kept.clone().map_or_else(|| device.alloc(nodes[id].bytes() as u64).map(Arc::new), Ok)?;
             fresh.extend(kept.is_none().then(|| (id, buffer.clone())));
             homes.insert(id, Home::Constant(buffer));
         }
         let temporaries = share_temporaries(nodes, &groups, &emitted, &mut homes);
-        let outputs = expansion.outputs.iter().zip(&recording.outputs).map(|(&id, port)| (kind_of(nodes, id), port.format));
-        let mut plan = Plan { steps: Vec::new(), outputs: outputs.collect(), temporaries, summaries: Vec::new(), exact };
+        let outputs = expansion
+            .outputs
+            .iter()
+            .zip(&recording.outputs)
+            .map(|(&id, port)| (kind_of(nodes, id), port.format));
+        let mut plan =
+            Plan { steps: Vec::new(), outputs: outputs.collect(), temporaries, summaries: Vec::new(), exact };
         let mut once = Vec::new();
         for (number, kernel) in load_all(device, &emitted)?.into_iter().enumerate() {
             let (group, emitted) = (&groups[number], &emitted[number]);
@@ -227,11 +259,14 @@ impl Plan {
             }
             let home = |&id: &NodeId| match &nodes[id].primitive {
                 Primitive::Input(number) => Ok(Home::Input(*number)),
-                Primitive::Constant(bytes) => constants.get_or_make(name(id), || device.upload(bytes)).map(Home::Constant),
+                Primitive::Constant(bytes) => {
+                    constants.get_or_make(name(id), || device.upload(bytes)).map(Home::Constant)
+                }
                 _ => Ok(homes[&id].clone()),
             };
             let buffers: Vec<Home> = emitted.buffers.iter().map(home).collect::<Result<_>>()?;
-            plan.summaries.extend((!run_once[number]).then(|| summarise(recording, nodes, group, emitted, &buffers)));
+            plan.summaries
+                .extend((!run_once[number]).then(|| summarise(recording, nodes, group, emitted, &buffers)));
             let steps = if run_once[number] { &mut once } else { &mut plan.steps };
             steps.push(Step::new(kernel, group, emitted, buffers, &layouts)?);
         }

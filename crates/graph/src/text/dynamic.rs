@@ -43,10 +43,17 @@ impl Graph {
         self.stored(&crate::blob::Blob::new(bytes), &Kind { ty, shape })
     }
 
-    pub fn apply(&self, name: &str, unnamed: Vec<Dynamic>, named: Vec<(String, Dynamic)>) -> Result<Tensor<'_>> {
+    pub fn apply(
+        &self,
+        name: &str,
+        unnamed: Vec<Dynamic>,
+        named: Vec<(String, Dynamic)>,
+    ) -> Result<Tensor<'_>> {
         let value = |argument: Dynamic| match argument {
             Dynamic::Tensor(number) => Value::Tensor(self.tensor(number)),
-            Dynamic::Tensors(numbers) => Value::Tensors(numbers.into_iter().map(|number| self.tensor(number)).collect()),
+            Dynamic::Tensors(numbers) => {
+                Value::Tensors(numbers.into_iter().map(|number| self.tensor(number)).collect())
+            }
             Dynamic::Number(number) => Value::Number(number),
             Dynamic::List(numbers, shape) => Value::List(numbers.into(), shape),
             Dynamic::Word(word) => Value::Word(word.into()),
@@ -55,7 +62,9 @@ impl Graph {
         match (name, &values[..]) {
             ("-", [x]) => return Ok(-x.tensor(self)?),
             ("!", [x]) => return Ok(!x.tensor(self)?),
-            (_, [x, y]) if super::INFIX.iter().any(|(symbol, _)| *symbol == name) => return super::binary(self, name, x, y),
+            (_, [x, y]) if super::INFIX.iter().any(|(symbol, _)| *symbol == name) => {
+                return super::binary(self, name, x, y);
+            }
             _ => {}
         }
         let argument = |value| Argument { value, name: None };

@@ -203,10 +203,17 @@ fn apply<'g>(graph: &'g Graph, name: &str, arguments: &mut Arguments<'_, 'g>) ->
         "average_pool" => x()?.average_pool(a.get("size", Value::integers)?, a.windows()?),
         "softmax" => x()?.softmax(a.last_axis()?),
         "normalize" => x()?.normalize(a.last_axis()?, a.epsilon()?),
-        "normalize_by" => x()?.normalize_by(a.value("mean")?.tensor(graph)?, a.value("variance")?.tensor(graph)?, a.epsilon()?),
+        "normalize_by" => x()?.normalize_by(
+            a.value("mean")?.tensor(graph)?,
+            a.value("variance")?.tensor(graph)?,
+            a.epsilon()?,
+        ),
         "normalize_groups" => x()?.normalize_groups(a.get("groups", Value::integer)?, a.epsilon()?),
-        "gather" => x()?.gather(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?),
-        "gather_elements" => x()?.gather_elements(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?),
+        "gather" => {
+            x()?.gather(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?)
+        }
+        "gather_elements" => x()?
+            .gather_elements(a.get("indices", |value| value.indices(graph))?, a.get("axis", Value::integer)?),
         "coordinates" => x()?.coordinates(a.get("axis", Value::integer)?),
         "broadcast" => x()?.broadcast(a.get("shape", Value::integers)?),
         "reshape" => x()?.reshape(a.get("shape", Value::sizes)?),

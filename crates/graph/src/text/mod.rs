@@ -83,8 +83,14 @@ impl Graph {
 
 fn read(text: &str, file: Option<Arc<str>>, folder: &Path) -> Result<Graph> {
     let graph = Graph::new();
-    let mut reader =
-        Reader { graph: &graph, lexer: Lexer::new(text), file, folder, names: FxHashMap::default(), nesting: 0 };
+    let mut reader = Reader {
+        graph: &graph,
+        lexer: Lexer::new(text),
+        file,
+        folder,
+        names: FxHashMap::default(),
+        nesting: 0,
+    };
     let outcome = reader.statements().map_err(|error| error.within(reader.origin()));
     drop(reader);
     graph.set_line(None);
@@ -194,7 +200,9 @@ impl<'t, 'g> Reader<'t, 'g> {
                 (found, _) => return unexpected("`input`, `output` or a name", found),
             };
             self.names.insert(name, value);
-            if let found @ (Token::Name(_) | Token::Number(_) | Token::Text(_) | Token::Symbol(_)) = self.next()? {
+            if let found @ (Token::Name(_) | Token::Number(_) | Token::Text(_) | Token::Symbol(_)) =
+                self.next()?
+            {
                 return unexpected("the end of the line", found);
             }
         }

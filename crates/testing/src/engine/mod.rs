@@ -3,6 +3,7 @@
 
 pub mod accesses;
 pub mod chains;
+pub mod clusters;
 pub mod programs;
 
 use anywarp_cpu::{Heap, InstructionSet, Options, Tier, compile};

@@ -4,6 +4,8 @@ mod calls;
 mod errors;
 mod files;
 mod formats;
+mod layers;
+mod models;
 mod numbers;
 mod plain;
 mod random;

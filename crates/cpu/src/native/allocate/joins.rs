@@ -113,12 +113,21 @@ impl Allocator<'_> {
     }
 
     /// The most registers of a class that the loop's own values need at once, other than those that it carries.
-    fn pressure(&self, body: &[Item], class: Class) -> u32 {
+    /// A result that takes the place of one of `carried`, such as a sum with one more term, needs none of its own.
+    fn pressure(&self, body: &[Item], class: Class, mut carried: Vec<Reg>) -> u32 {
         let (mut ends, mut most) = (Vec::new(), 0);
         for (item, position) in body.iter().zip(self.position + 1..) {
             let keeps_operands =
                 matches!(item, Item::Instruction(Instruction { operation: Operation::Access(_), .. }));
             ends.retain(|&end| end > position || keeps_operands && end == position);
+            let is_replaced =
+                |reg: &&mut Reg| item.operands().contains(reg) && self.liveness.lives[**reg].end == position;
+            if let Item::Instruction(Instruction { operation: Operation::Fma(_), results, .. }) = item
+                && let Some(replaced) = carried.iter_mut().find(is_replaced)
+            {
+                *replaced = results[0];
+                continue;
+            }
             let lives = item
                 .results()
                 .filter(|&reg| self.machine.class(reg) == class)
@@ -157,8 +166,17 @@ impl Allocator<'_> {
         }
         let residents = self.residents(phis, body);
         for class in CLASSES {
+            let free = top.free(class).count_ones();
+            let carried: Vec<Reg> =
+                phis.iter().map(|phi| phi.result).filter(|&reg| self.machine.class(reg) == class).collect();
+            let count = carried.len() as u32;
+            let all_fit = count + self.pressure(body, class, carried) <= free;
             // One more is for operands that must be loaded.
-            let room = top.free(class).count_ones().saturating_sub(self.pressure(body, class) + 1);
+            let room = free.saturating_sub(self.pressure(body, class, Vec::new()) + 1).max(if all_fit {
+                count
+            } else {
+                0
+            });
             let passing = self.holdings.iter(class).map(|(_, reg)| reg);
             let passing =
                 passing.filter(|reg| self.liveness.is_live_after(*reg, end) && !residents.contains(reg));

@@ -159,7 +159,7 @@ impl Emitter<'_> {
     fn visit(&mut self, access: &Access, places: &Places) {
         match (access.site.purpose, access.mask()) {
             (Purpose::Probe, _) => {}
-            (Purpose::Locate, _) => {
+            (Purpose::Locate | Purpose::Cover, _) => {
                 let area = if access.is_private() { self.layout.shared } else { 0 };
                 self.asm.put(Lea_r64_m, &[access.results[0], Memory::at(RAX, area).into()]);
             }

@@ -35,7 +35,7 @@ impl Emitter<'_> {
         let (area, place) = (self.area(site.area), self.area(site.area).indexed(Class::Scalar, RAX, 1));
         let Some(window) = site.window else {
             // The proof for shared memory shows that no sum wraps.
-            if site.area == Area::Shared && site.index == Index::Steps
+            if site.area != Area::Local && site.index == Index::Steps
                 || matches!(position, Operand::Immediate(_))
             {
                 return self.offset_by(area.plus(site.bias), position);

@@ -71,6 +71,10 @@ impl Emitter<'_> {
         match purpose {
             Purpose::Load => self.load_lanes(&buffer, access.results),
             Purpose::Locate => self.load_scalar(number(access.results[0]), immediate(BUFFER)),
+            Purpose::Cover => {
+                let copy = access.site.cover.as_ref().map_or(0, |cover| cover.copy);
+                self.load_scalar(number(access.results[0]), immediate(self.layout.copies + copy));
+            }
             _ => self.take_words(access.results),
         }
     }

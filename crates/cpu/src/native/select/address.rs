@@ -68,6 +68,7 @@ impl Builder {
             scale: 1,
             misaligned,
             window: None,
+            cover: None,
             pieces: 0..0,
             first_lane: 0,
             is_indivisible: false,

@@ -62,6 +62,7 @@ impl Builder {
             sites: Vec::new(),
             steps: Vec::new(),
             windows: 0,
+            copy_bytes: 0,
         };
         let scope = |stage| Scope { items: vec![Item::Enter(stage)], is_loop: true, ..Scope::default() };
         Builder {

@@ -109,6 +109,7 @@ impl Selector<'_> {
         let data = self.word_vectors(&data);
         let results = match inst.op {
             _ if inst.op.space() == Some(Space::Local) => self.local_access(&request, &data)?,
+            Op::Load(_) if let Some(loaded) = self.load_in_cluster(&request) => loaded,
             Op::Load(_) if self.b.is_uniform(address) => self.uniform_load(&request),
             Op::Load(_) => {
                 self.take_in_neighbours(&mut request);
@@ -219,10 +220,22 @@ impl Selector<'_> {
         }
         let draft = self.checked(request, Purpose::Locate);
         let is_indivisible = draft.site.is_indivisible;
-        let (area, place, first) = match draft.site.window {
+        let place = match draft.site.window {
             None => (draft.site.area, draft.operands[site::POSITION], draft.site.bias),
             Some(_) => (Area::Workspace, self.b.add_site(draft, &[Class::Scalar])[0], 0),
         };
+        self.fetch_uniform(request.members[0], place, is_indivisible)
+    }
+
+    /// The results of a load whose bytes lie at a checked place: an area, an offset in it, and a displacement.
+    pub(super) fn fetch_uniform(
+        &mut self,
+        load: Inst,
+        (area, place, first): (Area, Reg, u32),
+        is_indivisible: bool,
+    ) -> Forms {
+        let inst = &self.function.insts[load];
+        let size = access::size(inst.op, Type::I32);
         let fetch = |b: &mut Builder, word: usize, size, class| {
             b.effect(
                 Operation::Fetch { area, displacement: first + 4 * word as u32, size },

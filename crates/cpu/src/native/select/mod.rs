@@ -7,6 +7,7 @@
 mod address;
 mod bounds;
 mod builder;
+mod clusters;
 mod control;
 mod cross_lane;
 mod dead_code;
@@ -56,6 +57,7 @@ struct Selector<'a> {
     /// Those of a value's parts are side by side.
     forms: Vec<Option<Form>>,
     neighbours: neighbours::Neighbours,
+    clusters: clusters::Clusters,
     /// The first of the steps of each instruction that has some.
     steps: FxHashMap<(Inst, usize), u32>,
     /// The parts of an access share a window if they have the same span.
@@ -88,6 +90,7 @@ pub fn select(function: &mut Function, body: &Region, plan: &Plan) -> Result<Mac
         b: Builder::new(plan.isa),
         forms: vec![None; function.values.len() * plan.parts],
         neighbours: neighbours::Neighbours::default(),
+        clusters: clusters::Clusters::default(),
         steps: FxHashMap::default(),
         windows: FxHashMap::default(),
         arguments: FxHashMap::default(),
@@ -145,6 +148,7 @@ impl Selector<'_> {
         let function = self.function;
         let insts = &function.blocks[block].insts;
         self.neighbours = neighbours::Neighbours::new(function, insts, &self.guards);
+        self.clusters = clusters::Clusters::new(function, insts, &self.guards);
         let mut rest = &insts[..];
         while !rest.is_empty() {
             let length = rest.iter().take_while(|&&id| !self.joins_parts(id)).count();

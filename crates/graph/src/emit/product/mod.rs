@@ -32,7 +32,8 @@ impl Emitter<'_> {
         let node = &self.context.nodes[id];
         let Primitive::Product(blocking) = &node.primitive else { return };
         let Blocking { batch, arithmetic, block, teams, splits, turns, .. } = *blocking;
-        let (row_axes, columns) = (&node.shape[batch..node.shape.len() - 1], node.shape[node.shape.len() - 1]);
+        let (row_axes, columns) =
+            (&node.shape[batch..node.shape.len() - 1], node.shape[node.shape.len() - 1]);
         let row_blocks = ceil_div(element_count(row_axes), block[0]);
         let across = [ceil_div(row_blocks, teams[0] * turns), ceil_div(columns, block[1] * teams[1])];
         let groups = [&node.shape[..batch], &across].concat();
@@ -45,7 +46,8 @@ impl Emitter<'_> {
         let share = self.share(blocking, &thread[3]);
         let sums = share.cells.iter().map(|_| self.b.new_variable(self.register_type(id))).collect();
         let (corner, split) = (Default::default(), thread[2].clone());
-        let mut work = Work { id, blocking, share, batch: group[..batch].into(), row_axes, corner, split, sums };
+        let mut work =
+            Work { id, blocking, share, batch: group[..batch].into(), row_axes, corner, split, sums };
         self.repeat(turns, |this, turn| {
             let row_block = (group[batch].clone() * turns + turn) * teams[0] + thread[0].clone();
             let column_block = group[batch + 1].clone() * teams[1] + thread[1].clone();
@@ -67,8 +69,11 @@ impl Emitter<'_> {
         };
         let rows: Vec<Place> = share.rows.iter().map(row_place).collect();
         let last_column = nodes[right].shape[batch.len() + 1] - 1;
-        let columns: Vec<Index> =
-            share.columns.iter().map(|column| self.clamp(&(corner[1].clone() + column.clone()), last_column)).collect();
+        let columns: Vec<Index> = share
+            .columns
+            .iter()
+            .map(|column| self.clamp(&(corner[1].clone() + column.clone()), last_column))
+            .collect();
 
         // An outer loop over a convolution's taps leaves the inner one with little but loads.
         let term_axes = &nodes[left].shape[batch.len() + row_axes.len()..];
@@ -82,21 +87,29 @@ impl Emitter<'_> {
                 let first = trip * stride + work.split.clone() * blocking.step;
                 let (mut of_left, mut of_right) = (Vec::new(), Vec::new());
                 for term in &share.terms {
-                    let (term, exists) = this.existing_term(&(first.clone() + term.clone()), count, share.run);
-                    of_left.push((taps.iter().cloned().chain(this.place_in(term, inner_axes)).collect::<Place>(), exists));
+                    let (term, exists) =
+                        this.existing_term(&(first.clone() + term.clone()), count, share.run);
+                    of_left.push((
+                        taps.iter().cloned().chain(this.place_in(term, inner_axes)).collect::<Place>(),
+                        exists,
+                    ));
                 }
                 for term in &share.right_terms {
                     let term = outer.clone() * count + first.clone() + term.clone();
                     of_right.push(this.existing_term(&term, nodes[right].shape[batch.len()], share.run));
                 }
                 let left_row = |row: &Place| -> Vec<(Place, Value)> {
-                    of_left.iter().map(|(term, exists)| (row.iter().chain(term).cloned().collect(), *exists)).collect()
+                    of_left
+                        .iter()
+                        .map(|(term, exists)| (row.iter().chain(term).cloned().collect(), *exists))
+                        .collect()
                 };
                 let right_column = |column: &Index| -> Vec<(Place, Value)> {
                     let place = |term: &Index| batch.iter().chain([term, column]).cloned().collect();
                     of_right.iter().map(|(term, exists)| (place(term), *exists)).collect()
                 };
-                let factors = [rows.iter().map(left_row).collect(), columns.iter().map(right_column).collect()];
+                let factors =
+                    [rows.iter().map(left_row).collect(), columns.iter().map(right_column).collect()];
                 match blocking.arithmetic {
                     Arithmetic::Scalar { .. } => this.multiply_by_lane(work, &factors),
                     Arithmetic::Unit(unit) => this.multiply_on_unit(work, unit, &factors),
@@ -138,7 +151,9 @@ impl Emitter<'_> {
             let [lefts, rights] = [0, 1].map(|side| -> Vec<Values> {
                 let fragment = |slots: &Vec<[usize; 2]>| {
                     let pairs = slots.as_chunks().0.iter();
-                    let word = |pair: &[[usize; 2]; 2]| self.halves(operands[side], pair.map(|[line, term]| &factors[side][line][term]));
+                    let word = |pair: &[[usize; 2]; 2]| {
+                        self.halves(operands[side], pair.map(|[line, term]| &factors[side][line][term]))
+                    };
                     pairs.map(word).collect()
                 };
                 step[side].iter().map(fragment).collect()
@@ -173,7 +188,8 @@ impl Emitter<'_> {
             self.b.barrier(Ordered::Shared);
             self.when(self.is_within(&work.split, half), |this| {
                 for (number, &sum) in work.sums.iter().enumerate() {
-                    let part = this.of_words(work.id, &this.b.load(piece, address(this, &work.split, number)));
+                    let part =
+                        this.of_words(work.id, &this.b.load(piece, address(this, &work.split, number)));
                     this.b.set(sum, this.combine(Combine::Sum, ty, this.b.get(sum), &[part]));
                 }
             });
@@ -193,13 +209,19 @@ impl Emitter<'_> {
         for row in cells.chunk_by(|one, other| one.0[0] == other.0[0]) {
             let number = work.corner[0].clone() + row[0].0[0].clone();
             self.when_inside(&[number], &[element_count(work.row_axes)], |this, number| {
-                let start: Place = work.batch.iter().cloned().chain(this.place_in(number[0].clone(), work.row_axes)).collect();
+                let start: Place = work
+                    .batch
+                    .iter()
+                    .cloned()
+                    .chain(this.place_in(number[0].clone(), work.row_axes))
+                    .collect();
                 for run in row.chunks(grain as usize) {
                     let piece = this.divide(&(work.corner[1].clone() + run[0].0[1].clone()), grain).0;
                     this.when_inside(&[piece], &[columns / grain], |this, piece| {
                         let mut elements = Vec::new();
                         for (step, &(_, &sum)) in (0..).zip(run) {
-                            let place: Place = start.iter().cloned().chain([piece[0].clone() * grain + step]).collect();
+                            let place: Place =
+                                start.iter().cloned().chain([piece[0].clone() * grain + step]).collect();
                             let sum = this.b.get(sum);
                             this.scope().elements.insert((work.id, place.clone()), sum);
                             elements.push((this.element(result, &place), place));

@@ -35,7 +35,8 @@ struct Numbering {
 }
 
 fn bits(digits: &[Digit], axis: usize) -> impl Iterator<Item = (usize, usize)> {
-    let bit = move |(place, digit): (usize, &Digit)| Some((place, digit.cell()[axis].checked_ilog2()? as usize));
+    let bit =
+        move |(place, digit): (usize, &Digit)| Some((place, digit.cell()[axis].checked_ilog2()? as usize));
     digits.iter().enumerate().filter_map(bit)
 }
 
@@ -58,8 +59,12 @@ impl Numbering {
     /// The place along an axis of `fragment` that a lane has in one slot of one tile. `lane` has its bits from the lowest up.
     fn place(&self, fragment: Fragment, axis: usize, tile: i64, slot: usize, lane: &[Index]) -> Index {
         let layout = fragment.layout();
-        let of_slot: i64 = bits(&layout.slots, axis).map(|(place, bit)| (slot >> place & 1) as i64 * self.weights[bit]).sum();
-        Index::weighted(bits(&layout.lanes, axis).map(|(place, bit)| (&lane[place], self.weights[bit]))) + of_slot + tile * self.tile
+        let of_slot: i64 = bits(&layout.slots, axis)
+            .map(|(place, bit)| (slot >> place & 1) as i64 * self.weights[bit])
+            .sum();
+        Index::weighted(bits(&layout.lanes, axis).map(|(place, bit)| (&lane[place], self.weights[bit])))
+            + of_slot
+            + tile * self.tile
     }
 }
 
@@ -83,7 +88,10 @@ impl Share {
         let terms = Numbering::by_lane(unit.a, tiles[2]);
         let mut share = Share { run: terms.run, column_run: lines[1].run, ..Share::default() };
         for step in 0..tiles[2] {
-            let sides = [(unit.a, &mut share.rows, &mut share.terms), (unit.b, &mut share.columns, &mut share.right_terms)];
+            let sides = [
+                (unit.a, &mut share.rows, &mut share.terms),
+                (unit.b, &mut share.columns, &mut share.right_terms),
+            ];
             let mut factors = [Vec::new(), Vec::new()];
             for (side, (fragment, own_lines, own_terms)) in sides.into_iter().enumerate() {
                 for tile in 0..tiles[side] {
@@ -97,26 +105,44 @@ impl Share {
             share.steps.push(factors);
         }
         for tile in (0..tiles[0]).flat_map(|row| (0..tiles[1]).map(move |column| [row, column])) {
-            share.cells.extend(slots(unit.c).map(|slot| [0, 1].map(|axis| lines[axis].place(unit.c, axis, tile[axis], slot, lane))));
+            share.cells.extend(
+                slots(unit.c)
+                    .map(|slot| [0, 1].map(|axis| lines[axis].place(unit.c, axis, tile[axis], slot, lane))),
+            );
         }
         share
     }
 
     /// Neighbouring lanes have neighbouring rows, and neighbouring runs of columns.
     fn of_lane(blocking: &Blocking, lanes: [i64; 2], run: i64, lane: &[Index]) -> Self {
-        let rows: Vec<Index> = (0..blocking.block[0]).step_by(lanes[0] as usize).map(|first| lane[0].clone() + first).collect();
+        let rows: Vec<Index> =
+            (0..blocking.block[0]).step_by(lanes[0] as usize).map(|first| lane[0].clone() + first).collect();
         let starts = (0..blocking.block[1]).step_by((lanes[1] * run) as usize);
-        let columns: Vec<Index> = starts.flat_map(|start| (start..start + run).map(|column| lane[1].clone() * run + column)).collect();
-        let cells = rows.iter().flat_map(|row| columns.iter().map(|column| [row.clone(), column.clone()])).collect();
+        let columns: Vec<Index> = starts
+            .flat_map(|start| (start..start + run).map(|column| lane[1].clone() * run + column))
+            .collect();
+        let cells =
+            rows.iter().flat_map(|row| columns.iter().map(|column| [row.clone(), column.clone()])).collect();
         let terms: Vec<Index> = (0..blocking.step).map(Index::from).collect();
-        Share { rows, columns, right_terms: terms.clone(), terms, run: blocking.step, cells, column_run: run, steps: Vec::new() }
+        Share {
+            rows,
+            columns,
+            right_terms: terms.clone(),
+            terms,
+            run: blocking.step,
+            cells,
+            column_run: run,
+            steps: Vec::new(),
+        }
     }
 }
 
 impl Emitter<'_> {
     pub(super) fn share(&mut self, blocking: &Blocking, lane: &Index) -> Share {
         match blocking.arithmetic {
-            Arithmetic::Scalar { lanes, run } => Share::of_lane(blocking, lanes, run, &self.place_in(lane.clone(), &lanes)),
+            Arithmetic::Scalar { lanes, run } => {
+                Share::of_lane(blocking, lanes, run, &self.place_in(lane.clone(), &lanes))
+            }
             Arithmetic::Unit(unit) => {
                 let mut bits = self.place_in(lane.clone(), &vec![2; unit.c.layout().lanes.len()]);
                 bits.reverse();

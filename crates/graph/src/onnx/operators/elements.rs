@@ -14,7 +14,10 @@ pub fn lesser<'g>(x: Tensor<'g>, y: Tensor<'g>) -> Tensor<'g> {
     (x.gt(y) | y.ne(y)).select(y, x)
 }
 
-pub fn folded<'g>(call: &Call<'_, 'g>, combine: fn(Tensor<'g>, Tensor<'g>) -> Tensor<'g>) -> Result<Tensor<'g>> {
+pub fn folded<'g>(
+    call: &Call<'_, 'g>,
+    combine: fn(Tensor<'g>, Tensor<'g>) -> Tensor<'g>,
+) -> Result<Tensor<'g>> {
     Ok(call.all_inputs()?.into_iter().skip(1).fold(call.input(0)?, combine))
 }
 
@@ -81,7 +84,9 @@ pub fn sign<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 
 pub fn is_infinite<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let x = call.input(0)?;
-    let test = |name: &str, infinity: f64| Result::Ok(x.eq(if call.flag(name, true)? { infinity } else { f64::NAN }));
+    let test = |name: &str, infinity: f64| {
+        Result::Ok(x.eq(if call.flag(name, true)? { infinity } else { f64::NAN }))
+    };
     Ok(test("detect_negative", f64::NEG_INFINITY)? | test("detect_positive", f64::INFINITY)?)
 }
 
@@ -113,8 +118,15 @@ pub fn cast_to<'g>(call: &Call<'_, 'g>, to: DataType) -> Result<Tensor<'g>> {
     // Both are for types of 8 bits.
     call.ignore(&["saturate", "round_mode"]);
     let x = call.input(0)?;
+    if call.declared_type(0)? == to {
+        return Ok(x);
+    }
     let ([own_least, own_most], [least, most]) = (x.data_type().range(), to.range());
-    if x.data_type().is_float() || to.is_float() || to == DataType::Bool || least <= own_least && own_most <= most {
+    if x.data_type().is_float()
+        || to.is_float()
+        || to == DataType::Bool
+        || least <= own_least && own_most <= most
+    {
         return Ok(x.cast(to));
     }
     Ok((((x.cast(DataType::I64) - least) & (most - least)) + least).cast(to))

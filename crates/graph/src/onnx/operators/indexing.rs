@@ -28,7 +28,8 @@ fn named_axes(call: &Call, number: usize, count: usize, rank: usize) -> Result<V
 pub fn slice<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let (mut x, shape) = call.with_rank(0)?;
     let starts = call.places("starts", 1)?.ok_or_else(|| missing("starts"))?;
-    let ends = call.places("ends", 2)?.filter(|ends| ends.len() == starts.len()).ok_or_else(|| missing("ends"))?;
+    let ends =
+        call.places("ends", 2)?.filter(|ends| ends.len() == starts.len()).ok_or_else(|| missing("ends"))?;
     let steps = call.places("steps", 4)?.unwrap_or(vec![1; starts.len()]);
     if steps.len() != starts.len() || steps.contains(&0) {
         return Err(missing("steps"));
@@ -36,7 +37,8 @@ pub fn slice<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     for (number, axis) in named_axes(call, 3, starts.len(), shape.len())?.into_iter().enumerate() {
         let size = shape[axis];
         let step = steps[number].clamp(-size - 1, size + 1);
-        let [start, end] = [starts[number], ends[number]].map(|place| if place < 0 { place + size } else { place });
+        let [start, end] =
+            [starts[number], ends[number]].map(|place| if place < 0 { place + size } else { place });
         let [start, end] = match step {
             1.. => [start.clamp(0, size), end.clamp(0, size)],
             _ => [start.max(0).min(size - 1), end.clamp(-1, size - 1)],
@@ -48,15 +50,22 @@ pub fn slice<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 
 pub fn split<'g>(call: &Call<'_, 'g>) -> Result<Vec<Tensor<'g>>> {
     let (x, shape) = call.with_rank(1)?;
-    let (axis, count) = (call.axis(0, shape.len())?, call.integer("num_outputs", call.output_count() as i64)?);
+    let (axis, count) =
+        (call.axis(0, shape.len())?, call.integer("num_outputs", call.output_count() as i64)?);
     if count != call.output_count() as i64 {
         return Err(missing("num_outputs"));
     }
     let even = (shape[axis] + count - 1) / count;
     let evenly = (0..count).map(|piece| (shape[axis] - piece * even).clamp(0, even));
     let sizes = call.list("split", 1)?.filter(|sizes| !sizes.is_empty()).unwrap_or(evenly.collect());
-    if sizes.len() as i64 != count || sizes.iter().any(|&size| size < 0) || sizes.iter().sum::<i64>() != shape[axis] {
-        return Err(malformed(format!("{sizes:?} does not split {} elements into {count} outputs", shape[axis])));
+    if sizes.len() as i64 != count
+        || sizes.iter().any(|&size| size < 0)
+        || sizes.iter().sum::<i64>() != shape[axis]
+    {
+        return Err(malformed(format!(
+            "{sizes:?} does not split {} elements into {count} outputs",
+            shape[axis]
+        )));
     }
     let starts = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
     starts.zip(&sizes).map(|(start, &size)| part(x, axis, start, 1, size)).collect()
@@ -80,7 +89,12 @@ pub fn pad<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
         }
         Ok(x)
     };
-    let modes = [("constant", None), ("reflect", Some(Boundary::Reflect)), ("edge", Some(Boundary::Clamp)), ("wrap", Some(Boundary::Wrap))];
+    let modes = [
+        ("constant", None),
+        ("reflect", Some(Boundary::Reflect)),
+        ("edge", Some(Boundary::Clamp)),
+        ("wrap", Some(Boundary::Wrap)),
+    ];
     let of_attribute = call.optional_float("value")?.map(|number| call.graph().number(DataType::F32, number));
     if let Some(boundary) = call.word("mode", &modes)? {
         return cut(x).map(|x| x.pad(added, boundary));
@@ -104,14 +118,18 @@ pub fn gather<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 /// The last axis of the indices has a place along each of some axes of the data.
 pub fn gather_by_coordinates<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let ((x, shape), indices) = (call.with_rank(1)?, call.input(1)?.cast(DataType::I64));
-    let (own, batch) = (indices.shape(), usize::try_from(call.integer("batch_dims", 0)?).unwrap_or(usize::MAX));
+    let (own, batch) =
+        (indices.shape(), usize::try_from(call.integer("batch_dims", 0)?).unwrap_or(usize::MAX));
     let count = own.last().filter(|_| batch < own.len()).map(|&count| batch + count as usize);
-    let count = count.filter(|&count| count <= shape.len() && own[..batch] == shape[..batch]).ok_or_else(|| missing("indices"))?;
+    let count = count
+        .filter(|&count| count <= shape.len() && own[..batch] == shape[..batch])
+        .ok_or_else(|| missing("indices"))?;
     let coordinate = |axis: usize| match axis.checked_sub(batch) {
         Some(own) => indices.slice(-1, own as i64..=own as i64),
         None => indices.slice(-1, ..1).coordinates(axis as i64).cast(DataType::I64),
     };
-    let (mut flat, mut is_inside) = (call.graph().number(DataType::I64, 0.0), call.graph().constant([true], []));
+    let (mut flat, mut is_inside) =
+        (call.graph().number(DataType::I64, 0.0), call.graph().constant([true], []));
     for (axis, &size) in shape[..count].iter().enumerate() {
         let given = coordinate(axis);
         let place = given.lt(0).select(given + size as f64, given);
@@ -126,7 +144,8 @@ pub fn gather_by_coordinates<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 pub fn triangle<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let ((x, _), is_upper) = (call.with_rank(2)?, call.flag("upper", true)?);
     let diagonal = (x.coordinates(-1) - x.coordinates(-2)).cast(DataType::I64);
-    let last = call.optional(1).map_or_else(|| call.graph().number(DataType::I64, 0.0), |last| last.reshape([]));
+    let last =
+        call.optional(1).map_or_else(|| call.graph().number(DataType::I64, 0.0), |last| last.reshape([]));
     let is_kept = if is_upper { diagonal.ge(last) } else { diagonal.le(last) };
     Ok(is_kept.select(x, call.graph().number(x.data_type(), 0.0)))
 }

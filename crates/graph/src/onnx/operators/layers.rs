@@ -28,7 +28,11 @@ pub fn matmul<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 pub fn gemm<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let factor = |number: usize, name: &str| {
         let factor = call.input(number)?;
-        Result::Ok(if call.flag(name, false)? && factor.shape().len() > 1 { factor.swap_axes(-1, -2) } else { factor })
+        Result::Ok(if call.flag(name, false)? && factor.shape().len() > 1 {
+            factor.swap_axes(-1, -2)
+        } else {
+            factor
+        })
     };
     let scaled = product(factor(0, "transA")?, factor(1, "transB")?) * call.float("alpha", 1.0)?;
     let beta = call.float("beta", 1.0)?;
@@ -49,7 +53,8 @@ pub fn batch_normalization<'g>(call: &Call<'_, 'g>) -> Result<Vec<Tensor<'g>>> {
         return Ok(vec![normalized(mean, variance)]);
     }
     let axes = [vec![0], range_of(2..shape.len())].concat();
-    let [own_mean, own_variance] = [x.mean(&axes), x.variance(&axes)].map(|statistic| statistic.reshape([-1]));
+    let [own_mean, own_variance] =
+        [x.mean(&axes), x.variance(&axes)].map(|statistic| statistic.reshape([-1]));
     let running = |old: Tensor<'g>, own: Tensor<'g>| old * momentum + own * (1.0 - momentum);
     Ok(vec![normalized(own_mean, own_variance), running(mean, own_mean), running(variance, own_variance)])
 }
@@ -65,7 +70,9 @@ pub fn group_normalization<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let ((x, shape), groups) = (call.with_rank(2)?, call.count("num_groups")?);
     call.ignore(&["stash_type"]);
     let of_channels = |list: Tensor<'g>| match call.opset() {
-        ..21 => by_channel(list.unsqueeze([1]).broadcast([groups, shape[1] / groups]).reshape([-1]), shape.len()),
+        ..21 => {
+            by_channel(list.unsqueeze([1]).broadcast([groups, shape[1] / groups]).reshape([-1]), shape.len())
+        }
         _ => by_channel(list, shape.len()),
     };
     let epsilon = call.float("epsilon", 1e-5)?;
@@ -88,7 +95,10 @@ pub fn local_response_normalization<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g
     let ((x, shape), size) = (call.with_rank(2)?, call.count("size")?);
     let (mut taps, mut amounts) = (vec![1; shape.len()], vec![[0, 0]; shape.len()]);
     (taps[1], amounts[1]) = (size, [(size - 1) / 2, size / 2]);
-    let sums = x.square().pad(amounts, Boundary::Constant(0.0)).stencil(filled(call.graph().number(DataType::F32, 1.0), &taps)?);
+    let sums = x
+        .square()
+        .pad(amounts, Boundary::Constant(0.0))
+        .stencil(filled(call.graph().number(DataType::F32, 1.0), &taps)?);
     let base = sums * (call.float("alpha", 1e-4)? / size as f64) + call.float("bias", 1.0)?;
     Ok(x / base.pow(call.float("beta", 0.75)?))
 }

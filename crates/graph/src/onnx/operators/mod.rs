@@ -59,7 +59,9 @@ const ARITHMETIC: &[(&str, One)] = &[
     ("Greater", |call| Ok(call.input(0)?.gt(call.input(1)?))),
     ("GreaterOrEqual", |call| Ok(call.input(0)?.ge(call.input(1)?))),
     ("GroupNormalization", group_normalization),
-    ("HardSigmoid", |call| Ok(hard_sigmoid(call.input(0)?, call.float("alpha", 0.2)?, call.float("beta", 0.5)?))),
+    ("HardSigmoid", |call| {
+        Ok(hard_sigmoid(call.input(0)?, call.float("alpha", 0.2)?, call.float("beta", 0.5)?))
+    }),
     ("HardSwish", |call| call.input(0).map(|x| x * hard_sigmoid(x, 1.0 / 6.0, 0.5))),
     ("InstanceNormalization", instance_normalization),
     ("IsInf", is_infinite),
@@ -96,7 +98,9 @@ const ARITHMETIC: &[(&str, One)] = &[
     ("ReduceSumSquare", |call| reduce(call, 0.0, |x, axes| x.square().sum(axes))),
     ("Relu", |call| call.input(0).map(|x| x.lt(0).select(0, x))),
     ("Round", |call| Ok(call.input(0)?.rint())),
-    ("Selu", |call| Ok(elu(call.input(0)?, call.float("alpha", 1.673_263_2)?) * call.float("gamma", 1.050_701)?)),
+    ("Selu", |call| {
+        Ok(elu(call.input(0)?, call.float("alpha", 1.673_263_2)?) * call.float("gamma", 1.050_701)?)
+    }),
     ("Sigmoid", |call| Ok(call.input(0)?.sigmoid())),
     ("Sign", sign),
     ("Sin", |call| Ok(call.input(0)?.sin())),
@@ -112,8 +116,13 @@ const ARITHMETIC: &[(&str, One)] = &[
     ("Xor", |call| Ok(call.input(0)?.ne(call.input(1)?))),
 ];
 
-const PRODUCTS: &[(&str, One)] =
-    &[("Conv", convolution), ("ConvTranspose", transposed_convolution), ("Einsum", einsum), ("Gemm", gemm), ("MatMul", matmul)];
+const PRODUCTS: &[(&str, One)] = &[
+    ("Conv", convolution),
+    ("ConvTranspose", transposed_convolution),
+    ("Einsum", einsum),
+    ("Gemm", gemm),
+    ("MatMul", matmul),
+];
 
 const MOVEMENTS: &[(&str, One)] = &[
     ("Concat", concat),
@@ -155,9 +164,17 @@ const WITH_SEVERAL_OUTPUTS: &[(&str, Class, Several)] = &[
 ];
 
 pub fn find(name: &str) -> Option<Operator> {
-    let tables = [(Class::Arithmetic, ARITHMETIC), (Class::Product, PRODUCTS), (Class::Movement, MOVEMENTS), (Class::Typed, TYPED)];
+    let tables = [
+        (Class::Arithmetic, ARITHMETIC),
+        (Class::Product, PRODUCTS),
+        (Class::Movement, MOVEMENTS),
+        (Class::Typed, TYPED),
+    ];
     let with_one = tables.into_iter().find_map(|(class, table)| {
-        table.iter().find(|row| row.0 == name).map(|&(_, function)| Operator { class, function: Ok(function) })
+        table
+            .iter()
+            .find(|row| row.0 == name)
+            .map(|&(_, function)| Operator { class, function: Ok(function) })
     });
     let with_several = WITH_SEVERAL_OUTPUTS.iter().find(|row| row.0 == name);
     with_one.or(with_several.map(|&(_, class, function)| Operator { class, function: Err(function) }))

@@ -12,7 +12,11 @@ pub fn range_of(axes: std::ops::Range<usize>) -> Vec<i64> {
 }
 
 /// `of_nothing` is the result for axes with no elements.
-pub fn reduce<'g>(call: &Call<'_, 'g>, of_nothing: f64, combine: fn(Tensor<'g>, &[i64]) -> Tensor<'g>) -> Result<Tensor<'g>> {
+pub fn reduce<'g>(
+    call: &Call<'_, 'g>,
+    of_nothing: f64,
+    combine: fn(Tensor<'g>, &[i64]) -> Tensor<'g>,
+) -> Result<Tensor<'g>> {
     let (x, shape) = call.with_rank(0)?;
     let takes_none = call.flag("noop_with_empty_axes", false)?;
     let named = call.list("axes", 1)?.filter(|axes| !axes.is_empty());
@@ -33,7 +37,8 @@ pub fn mean<'g>(x: Tensor<'g>, axes: &[i64]) -> Tensor<'g> {
     if x.data_type().is_float() {
         return x.mean(axes);
     }
-    let (sum, count) = (x.cast(DataType::I64).sum(axes), |tensor: Tensor| tensor.shape().iter().product::<i64>() as f64);
+    let (sum, count) =
+        (x.cast(DataType::I64).sum(axes), |tensor: Tensor| tensor.shape().iter().product::<i64>() as f64);
     sum / (count(x) / count(sum))
 }
 
@@ -48,7 +53,8 @@ pub fn log_softmax<'g>(x: Tensor<'g>, axes: &[i64]) -> Tensor<'g> {
     let shifted = x - x.max(axes);
     // One greatest element adds exactly 1. It is left out of the sum, where it would swamp the others.
     let is_greatest = shifted.eq(0);
-    let others = is_greatest.select(0, shifted.exp()).sum(axes) + (is_greatest.cast(DataType::F32).sum(axes) - 1.0);
+    let others =
+        is_greatest.select(0, shifted.exp()).sum(axes) + (is_greatest.cast(DataType::F32).sum(axes) - 1.0);
     shifted - log_of_one_plus(others)
 }
 
@@ -90,7 +96,8 @@ pub fn lp_normalization<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 /// Each step doubles the number of elements that a sum has.
 pub fn cumulative_sum<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let (x, shape) = call.with_rank(1)?;
-    let axis = counted(&[call.known_number::<i32>(1)?.ok_or_else(|| missing("axis"))?.into()], shape.len())?[0];
+    let axis =
+        counted(&[call.known_number::<i32>(1)?.ok_or_else(|| missing("axis"))?.into()], shape.len())?[0];
     let is_reversed = call.flag("reverse", false)?;
     let turned = |x: Tensor<'g>| if is_reversed { x.reverse(axis as i64) } else { x };
     let delayed = |x: Tensor<'g>, distance: i64| {

@@ -92,7 +92,9 @@ impl Resizer {
             Coordinates::AlignCorners => index * (from - 1.0) / (to - 1) as f64,
             Coordinates::Asymmetric => index * from / width,
             Coordinates::Crop if to == 1 => (start + end) * (from - 1.0) / 2.0,
-            Coordinates::Crop => start * (from - 1.0) + index * (end - start) * (from - 1.0) / (to - 1) as f64,
+            Coordinates::Crop => {
+                start * (from - 1.0) + index * (end - start) * (from - 1.0) / (to - 1) as f64
+            }
         }
     }
 
@@ -100,7 +102,10 @@ impl Resizer {
         let stretch = if self.is_antialiased { (axis.from as f64 / axis.width).max(1.0) } else { 1.0 };
         let taps = 2.0 * (self.method.reach() * stretch).ceil();
         if taps * axis.to as f64 > MAX_TAPS {
-            return Err(Error::new(ErrorKind::Limit, format!("an axis of {} elements is too long to make", axis.to)));
+            return Err(Error::new(
+                ErrorKind::Limit,
+                format!("an axis of {} elements is too long to make", axis.to),
+            ));
         }
         let places: Vec<f64> = (0..axis.to).map(|index| self.place(axis, index)).collect();
         let table_shape = [&[axis.to][..], &vec![1; rank - 1 - axis.number]].concat();
@@ -111,20 +116,35 @@ impl Resizer {
         if self.coordinates != Coordinates::Crop {
             return Ok(result);
         }
-        let are_inside: Vec<bool> = places.iter().map(|place| (0.0..=(axis.from - 1) as f64).contains(place)).collect();
+        let are_inside: Vec<bool> =
+            places.iter().map(|place| (0.0..=(axis.from - 1) as f64).contains(place)).collect();
         Ok(x.graph.constant(are_inside, table_shape).select(result, self.outside))
     }
 
-    fn blended<'g>(&self, x: Tensor<'g>, axis: Axis, places: &[f64], stretch: f64, taps: i64, table_shape: &[i64]) -> Tensor<'g> {
+    fn blended<'g>(
+        &self,
+        x: Tensor<'g>,
+        axis: Axis,
+        places: &[f64],
+        stretch: f64,
+        taps: i64,
+        table_shape: &[i64],
+    ) -> Tensor<'g> {
         let source = |place: f64, tap: i64| place.floor() + (tap + 1 - taps / 2) as f64;
         let weight = |place: f64, tap: i64| match source(place, tap) {
             source if self.excludes_outside && !(0.0..axis.from as f64).contains(&source) => 0.0,
             source => self.method.weight((source - place) / stretch),
         };
-        let totals: Vec<f64> = places.iter().map(|&place| (0..taps).map(|tap| weight(place, tap)).sum()).collect();
+        let totals: Vec<f64> =
+            places.iter().map(|&place| (0..taps).map(|tap| weight(place, tap)).sum()).collect();
         let term = |tap: i64| {
-            let weights: Vec<f32> = places.iter().zip(&totals).map(|(&place, total)| (weight(place, tap) / total) as f32).collect();
-            picked(x, axis, places.iter().map(|&place| source(place, tap))) * x.graph.constant(weights, table_shape)
+            let weights: Vec<f32> = places
+                .iter()
+                .zip(&totals)
+                .map(|(&place, total)| (weight(place, tap) / total) as f32)
+                .collect();
+            picked(x, axis, places.iter().map(|&place| source(place, tap)))
+                * x.graph.constant(weights, table_shape)
         };
         (1..taps).fold(term(0), |sum, tap| sum + term(tap))
     }
@@ -147,23 +167,37 @@ fn axes(call: &Call, shape: &[i64], is_early: bool) -> Result<Vec<Axis>> {
         None => call.known::<f32>(if is_early { 1 } else { 2 })?,
     };
     type Choice = Option<fn(f64, f64) -> f64>;
-    let policy: Choice = call.word("keep_aspect_ratio_policy", &[("stretch", None), ("not_larger", Some(f64::min as _)), ("not_smaller", Some(f64::max as _))])?;
+    let policy: Choice = call.word(
+        "keep_aspect_ratio_policy",
+        &[("stretch", None), ("not_larger", Some(f64::min as _)), ("not_smaller", Some(f64::max as _))],
+    )?;
     let sizes: Vec<(f64, f64)> = match (call.list("sizes", 3)?, scales) {
         (Some(sizes), _) if sizes.len() == numbers.len() => {
-            let scale = policy.and_then(|choose| sizes.iter().zip(froms.clone()).map(|(&to, from)| to as f64 / from).reduce(choose));
-            let widths = sizes.iter().zip(froms).map(|(&to, from)| scale.map_or(to as f64, |scale| scale * from));
+            let scale = policy.and_then(|choose| {
+                sizes.iter().zip(froms.clone()).map(|(&to, from)| to as f64 / from).reduce(choose)
+            });
+            let widths =
+                sizes.iter().zip(froms).map(|(&to, from)| scale.map_or(to as f64, |scale| scale * from));
             widths.map(|width| ((width + 0.5).floor(), width)).collect()
         }
         // The size is rounded as in `f32`, where 10 times 0.7 is 7.
-        (_, Some(scales)) if scales.len() == numbers.len() => {
-            scales.iter().zip(froms).map(|(&scale, from)| ((scale * from as f32).floor().into(), f64::from(scale) * from)).collect()
-        }
+        (_, Some(scales)) if scales.len() == numbers.len() => scales
+            .iter()
+            .zip(froms)
+            .map(|(&scale, from)| ((scale * from as f32).floor().into(), f64::from(scale) * from))
+            .collect(),
         _ => return Err(missing("scales` or `sizes")),
     };
     if !sizes.iter().all(|&(to, _)| to >= 1.0) || shape.contains(&0) {
         return Err(missing("scales` or `sizes"));
     }
-    let axis = |(&number, (to, width)): (&usize, (f64, f64))| Axis { number, from: shape[number], to: to as i64, width, region: [0.0, 1.0] };
+    let axis = |(&number, (to, width)): (&usize, (f64, f64))| Axis {
+        number,
+        from: shape[number],
+        to: to as i64,
+        width,
+        region: [0.0, 1.0],
+    };
     Ok(numbers.iter().zip(sizes).map(axis).collect())
 }
 
@@ -172,18 +206,32 @@ pub fn resize<'g>(call: &Call<'_, 'g>, is_early: bool) -> Result<Tensor<'g>> {
     let (x, shape) = call.with_rank(1)?;
     let mut axes = axes(call, &shape, is_early)?;
     let (round, cubic) = (call.word("nearest_mode", ROUNDINGS)?, call.float("cubic_coeff_a", -0.75)?);
-    let methods = [("nearest", Method::Nearest(round)), ("linear", Method::Linear), ("bilinear", Method::Linear), ("cubic", Method::Cubic(cubic))];
+    let methods = [
+        ("nearest", Method::Nearest(round)),
+        ("linear", Method::Linear),
+        ("bilinear", Method::Linear),
+        ("cubic", Method::Cubic(cubic)),
+    ];
     let mut resizer = Resizer {
-        coordinates: if is_early { Coordinates::Asymmetric } else { call.word("coordinate_transformation_mode", COORDINATES)? },
+        coordinates: if is_early {
+            Coordinates::Asymmetric
+        } else {
+            call.word("coordinate_transformation_mode", COORDINATES)?
+        },
         method: call.word("mode", &methods)?,
         is_antialiased: call.flag("antialias", false)?,
         excludes_outside: call.flag("exclude_outside", false)?,
         outside: call.float("extrapolation_value", 0.0)?,
     };
     if resizer.coordinates == Coordinates::Crop {
-        let region = call.known::<f32>(1)?.filter(|region| region.len() == 2 * axes.len()).ok_or_else(|| missing("roi"))?;
+        let region = call
+            .known::<f32>(1)?
+            .filter(|region| region.len() == 2 * axes.len())
+            .ok_or_else(|| missing("roi"))?;
         let (starts, ends) = region.split_at(axes.len());
-        axes.iter_mut().zip(starts.iter().zip(ends)).for_each(|(axis, (&start, &end))| axis.region = [start.into(), end.into()]);
+        axes.iter_mut()
+            .zip(starts.iter().zip(ends))
+            .for_each(|(axis, (&start, &end))| axis.region = [start.into(), end.into()]);
     }
     let is_nearest = matches!(resizer.method, Method::Nearest(_));
     let mut result = if is_nearest { x } else { x.cast(DataType::F32) };

@@ -42,11 +42,16 @@ pub fn constant<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
         call.any_integer("value_int")?.map(|number| graph.constant([number], [])),
         call.places("value_ints", usize::MAX)?.map(|numbers| list(call, &numbers)),
     ];
-    forms.into_iter().flatten().next().map_or_else(|| unsupported("a sparse constant, or one of strings,"), Ok)
+    forms
+        .into_iter()
+        .flatten()
+        .next()
+        .map_or_else(|| unsupported("a sparse constant, or one of strings,"), Ok)
 }
 
 pub fn constant_of_shape<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
-    let number = call.value()?.map_or_else(|| call.graph().number(DataType::F32, 0.0), |value| value.reshape([]));
+    let number =
+        call.value()?.map_or_else(|| call.graph().number(DataType::F32, 0.0), |value| value.reshape([]));
     filled(number, &call.needed_list("input", 0)?)
 }
 
@@ -92,13 +97,17 @@ pub fn reshape<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
 
 pub fn flatten<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let (x, shape) = call.with_rank(0)?;
-    let axis = if call.integer("axis", 1)? == shape.len() as i64 { shape.len() } else { call.axis(1, shape.len())? };
+    let axis =
+        if call.integer("axis", 1)? == shape.len() as i64 { shape.len() } else { call.axis(1, shape.len())? };
     reshaped(x, &[element_count(&shape[..axis]), element_count(&shape[axis..])])
 }
 
 pub fn squeeze<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let x = call.input(0)?;
-    Ok(call.list("axes", 1)?.filter(|axes| !axes.is_empty()).map_or_else(|| x.squeeze(), |axes| x.squeeze_axes(axes)))
+    Ok(call
+        .list("axes", 1)?
+        .filter(|axes| !axes.is_empty())
+        .map_or_else(|| x.squeeze(), |axes| x.squeeze_axes(axes)))
 }
 
 pub fn unsqueeze<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
@@ -129,7 +138,10 @@ pub fn tile<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     if result.iter().any(|&size| size <= 0) {
         return filled(x, &result);
     }
-    Ok(x.pad(Vec::from_iter(result.iter().zip(&shape).map(|(whole, size)| [0, whole - size])), crate::Boundary::Wrap))
+    Ok(x.pad(
+        Vec::from_iter(result.iter().zip(&shape).map(|(whole, size)| [0, whole - size])),
+        crate::Boundary::Wrap,
+    ))
 }
 
 pub fn concat<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {

@@ -52,20 +52,34 @@ impl AutoPad {
 
 fn list(call: &Call, name: &str, length: usize, least: i64) -> Result<Vec<i64>> {
     let list = call.integers(name)?.unwrap_or(vec![least; length]);
-    Some(list).filter(|list| list.len() == length && list.iter().all(|&number| number >= least)).ok_or_else(|| missing(name))
+    Some(list)
+        .filter(|list| list.len() == length && list.iter().all(|&number| number >= least))
+        .ok_or_else(|| missing(name))
 }
 
 /// With the padding that the node spells out.
 fn given_axes(call: &Call, taps: &[i64]) -> Result<(Vec<Axis>, AutoPad)> {
     let (_, shape) = call.with_rank(3)?;
     let count = shape.len() - 2;
-    if taps.len() != count || taps.iter().any(|&taps| taps < 1) || call.integers("kernel_shape")?.is_some_and(|own| own != taps) {
+    if taps.len() != count
+        || taps.iter().any(|&taps| taps < 1)
+        || call.integers("kernel_shape")?.is_some_and(|own| own != taps)
+    {
         return Err(missing("kernel_shape"));
     }
     let (strides, dilations) = (list(call, "strides", count, 1)?, list(call, "dilations", count, 1)?);
     let pads = list(call, "pads", 2 * count, 0)?;
     use AutoPad::*;
-    let mode = call.word("auto_pad", &[("NOTSET", Explicit), ("", Explicit), ("VALID", Valid), ("SAME_UPPER", SameUpper), ("SAME_LOWER", SameLower)])?;
+    let mode = call.word(
+        "auto_pad",
+        &[
+            ("NOTSET", Explicit),
+            ("", Explicit),
+            ("VALID", Valid),
+            ("SAME_UPPER", SameUpper),
+            ("SAME_LOWER", SameLower),
+        ],
+    )?;
     let axis = |n: usize| {
         let padding = if mode == Explicit { [pads[n], pads[count + n]] } else { [0, 0] };
         Axis { size: shape[2 + n], taps: taps[n], stride: strides[n], dilation: dilations[n], padding }
@@ -76,14 +90,18 @@ fn given_axes(call: &Call, taps: &[i64]) -> Result<(Vec<Axis>, AutoPad)> {
 fn padded_axes(call: &Call, taps: &[i64]) -> Result<Vec<Axis>> {
     let (mut axes, mode) = given_axes(call, taps)?;
     for axis in axes.iter_mut().filter(|_| mode.keeps_size()) {
-        axis.padding = mode.split(((ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.span() - axis.size).max(0));
+        axis.padding = mode
+            .split(((ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.span() - axis.size).max(0));
     }
     Ok(axes)
 }
 
 fn windows(axes: &[Axis], padding: impl Fn(&Axis) -> [i64; 2]) -> Windows {
     let each = |field: fn(&Axis) -> i64| Vec::from_iter(axes.iter().map(field));
-    Windows::new().strides(each(|axis| axis.stride)).dilations(each(|axis| axis.dilation)).padding(Vec::from_iter(axes.iter().map(padding)))
+    Windows::new()
+        .strides(each(|axis| axis.stride))
+        .dilations(each(|axis| axis.dilation))
+        .padding(Vec::from_iter(axes.iter().map(padding)))
 }
 
 fn channels_last(x: Tensor) -> Tensor {
@@ -115,15 +133,21 @@ pub fn transposed_convolution<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     let (x, weights) = (call.input(0)?, call.input(1)?);
     let (mut axes, mode) = given_axes(call, weights.shape().get(2..).unwrap_or_default())?;
     let (count, wanted) = (axes.len(), call.integers("output_shape")?);
-    let wanted = wanted.as_ref().map(|sizes| sizes.get(sizes.len().wrapping_sub(count)..).ok_or_else(|| missing("output_shape"))).transpose()?;
+    let wanted = wanted
+        .as_ref()
+        .map(|sizes| sizes.get(sizes.len().wrapping_sub(count)..).ok_or_else(|| missing("output_shape")))
+        .transpose()?;
     for (number, (axis, extra)) in axes.iter_mut().zip(list(call, "output_padding", count, 0)?).enumerate() {
         let whole = (axis.size - 1) * axis.stride + axis.span() + extra;
-        if let Some(size) = wanted.map(|sizes| sizes[number]).or(mode.keeps_size().then_some(axis.size * axis.stride)) {
+        if let Some(size) =
+            wanted.map(|sizes| sizes[number]).or(mode.keeps_size().then_some(axis.size * axis.stride))
+        {
             axis.padding = if size <= whole { mode.split(whole - size) } else { [0, whole - size] };
         }
         axis.padding[1] -= extra;
     }
-    let windows = windows(&axes, |axis| axis.padding.map(|amount| amount.max(0))).groups(call.integer("group", 1)?);
+    let windows =
+        windows(&axes, |axis| axis.padding.map(|amount| amount.max(0))).groups(call.integer("group", 1)?);
     let sums = with_channels_last(x, |x| x.convolve_transposed(channels_last(weights), windows));
     biased(call, pad_places(sums, axes.iter().map(|axis| [0, (-axis.padding[1]).max(0)])))
 }
@@ -166,9 +190,15 @@ pub fn max_pool<'g>(call: &Call<'_, 'g>) -> Result<Vec<Tensor<'g>>> {
 }
 
 /// For each window, the place in all of `x` of its first element that equals `greatest`.
-fn places_of<'g>(x: Tensor<'g>, greatest: Tensor<'g>, axes: &[Axis], has_first_axis_fastest: bool) -> Result<Tensor<'g>> {
+fn places_of<'g>(
+    x: Tensor<'g>,
+    greatest: Tensor<'g>,
+    axes: &[Axis],
+    has_first_axis_fastest: bool,
+) -> Result<Tensor<'g>> {
     const MAX_TAPS: i64 = 1024;
-    let (shape, count) = (x.shape(), crate::operation::element_count(&Vec::from_iter(axes.iter().map(|axis| axis.taps))));
+    let (shape, count) =
+        (x.shape(), crate::operation::element_count(&Vec::from_iter(axes.iter().map(|axis| axis.taps))));
     if count > MAX_TAPS {
         return unsupported(format_args!("giving the places in a window of over {MAX_TAPS} elements"));
     }
@@ -179,7 +209,8 @@ fn places_of<'g>(x: Tensor<'g>, greatest: Tensor<'g>, axes: &[Axis], has_first_a
     let further = |place: Tensor<'g>, &axis: &usize| place * shape[axis] as f64 + x.coordinates(axis as i64);
     let places = order[1..].iter().fold(x.coordinates(0), further).cast(DataType::I64);
     // The padding has the place -1.
-    let [padded, places] = [x, places + 1].map(|tensor| pad_places(tensor, axes.iter().map(|axis| axis.padding)));
+    let [padded, places] =
+        [x, places + 1].map(|tensor| pad_places(tensor, axes.iter().map(|axis| axis.padding)));
     let (sizes, mut found) = (greatest.shape(), x.graph.number(DataType::I64, 0.0));
     for mut tap in (0..count).rev() {
         let mut under = [padded, places];
