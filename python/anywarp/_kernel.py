@@ -65,7 +65,13 @@ class Kernel:
         self.device = device
 
     def launch(
-        self, grid: Size, workgroup: Size, *arguments: object, shared_bytes: int = 0, offset: int = 0, timeout: float | None = None
+        self,
+        grid: Size,
+        workgroup: Size,
+        *arguments: object,
+        shared_bytes: int = 0,
+        offset: int = 0,
+        timeout: float | None = None,
     ) -> None:
         """Runs `grid` workgroups of `workgroup` threads, and waits for them.
 

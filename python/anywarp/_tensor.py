@@ -158,16 +158,16 @@ class Tensor:
     def __ne__(self, other: Operand) -> "Tensor":  # type: ignore[override]
         return self._apply("!=", other)
 
-    def __lt__(self, other: Operand) -> "Tensor":
+    def __lt__(self, other: Operand) -> "Tensor":  # type: ignore[misc]
         return self._apply("<", other)
 
-    def __le__(self, other: Operand) -> "Tensor":
+    def __le__(self, other: Operand) -> "Tensor":  # type: ignore[misc]
         return self._apply("<=", other)
 
-    def __gt__(self, other: Operand) -> "Tensor":
+    def __gt__(self, other: Operand) -> "Tensor":  # type: ignore[misc]
         return self._apply(">", other)
 
-    def __ge__(self, other: Operand) -> "Tensor":
+    def __ge__(self, other: Operand) -> "Tensor":  # type: ignore[misc]
         return self._apply(">=", other)
 
     def __neg__(self) -> "Tensor":
@@ -281,19 +281,27 @@ class Tensor:
     def coordinates(self, axis: int) -> "Tensor":
         return self._apply("coordinates", axis)
 
-    def convolve(self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, groups: int = 1) -> "Tensor":
+    def convolve(
+        self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, groups: int = 1
+    ) -> "Tensor":
         return self._apply("convolve", weights, padding=padding, strides=strides, dilations=dilations, groups=groups)
 
-    def convolve_transposed(self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, groups: int = 1) -> "Tensor":
+    def convolve_transposed(
+        self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, groups: int = 1
+    ) -> "Tensor":
         return self._apply("convolve_transposed", weights, padding=padding, strides=strides, dilations=dilations, groups=groups)
 
     def max_pool(self, size: Sequence[int], padding: Padding = None, strides: Steps = None, dilations: Steps = None) -> "Tensor":
         return self._apply("max_pool", size, padding=padding, strides=strides, dilations=dilations)
 
-    def average_pool(self, size: Sequence[int], padding: Padding = None, strides: Steps = None, dilations: Steps = None) -> "Tensor":
+    def average_pool(
+        self, size: Sequence[int], padding: Padding = None, strides: Steps = None, dilations: Steps = None
+    ) -> "Tensor":
         return self._apply("average_pool", size, padding=padding, strides=strides, dilations=dilations)
 
-    def stencil(self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, boundary: Boundary = 0) -> "Tensor":
+    def stencil(
+        self, weights: Operand, padding: Padding = None, strides: Steps = None, dilations: Steps = None, boundary: Boundary = 0
+    ) -> "Tensor":
         return self._apply("stencil", weights, padding=padding, strides=strides, dilations=dilations, boundary=boundary)
 
     def gather(self, indices: "Tensor | Axes | HostArray", axis: int) -> "Tensor":

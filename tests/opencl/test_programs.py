@@ -118,7 +118,9 @@ class Launches(unittest.TestCase):
         self.assertRegex(done.stderr, r"(?s)use after free of global memory.*OpStore")
 
     def test_a_fault_shows_its_source_and_the_calls_that_led_there(self) -> None:
-        source = "void put(global int *o, int i) {\n  o[i + 1] = i;\n}\nkernel void k(global int *o) {\n  put(o, get_global_id(0));\n}"
+        source = (
+            "void put(global int *o, int i) {\n  o[i + 1] = i;\n}\nkernel void k(global int *o) {\n  put(o, get_global_id(0));\n}"
+        )
         report = child(source, ANYWARP, "exec", "--check", "--").stderr
         self.assertRegex(report, r"at <source>:2:\d+ in `put`\n +2 \| o\[i \+ 1\] = i;\n +from <source>:5 in `k`")
         self.assertIn("with the option `-g`", child(source).stderr)

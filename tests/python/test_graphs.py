@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
+import anywarp
 import numpy as np
 import pytest
-
-import anywarp
 
 MODELS = Path(__file__).resolve().parent.parent / "models"
 
@@ -23,7 +22,9 @@ def test_operators_agree_with_numpy() -> None:
     wanted = 1 - values @ weights * 0.5
     assert y.shape == (None, 16)
     np.testing.assert_allclose(outputs["shares"], np.exp(wanted) / np.exp(wanted).sum(-1, keepdims=True), rtol=1e-5)
-    np.testing.assert_allclose(outputs["picked"], np.concatenate([wanted[1:, ::2], np.where(wanted > -2, wanted, 0)[-1:, :8]]), rtol=1e-5)
+    np.testing.assert_allclose(
+        outputs["picked"], np.concatenate([wanted[1:, ::2], np.where(wanted > -2, wanted, 0)[-1:, :8]]), rtol=1e-5
+    )
 
 
 def test_a_mistake_names_its_line_and_leaves_the_graph_usable() -> None:

@@ -7,10 +7,9 @@ import threading
 import time
 from pathlib import Path
 
+import anywarp
 import numpy as np
 import pytest
-
-import anywarp
 
 TESTS = Path(__file__).resolve().parent.parent
 

@@ -66,7 +66,7 @@ impl RunGraph {
         } else {
             Err(Error::new(
                 ErrorKind::Unsupported,
-                "--precision, --range and --layout are for ONNX models; a graph file says these itself",
+                "the flags for precision, ranges and layout are for ONNX models; a graph file says those itself",
             ))
         };
         Ok(compiled.map_err(|error| error.within(self.graph_file.display()))?.exact(self.floats.exact))

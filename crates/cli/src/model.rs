@@ -4,6 +4,7 @@ use crate::output::{print, print_json};
 use anywarp::Result;
 use anywarp::graph::{ImageLayout, Model, ModelOptions, OPEN, Port, Precision};
 use serde_json::json;
+use std::str::FromStr;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "ONNX models")]
@@ -12,8 +13,17 @@ pub struct ModelFlags {
     #[arg(long, value_name = "TYPE")]
     precision: Option<FloatType>,
     /// The numbers that stand for black and white in pictures, such as 0,255 or -1,1 [default: 0,1]
-    #[arg(long, value_name = "BLACK,WHITE", value_parser = parse_range, allow_hyphen_values = true)]
+    #[arg(long, value_name = "BLACK,WHITE", value_parser = parse_numbers::<f64, 2>, allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
+    /// Another range for the pictures that are written [default: that of --range]
+    #[arg(long, value_name = "BLACK,WHITE", value_parser = parse_numbers::<f64, 2>, allow_hyphen_values = true)]
+    output_range: Option<[f64; 2]>,
+    /// Subtract these from the colours of the pictures that are read, such as 0.485,0.456,0.406
+    #[arg(long, value_name = "R,G,B", value_parser = parse_numbers::<f32, 3>, allow_hyphen_values = true)]
+    mean: Option<[f32; 3]>,
+    /// Then divide by these, such as 0.229,0.224,0.225
+    #[arg(long, value_name = "R,G,B", value_parser = parse_numbers::<f32, 3>)]
+    std: Option<[f32; 3]>,
     /// Where pictures have their channels [default: nchw, unless only the last axis can be the channels]
     #[arg(long)]
     layout: Option<Layout>,
@@ -31,21 +41,27 @@ enum Layout {
     Nhwc,
 }
 
-fn parse_range(text: &str) -> std::result::Result<[f64; 2], &'static str> {
-    let ends = text
-        .split_once(',')
-        .and_then(|(black, white)| Some([black.trim().parse().ok()?, white.trim().parse().ok()?]));
-    ends.ok_or("expected two numbers with a comma between them, such as 0,255")
+fn parse_numbers<T: FromStr, const N: usize>(text: &str) -> std::result::Result<[T; N], String> {
+    let numbers: Option<Vec<T>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or(format!("expected {N} numbers with commas between them"))
 }
 
 impl ModelFlags {
     pub fn options(&self) -> ModelOptions {
         let [black, white] = self.range.unwrap_or([0.0, 1.0]);
-        let options = ModelOptions::new().range(black, white).precision(match self.precision {
+        let mut options = ModelOptions::new().range(black, white).precision(match self.precision {
             Some(FloatType::F16) => Precision::F16,
             Some(FloatType::F32) => Precision::F32,
             None => Precision::Declared,
         });
+        if let Some([black, white]) = self.output_range {
+            options = options.output_range(black, white);
+        }
+        if self.mean.or(self.std).is_some() {
+            options = options.standardize(self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
+        }
         match self.layout {
             Some(Layout::Nchw) => options.layout(ImageLayout::Nchw),
             Some(Layout::Nhwc) => options.layout(ImageLayout::Nhwc),

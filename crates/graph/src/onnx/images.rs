@@ -1,7 +1,7 @@
 //! Images as a model's inputs and outputs.
 
 use super::{ImageLayout, ModelOptions, Port};
-use crate::operation::OPEN;
+use crate::operation::{Kind, OPEN};
 use crate::target::MOST_CHANNELS;
 use crate::{DataType, Graph, Tensor, malformed};
 use anywarp_runtime::{Format, Result};
@@ -15,8 +15,10 @@ fn layout(shape: &[i64], options: &ModelOptions) -> ImageLayout {
     })
 }
 
-/// The image is scaled to the input's size if that is fixed.
-pub fn input<'g>(graph: &'g Graph, port: &Port, image: &[i64], options: &ModelOptions) -> Result<Tensor<'g>> {
+/// The image is scaled to the input's size if that is fixed. It then keeps its depth, as it would in an image library, since a model is
+/// trained on such pictures and can be sensitive to their last bit.
+pub fn input<'g>(graph: &'g Graph, port: &Port, given: &Kind, options: &ModelOptions) -> Result<Tensor<'g>> {
+    let image = &given.shape;
     let declared = port.shape.clone().unwrap_or(vec![OPEN; 4]);
     let (Ok(mut shape), [OPEN | 1, ..]) = (<[i64; 4]>::try_from(&declared[..]), &declared[..]) else {
         return Err(malformed(format!("it is {port}, and cannot take a picture")));
@@ -30,12 +32,23 @@ pub fn input<'g>(graph: &'g Graph, port: &Port, image: &[i64], options: &ModelOp
         ImageLayout::Nchw => graph.input_nchw(&port.name, ty, shape),
         ImageLayout::Nhwc => graph.input(&port.name, ty, shape),
     };
-    let [black, white] = options.range;
-    Ok(if ty.is_float() { pixels * (white - black) + black } else { pixels })
+    if !ty.is_float() {
+        return Ok(pixels);
+    }
+    let ([black, white], steps) = (options.input_range, given.ty.range()[1]);
+    let stretched = if given.ty.is_float() {
+        pixels * (white - black)
+    } else {
+        (pixels * steps).rint() / (steps / (white - black))
+    };
+    let Some(statistics) = options.standardization else { return Ok(stretched + black) };
+    let sizes = if layout == ImageLayout::Nchw { [3, 1, 1] } else { [1, 1, 3] };
+    let [mean, deviation] = statistics.map(|colours| graph.constant(colours, sizes));
+    Ok((stretched + black - mean) / deviation)
 }
 
 pub fn output(name: &str, tensor: Tensor, options: &ModelOptions) -> Result<()> {
-    let (shape, [black, white]) = (tensor.shape(), options.range);
+    let (shape, [black, white]) = (tensor.shape(), options.output_range);
     if !matches!(shape[..], [1, _, _, _]) {
         return Err(malformed(format!(
             "a picture needs a batch of 1 and four axes, and its shape is {shape:?}"

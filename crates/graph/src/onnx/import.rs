@@ -116,7 +116,7 @@ impl<'g> Importer<'g> {
             own.len() == shape.len() && own.iter().zip(shape).all(|(&own, &size)| own == OPEN || own == size)
         };
         let tensor = match given.format {
-            Some(_) => images::input(self.graph, port, shape, options)?,
+            Some(_) => images::input(self.graph, port, &given.kind, options)?,
             None if given.kind.ty != declared || !port.shape.as_ref().is_none_or(fits) => {
                 return Err(malformed(format!("it is {port}, and cannot take {}", given.kind)));
             }

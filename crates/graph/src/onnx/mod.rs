@@ -243,8 +243,8 @@ impl Model {
         if let Some(name) = options.image_outputs.iter().find(|name| !names().any(|own| own == *name)) {
             return Err(malformed(format!("there is no output `{name}`; there are {}", listed(names()))));
         }
-        let [black, white] = options.range;
-        if !(white - black).is_normal() {
+        let mut ranges = [options.input_range, options.output_range].into_iter();
+        if let Some([black, white]) = ranges.find(|[black, white]| !(white - black).is_normal()) {
             return Err(malformed(format!("a range needs two different numbers, not {black} and {white}")));
         }
         Ok(CompiledGraph::new(device, Source::Model(self.clone(), options)))

@@ -29,7 +29,9 @@ pub enum ImageLayout {
 #[must_use]
 pub struct ModelOptions {
     pub(super) precision: Precision,
-    pub(super) range: [f64; 2],
+    pub(super) input_range: [f64; 2],
+    pub(super) output_range: [f64; 2],
+    pub(super) standardization: Option<[[f32; 3]; 2]>,
     pub(super) layout: Option<ImageLayout>,
     pub(super) image_outputs: Vec<String>,
 }
@@ -45,7 +47,9 @@ impl ModelOptions {
     pub fn new() -> Self {
         ModelOptions {
             precision: Precision::Declared,
-            range: [0.0, 1.0],
+            input_range: [0.0, 1.0],
+            output_range: [0.0, 1.0],
+            standardization: None,
             layout: None,
             image_outputs: Vec::new(),
         }
@@ -58,7 +62,17 @@ impl ModelOptions {
 
     /// The numbers that stand for black and for white, in float inputs that get an image and in outputs that become one. The default is 0 and 1.
     pub fn range(self, black: f64, white: f64) -> Self {
-        ModelOptions { range: [black, white], ..self }
+        ModelOptions { input_range: [black, white], ..self }.output_range(black, white)
+    }
+
+    /// Another range for the outputs alone. It must come after [`ModelOptions::range`].
+    pub fn output_range(self, black: f64, white: f64) -> Self {
+        ModelOptions { output_range: [black, white], ..self }
+    }
+
+    /// Each colour of an input image becomes `(value - mean) / deviation`, once it is in its range. Classifiers mostly want this.
+    pub fn standardize(self, mean: [f32; 3], deviation: [f32; 3]) -> Self {
+        ModelOptions { standardization: Some([mean, deviation]), ..self }
     }
 
     /// By default the channels are the second axis, unless only the last can be 4 or less.

@@ -167,7 +167,7 @@ fn tiled_products_of_odd_sizes() {
             [graph.compile(&device).unwrap(), graph.compile(&device).unwrap().in_miniature(&device)]
         {
             let call = compiled.call().input("a", &left).input("b", &right);
-            assert_eq!(call.kernels().unwrap()[0].kind, "matmul");
+            assert_eq!(call.kernels().unwrap().pop().unwrap().kind, "matmul");
             let found: Vec<f32> = call.run().unwrap().array("c").unwrap().to_vec().unwrap();
             assert_same(&found, &Vec::from_iter((0..2 * rows * columns).map(element)), &device.info().name);
         }

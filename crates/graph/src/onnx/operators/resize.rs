@@ -19,9 +19,11 @@ enum Coordinates {
     Crop,
 }
 
+type Rounding = fn(f64) -> f64;
+
 #[derive(Clone, Copy)]
 enum Method {
-    Nearest(fn(f64) -> f64),
+    Nearest(Rounding),
     Linear,
     /// With its coefficient.
     Cubic(f64),
@@ -57,7 +59,7 @@ const COORDINATES: &[(&str, Coordinates)] = &[
     ("tf_crop_and_resize", Coordinates::Crop),
 ];
 
-const ROUNDINGS: &[(&str, fn(f64) -> f64)] = &[
+const ROUNDINGS: &[(&str, Rounding)] = &[
     ("round_prefer_floor", |place| (place - 0.5).ceil()),
     ("round_prefer_ceil", |place| (place + 0.5).floor()),
     ("floor", f64::floor),

@@ -23,6 +23,8 @@ struct Axis {
     stride: i64,
     dilation: i64,
     padding: [i64; 2],
+    /// A pool's `ceil_mode`.
+    rounds_up: bool,
 }
 
 impl Axis {
@@ -35,7 +37,7 @@ impl Axis {
         let [before, after] = self.padding;
         let room = before + self.size + after - self.span();
         let last = (room + self.stride - 1).div_euclid(self.stride) * self.stride;
-        if last < before + self.size { last - room } else { 0 }
+        if self.rounds_up && last < before + self.size { last - room } else { 0 }
     }
 }
 
@@ -82,7 +84,14 @@ fn given_axes(call: &Call, taps: &[i64]) -> Result<(Vec<Axis>, AutoPad)> {
     )?;
     let axis = |n: usize| {
         let padding = if mode == Explicit { [pads[n], pads[count + n]] } else { [0, 0] };
-        Axis { size: shape[2 + n], taps: taps[n], stride: strides[n], dilation: dilations[n], padding }
+        Axis {
+            size: shape[2 + n],
+            taps: taps[n],
+            stride: strides[n],
+            dilation: dilations[n],
+            padding,
+            rounds_up: false,
+        }
     };
     Ok(((0..count).map(axis).collect(), mode))
 }
@@ -152,19 +161,19 @@ pub fn transposed_convolution<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     biased(call, pad_places(sums, axes.iter().map(|axis| [0, (-axis.padding[1]).max(0)])))
 }
 
-/// The size of a pool's window, and its axes, each with how far the last window reaches past the padding.
-fn pool_axes(call: &Call) -> Result<(Vec<i64>, Vec<Axis>, impl Fn(&Axis) -> i64 + use<>)> {
+/// The size of a pool's window, and its axes.
+fn pool_axes(call: &Call) -> Result<(Vec<i64>, Vec<Axis>)> {
     let taps = call.integers("kernel_shape")?.unwrap_or_default();
     let (axes, rounds_up) = (padded_axes(call, &taps)?, call.flag("ceil_mode", false)?);
-    Ok((taps, axes, move |axis: &Axis| if rounds_up { axis.overhang() } else { 0 }))
+    Ok((taps, axes.into_iter().map(|axis| Axis { rounds_up, ..axis }).collect()))
 }
 
 pub fn average_pool<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
-    let (taps, mut axes, overhang) = pool_axes(call)?;
+    let (taps, mut axes) = pool_axes(call)?;
     let mut x = call.input(0)?;
     let counts_padding = call.flag("count_include_pad", false)?;
     // ONNX's tests count what a dilated window reaches past the padding, and ONNX Runtime does not.
-    if counts_padding && axes.iter().any(|axis| axis.dilation > 1 && overhang(axis) > 0) {
+    if counts_padding && axes.iter().any(|axis| axis.dilation > 1 && axis.overhang() > 0) {
         return unsupported("`ceil_mode` with both `count_include_pad` and `dilations`");
     }
     if counts_padding {
@@ -172,14 +181,14 @@ pub fn average_pool<'g>(call: &Call<'_, 'g>) -> Result<Tensor<'g>> {
     }
     for axis in &mut axes {
         let [before, after] = if counts_padding { [0, 0] } else { axis.padding };
-        axis.padding = [before, after + overhang(axis)];
+        axis.padding = [before, after + axis.overhang()];
     }
     Ok(with_channels_last(x, |x| x.average_pool(taps, windows(&axes, |axis| axis.padding))))
 }
 
 pub fn max_pool<'g>(call: &Call<'_, 'g>) -> Result<Vec<Tensor<'g>>> {
-    let (taps, mut axes, overhang) = pool_axes(call)?;
-    axes.iter_mut().for_each(|axis| axis.padding[1] += overhang(axis));
+    let (taps, mut axes) = pool_axes(call)?;
+    axes.iter_mut().for_each(|axis| axis.padding[1] += axis.overhang());
     let (x, has_first_axis_fastest) = (call.input(0)?, call.flag("storage_order", false)?);
     let greatest = with_channels_last(x, |x| x.max_pool(taps, windows(&axes, |axis| axis.padding)));
     if call.output_count() < 2 {
