@@ -81,7 +81,7 @@ def test_other_threads_run_during_a_launch() -> None:
 
     def launch() -> None:
         try:
-            kernel.launch(4096, 256, bodies, bodies, bodies, np.uint32(1 << 20), timeout=0.5)
+            kernel.launch(8192, 128, bodies, bodies, bodies, np.uint32(1 << 20), timeout=0.5)
         except anywarp.Error as error:
             kinds.append(error.kind)
 

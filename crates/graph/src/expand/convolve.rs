@@ -155,8 +155,11 @@ impl Expander {
         self.reshape(sums, shape)
     }
 
-    /// The taps along an axis, with zeros between them, up to a multiple of the stride.
+    /// The taps along an axis, with zeros between them, up to a multiple of the stride. Without a stride they can stay dilated.
     fn spread_taps(&mut self, mut id: NodeId, axis: usize, window: &Window) -> NodeId {
+        if window.stride == 1 {
+            return id;
+        }
         if window.dilation > 1 {
             let mut shape = self.shape(id);
             id = self.reshape(id, &[&shape[..=axis], &[1], &shape[axis + 1..]].concat());
@@ -184,7 +187,10 @@ impl Expander {
         let weights =
             (1..).zip(&windows).fold(operands[1], |id, (axis, window)| self.spread_taps(id, axis, window));
         let phases: Vec<i64> = windows.iter().map(|window| window.stride).collect();
-        let taps: Vec<i64> = windows.iter().map(|window| ceil_div(window.span, window.stride)).collect();
+        let taps: Vec<i64> =
+            middle(&self.shape(weights)).iter().zip(&phases).map(|(taps, phases)| taps / phases).collect();
+        let dilations: Vec<i64> =
+            windows.iter().map(|window| if window.stride == 1 { window.dilation } else { 1 }).collect();
         let (inputs, outputs) = (given[0] / groups, given[count + 1]);
 
         let all = [&[groups], &phases[..], &[outputs], &taps, &[inputs]].concat();
@@ -200,10 +206,11 @@ impl Expander {
         let channels = element_count(&all[..count + 2]);
         let by_phase = self.reshape(by_phase, &[&[channels], &all[count + 2..]].concat());
 
-        let padding: Vec<[i64; 2]> = taps.iter().map(|taps| [taps - 1; 2]).collect();
+        let padding: Vec<[i64; 2]> =
+            taps.iter().zip(&dilations).map(|(taps, dilation)| [(taps - 1) * dilation; 2]).collect();
         let places: Vec<i64> =
-            middle(&images).iter().zip(&taps).map(|(size, taps)| size + taps - 1).collect();
-        let plain = Windows::new().padding(padding).groups(groups);
+            middle(&images).iter().zip(&padding).map(|(size, padding)| size + padding[0]).collect();
+        let plain = Windows::new().padding(padding).dilations(dilations).groups(groups);
         let sums =
             self.convolve([operands[0], by_phase], &plain, ty, &[&shape[..1], &places, &[channels]].concat());
 

@@ -22,6 +22,7 @@ pub fn reshaped<'g>(x: Tensor<'g>, shape: &[i64]) -> Result<Tensor<'g>> {
     match [&x.shape()[..], shape].map(|shape| shape.contains(&0)) {
         [false, _] => Ok(x.reshape(shape)),
         [true, false] if !shape.contains(&-1) => Err(malformed(format!("no elements do not fill {shape:?}"))),
+        [true, true] if shape.contains(&-1) => Err(malformed(format!("any size fills {shape:?}"))),
         [true, _] => filled(x, &Vec::from_iter(shape.iter().map(|&size| if size == -1 { 0 } else { size }))),
     }
 }
