@@ -1,5 +1,5 @@
 // A least level, with and without a bias and a layer.
-//! targets=float,float,float
+//! targets=float,float,float maxwell=no
 #ifdef FRAG
 #extension GL_ARB_sparse_texture_clamp : require
 PLANES LAYERS

@@ -35,7 +35,7 @@ pub struct SassOptions {
 }
 
 impl SassOptions {
-    /// `arch` is `sm75`, `sm86` or `sm89`. `stage` is `cs` for compute; with any other, such as `ps`,
+    /// `arch` is `sm50`, `sm52`, `sm53`, `sm75`, `sm86`, `sm87` or `sm89`. `stage` is `cs` for compute; with any other, such as `ps`,
     /// the code starts with a header that says which graphics stage it is.
     pub fn new(arch: &str, stage: &str) -> Self {
         SassOptions {
@@ -116,13 +116,12 @@ impl Module {
     pub fn from_sass(code: &[u8], options: SassOptions) -> Result<Module> {
         refuse_foreign(code)?;
         let family = match options.arch.as_str() {
+            "sm50" | "sm52" | "sm53" => Family::Maxwell,
             "sm75" => Family::Turing,
-            "sm86" | "sm89" => Family::Ampere,
+            "sm86" | "sm87" | "sm89" => Family::Ampere,
             arch => {
-                let maxwell = if arch.starts_with("sm5") { " (Maxwell)" } else { "" };
-                let problem = format!(
-                    "the architecture `{arch}`{maxwell} is not supported: only `sm75`, `sm86` and `sm89` are"
-                );
+                let known = "`sm50`, `sm52`, `sm53`, `sm75`, `sm86`, `sm87` and `sm89`";
+                let problem = format!("the architecture `{arch}` is not supported: only {known} are");
                 return Err(Error::new(ErrorKind::Unsupported, problem));
             }
         };

@@ -138,9 +138,14 @@ impl TranslateOptions {
     }
 
     /// The function to translate, with notes on what had to be assumed.
-    pub(crate) fn specialize(&self, program: &Program) -> Result<(Function, Vec<String>)> {
+    pub(crate) fn specialize(
+        &self,
+        program: &Program,
+        has_bindings: bool,
+    ) -> Result<(Function, Vec<String>)> {
         let workgroup = self.workgroup_for(program);
-        let (function, mut notes) = program.explain(program.exported(&Shape::new(workgroup)))?;
+        let (function, mut notes) =
+            program.explain(program.exported(&Shape::new(workgroup), has_bindings))?;
         if self.workgroup.or(program.workgroup()).is_none() && function.stage == Stage::Compute {
             notes.push(format!("the workgroup size is not given, and is assumed to be {workgroup:?}"));
         }
@@ -172,7 +177,7 @@ impl Module {
     /// Translates a kernel that needs no bindings to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
         let program = self.without_bindings(kernel)?;
-        let (function, mut notices) = options.specialize(&program)?;
+        let (function, mut notices) = options.specialize(&program, false)?;
         let (profile, exactness) = match &options.device {
             Some(device) => (options.device_profile(device)?, options.exactness()),
             None => {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 pub struct Source {
     /// An AMD code object or offload bundle, OpenCL SPIR-V, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
     module: PathBuf,
-    /// For raw SASS: sm75, sm86 or sm89
+    /// For raw SASS: sm50, sm52, sm53, sm75, sm86, sm87 or sm89
     #[arg(long, help_heading = "Raw SASS")]
     arch: Option<String>,
     /// For raw SASS: cs, or a graphics stage such as vs or ps [default: cs]

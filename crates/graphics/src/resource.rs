@@ -18,6 +18,8 @@ keywords! {
         PushConstants = "push_constants",
         /// A `BankHandle`.
         UniformBuffer = "uniform_buffer",
+        /// A uniform buffer's address and its size in bytes.
+        UniformPointer = "uniform_pointer",
         /// An address and a size in bytes.
         StorageBuffer = "storage_buffer",
         /// The address of more descriptors, which are described as a bank past the real ones.
@@ -56,8 +58,6 @@ pub struct Resources {
     pub list: Vec<Resource>,
     /// Pointers other than the list's are device addresses.
     pub has_pointers: bool,
-    /// The guest's driver keeps bank 0 to itself, so a bank that is chosen at run time is never that.
-    pub hides_bank_zero: bool,
 }
 
 /// Where a handle's sampler comes from.
@@ -129,11 +129,18 @@ impl Binding {
 
 impl ResourceKind {
     pub fn is_buffer(self) -> bool {
-        matches!(self, ResourceKind::UniformBuffer | ResourceKind::StorageBuffer)
+        matches!(
+            self,
+            ResourceKind::UniformBuffer | ResourceKind::UniformPointer | ResourceKind::StorageBuffer
+        )
     }
 
     pub fn is_texture(self) -> bool {
         matches!(self, ResourceKind::Texture | ResourceKind::SeparateTexture | ResourceKind::InputAttachment)
+    }
+
+    pub fn is_handle(self) -> bool {
+        self.is_texture() || matches!(self, ResourceKind::Sampler | ResourceKind::Image)
     }
 
     /// The bytes of a bank that one element takes, unless a caller says otherwise.

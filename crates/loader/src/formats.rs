@@ -28,13 +28,14 @@ impl Code for Sass {
     }
 
     fn lift(&self, _: usize, name: &str, _: u32) -> Result<Module> {
-        let mut function = self.binary.lift(name)?;
+        let mut module = self.binary.lift(name)?;
+        let function = &mut module.kernel;
         if function.stage == Stage::Compute {
             function.workgroup = self.workgroup;
             function.shared_bytes = self.shared_bytes;
         }
         function.local_bytes = function.local_bytes.max(self.local_bytes);
-        Ok(function.into())
+        Ok(module)
     }
 
     fn describe(&self, _: usize, offset: u32) -> Option<String> {

@@ -55,6 +55,6 @@ pub use pipeline::{optimize, specialize};
 pub use rewrite::{rewrite, rewrite_values};
 pub use ssa::{demote_params, demote_stranded, promote_variables};
 pub use structure::{dispatch, structure};
-pub use traps::lower_traps;
+pub use traps::{lower_traps, remove_traps};
 pub use uniform::fold_uniform;
 pub use workgroup::flatten_workgroup;

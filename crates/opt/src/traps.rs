@@ -23,6 +23,12 @@ pub fn lower_halts(kernel: &mut Function) {
     }
 }
 
+/// For code that cannot fail.
+pub fn remove_traps(kernel: &mut Function) {
+    let Function { blocks, insts, .. } = kernel;
+    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !matches!(insts[id].op, Op::Trap(_))));
+}
+
 /// The kernel has no calls or halts, and its convention [allows traps](Convention::allow_traps) if it has any.
 pub fn lower_traps(kernel: &mut Function) -> Result<()> {
     if !kernel.instructions().any(|inst| matches!(inst.op, Op::Trap(_))) {

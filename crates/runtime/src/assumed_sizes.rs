@@ -68,9 +68,19 @@ impl AssumedSize {
 }
 
 impl Program {
-    /// [`Program::specialized`] for a shader that runs elsewhere, with a note for each size that was assumed.
-    pub fn exported(&self, shape: &Shape) -> Result<(Function, Vec<String>)> {
-        let mut function = self.specialized(shape)?;
+    /// [`Program::specialized`] for a shader that runs elsewhere, with a note for each size that was assumed. One that
+    /// `has_bindings` has nowhere to report a trap.
+    pub fn exported(&self, shape: &Shape, has_bindings: bool) -> Result<(Function, Vec<String>)> {
+        let mut module = self.module()?.clone();
+        if has_bindings {
+            if !module.functions.is_empty() {
+                return Err(Error::limit(
+                    "a shader with bindings cannot recurse, or make calls that are too large to inline",
+                ));
+            }
+            anywarp_opt::remove_traps(&mut module.kernel);
+        }
+        let mut function = self.specialize(module, shape)?;
         let mut notes = Vec::new();
         for size in assumed_sizes(self.header(), shape.extra_shared_bytes) {
             let size = size.covering(&function)?;

@@ -232,8 +232,12 @@ impl Program {
 
     /// The function for one shape of launch, which a graphics stage ignores.
     pub fn specialized(&self, shape: &Shape) -> anywarp_ir::Result<Function> {
+        self.specialize(self.module()?.clone(), shape)
+    }
+
+    /// `module` is this program's, perhaps edited.
+    pub(crate) fn specialize(&self, mut module: Module, shape: &Shape) -> anywarp_ir::Result<Function> {
         self.check(shape.workgroup, shape.extra_shared_bytes)?;
-        let mut module = self.module()?.clone();
         module.kernel.convention = self.header.convention.clone();
         let assumed = assumed_sizes(&self.header, shape.extra_shared_bytes);
         assumed.iter().for_each(|size| size.apply(&mut module.kernel));

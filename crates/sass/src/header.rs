@@ -1,6 +1,7 @@
-//! The shader program header, version 4, as NVIDIA's open `clc797sph.h` lays it out, and the
-//! attribute addresses that its maps follow.
+//! The shader program header, as NVIDIA's open `clc797sph.h` lays it out, and the attribute addresses that its maps follow.
+//! Maxwell's version 3 is the start of version 4.
 
+use crate::Family;
 use anywarp_ir::*;
 use std::ops::Range;
 
@@ -35,13 +36,18 @@ pub struct Header {
     pub stage: Stage,
 }
 
+pub fn size(family: Family) -> usize {
+    if family == Family::Maxwell { 0x50 } else { BYTES }
+}
+
 impl Header {
-    pub fn new(bytes: &[u8; BYTES]) -> Result<Self> {
-        let mut header = Header { bytes: *bytes, stage: Stage::Compute };
-        let version = header.field(VERSION);
-        if version != 4 {
+    pub fn new(bytes: &[u8], family: Family) -> Result<Self> {
+        let mut header = Header { bytes: [0; BYTES], stage: Stage::Compute };
+        header.bytes[..bytes.len()].copy_from_slice(bytes);
+        let (version, expected) = (header.field(VERSION), if family == Family::Maxwell { 3 } else { 4 });
+        if version != expected {
             return Err(Error::malformed(format!(
-                "the shader's header has version {version}, not 4; is this compute or Maxwell code?"
+                "the shader's header has version {version}, not {expected}; is this compute code, or is `arch` wrong or missing?"
             )));
         }
         header.stage = match header.field(STAGE) {

@@ -1,24 +1,28 @@
 //! Instructions as text.
 
-use crate::decode::{Bank, File, Instruction, Kind, Operand, Register, decode, word_at};
-use crate::{Binary, INSTRUCTION_BYTES};
+use crate::Binary;
+use crate::decode::modifier::{Choice, Condition, SpecialRegister};
+use crate::decode::{Bank, File, Instruction, Kind, Operand, Register};
 use std::fmt::{Display, Formatter, Result};
 
 impl Binary {
     /// One line for each whole word. Words that cannot be reached may be anything, and are shown as they are.
     pub fn disassemble(&self) -> anywarp_ir::Result<String> {
         self.explore()?;
-        let offsets = (0..self.code.len() as u32).step_by(INSTRUCTION_BYTES as usize);
-        Ok(offsets
+        Ok(self
+            .offsets()
             .filter_map(|offset| Some(format!("{offset:04x}:  {}\n", self.describe(offset)?)))
             .collect())
     }
 
     /// The text of the instruction at `offset`.
     pub fn describe(&self, offset: u32) -> Option<String> {
-        let word = word_at(&self.code, offset)?;
-        let decoded = decode(word, offset, self.setup.family);
-        Some(decoded.map_or_else(|_| format!(".unknown {word:032x}"), |instruction| instruction.to_string()))
+        let family = self.setup.family;
+        let word = family.word_at(&self.code, offset)?;
+        Some(match family.decode(word, offset) {
+            Ok(instruction) => instruction.to_string(),
+            Err(_) => format!(".unknown {}", family.hex(word)),
+        })
     }
 }
 
@@ -33,7 +37,10 @@ impl Display for Instruction {
             .iter()
             .filter_map(|modifier| modifier.suffix(self.word))
             .try_for_each(|suffix| f.write_str(suffix))?;
-        let present = self.operands.iter().filter(|operand| operand.kind != Kind::Absent);
+        let present = self
+            .operands
+            .iter()
+            .filter(|operand| !matches!(operand.kind, Kind::Absent | Kind::Condition(Condition::Always)));
         present
             .enumerate()
             .try_for_each(|(index, operand)| write!(f, "{} {operand}", if index == 0 { "" } else { "," }))
@@ -48,6 +55,7 @@ impl Display for Register {
             File::Predicate => ("P", "T"),
             File::UniformPredicate => ("UP", "T"),
             File::Barrier => ("B", ""),
+            File::Flag => ("CC", ""),
         };
         if self.is_sink() { write!(f, "{prefix}{sink}") } else { write!(f, "{prefix}{}", self.index) }
     }
@@ -65,6 +73,7 @@ impl Display for Operand {
         let bar = if self.absolute { "|" } else { "" };
         write!(f, "{bar}{}{bar}", self.kind)?;
         match self.halves {
+            _ if self.is_f32 => f.write_str(".F32"),
             [0, 1] => Ok(()),
             _ if self.negate_low => f.write_str(".H0_NH1"),
             [low, high] => write!(f, ".H{high}_H{low}"),
@@ -103,7 +112,12 @@ impl Display for Kind {
                 write!(f, "a[{}]", displaced(index.map(|index| index.to_string()), offset.into()))
             }
             Kind::Target(offset) => f.write_str(&displaced(None, offset)),
-            Kind::Special(name) => f.write_str(name),
+            Kind::Special(which) => {
+                f.write_str(SpecialRegister::BITS.suffix_of(which as u64).unwrap_or_default())
+            }
+            Kind::Condition(which) => {
+                f.write_str(Condition::BITS.suffix_of(which as u64).unwrap_or_default())
+            }
             Kind::Absent => Ok(()),
         }
     }

@@ -208,3 +208,18 @@ pub fn with_records(body: &[Word]) -> Vec<u8> {
         &[&[s2r(THREAD, 0x21), mov(19, 4 * RECORD_WORDS as u32), address], &loads[..], body, &end].concat(),
     )
 }
+
+/// An instruction of some generation.
+pub trait Assembled: Sized {
+    const ARCH: &str;
+    /// See [`with_records`].
+    fn with_records(body: &[Self]) -> Vec<u8>;
+}
+
+impl Assembled for Word {
+    const ARCH: &str = "sm86";
+
+    fn with_records(body: &[Word]) -> Vec<u8> {
+        with_records(body)
+    }
+}

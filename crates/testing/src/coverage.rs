@@ -1,5 +1,6 @@
 //! Which instructions the tests run. `docs/opcodes.md` is made from this.
 
+use anywarp_sass::Family;
 use std::collections::BTreeSet;
 use std::io::Write;
 
@@ -11,25 +12,40 @@ pub fn note_run(mnemonics: Vec<String>) {
     }
 }
 
-pub fn page(log: &str) -> String {
-    let run: BTreeSet<&str> = log.lines().collect();
-    let rows = anywarp_sass::known_opcodes().into_iter().map(|(name, opcodes)| {
+fn table(family: Family, run: &BTreeSet<&str>) -> String {
+    let rows = anywarp_sass::known_opcodes(family).into_iter().map(|(name, opcodes)| {
         let status = match opcodes.refusal {
             Some(reason) => format!("refused: {reason}"),
             None => (if run.contains(&name[..]) { "run in a test" } else { "translated only" }).to_owned(),
         };
-        let numbers: Vec<String> = opcodes.numbers.iter().map(|number| format!("{number:03x}")).collect();
-        format!("| `{name}` | {} | {status} |\n", numbers.join(" "))
+        let digits = if family == Family::Maxwell { 4 } else { 3 };
+        let numbers: Vec<String> =
+            opcodes.numbers.iter().map(|number| format!("{number:0digits$x}")).collect();
+        format!("| `{}` | {} | {status} |\n", name.trim_end_matches(" (Maxwell)"), numbers.join(" "))
     });
-    let head = "# SASS opcodes
+    "| Instruction | Opcodes | Status |\n|---|---|---|\n".to_owned() + &rows.collect::<String>()
+}
+
+pub fn page(log: &str) -> String {
+    let run: BTreeSet<&str> = log.lines().collect();
+    let [ampere, maxwell] = [Family::Ampere, Family::Maxwell].map(|family| table(family, &run));
+    format!(
+        "# SASS opcodes
 
 <!-- Generated; docs/testing.md has the command. -->
 
-An opcode is the low 12 bits of an instruction, in hex. Any that is not listed is refused as unknown, and so is an unknown
-modifier. \"Run in a test\" means that some test runs the instruction, in at least one of its forms, and checks values.
+An opcode that is not listed is refused as unknown, and so is an unknown modifier. \"Run in a test\" means that some test runs
+the instruction, in at least one of its forms, and checks values.
 
-| Instruction | Opcodes | Status |
-|---|---|---|
-";
-    head.to_owned() + &rows.collect::<String>()
+## Turing, Ampere and Ada
+
+An opcode is the low 12 bits of an instruction, in hex.
+
+{ampere}
+## Maxwell
+
+An opcode is the top 16 bits of an instruction, in hex, with those of its operands and modifiers cleared.
+
+{maxwell}"
+    )
 }

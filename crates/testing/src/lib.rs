@@ -3,6 +3,7 @@
 pub mod asm;
 pub mod coverage;
 pub mod engine;
+pub mod maxwell;
 pub mod passes;
 pub mod rdna;
 pub mod readers;

@@ -1,7 +1,7 @@
 //! The fields of a job.
 
 use super::malformed;
-use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints};
+use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints, stage_bank_move};
 use super::unknown::Vocabulary;
 use crate::{Error, ErrorKind, Result, SassOptions};
 use anywarp_graphics::Resources;
@@ -16,11 +16,9 @@ use std::path::PathBuf;
 /// Fields of `dmsh_xlate` that may change a shader, and are not implemented.
 const REFUSED: &[&str] = &[
     "geometry_topology",
-    "stage_bank",
     "rt",
     "mesh_layout",
     "tess_mode",
-    "gs_input_topology",
     "imma_tensor",
     "subgroup_size",
     "ssbo_align",
@@ -33,8 +31,10 @@ const REFUSED: &[&str] = &[
     "imgload_raw",
 ];
 
-/// Fields of `dmsh_xlate` that change no result here: one chooses its optimiser, and the other holds jump tables.
-const INERT: &[&str] = &["debug", "c1"];
+/// A field of `dmsh_xlate` that only chooses its optimiser.
+const INERT: &[&str] = &["debug"];
+/// As in `dmsh_xlate`.
+const DEFAULT_ARCH: &str = "sm53";
 
 type Table<T> = Option<BTreeMap<u32, T>>;
 
@@ -48,6 +48,8 @@ pub struct Fields {
     shared: Option<u32>,
     local_memory: Option<u32>,
     stage_memory: Option<[u32; 4]>,
+    c1: Option<String>,
+    stage_bank: Option<u32>,
 
     tex: Table<ImageType>,
     img: Table<ImageHint>,
@@ -64,6 +66,7 @@ pub struct Fields {
     first_cull_distance: Option<u32>,
     tessellation: Option<Tessellation>,
     geometry: Option<Geometry>,
+    gs_input_topology: Option<usize>,
     dual_source: Option<bool>,
     early_fragment_tests: Option<bool>,
     early_z: Option<bool>,
@@ -124,9 +127,7 @@ impl Fields {
         if let Some(field) = REFUSED.iter().find(is_set) {
             return Err(unsupported(format!("the job field `{field}` is not supported")));
         }
-        let maxwell =
-            || unsupported("a job without `arch` is Maxwell code, which is not supported".to_owned());
-        let mut options = SassOptions::new(self.arch.as_ref().ok_or_else(maxwell)?, &self.stage)
+        let mut options = SassOptions::new(self.arch.as_deref().unwrap_or(DEFAULT_ARCH), &self.stage)
             .shared_bytes(self.shared.unwrap_or(0))
             .local_bytes(self.local_memory.unwrap_or(0));
         if let Some(local) = &self.local {
@@ -152,13 +153,19 @@ impl Fields {
                 .map(bank_zero_moves)
                 .transpose()?
                 .unwrap_or_default(),
+            tables: hex::decode(self.c1.as_deref().unwrap_or_default())
+                .map_err(|error| malformed(format!("`c1` is not bytes in hex: {error}")))?,
             ..Setup::default()
         };
+        if self.nvn2_cs.as_ref().is_some_and(|layout| !layout.is_empty()) && options.setup.moves.is_empty() {
+            let note = "`nvn2_cs` is ignored: it needs five numbers or more, and the stage `cs`";
+            options.notes.push(note.to_owned());
+        }
+        options.setup.moves.extend(self.stage_bank.map(stage_bank_move).transpose()?);
         let described = self.resources.iter().flatten().map(ResourceFields::checked);
         options.resources = Resources {
             list: described.chain(hints(&self.tex, &self.img)).collect::<Result<_>>()?,
             has_pointers: self.pointers.unwrap_or(false),
-            hides_bank_zero: !options.setup.moves.is_empty(),
         };
         options.emulates_f64 = self.softfloat64.unwrap_or(false);
         options.precision = match (self.exact, self.reduced, self.fast_denormals) {
@@ -167,11 +174,20 @@ impl Fields {
             (.., Some(true)) => Some(Precision::Native),
             _ => None,
         };
-        if self.nvn2_cs.as_ref().is_some_and(|layout| !layout.is_empty()) && options.setup.moves.is_empty() {
-            let note = "`nvn2_cs` is ignored: it needs five numbers or more, and the stage `cs`";
-            options.notes.push(note.to_owned());
-        }
         Ok(options)
+    }
+
+    fn input_primitive(&self) -> Result<Option<InputPrimitive>> {
+        use InputPrimitive::*;
+        let named = self.geometry.map(|geometry| geometry.input);
+        let Some(number) = self.gs_input_topology else { return Ok(named) };
+        match [Points, Lines, LinesAdjacency, Triangles, TrianglesAdjacency].get(number) {
+            None => Err(malformed(format!("`gs_input_topology` is 0 to 4, not {number}"))),
+            Some(&numbered) if named.is_some_and(|named| named != numbered) => {
+                Err(malformed("`gs_input_topology` and `geometry.input` disagree"))
+            }
+            Some(&numbered) => Ok(Some(numbered)),
+        }
     }
 
     fn modes(&self, tessellation: Tessellation) -> Result<StageModes> {
@@ -188,7 +204,7 @@ impl Fields {
             spacing,
             winding,
             point_mode,
-            input_primitive: self.geometry.map(|geometry| geometry.input),
+            input_primitive: self.input_primitive()?,
             ..StageModes::default()
         })
     }

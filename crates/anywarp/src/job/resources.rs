@@ -4,6 +4,7 @@ use super::malformed;
 use crate::Result;
 use anywarp_graphics::{Resource, ResourceKind, Slot, Source};
 use anywarp_ir::{CONSTANT_BANKS, Format, ImageType, MAX_BANK_BYTES, Place, Scalar};
+use anywarp_sass::Move;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -18,6 +19,7 @@ const SEPARATE_SAMPLERS: u32 = 0x568;
 /// The slot of the first separate texture.
 const FIRST_SEPARATE_SLOT: u32 = 128;
 
+const PUSH_BANK: u32 = 24;
 const BANK_BYTES: u32 = MAX_BANK_BYTES as u32;
 const TABLE_BANKS: Range<u32> = CONSTANT_BANKS..2 * CONSTANT_BANKS;
 /// What every Vulkan 1.4 device has.
@@ -84,15 +86,9 @@ fn format(name: Option<&str>) -> Result<Option<Format>> {
 }
 
 /// Little-endian words, the last one padded with zeros.
-fn words(hex: &str) -> Result<Vec<u32>> {
-    let digits: Option<Vec<u32>> = hex.chars().map(|digit| digit.to_digit(16)).collect();
-    let digits = digits
-        .filter(|digits| digits.len() % 2 == 0)
-        .ok_or_else(|| malformed("`bytes` is not pairs of hex digits"))?;
-    Ok(digits
-        .chunks(8)
-        .map(|word| word.chunks(2).rev().fold(0, |word, pair| word << 8 | pair[0] << 4 | pair[1]))
-        .collect())
+fn words(digits: &str) -> Result<Vec<u32>> {
+    let bytes = hex::decode(digits).map_err(|_| malformed("`bytes` is not pairs of hex digits"))?;
+    Ok(bytes.chunks(4).map(|word| word.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))).collect())
 }
 
 impl ResourceFields {
@@ -106,9 +102,7 @@ impl ResourceFields {
             _ => None,
         };
         let is_whole_bank = matches!(kind, ResourceKind::UniformBank | ResourceKind::Data);
-        let is_descriptor = kind.is_buffer()
-            || kind.is_texture()
-            || matches!(kind, ResourceKind::Sampler | ResourceKind::Image);
+        let is_descriptor = kind.is_buffer() || kind.is_handle();
         let rules = [
             (
                 self.bank < CONSTANT_BANKS || is_descriptor && TABLE_BANKS.contains(&self.bank),
@@ -200,9 +194,8 @@ pub fn hints<'a>(
 }
 
 /// Where each region of a compute shader's bank 0 is read from, for the layout `nvn2_cs`.
-pub fn bank_zero_moves(layout: &[u32]) -> Result<Vec<(Range<u32>, Option<Place>)>> {
+pub fn bank_zero_moves(layout: &[u32]) -> Result<Vec<Move>> {
     const START: u32 = 0x10;
-    const PUSH_BANK: u32 = 24;
     const ENTRY_BYTES: u32 = 16;
     const MOST_UNIFORM_BUFFERS: u32 = 16;
     if layout.len() > 8 || layout.iter().any(|&number| number > BANK_BYTES) {
@@ -227,8 +220,18 @@ pub fn bank_zero_moves(layout: &[u32]) -> Result<Vec<(Range<u32>, Option<Place>)
     let mut start = START;
     let mut moves = Vec::from(regions.map(|(bytes, place)| {
         start += bytes;
-        (start - bytes..start, place)
+        Move { bank: 0, range: start - bytes..start, to: place }
     }));
-    moves.push((start..end, to(HANDLE_BANK, IMAGES)));
+    moves.push(Move { bank: 0, range: start..end, to: to(HANDLE_BANK, IMAGES) });
     Ok(moves)
+}
+
+/// Each graphics stage has push constants of its own in a bank after the shared one. They are read from that one instead.
+pub fn stage_bank_move(bank: u32) -> Result<Move> {
+    const STAGE_BYTES: u32 = 0x100;
+    if !(PUSH_BANK + 1..=PUSH_BANK + 5).contains(&bank) {
+        return Err(malformed(format!("`stage_bank` is a bank from 25 to 29, not {bank}")));
+    }
+    let to = Place { bank: PUSH_BANK, offset: STAGE_BYTES * (bank - PUSH_BANK) };
+    Ok(Move { bank, range: 0..BANK_BYTES - to.offset, to: Some(to) })
 }

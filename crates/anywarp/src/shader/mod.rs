@@ -55,11 +55,11 @@ impl Module {
             ));
         }
         let program = self.program(kernel)?;
-        if !program.header().convention.hidden_arguments.is_empty() {
+        if self.sass_options().is_none() && !program.header().convention.hidden_arguments.is_empty() {
             let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
             return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
         }
-        let (function, mut notes) = options.specialize(&program)?;
+        let (function, mut notes) = options.specialize(&program, true)?;
         let stage = function.stage;
         let precision = self.precision(options);
         let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);

@@ -2,7 +2,7 @@
 
 use crate::records::{record_bytes, results};
 use anywarp::{Module, Result, Shader, TranslateOptions};
-use anywarp_testing::asm::{Word, with_records};
+use anywarp_testing::asm::Assembled;
 use anywarp_testing::coverage::note_run;
 use anywarp_testing::render::{Binding, Draw, Image, Resource, Work, vk};
 use anywarp_testing::{Validator, bytes, scene, with_renderer, words};
@@ -110,17 +110,18 @@ pub fn run(
     });
 }
 
-/// Runs `body` in one thread for each record of `inputs`; see [`with_records`]. The records are `cp_s0`.
-pub fn run_records(
-    body: &[Word],
+/// Runs `body` in one thread for each record of `inputs`; see `asm::with_records`. The records are `cp_s0`.
+pub fn run_records<W: Assembled>(
+    body: &[W],
     mut fields: Value,
     inputs: &[Vec<u32>],
     supplied: &[(&str, Resource)],
     check: impl FnOnce(Outcome),
 ) {
+    fields["arch"] = W::ARCH.into();
     fields["local"] = json!([inputs.len()]);
     let all = [&[("cp_s0", Resource::Storage(record_bytes(inputs)))], supplied].concat();
-    run(&load(&with_records(body), fields).unwrap(), &all, &[], None, |shader, mut written| {
+    run(&load(&W::with_records(body), fields).unwrap(), &all, &[], None, |shader, mut written| {
         let results = results(&written.remove(0));
         check(Outcome { shader, results, written })
     });

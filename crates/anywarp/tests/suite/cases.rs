@@ -57,16 +57,29 @@ pub fn run_timed_kernel(device: &Device, module: &Module, name: &str) {
     assert_eq!(difference(&case, &buffers[2].to_vec().unwrap()), None, "{name}");
 }
 
+/// Each case that `tools/fixtures/build-maxwell` compiles, with its job.
+fn maxwell_jobs() -> Vec<(PathBuf, PathBuf)> {
+    let job = |case: &Path| fixture("maxwell").join(case.file_name().unwrap()).with_extension("json");
+    let jobs: Vec<_> =
+        all_cases().into_iter().map(|case| (job(&case), case)).filter(|(job, _)| job.exists()).collect();
+    assert_eq!(2 * jobs.len(), fixtures("maxwell").len());
+    jobs
+}
+
 fn replay_all(device: &Device) {
-    let failure = |case: &PathBuf| {
-        let replay =
-            module(case).kernel(device, "main").and_then(|kernel| Capture::open(case)?.replay(&kernel, 0));
-        note_run(module(case).mnemonics());
+    replay(device, all_cases().into_iter().map(|case| (case.join("shader.json"), case)).collect());
+}
+
+fn replay(device: &Device, jobs: Vec<(PathBuf, PathBuf)>) {
+    let failure = |(job, case): &(PathBuf, PathBuf)| {
+        let module = Module::load(job).unwrap();
+        let replay = module.kernel(device, "main").and_then(|kernel| Capture::open(case)?.replay(&kernel, 0));
+        note_run(module.mnemonics());
         let problem = replay
             .map_or_else(|error| Some(error.to_string()), |replay| difference(case, &replay.allocations[&2]));
-        problem.map(|problem| format!("{}: {problem}", case.display()))
+        problem.map(|problem| format!("{}: {problem}", job.display()))
     };
-    let failures: Vec<String> = all_cases().iter().filter_map(failure).collect();
+    let failures: Vec<String> = jobs.iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -83,6 +96,16 @@ fn on_vulkan() {
 #[test]
 fn on_plain_vulkan() {
     plain_vulkan().iter().for_each(replay_all);
+}
+
+#[test]
+fn as_maxwell_code_on_the_cpu() {
+    replay(&cpu(), maxwell_jobs());
+}
+
+#[test]
+fn as_maxwell_code_on_vulkan() {
+    vulkan().iter().for_each(|device| replay(device, maxwell_jobs()));
 }
 
 #[test]

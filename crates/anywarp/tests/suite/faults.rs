@@ -79,7 +79,7 @@ fn a_freed_buffer_is_out_of_bounds() {
     let device = cpu();
     let launch = Launch::new([1; 3], [1; 3]).args(device.alloc(64).unwrap().address().to_le_bytes());
     assert_says(
-        module(&[]).kernel(&device, "main").unwrap().launch(&launch).unwrap_err(),
+        module::<Word>(&[]).kernel(&device, "main").unwrap().launch(&launch).unwrap_err(),
         ErrorKind::Fault,
         &["nothing is allocated"],
     );
@@ -137,7 +137,7 @@ fn broken_code_is_refused_with_its_cause() {
 
 #[test]
 fn launches_beyond_the_limits_are_refused() {
-    let kernel = module(&[]).kernel(&cpu(), "main").unwrap();
+    let kernel = module::<Word>(&[]).kernel(&cpu(), "main").unwrap();
     let refused = |launch: Launch| kernel.launch(&launch).unwrap_err();
     assert_says(refused(Launch::new([1; 3], [33, 32, 1])), ErrorKind::Limit, &["1024 threads"]);
     assert_says(refused(Launch::new([1; 3], [u32::MAX; 3])), ErrorKind::Limit, &["1024 threads"]);

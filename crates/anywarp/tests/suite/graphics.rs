@@ -124,18 +124,23 @@ fn translated(job: &Path, options: &TranslateOptions) -> (Module, Vec<u32>) {
     (module, words)
 }
 
-fn render_all(exact: bool) {
+/// `folder` has the jobs, and the sources are always in `built`.
+fn render_all(folder: &str, exact: bool) {
     let mut failures = Vec::new();
     // A lost device fails every later draw, so the way to find its cause is one program at a time.
     let only = std::env::var("ANYWARP_TEST_PROGRAM").ok();
     for program in
         programs().into_iter().filter(|program| only.as_ref().is_none_or(|only| *only == program.name))
     {
+        if folder == "sm53" && program.setting("maxwell").is_some() {
+            continue;
+        }
         with_renderer(|renderer| {
             let options = TranslateOptions::new().subgroup_size(renderer.subgroup_size()).exact(exact);
             let expected = renderer.run(&program.work(source)).expect(&program.name);
             let found = renderer.run(&program.work(|job| {
-                let (module, words) = translated(job, &options);
+                let (module, words) =
+                    translated(&fixture("graphics").join(folder).join(job.file_name().unwrap()), &options);
                 note_run(module.mnemonics());
                 words
             }));
@@ -162,12 +167,17 @@ fn render_all(exact: bool) {
 
 #[test]
 fn render_as_their_source_does() {
-    render_all(false);
+    render_all("built", false);
 }
 
 #[test]
 fn render_as_their_source_does_with_exact_floats() {
-    render_all(true);
+    render_all("built", true);
+}
+
+#[test]
+fn render_as_their_source_does_from_maxwell_code() {
+    render_all("sm53", false);
 }
 
 #[test]
@@ -188,7 +198,9 @@ fn are_many_and_cover_every_stage() {
 #[test]
 fn become_valid_spirv() {
     let validator = Validator::find();
-    for job in fixtures("graphics/built")
+    for job in ["graphics/built", "graphics/sm53"]
+        .map(fixtures)
+        .concat()
         .iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
     {

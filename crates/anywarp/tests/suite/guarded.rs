@@ -85,7 +85,7 @@ fn a_freed_buffer_is_named() {
     let freed = guarded.alloc(64).unwrap().address();
     let _next = guarded.alloc(64).unwrap();
     let launch = Launch::new([1; 3], [1; 3]).args(freed.to_le_bytes());
-    let error = module(&[]).kernel(&guarded, "main").unwrap().launch(&launch).unwrap_err();
+    let error = module::<Word>(&[]).kernel(&guarded, "main").unwrap().launch(&launch).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Fault);
     assert_eq!(findings.try_recv(), Ok(FindingKind::UseAfterFree));
 }

@@ -351,22 +351,21 @@ fn images_are_loaded_and_stored_raw_or_in_the_format_that_the_job_gives() {
     };
     let swap =
         [surface(0xb97, RESULT, 3, 0).with(72, 15).with(81, PT), surface(0xb9b, 0, 3, 0).b(4).with(72, 15)];
-    assert_refused(&with_records(&swap), layout(), "neither `img` nor `resources` gives it");
     let mut fields = layout();
     fields["img"] = json!({"1": {"type": "2d", "fmt": "r32g32b32a32float"}});
     let new = [5.0f32, 6.0, 7.0, 8.0].map(f32::to_bits);
-    run_records(
-        &swap,
-        fields,
-        &[[[3, 1, 0, 0], new].concat()],
-        &[("cp_i_tcb_4A_rgba32f", Resource::StorageImage(image.clone()))],
-        |outcome| {
+    for (fields, name, is_assumed) in
+        [(fields, "cp_i_tcb_4A_rgba32f", false), (layout(), "cp_i_tcb_4A", true)]
+    {
+        let supplied = [(name, Resource::StorageImage(image.clone()))];
+        run_records(&swap, fields, &[[[3, 1, 0, 0], new].concat()], &supplied, |outcome| {
             assert_eq!(
                 (outcome.results[0], &outcome.written[0][4 * 19..4 * 20]),
                 (texel(&image, 0, [3, 1, 0]), &new[..])
             );
-        },
-    );
+            assert_eq!(side_file(&outcome.shader)["notes"].to_string().contains("has no format"), is_assumed);
+        });
+    }
 
     let pairs = scene::image(10, View::TYPE_2D, Format::R32G32_UINT, [4, 4, 1], 1, 1);
     let raw = [

@@ -132,3 +132,18 @@ fn what_a_header_or_a_job_leaves_open_is_refused() {
         assert_refused(&code, fields.clone(), cause);
     }
 }
+
+#[test]
+fn an_indexed_attribute_is_the_one_at_its_address() {
+    let interpolate = |opcode, result, a, word| op(opcode, result, a).b(RZ).c(word).with(81, PT);
+    let indexed = interpolate(0x526, 0, 4, 0x20).with(91, 1);
+    let body =
+        [uldc(width::B32, 4, 3, 0), indexed, interpolate(0x326, 1, 0, 0x21), interpolate(0x326, 2, 0, 0x20)];
+    let mut code = pixel_shader(0xf, false, &body);
+    // The four words of location 0 have perspective.
+    code[24] = 0xaa;
+    draw(&code, json!({}), 1, &[FLOATS], &[("fp_c3", bank(&[4]))], |_, outputs| {
+        assert_eq!(outputs[0][0], outputs[0][1]);
+        assert_ne!(outputs[0][0], outputs[0][2]);
+    });
+}

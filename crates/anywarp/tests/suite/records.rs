@@ -1,19 +1,19 @@
 //! Running a few hand-assembled instructions in each thread; see `asm::with_records`.
 
 use anywarp::{Device, Launch, Module, Result, SassOptions};
-use anywarp_testing::asm::{RECORD_WORDS, RESULT, Word, with_records};
+use anywarp_testing::asm::{Assembled, RECORD_WORDS, RESULT};
 use anywarp_testing::coverage::note_run;
 use anywarp_testing::{all_devices, bytes, words};
 use std::time::Duration;
 
-pub fn module(body: &[Word]) -> Module {
-    Module::from_sass(&with_records(body), SassOptions::new("sm86", "cs")).unwrap()
+pub fn module<W: Assembled>(body: &[W]) -> Module {
+    Module::from_sass(&W::with_records(body), SassOptions::new(W::ARCH, "cs")).unwrap()
 }
 
 /// Gives each thread's four results. `adjust` gets the launch and the arguments so far.
 pub fn run_with(
     device: &Device,
-    body: &[Word],
+    body: &[impl Assembled],
     inputs: &[Vec<u32>],
     adjust: impl FnOnce(Launch, Vec<u8>) -> Launch,
 ) -> Result<Vec<[u32; 4]>> {
@@ -47,7 +47,7 @@ pub fn run_module(
 
 /// Checks, on every device, the leading results of one thread for each row of inputs.
 #[track_caller]
-pub fn check_inputs<const I: usize, const N: usize>(body: &[Word], rows: &[([u32; I], [u32; N])]) {
+pub fn check_inputs<const I: usize, const N: usize>(body: &[impl Assembled], rows: &[([u32; I], [u32; N])]) {
     let inputs: Vec<Vec<u32>> = rows.iter().map(|(inputs, _)| inputs.to_vec()).collect();
     for (name, device) in all_devices() {
         for ((inputs, expected), found) in
@@ -59,12 +59,12 @@ pub fn check_inputs<const I: usize, const N: usize>(body: &[Word], rows: &[([u32
 }
 
 /// Checks the leading results of `threads` threads, which have no inputs, on every device.
-pub fn check<const N: usize>(body: &[Word], threads: u32, expected: impl Fn(u32) -> [u32; N]) {
+pub fn check<const N: usize>(body: &[impl Assembled], threads: u32, expected: impl Fn(u32) -> [u32; N]) {
     check_with(body, threads, |_, launch, _| launch, expected);
 }
 
 pub fn check_with<const N: usize>(
-    body: &[Word],
+    body: &[impl Assembled],
     threads: u32,
     adjust: impl Fn(&Device, Launch, Vec<u8>) -> Launch,
     expected: impl Fn(u32) -> [u32; N],

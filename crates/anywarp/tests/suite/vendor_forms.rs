@@ -9,7 +9,7 @@ use anywarp_testing::asm::*;
 use anywarp_testing::{all_devices, devices};
 use serde_json::json;
 
-fn halves(low: f32, high: f32) -> u32 {
+pub fn halves(low: f32, high: f32) -> u32 {
     let bits = |number: f32| anywarp_ir::Type::F16.float_bits(number.into()) as u32;
     bits(high) << 16 | bits(low)
 }
@@ -275,17 +275,6 @@ fn turing_has_its_own_field_for_consistency() {
 
 fn load_turing(code: &[Word]) -> anywarp::Module {
     load(&assemble(code), json!({"arch": "sm75"})).unwrap()
-}
-
-#[test]
-fn jump_tables_and_calls_are_refused_by_name() {
-    for (opcode, name) in [(0x949, "BRX"), (0x944, "CALL"), (0x950, "RET")] {
-        assert_refused(
-            &assemble(&[op(opcode, 0, 0), exit()]),
-            json!({}),
-            &format!("{name} (opcode {opcode:#x}) at 0x0"),
-        );
-    }
 }
 
 /// The workgroup's number at 0, the input at 0x10, outputs at 0x120 and primitives at 0x400.

@@ -86,7 +86,7 @@ fn a_bad_job_is_named_and_stops_no_other() {
         (json!(7), "job 0: the job has no `key`"),
         (keyed("../up", "debug", json!(true)), "../up: a `key` must be a file's name"),
         (keyed("lost", "code", json!("nowhere.bin")), "lost: cannot read"),
-        (keyed("old", "arch", json!("sm50")), "old: the architecture `sm50` (Maxwell)"),
+        (keyed("old", "arch", json!("sm35")), "old: the architecture `sm35`"),
         (keyed("typed", "fout", json!({"0": "double"})), "typed: not a valid job: `fout.0`"),
         (keyed("lists", "geometry_topology", json!(0)), "lists: the job field `geometry_topology`"),
     ];

@@ -100,7 +100,7 @@ fn a_broken_or_foreign_module_is_named() {
         (job(r#""stage": "cs""#), "Maxwell"),
         (job(r#""stage": "ps", "arch": "sm86""#), "header"),
         (job(r#""stage": "cs", "arch": "sm90""#), "architecture `sm90`"),
-        (job(r#""stage": "cs", "arch": "sm86", "stage_bank": true"#), "`stage_bank`"),
+        (job(r#""stage": "cs", "arch": "sm86", "rt": true"#), "`rt`"),
         (job(r#""stage": "cs", "arch": "sm86", "local": [2048]"#), "1024 threads"),
         (b"kernel other\nb:\n exit".to_vec(), "no kernel `main`; it has `other`"),
     ] {

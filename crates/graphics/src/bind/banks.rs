@@ -7,8 +7,8 @@ use anywarp_ir::*;
 use anywarp_opt::rewrite;
 use smallvec::smallvec;
 
-/// The banks that a guest can choose between at run time.
-const BINDABLE_BANKS: u32 = 18;
+/// The banks that a guest can choose between at run time. Its driver keeps bank 0 to itself.
+const BINDABLE_BANKS: std::ops::Range<u32> = 1..18;
 /// Where a storage buffer's entry has its size.
 const SIZE_FIELD: u32 = 8;
 
@@ -66,7 +66,7 @@ pub fn bind(function: &mut Function, binder: &mut Binder) -> Result<()> {
         }
         binder.note("a constant bank is chosen at run time, so each that it may be is bound".to_owned());
         let mut builds = Vec::new();
-        for candidate in u32::from(binder.resources.hides_bank_zero)..BINDABLE_BANKS {
+        for candidate in BINDABLE_BANKS {
             let is_chosen = b.eq(bank, candidate);
             if b.as_constant(is_chosen) != Some(0) {
                 builds.push((
@@ -96,6 +96,10 @@ impl Binder<'_> {
                 return Ok(value);
             }
             let word = fixed.map_or(Word::Indexed { bank, offset }, Word::Fixed);
+            let is_bound_handle = |resource: &Resource| resource.slot.is_some() && resource.kind.is_handle();
+            if self.entries(word, is_bound_handle).iter().any(|entry| entry.resource.is_some()) {
+                return Ok(stand_in_handle(b, offset));
+            }
             let buffers = self.entries(word, |resource| resource.kind.is_buffer());
             let buffers = buffers.iter().filter_map(|entry| entry.resource);
             let builds: Vec<_> =
@@ -135,12 +139,20 @@ impl Binder<'_> {
         let field = b.and(b.sub(offset, buffer.place.offset), buffer.stride - 1);
         let (size_field, size) = if buffer.kind == ResourceKind::UniformBuffer {
             (4, b.word((MAX_BANK_BYTES as u32 / BankHandle::UNIT) << (BankHandle::ADDRESS_BITS - 32)))
+        } else if buffer.kind == ResourceKind::UniformPointer {
+            (SIZE_FIELD, b.word(MAX_BANK_BYTES as u32))
         } else {
             let binding = self.add(buffer.kind, Source::Pointer(buffer.place), Some(buffer), None)?;
             (SIZE_FIELD, b.buffer_bytes(binding, element))
         };
         Ok((is_inside, smallvec![b.select(b.eq(field, size_field), size, 0)]))
     }
+}
+
+/// A handle that the job gives a binding has no value. Code may still compare it with another, or with the null handle.
+fn stand_in_handle(b: &Builder, offset: Value) -> Value {
+    let number = b.add(b.shr(offset, 2), 1);
+    b.or(number, b.shl(number, SAMPLER_SHIFT))
 }
 
 fn driver_constant(b: &Builder, resource: &Resource, place: Place) -> Option<Value> {

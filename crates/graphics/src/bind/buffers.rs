@@ -88,7 +88,10 @@ impl<'r> Binder<'r> {
             for entry in found {
                 let is_handle = sum.contains(&Term::Word(entry.word, Mark::Shifted));
                 let target = self.buffer(entry, is_handle)?;
-                if target.is_uniform != is_handle && !entry.has_rivals {
+                let fits = entry
+                    .resource
+                    .is_none_or(|known| (known.kind == ResourceKind::UniformBuffer) == is_handle);
+                if !fits && !entry.has_rivals {
                     return Err(Error::unsupported(
                         "a buffer's words are not used as its kind in `resources` says",
                     ));
@@ -96,7 +99,7 @@ impl<'r> Binder<'r> {
                 let is_new = !targets
                     .iter()
                     .any(|other| (other.binding, other.entry.word) == (target.binding, entry.word));
-                targets.extend((is_new && target.is_uniform == is_handle).then_some(target));
+                targets.extend((is_new && fits).then_some(target));
             }
         }
         match (targets.is_empty(), has_address) {
@@ -108,6 +111,9 @@ impl<'r> Binder<'r> {
 
     fn buffer(&mut self, entry: Entry<'r>, is_handle: bool) -> Result<Target<'r>> {
         let (kind, place) = match entry.resource {
+            Some(resource) if resource.kind == ResourceKind::UniformPointer => {
+                (ResourceKind::UniformBuffer, resource.place)
+            }
             Some(resource) => (resource.kind, resource.place),
             None => {
                 let kind = if is_handle { ResourceKind::UniformBuffer } else { ResourceKind::StorageBuffer };

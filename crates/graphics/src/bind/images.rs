@@ -275,13 +275,12 @@ impl<'r> Binder<'r> {
                 usable[0]
             )));
         }
-        let Some(scalar) = format.map(Format::scalar).or(scalar) else {
+        // Without a format the view converts each texel, so only the kind of number is assumed.
+        let scalar = format.map(Format::scalar).or(scalar).unwrap_or_else(|| {
             let Place { bank, offset } = entry.place();
-            let message = format!(
-                "the format of the image at c{bank}[{offset:#x}] matters, and neither `img` nor `resources` gives it"
-            );
-            return Err(Error::unsupported(message).with_cause("an image's format is not given"));
-        };
+            self.note(format!("the image at c{bank}[{offset:#x}] has no format in `img` or `resources`, and is declared as float"));
+            Scalar::Float
+        });
         let image = ImageBinding { ty, scalar, format, is_shadow: false, is_in_rows: false, attachment: 0 };
         self.add(ResourceKind::Image, source, resource, Some(image))
     }

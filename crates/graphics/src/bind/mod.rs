@@ -7,6 +7,7 @@ mod images;
 mod shadow;
 mod tables;
 mod trace;
+mod waterfalls;
 
 use crate::resource::*;
 use anywarp_ir::analysis::{Cfg, Dominators};
@@ -46,6 +47,7 @@ pub fn bind_resources(function: &mut Function, resources: &Resources) -> Result<
     let mut binder = Binder { resources, bindings: Bindings::default() };
     run_passes!(function;
         promote_locals(u32::MAX),
+        waterfalls::remove_waterfalls()?,
         banks::read_by_words(resources),
         legalize_memory(MemorySupport::default()),
         clean_up(),

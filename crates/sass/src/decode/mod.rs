@@ -1,35 +1,44 @@
-//! From a 128-bit word to an instruction's fields. Nothing here knows what an instruction means.
+//! From a word to an instruction's fields. Nothing here knows what an instruction means.
+//!
+//! Each generation has a table of its own. A row lists its operands in the order that its opcode's lifting expects.
 
+mod ampere;
 mod field;
+mod maxwell;
 pub mod modifier;
+mod opcode;
 mod operand;
-mod table;
+mod reader;
 
+pub use opcode::{Opcode, Token};
 pub use operand::{Bank, File, Kind, Operand, Register};
-pub use table::Opcode;
 
-use crate::{Family, INSTRUCTION_BYTES};
+use crate::Family;
 use anywarp_ir::{Error, Result};
-use field::{Field, bit, bits};
-use modifier::{Choice, Consistency, Modifier, with_ampere_consistency};
-use operand::Place;
+use modifier::{Choice, Modifier};
+use reader::Reader;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-use table::{REFUSED, ROWS, Row};
 
-const OPCODE: Field = bits(0..12);
-const BASE: Field = bits(0..9);
-const FORM: Field = bits(9..12);
-const GUARD: Place = Place::Pred(12);
-/// Stalls, scoreboards and reuse hints. Correct code gives the same results when run in order.
-const SCHEDULING: Field = bits(105..126);
+pub struct Row {
+    pub opcode: Opcode,
+    pub mnemonic: &'static str,
+    pub modifiers: &'static [Modifier],
+}
+
+impl Row {
+    /// The modifier of that name, where this row has it.
+    fn modifier(&self, wanted: Modifier) -> Option<&Modifier> {
+        self.modifiers.iter().find(|modifier| modifier.name == wanted.name)
+    }
+}
 
 pub struct Instruction {
+    pub family: Family,
     pub offset: u32,
     /// As the file has it.
     pub raw: u128,
-    /// As Ampere would have it.
+    /// As its row reads it. Only Turing's differs.
     pub word: u128,
     pub row: &'static Row,
     pub is_uniform: bool,
@@ -42,26 +51,31 @@ impl Instruction {
         self.row.opcode
     }
 
-    /// Tells apart the rows that print alike.
-    pub fn name(&self) -> String {
-        self.row.name(self.is_uniform)
+    pub fn hex(&self) -> String {
+        self.family.hex(self.raw)
     }
 
-    /// Whether its opcode is from the second of its row's encodings.
-    pub fn has_second_encoding(&self) -> bool {
-        self.row.encodings.get(1).is_some_and(|encoding| u64::from(encoding.base) == BASE.read(self.word))
+    /// Its name in [`known_opcodes`].
+    pub fn name(&self) -> String {
+        match self.family {
+            Family::Maxwell => maxwell::name(self.row.mnemonic),
+            Family::Turing | Family::Ampere => ampere::name_of(self.word).unwrap_or_default(),
+        }
+    }
+
+    /// Whether this is a conversion's opcode for a side of 64 bits. `None` if one opcode serves all sizes.
+    pub fn is_wide_conversion(&self) -> Option<bool> {
+        (self.family != Family::Maxwell).then(|| ampere::has_second_encoding(self.word))
     }
 
     /// False too if this instruction has no such flag.
     pub fn has(&self, flag: Modifier) -> bool {
-        self.row.declares(flag) && flag.field.read(self.word) == 1
+        self.row.modifier(flag).is_some_and(|flag| flag.read(self.word) == 1)
     }
 
     /// `None` if this instruction has no such modifier.
     pub fn option<C: Choice>(&self) -> Option<C> {
-        let is_present = self.row.declares(C::BITS)
-            || self.operands.iter().any(|operand| matches!(operand.kind, Kind::Special(_)));
-        C::from_value(C::BITS.field.read(self.word)).filter(|_| is_present)
+        C::from_value(self.row.modifier(C::BITS)?.read(self.word))
     }
 
     pub fn choice<C: Choice>(&self) -> Result<C> {
@@ -69,23 +83,7 @@ impl Instruction {
     }
 }
 
-impl Row {
-    fn declares(&self, modifier: Modifier) -> bool {
-        self.modifiers
-            .iter()
-            .any(|declared| declared.field.0 == modifier.field.0 && declared.values == modifier.values)
-    }
-
-    fn name(&self, is_uniform: bool) -> String {
-        let is_shared =
-            ROWS.iter().any(|other| other.mnemonic == self.mnemonic && other.opcode != self.opcode);
-        let opcode = opcodes().find(|(_, row, uniform)| (row.opcode, *uniform) == (self.opcode, is_uniform));
-        let suffix = opcode.filter(|_| is_shared).map(|(opcode, ..)| format!(" ({opcode:#05x})"));
-        format!("{}{}{}", if is_uniform { "U" } else { "" }, self.mnemonic, suffix.unwrap_or_default())
-    }
-}
-
-/// The 12-bit opcodes of one instruction.
+/// The opcodes of one instruction.
 #[derive(Default)]
 pub struct Opcodes {
     pub numbers: Vec<u16>,
@@ -93,147 +91,54 @@ pub struct Opcodes {
     pub refusal: Option<&'static str>,
 }
 
-/// Every instruction that has a name.
-pub fn known_opcodes() -> BTreeMap<String, Opcodes> {
-    let mut known = BTreeMap::<String, Opcodes>::new();
-    opcodes().for_each(|(opcode, row, is_uniform)| {
-        known.entry(row.name(is_uniform)).or_default().numbers.push(opcode as u16)
-    });
-    known.extend(REFUSED.iter().map(|&(numbers, name, reason)| {
-        (name.to_owned(), Opcodes { numbers: numbers.to_vec(), refusal: Some(reason) })
-    }));
-    known
-}
-
-/// Reads fields, and notes which bits it has seen and which made no sense.
-struct Reader {
-    word: u128,
-    form: u8,
-    is_uniform: bool,
-    next_offset: i64,
-    seen: u128,
-    unknown: u128,
-}
-
-impl Reader {
-    fn take(&mut self, field: Field) -> u64 {
-        self.seen |= field.0;
-        field.read(self.word)
-    }
-
-    fn flag(&mut self, index: u32) -> bool {
-        self.take(bit(index)) == 1
-    }
-
-    fn modifier(&mut self, modifier: &Modifier) -> &'static str {
-        self.take(modifier.field);
-        modifier.suffix(self.word).unwrap_or_else(|| {
-            self.unknown |= modifier.field.0;
-            ""
-        })
+impl Opcodes {
+    fn refused(list: &[(&[u16], &str, &'static str)]) -> BTreeMap<String, Opcodes> {
+        let opcodes = |numbers: &[u16], reason| Opcodes { numbers: numbers.to_vec(), refusal: Some(reason) };
+        list.iter().map(|&(numbers, name, reason)| (name.to_owned(), opcodes(numbers, reason))).collect()
     }
 }
 
-/// Each 12-bit opcode, with its row and whether it is the uniform variant.
-fn opcodes() -> impl Iterator<Item = (usize, &'static Row, bool)> {
-    ROWS.iter().flat_map(|row| row.encodings.iter().map(move |encoding| (row, encoding))).flat_map(
-        |(row, encoding)| {
-            let forms = (0..8).filter(|form| encoding.forms >> form & 1 == 1);
-            forms.map(move |form| (form << 9 | usize::from(encoding.base), row, encoding.is_uniform))
-        },
-    )
+/// Every instruction that has a name. No two generations share a name.
+pub fn known_opcodes(family: Family) -> BTreeMap<String, Opcodes> {
+    match family {
+        Family::Maxwell => maxwell::known_opcodes(),
+        Family::Turing | Family::Ampere => ampere::known_opcodes(),
+    }
 }
 
-static BY_OPCODE: LazyLock<Vec<Option<(&Row, bool)>>> = LazyLock::new(|| {
-    let mut rows = vec![None; 1 << OPCODE.0.count_ones()];
-    opcodes().for_each(|(opcode, row, is_uniform)| rows[opcode] = Some((row, is_uniform)));
-    rows
-});
-
-pub fn word_at(code: &[u8], offset: u32) -> Option<u128> {
-    code.get(offset as usize..)?.first_chunk().copied().map(u128::from_le_bytes)
-}
-
-pub fn decode(raw: u128, offset: u32, family: Family) -> Result<Instruction> {
-    let opcode = OPCODE.read(raw);
-    let Some((row, is_uniform)) = BY_OPCODE[opcode as usize] else {
-        let (what, why) = match REFUSED.iter().find(|(numbers, ..)| numbers.contains(&(opcode as u16))) {
-            Some((_, name, reason)) => (format!("{name} (opcode {opcode:#05x})"), format!(": {reason}")),
-            None => (format!("unknown opcode {opcode:#05x}"), String::new()),
-        };
-        return Err(
-            Error::unsupported(format!("{what} at {offset:#x} ({raw:032x}){why}")).with_cause(what + &why)
-        );
+/// `refusal` has the instruction's name and the reason, if it is known.
+fn unknown_opcode(opcode: &str, refusal: Option<(&str, &str)>, offset: u32, word: String) -> Error {
+    let (what, why) = match refusal {
+        Some((name, reason)) => (format!("{name} (opcode {opcode})"), format!(": {reason}")),
+        None => (format!("unknown opcode {opcode}"), String::new()),
     };
-    let is_old = family == Family::Turing && row.declares(Consistency::BITS);
-    let converted = if is_old { with_ampere_consistency(raw) } else { Some(raw) };
-    let word = converted.unwrap_or(raw);
-    let next_offset = i64::from(offset) + i64::from(INSTRUCTION_BYTES);
-    let mut reader = Reader {
-        word,
-        form: FORM.read(word) as u8,
-        is_uniform,
-        next_offset,
-        seen: OPCODE.and(SCHEDULING).0,
-        unknown: if converted.is_none() { Consistency::BITS.field.0 } else { 0 },
-    };
-    let guard = reader.operand(GUARD);
-    let operands = row.operands.iter().map(|&place| reader.operand(place)).collect();
-    for modifier in row.modifiers {
-        reader.modifier(modifier);
-    }
-    let unknown = Field(reader.unknown | word & !reader.seen);
-    if unknown.0 != 0 {
-        let noun = if unknown.0.count_ones() == 1 { "bit" } else { "bits" };
-        let what = format!("unknown modifier in this {} form (opcode {opcode:#05x})", row.mnemonic);
-        let message =
-            format!("{what} at {offset:#x}: {noun} {unknown} = {:#x} ({raw:032x})", unknown.read_wide(word));
-        return Err(Error::unsupported(message).with_cause(format!("{what}: {noun} {unknown}")));
-    }
-    Ok(Instruction { offset, raw, word, row, is_uniform, guard, operands })
+    Error::unsupported(format!("{what} at {offset:#x} ({word}){why}")).with_cause(what + &why)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_two_rows_share_an_opcode() {
-        let mut owners = std::collections::HashMap::new();
-        for (opcode, row, _) in opcodes() {
-            assert_eq!(owners.insert(opcode, row.opcode), None, "{opcode:#x} is also {:?}", row.opcode);
-        }
+impl Family {
+    pub(crate) fn instruction_bytes(self) -> u32 {
+        if self == Family::Maxwell { 8 } else { 16 }
     }
 
-    #[test]
-    fn no_bit_serves_two_fields_of_a_row() {
-        for (opcode, row, is_uniform) in opcodes() {
-            let reader = || Reader {
-                word: 0,
-                form: FORM.read(opcode as u128) as u8,
-                is_uniform,
-                next_offset: 0,
-                seen: 0,
-                unknown: 0,
-            };
-            let operands = row.operands.iter().chain([&GUARD]).map(|&place| {
-                let mut reader = reader();
-                reader.operand(place);
-                // Two rows pin the bit that their operand also reads.
-                reader.seen & !bit(91).0
-            });
-            operands.chain(row.modifiers.iter().map(|modifier| modifier.field.0)).fold(
-                OPCODE.and(SCHEDULING).0,
-                |taken, field| {
-                    assert!(
-                        taken & field == 0,
-                        "{:?} {opcode:#x} reads bits {} twice",
-                        row.opcode,
-                        Field(taken & field)
-                    );
-                    taken | field
-                },
-            );
+    /// The first instruction from `offset` on, which is the start of a word.
+    pub(crate) fn first_instruction(self, offset: u32) -> u32 {
+        let is_scheduling = self == Family::Maxwell && offset.is_multiple_of(maxwell::BUNDLE_BYTES);
+        if is_scheduling { offset + self.instruction_bytes() } else { offset }
+    }
+
+    pub(crate) fn word_at(self, code: &[u8], offset: u32) -> Option<u128> {
+        let bytes = code.get(offset as usize..)?.get(..self.instruction_bytes() as usize)?;
+        Some(bytes.iter().rfold(0, |word, &byte| word << 8 | u128::from(byte)))
+    }
+
+    pub(crate) fn hex(self, word: u128) -> String {
+        format!("{word:0digits$x}", digits = 2 * self.instruction_bytes() as usize)
+    }
+
+    pub(crate) fn decode(self, word: u128, offset: u32) -> Result<Instruction> {
+        match self {
+            Family::Maxwell => maxwell::decode(word, offset),
+            Family::Turing | Family::Ampere => ampere::decode(word, offset, self),
         }
     }
 }

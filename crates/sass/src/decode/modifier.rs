@@ -1,18 +1,61 @@
 //! The fields that select a variant of an instruction. A value that is not listed is refused.
+//!
+//! Each is declared with the bits that Ampere has it in, or else Maxwell's. A table may move it, and number its values anew.
 
 use super::field::{Field, bit, bits};
+use std::ops::Range;
+
+/// In a numbering, a number that has no known meaning.
+pub const NONE: u8 = u8::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Modifier {
+    /// What the lifter asks for it by, wherever it lies.
+    pub name: &'static str,
     pub field: Field,
     /// Each known value, with the suffix that it prints as.
-    pub values: &'static [(u64, &'static str)],
+    values: &'static [(u64, &'static str)],
+    /// The value for each number in the field. Without this the number is the value.
+    numbering: &'static [u8],
 }
 
 impl Modifier {
+    /// One that is only checked and printed.
+    pub const fn unnamed(field: Field, values: &'static [(u64, &'static str)]) -> Self {
+        Modifier { name: "", field, values, numbering: &[] }
+    }
+
+    pub const fn at(self, index: u32) -> Self {
+        Modifier { field: bit(index), ..self }
+    }
+
+    pub const fn within(self, range: Range<u32>) -> Self {
+        Modifier { field: bits(range), ..self }
+    }
+
+    pub const fn numbered(self, numbering: &'static [u8]) -> Self {
+        Modifier { numbering, ..self }
+    }
+
+    /// The opcode implies this value, so it takes no bits.
+    pub const fn implied(self, value: &'static [u8; 1]) -> Self {
+        Modifier { field: Field(0), numbering: value, ..self }
+    }
+
+    pub fn read(&self, word: u128) -> u64 {
+        let number = self.field.read(word);
+        match self.numbering {
+            [] => number,
+            values => values.get(number as usize).copied().unwrap_or(NONE).into(),
+        }
+    }
+
     pub fn suffix(&self, word: u128) -> Option<&'static str> {
-        let found = self.field.read(word);
-        self.values.iter().find(|(value, _)| *value == found).map(|(_, suffix)| *suffix)
+        self.suffix_of(self.read(word))
+    }
+
+    pub fn suffix_of(&self, wanted: u64) -> Option<&'static str> {
+        self.values.iter().find(|(value, _)| *value == wanted).map(|(_, suffix)| *suffix)
     }
 }
 
@@ -25,7 +68,10 @@ pub trait Choice: Sized {
 macro_rules! flags {
     ($($(#[$doc:meta])* $name:ident = $bit:literal $($clear:literal /)? : $set:literal;)*) => {$(
         $(#[$doc])*
-        pub const $name: Modifier = Modifier { field: bit($bit), values: &[(0, concat!($($clear)?)), (1, $set)] };
+        pub const $name: Modifier = Modifier {
+            name: stringify!($name),
+            ..Modifier::unnamed(bit($bit), &[(0, concat!($($clear)?)), (1, $set)])
+        };
     )*};
 }
 
@@ -36,7 +82,7 @@ macro_rules! choices {
         pub enum $name { $($variant = $value),* }
 
         impl Choice for $name {
-            const BITS: Modifier = Modifier { field: $field, values: &[$(($value, $suffix)),*] };
+            const BITS: Modifier = Modifier { name: stringify!($name), ..Modifier::unnamed($field, &[$(($value, $suffix)),*]) };
 
             fn from_value(value: u64) -> Option<Self> {
                 match value { $($value => Some(Self::$variant),)* _ => None }
@@ -48,7 +94,7 @@ macro_rules! choices {
 /// A field that is only known with one value.
 macro_rules! fixed {
     ($field:expr, $value:expr) => {
-        Modifier { field: $field, values: &[($value, "")] }
+        Modifier::unnamed($field, &[($value, "")])
     };
 }
 pub(crate) use fixed;
@@ -61,7 +107,7 @@ flags! {
     /// `FSWZADD` is told that its quad has not diverged.
     NDV = 77: ".NDV";
     MUFU_F16 = 73: ".F16";
-    /// `HSET2` gives 1.0 instead of all ones.
+    /// A comparison gives 1.0 instead of all ones.
     BOOL_FLOAT = 71: ".BF";
     /// `HSETP2` combines its two comparisons.
     H_AND = 71: ".H_AND";
@@ -112,10 +158,33 @@ flags! {
     /// Helper lanes do not need the result.
     NO_HELPERS = 90: ".NODEP";
     BYTE_ADDRESS = 72: ".BA";
+    /// A texture's channels come as pairs of halves.
+    HALF_RESULTS = 79: ".F16";
+
+    // Only Maxwell has these.
+    WRITES_FLAGS = 47: ".CC";
+    /// `F2F` rounds to a whole number.
+    TO_WHOLE = 42: ".WHOLE";
+    /// `RRO` prepares a power of two instead of a sine.
+    FOR_EXP2 = 39 ".SINCOS" /: ".EX2";
+    /// The source's bits are reversed first.
+    REVERSED = 40: ".BREV";
+    A_SIGNED = 48 ".U" /: ".S";
+    B_SIGNED = 49 ".U" /: ".S";
+    /// `XMAD` shifts its product into the high half.
+    SHIFT_PRODUCT = 36: ".PSL";
+    /// `XMAD`'s result gets the low half of B as its high half.
+    MERGE_B = 37: ".MRG";
+    /// `P2R` and `R2P` move the flags instead of the predicates.
+    OF_FLAGS = 40: ".CC";
+    /// `IPA` adds a register to its address.
+    INDEXED = 38: ".IDX";
 }
 
 choices! {
     Round = bits(78..80) => { Nearest = 0 "", Down = 1 ".RM", Up = 2 ".RP", Zero = 3 ".RZ" }
+    /// A product is multiplied by two to the power of this, less four.
+    Scale = bits(84..87) => { Eighth = 1 ".D8", Quarter = 2 ".D4", Half = 3 ".D2", One = 4 "", Two = 5 ".M2", Four = 6 ".M4", Eight = 7 ".M8" }
     PackRound = bits(79..81) => { Nearest = 0 "", Zero = 3 ".RZ" }
     /// A value is the set of relations that satisfy it, as in the IR.
     FloatCompare = bits(76..80) => {
@@ -128,10 +197,9 @@ choices! {
     }
     /// How a comparison is combined with a predicate.
     Combine = bits(74..76) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR" }
-    HalfCombine = bits(69..71) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR" }
     Mufu = bits(74..80) => {
         Cos = 0 ".COS", Sin = 1 ".SIN", Exp2 = 2 ".EX2", Log2 = 3 ".LG2", Reciprocal = 4 ".RCP", ReciprocalSqrt = 5 ".RSQ",
-        Sqrt = 8 ".SQRT", Tanh = 9 ".TANH"
+        HighReciprocal = 6 ".RCP64H", HighReciprocalSqrt = 7 ".RSQ64H", Sqrt = 8 ".SQRT", Tanh = 9 ".TANH"
     }
     FloatResult = bits(75..77) => { F16 = 1 ".F16", F32 = 2 ".F32", F64 = 3 ".F64" }
     FloatSource = bits(84..86) => { F16 = 1 ".F16", F32 = 2 ".F32", F64 = 3 ".F64" }
@@ -154,11 +222,6 @@ choices! {
         Add = 0 ".ADD", Min = 1 ".MIN", Max = 2 ".MAX", Increment = 3 ".INC", Decrement = 4 ".DEC", And = 5 ".AND",
         Or = 6 ".OR", Xor = 7 ".XOR", Exchange = 8 ".EXCH"
     }
-    /// The first values of `AtomicOp`, for instructions that have no result.
-    ReductionOp = bits(87..90) => {
-        Add = 0 ".ADD", Min = 1 ".MIN", Max = 2 ".MAX", Increment = 3 ".INC", Decrement = 4 ".DEC", And = 5 ".AND",
-        Or = 6 ".OR", Xor = 7 ".XOR"
-    }
     /// Compare and store gives whether it stored, where compare and swap gives the old value.
     Swap = bits(87..89) => { Plain = 0 ".CAS", Store = 1 ".CAST", Spin = 3 ".CAST.SPIN" }
     AtomicType = bits(73..76) => { U32 = 0 "", S32 = 1 ".S32", U64 = 2 ".64", F32 = 3 ".F32", F16x2 = 4 ".F16x2", S64 = 5 ".S64", F64 = 6 ".F64" }
@@ -173,7 +236,7 @@ choices! {
     }
     AttributeWords = bits(74..76) => { One = 0 "", Two = 1 ".64", Three = 2 ".96", Four = 3 ".128" }
     SamplePoint = bits(76..78) => { Centre = 0 "", Centroid = 1 ".CENTROID", Offset = 2 ".OFFSET" }
-    Frequency = bits(78..80) => { Pass = 0 ".PASS", Constant = 1 ".CONSTANT" }
+    Frequency = bits(78..80) => { Pass = 0 ".PASS", Constant = 1 ".CONSTANT", Multiply = 2 ".MUL" }
     PixelValue = bits(78..81) => {
         SampleCount = 0 ".MSCOUNT", Coverage = 1 ".COVMASK", CentroidOffset = 2 ".CENTROID_OFFSET", SampleIndex = 3 ".MY_INDEX",
         InnerCoverage = 4 ".INNER_COVERAGE"
@@ -195,23 +258,32 @@ choices! {
     SpecialRegister = bits(72..80) => {
         Lane = 0x00 "SR_LANEID", PrimitiveType = 0x10 "SR_PRIM_TYPE", InvocationId = 0x11 "SR_INVOCATION_ID",
         IsHelper = 0x13 "SR_THREAD_KILL", InvocationInfo = 0x1d "SR_INVOCATION_INFO", FragmentSize = 0x84 "SR_VARIABLE_RATE",
-        ThreadX = 0x21 "SR_TID.X", ThreadY = 0x22 "SR_TID.Y", ThreadZ = 0x23 "SR_TID.Z",
+        YDirection = 0x12 "SR_Y_DIRECTION", Thread = 0x20 "SR_TID", ThreadX = 0x21 "SR_TID.X", ThreadY = 0x22 "SR_TID.Y", ThreadZ = 0x23 "SR_TID.Z",
         GroupX = 0x25 "SR_CTAID.X", GroupY = 0x26 "SR_CTAID.Y", GroupZ = 0x27 "SR_CTAID.Z",
         EqualMask = 0x38 "SR_EQMASK", LessMask = 0x39 "SR_LTMASK", LessEqualMask = 0x3a "SR_LEMASK",
         GreaterMask = 0x3b "SR_GTMASK", GreaterEqualMask = 0x3c "SR_GEMASK", ClockLow = 0x50 "SR_CLOCKLO", ClockHigh = 0x51 "SR_CLOCKHI"
     }
-}
 
-/// Turing has a scope and an order where Ampere has one field. Gives the word as Ampere would have it.
-pub fn with_ampere_consistency(word: u128) -> Option<u128> {
-    let field = Consistency::BITS.field;
-    let consistency = match (bits(79..81).read(word), bits(77..79).read(word)) {
-        (0, _) => Consistency::Constant,
-        (1, _) => Consistency::Weak,
-        (2, 0) => Consistency::Workgroup,
-        (2, 1 | 2) => Consistency::Device,
-        (2, _) => Consistency::System,
-        _ => return None,
-    };
-    Some(word & !field.0 | (consistency as u128) << field.0.trailing_zeros())
+    // Only Maxwell has these.
+    /// Printed as an operand. A float that is not a number sets both the zero and the sign flag.
+    Condition = bits(0..5) => {
+        Never = 0 "CC.F", Lt = 1 "CC.LT", Eq = 2 "CC.EQ", Le = 3 "CC.LE", Gt = 4 "CC.GT", Ne = 5 "CC.NE", Ge = 6 "CC.GE",
+        Num = 7 "CC.NUM", Nan = 8 "CC.NAN", Ltu = 9 "CC.LTU", Equ = 10 "CC.EQU", Leu = 11 "CC.LEU", Gtu = 12 "CC.GTU",
+        Neu = 13 "CC.NEU", Geu = 14 "CC.GEU", Always = 15 "CC.T", NoOverflow = 16 "CC.OFF", Lower = 17 "CC.LO",
+        NoSign = 18 "CC.SFF", LowerOrSame = 19 "CC.LS", Higher = 20 "CC.HI", Sign = 21 "CC.SFT", HigherOrSame = 22 "CC.HS",
+        Overflow = 23 "CC.OFT", Culled = 28 "CC.FCSM_TR", AtMostZero = 30 "CC.RLE", AboveZero = 31 "CC.RGT"
+    }
+    /// A merge keeps the other half of the destination.
+    HalfResult = bits(49..51) => { Pair = 0 "", F32 = 1 ".F32", MergeLow = 2 ".MRG_H0", MergeHigh = 3 ".MRG_H1" }
+    /// Where a narrow value starts in its word.
+    Byte = bits(41..43) => { First = 0 "", Second = 1 ".B1", Third = 2 ".B2", Fourth = 3 ".B3" }
+    /// How `PSETP` combines its first two predicates.
+    FirstCombine = bits(24..26) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR" }
+    Logic = bits(41..43) => { And = 0 ".AND", Or = 1 ".OR", Xor = 2 ".XOR", PassB = 3 ".PASS_B" }
+    /// What a logic instruction's predicate says of its result.
+    ResultTest = bits(44..46) => { Never = 0 "", Always = 1 ".T", Zero = 2 ".Z", NotZero = 3 ".NZ" }
+    /// `IADD3` shifts the sum of A and B by 16 bits.
+    SumShift = bits(37..39) => { None = 0 "", Right = 1 ".RS", Left = 2 ".LS" }
+    /// What `XMAD` adds: C, one of its halves, C with a correction for signed factors, or C plus B in the high half.
+    Addend = bits(50..53) => { Whole = 0 "", Low = 1 ".CLO", High = 2 ".CHI", Corrected = 3 ".CSFU", WithB = 4 ".CBCC" }
 }

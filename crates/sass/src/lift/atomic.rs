@@ -1,6 +1,7 @@
 //! Atomic operations. Those that the IR lacks become compare-and-swap loops.
 
 use super::Lifter;
+use crate::decode::Kind;
 use crate::decode::modifier::*;
 use anywarp_ir::*;
 
@@ -15,15 +16,10 @@ impl AtomicType {
 }
 
 impl Lifter<'_, '_> {
-    pub fn atomic_op(&self) -> Result<AtomicOp> {
-        let short = self.inst.option::<ReductionOp>().and_then(|op| AtomicOp::from_value(op as u64));
-        short.map_or_else(|| self.inst.choice(), Ok)
-    }
-
     /// What the operation is on integers, if it is a reduction.
     pub fn reduction(&self) -> Result<Option<Reduction>> {
         let is_signed = matches!(self.inst.choice()?, AtomicType::S32 | AtomicType::S64);
-        Ok(Some(match self.atomic_op()? {
+        Ok(Some(match self.inst.choice()? {
             AtomicOp::Add => Reduction::Add,
             AtomicOp::And => Reduction::And,
             AtomicOp::Or => Reduction::Or,
@@ -39,7 +35,7 @@ impl Lifter<'_, '_> {
     /// The address is operand `first`, and the value follows it. Gives the old contents.
     pub fn atomic(&self, space: Space, first: usize) -> Result<Value> {
         use AtomicType::*;
-        let (b, op, kind): (_, AtomicOp, AtomicType) = (self.b, self.atomic_op()?, self.inst.choice()?);
+        let (b, op, kind): (_, AtomicOp, AtomicType) = (self.b, self.inst.choice()?, self.inst.choice()?);
         let (address, value) = (self.address(first, space)?, self.integer(first + 1, kind.container())?);
         let update =
             |new: &dyn Fn(Value) -> Value| Ok(b.atomic_update(space, kind.container(), address, new));
@@ -80,7 +76,13 @@ impl Lifter<'_, '_> {
     pub fn compare_and_swap(&self, space: Space) -> Result<()> {
         let (b, ty) = (self.b, self.inst.choice::<AtomicType>()?.container());
         let expected = self.integer(2, ty)?;
-        let old = b.compare_exchange(space, self.address(1, space)?, expected, self.integer(3, ty)?);
+        // Maxwell has the new value in the registers after the expected one.
+        let words = Size::of(ty).words();
+        let new = match self.operand(3).kind {
+            Kind::Absent => b.join(&self.words(2, 2 * words)?[words..]),
+            _ => self.integer(3, ty)?,
+        };
+        let old = b.compare_exchange(space, self.address(1, space)?, expected, new);
         match self.inst.option() {
             Some(Swap::Store | Swap::Spin) => self.write(0, b.bit(b.eq(old, expected))),
             Some(Swap::Plain) | None => self.write(0, old),

@@ -2,7 +2,6 @@
 
 use super::{Lifter, truth_table};
 use crate::decode::modifier::*;
-use crate::decode::{File, Register};
 use anywarp_ir::*;
 
 /// In a nibble of `PRMT`'s selector: the byte to take, and the flag that spreads its sign instead.
@@ -10,37 +9,76 @@ const BYTE_NUMBER: u32 = 7;
 const SPREAD_SIGN: u32 = 8;
 
 impl Lifter<'_, '_> {
-    pub fn logic3(&self) -> Result<()> {
-        self.write(
-            0,
-            truth_table::apply(
-                self.b,
-                self.immediate(4) as u8,
-                [self.word(1)?, self.word(2)?, self.word(3)?],
-            ),
-        )
-    }
-
-    pub fn predicate_logic3(&self) -> Result<()> {
-        let inputs = [self.predicate(2)?, self.predicate(3)?, self.predicate(4)?];
-        let mut outputs = (0..2).filter(|&index| !self.discards(index));
-        outputs.try_for_each(|index| {
-            self.write(index, truth_table::apply(self.b, self.immediate(5 + index) as u8, inputs))
-        })
-    }
-
-    /// Bit n of the result is uniform predicate n, where the mask has that bit.
-    pub fn predicates_to_register(&self) -> Result<()> {
-        let (b, mask, count) = (self.b, self.immediate(2), File::UniformPredicate.sink());
-        if !self.discards(1) || mask >> count != 0 {
-            return Err(Error::unsupported(
-                "UP2UR with a merge source, or with a mask past the predicates, is not documented",
-            ));
+    /// Operand `test`, if there is one, says whether the result is zero.
+    fn write_logic(&self, result: Value, test: usize) -> Result<()> {
+        let b = self.b;
+        self.write(0, result)?;
+        match self.inst.option() {
+            None => Ok(()),
+            Some(ResultTest::Zero) => self.write(test, b.eq(result, 0)),
+            Some(ResultTest::NotZero) => self.write(test, b.ne(result, 0)),
+            Some(fixed) => self.write(test, b.boolean(fixed == ResultTest::Always)),
         }
-        let predicates =
-            self.read_registers(Register { file: File::UniformPredicate, index: 0 }, count.into())?;
-        let bits = (0..).zip(predicates).map(|(index, predicate)| b.select(predicate, mask & 1 << index, 0));
-        self.write(0, bits.fold(b.word(0), |all, bit| b.or(all, bit)))
+    }
+
+    pub fn logic2(&self) -> Result<()> {
+        let (b, x, y) = (self.b, self.complemented(1)?, self.complemented(2)?);
+        let result = match self.inst.choice()? {
+            Logic::And => b.and(x, y),
+            Logic::Or => b.or(x, y),
+            Logic::Xor => b.xor(x, y),
+            Logic::PassB => y,
+        };
+        self.write_logic(result, 3)
+    }
+
+    pub fn logic3(&self) -> Result<()> {
+        let inputs = [self.word(1)?, self.word(2)?, self.word(3)?];
+        self.write_logic(truth_table::apply(self.b, self.immediate(4) as u8, inputs), 5)
+    }
+
+    fn maybe_reversed(&self, index: usize) -> Result<Value> {
+        self.word(index).map(|word| if self.inst.has(REVERSED) { self.b.reverse_bits(word) } else { word })
+    }
+
+    /// `count` may be 32 or more.
+    fn shifted(&self, op: Op, word: Value, count: Value) -> Value {
+        let b = self.b;
+        match op {
+            Op::Sar => b.sar(word, b.umin(count, 31)),
+            _ => b.select(b.ult(count, 32), b.apply(op, &[word, count]), 0),
+        }
+    }
+
+    pub fn shift(&self, op: Op) -> Result<()> {
+        let op = if self.inst.has(SIGNED) { Op::Sar } else { op };
+        self.write(0, self.shifted(op, self.maybe_reversed(1)?, self.count(2, 32)?))
+    }
+
+    /// The first bit and the width in B's low bytes. As in PTX, a field ends at the top of the word.
+    fn field_range(&self) -> Result<[Value; 2]> {
+        let range = self.word(2)?;
+        Ok([0, 8].map(|first| self.b.field(range, first, 8, Signedness::Unsigned)))
+    }
+
+    fn low_ones(&self, width: Value) -> Value {
+        self.b.not(self.shifted(Op::Shl, self.b.word(u32::MAX), width))
+    }
+
+    pub fn extract_field(&self) -> Result<()> {
+        let (b, word, [first, width]) = (self.b, self.maybe_reversed(1)?, self.field_range()?);
+        if !self.inst.has(SIGNED) {
+            return self.write(0, b.and(self.shifted(Op::Shr, word, first), self.low_ones(width)));
+        }
+        let spare = b.sub(32, b.umin(width, 32));
+        self.write(0, b.sar(self.shifted(Op::Shl, self.shifted(Op::Sar, word, first), spare), spare))
+    }
+
+    pub fn insert_field(&self) -> Result<()> {
+        let (b, [first, width]) = (self.b, self.field_range()?);
+        let mask = self.shifted(Op::Shl, self.low_ones(width), first);
+        let inserted = b.and(b.shl(self.word(1)?, first), mask);
+        self.write(0, b.or(inserted, b.and(self.word(3)?, b.not(mask))))
     }
 
     /// A count from operand `index`: modulo `width` with `.W`, and otherwise at most `width`.

@@ -33,7 +33,7 @@ impl Lifter<'_, '_> {
             || inst.option() == Some(FloatResult::F64)
             || inst.option() == Some(IntSource::B64)
             || inst.option() == Some(IntResult::B64);
-        if has_wide_side == inst.has_second_encoding() {
+        if inst.is_wide_conversion().is_none_or(|is_wide| is_wide == has_wide_side) {
             return Ok(());
         }
         Err(Error::unsupported("no open source gives this opcode these sizes"))
@@ -50,12 +50,13 @@ impl Lifter<'_, '_> {
     pub fn float_to_float(&self) -> Result<()> {
         let (b, source, to) = (self.b, self.float_source()?, self.float_result_type()?);
         if b.type_of(source) == to {
-            return self.write(0, b.fmul(self.mode(), source, 1.0));
+            return self.write(0, self.saturated(b.fmul(self.mode(), source, 1.0)));
         }
         // Widening is exact in any direction.
         let rounding =
             if to.bits() > b.type_of(source).bits() { Rounding::Nearest } else { self.mode().rounding };
-        self.write(0, b.convert(Conversion { to, mode: FloatMode { rounding, ..self.mode() } }, source))
+        let converted = b.convert(Conversion { to, mode: FloatMode { rounding, ..self.mode() } }, source);
+        self.write(0, self.saturated(converted))
     }
 
     pub fn round_to_whole(&self) -> Result<()> {
@@ -63,7 +64,7 @@ impl Lifter<'_, '_> {
         if self.b.type_of(source) != self.float_result_type()? {
             return Err(Error::unsupported("rounding and converting at once"));
         }
-        self.write(0, self.b.round(self.mode(), source))
+        self.write(0, self.saturated(self.b.round(self.mode(), source)))
     }
 
     pub fn float_to_int(&self) -> Result<()> {
@@ -83,17 +84,53 @@ impl Lifter<'_, '_> {
         self.write(0, if marks_nan { b.select(b.is_nan(source), marker, clamped) } else { clamped })
     }
 
-    pub fn int_to_float(&self) -> Result<()> {
-        let (size, sign) = (self.inst.choice::<IntSource>()? as u32, self.signedness(SOURCE_SIGNED));
+    /// Extended to a word if it is narrower, and before its modifiers.
+    fn int_source(&self) -> Result<Value> {
+        let size = self.inst.choice::<IntSource>()? as u32;
+        let first = self.inst.option().map_or(0, |byte: Byte| 8 * byte as u32);
+        if !first.is_multiple_of(width(size)) {
+            return Err(Error::unsupported("its source does not start at a multiple of its size"));
+        }
         let source = self.integer(1, int_type(size))?;
-        let source = if width(size) < 32 { self.b.field(source, 0, width(size), sign) } else { source };
-        self.write(
-            0,
-            self.b.from_int(
-                IntConversion { to: self.float_result_type()?, sign, rounding: self.mode().rounding },
-                source,
-            ),
-        )
+        Ok(if width(size) < 32 {
+            self.b.field(source, first, width(size), self.signedness(SOURCE_SIGNED))
+        } else {
+            source
+        })
+    }
+
+    fn with_int_modifiers(&self, source: Value) -> Value {
+        let (b, operand) = (self.b, self.operand(1));
+        let takes_magnitude = operand.absolute && self.inst.has(SOURCE_SIGNED);
+        let value = if takes_magnitude { b.smax(source, b.sub(0, source)) } else { source };
+        if operand.negate { b.sub(0, value) } else { value }
+    }
+
+    pub fn int_to_float(&self) -> Result<()> {
+        let (to, sign) = (self.float_result_type()?, self.signedness(SOURCE_SIGNED));
+        if self.operand(1).negate && sign == Signedness::Unsigned {
+            return Err(Error::unsupported(
+                "no open source says in which width an unsigned source is negated",
+            ));
+        }
+        let source = self.with_int_modifiers(self.int_source()?);
+        self.write(0, self.b.from_int(IntConversion { to, sign, rounding: self.mode().rounding }, source))
+    }
+
+    pub fn int_to_int(&self) -> Result<()> {
+        let (b, source) = (self.b, self.int_source()?);
+        let bits = width(self.inst.choice::<IntResult>()? as u32);
+        if self.inst.has(SAT) {
+            let wide =
+                if self.inst.has(SOURCE_SIGNED) { b.sign_extend(source) } else { b.zero_extend(source) };
+            let least = if self.inst.has(RESULT_SIGNED) { u64::MAX << (bits - 1) } else { 0 };
+            let greatest = least.wrapping_add((1 << bits) - 1);
+            return self.write(0, b.low(b.smin(b.smax(self.with_int_modifiers(wide), least), greatest)));
+        }
+        let value = self.with_int_modifiers(source);
+        let is_narrowed = bits < width(self.inst.choice::<IntSource>()? as u32);
+        let mask = u32::MAX >> (32 - bits);
+        self.write(0, if is_narrowed { self.partly_known(b.and(value, mask), mask) } else { value })
     }
 
     /// A signed word as an `f32`.

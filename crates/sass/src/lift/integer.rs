@@ -6,20 +6,26 @@ use anywarp_ir::*;
 
 /// One operand of a sum.
 #[derive(Clone, Copy)]
-struct Term {
-    value: Value,
-    is_negated: bool,
+pub struct Term {
+    pub value: Value,
+    pub is_negated: bool,
+}
+
+impl From<Value> for Term {
+    fn from(value: Value) -> Self {
+        Term { value, is_negated: false }
+    }
 }
 
 impl Lifter<'_, '_> {
-    fn term(&self, index: usize) -> Result<Term> {
+    pub fn term(&self, index: usize) -> Result<Term> {
         Ok(Term { value: self.word(index)?, is_negated: self.operand(index).negate })
     }
 
     /// The low word of the sum, and whether the whole sum reaches once and twice 2^32.
     ///
     /// A negated term counts as its complement plus one; with `.X`, as its complement alone.
-    fn sum(&self, terms: &[Term], carries: &[Value]) -> (Value, [Value; 2]) {
+    pub fn sum(&self, terms: &[Term], carries: &[Value]) -> (Value, [Value; 2]) {
         let b = self.b;
         let complement = |term: &Term| {
             if term.is_negated && self.inst.has(EXTENDED) {
@@ -100,7 +106,9 @@ impl Lifter<'_, '_> {
     }
 
     pub fn multiply_add_wide(&self) -> Result<()> {
-        self.write(0, self.wide_sum()?.0)
+        let (sum, addend) = self.wide_sum()?;
+        self.write(0, sum)?;
+        self.write(4, self.b.ult(sum, addend))
     }
 
     pub fn multiply_add_high(&self) -> Result<()> {
@@ -109,10 +117,10 @@ impl Lifter<'_, '_> {
         self.write(4, self.b.ult(sum, addend))
     }
 
-    pub fn int_set_predicate(&self) -> Result<()> {
-        let (b, x, y, comparison) = (self.b, self.word(2)?, self.word(3)?, self.inst.choice()?);
+    fn compare_ints(&self, x: Value, y: Value) -> Result<Value> {
+        let (b, comparison) = (self.b, self.inst.choice()?);
         let [less, at_most] = if self.inst.has(SIGNED) { [Op::SLt, Op::SLe] } else { [Op::ULt, Op::ULe] };
-        let mut outcome = match comparison {
+        Ok(match comparison {
             IntCompare::Never | IntCompare::Always => b.boolean(comparison == IntCompare::Always),
             IntCompare::Eq => b.eq(x, y),
             IntCompare::Ne => b.ne(x, y),
@@ -120,11 +128,31 @@ impl Lifter<'_, '_> {
             IntCompare::Le => b.apply(at_most, &[x, y]),
             IntCompare::Gt => b.apply(less, &[y, x]),
             IntCompare::Ge => b.apply(at_most, &[y, x]),
+        })
+    }
+
+    /// Of operand `first` with the next. If they are equal high words, the low words decide: through a
+    /// predicate, or through the flags of their difference.
+    pub fn int_comparison(&self, first: usize) -> Result<Value> {
+        let (b, x, y) = (self.b, self.word(first)?, self.word(first + 1)?);
+        let outcome = self.compare_ints(x, y)?;
+        let of_low_words = match self.inst.choice()? {
+            IntCompare::Never | IntCompare::Always => return Ok(outcome),
+            _ if self.inst.has(COMPARE_EXTENDED) => self.predicate(5)?,
+            _ if !self.inst.has(EXTENDED) => return Ok(outcome),
+            IntCompare::Eq => self.holds(Condition::Equ)?,
+            IntCompare::Ne => self.holds(Condition::Ne)?,
+            IntCompare::Lt => self.holds(Condition::Lower)?,
+            IntCompare::Le => self.holds(Condition::LowerOrSame)?,
+            IntCompare::Gt => self.holds(Condition::Higher)?,
+            IntCompare::Ge => self.holds(Condition::HigherOrSame)?,
         };
-        if self.inst.has(COMPARE_EXTENDED) && !matches!(comparison, IntCompare::Never | IntCompare::Always) {
-            outcome = b.select(b.eq(x, y), self.predicate(5)?, outcome);
-        }
-        self.write_outcomes([outcome, b.not(outcome)])
+        Ok(b.select(b.eq(x, y), of_low_words, outcome))
+    }
+
+    pub fn select_by_int(&self) -> Result<()> {
+        let takes_first = self.compare_ints(self.word(3)?, self.b.word(0))?;
+        self.write(0, self.b.select(takes_first, self.word(1)?, self.word(2)?))
     }
 
     pub fn int_min_max(&self) -> Result<()> {

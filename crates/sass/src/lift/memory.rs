@@ -1,6 +1,7 @@
 //! Loads, stores and fences.
 
 use super::Lifter;
+use crate::Move;
 use crate::decode::modifier::*;
 use crate::decode::{Bank, Kind};
 use anywarp_ir::*;
@@ -58,8 +59,10 @@ impl Lifter<'_, '_> {
 
     fn moved(&self, place: Place) -> Result<Place> {
         let moves = &self.kernel.binary.setup.moves;
-        match moves.iter().find(|(from, _)| place.bank == 0 && from.contains(&place.offset)) {
-            Some((from, Some(to))) => Ok(Place { offset: to.offset + place.offset - from.start, ..*to }),
+        match moves.iter().find(|one| one.bank == place.bank && one.range.contains(&place.offset)) {
+            Some(Move { range, to: Some(to), .. }) => {
+                Ok(Place { offset: to.offset + place.offset - range.start, ..*to })
+            }
             Some(_) => {
                 Err(Error::unsupported("it reads a uniform buffer past the 16 that `nvn2_cs` has room for"))
             }
@@ -118,10 +121,10 @@ impl Lifter<'_, '_> {
         let size = self.inst.choice::<Width>()?.size();
         let mut words = match space {
             Space::Constant => self.read_constant(self.operand(1).kind, size)?,
-            Space::Global | Space::Generic => {
+            Space::Global if matches!(self.inst.operands.get(2), Some(one) if one.kind != Kind::Absent) => {
                 self.load_if(self.predicate(2)?, self.access(space, size), self.address(1, space)?)
             }
-            Space::Shared | Space::Local => self.b.load(self.access(space, size), self.address(1, space)?),
+            _ => self.b.load(self.access(space, size), self.address(1, space)?),
         };
         words[0] = self.extended(words[0]);
         self.write_words(0, &words)

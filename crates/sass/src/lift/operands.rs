@@ -1,13 +1,18 @@
 //! Reading and writing an instruction's operands, which are named by their index in its table row.
 
 use super::Lifter;
+use crate::decode::modifier::WRITES_FLAGS;
 use crate::decode::{File, Kind, Operand, Register};
 use anywarp_ir::*;
 use smallvec::smallvec;
 
 impl Register {
-    fn ty(self) -> Type {
-        if matches!(self.file, File::Predicate | File::UniformPredicate) { Type::Bool } else { Type::I32 }
+    pub fn ty(self) -> Type {
+        if matches!(self.file, File::Predicate | File::UniformPredicate | File::Flag) {
+            Type::Bool
+        } else {
+            Type::I32
+        }
     }
 
     /// This register and the following ones, `count` in all. The sink stands for any number of itself.
@@ -31,7 +36,7 @@ impl Lifter<'_, '_> {
             if register.is_sink() {
                 self.b.constant(ty, (ty == Type::Bool).into())
             } else {
-                self.b.get(self.kernel.variable(register, ty))
+                self.b.get(self.kernel.variable(register))
             }
         };
         Ok(first.run(count)?.map(read).collect())
@@ -41,6 +46,8 @@ impl Lifter<'_, '_> {
     fn read(&self, operand: Operand, count: usize) -> Result<Values> {
         match (operand.kind, count) {
             (Kind::Register(register), _) => self.read_registers(register, count),
+            (Kind::Absent, _) => Ok(smallvec![self.b.word(0); count]),
+            (Kind::Condition(condition), _) => Ok(smallvec![self.holds(condition)?]),
             (Kind::Immediate(bits), 1) => Ok(smallvec![self.b.word(bits)]),
             (Kind::Constant { .. }, _) => {
                 self.read_constant(operand.kind, if count == 1 { Size::B4 } else { Size::B8 })
@@ -84,9 +91,10 @@ impl Lifter<'_, '_> {
         if let Kind::Immediate(bits) = self.operand(index).kind { bits } else { 0 }
     }
 
-    /// A float with its modifiers. `half` says which one of a pair of halves.
+    /// A float with its modifiers. `half` says which one of a pair of halves, unless an `f32` stands in for them.
     pub fn float(&self, index: usize, ty: Type, half: usize) -> Result<Value> {
         let (b, operand) = (self.b, self.operand(index));
+        let ty = if operand.is_f32 { Type::F32 } else { ty };
         let bits = match (ty, operand.kind) {
             (Type::F16, _) => b.shr(self.word(index)?, 16 * operand.halves[half]),
             _ if operand.halves != [0, 1] => {
@@ -102,11 +110,14 @@ impl Lifter<'_, '_> {
 
     /// Whether a result is thrown away.
     pub fn discards(&self, index: usize) -> bool {
-        self.operand(index).is_true()
+        self.inst.operands.get(index).is_none_or(|operand| operand.is_true() || operand.kind == Kind::Absent)
     }
 
     /// Writes a value of any type. A half goes to the low half of a zeroed register.
     pub fn write(&self, index: usize, value: Value) -> Result<()> {
+        if self.inst.has(WRITES_FLAGS) && self.b.type_of(value) != Type::Bool {
+            self.set_flags(value, None)?;
+        }
         self.write_words(index, &self.b.split(self.as_bits(value)))
     }
 
@@ -115,13 +126,18 @@ impl Lifter<'_, '_> {
     }
 
     pub fn write_words(&self, index: usize, words: &[Value]) -> Result<()> {
-        let Kind::Register(first) = self.operand(index).kind else {
-            return Err(Error::bug("a result is not a register"));
-        };
+        match self.operand(index).kind {
+            Kind::Register(first) => self.write_registers(first, words),
+            Kind::Absent => Ok(()),
+            _ => Err(Error::bug("a result is not a register")),
+        }
+    }
+
+    pub fn write_registers(&self, first: Register, words: &[Value]) -> Result<()> {
         for (register, &word) in
             first.run(words.len())?.zip(words).filter(|(register, _)| !register.is_sink())
         {
-            self.assign(self.kernel.variable(register, register.ty()), word);
+            self.assign(self.kernel.variable(register), word);
         }
         Ok(())
     }

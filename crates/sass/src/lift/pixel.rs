@@ -3,7 +3,7 @@
 use super::Lifter;
 use crate::decode::modifier::*;
 use crate::decode::{File, Kind, Register};
-use crate::header::{Header, TARGETS};
+use crate::header::{GENERIC_START, Header, TARGETS};
 use anywarp_ir::*;
 
 /// `IPA`'s offset is two signed halves in this unit of a pixel.
@@ -21,9 +21,37 @@ impl Lifter<'_, '_> {
         self.port(offset, false)
     }
 
-    /// The hardware leaves a perspective attribute divided by w, for the code to correct.
     pub fn interpolate(&self) -> Result<()> {
-        let (b, header, port) = (self.b, self.pixel_header()?, self.fixed_port(1)?);
+        let (b, header) = (self.b, self.pixel_header()?);
+        let frequency: Frequency = self.inst.choice()?;
+        let mut word = match self.operand(1).kind {
+            Kind::Attribute { index: Some(_), .. } if !self.inst.has(INDEXED) => {
+                return Err(Error::unsupported("it has an index register, and no `.IDX`"));
+            }
+            // It can reach each generic word that is interpolated in its way.
+            Kind::Attribute { index: Some(_), .. } => {
+                let fits = |mode| (mode == Interpolation::Flat) == (frequency == Frequency::Constant);
+                let (address, mut found) = (self.indexed(1)?, b.word(0));
+                for index in
+                    (0..4 * LOCATIONS as u32).filter(|&index| header.interpolation(index).is_some_and(fits))
+                {
+                    let word = self.interpolated(Varying::Generic.at(index))?;
+                    found = b.select(b.eq(address, GENERIC_START + 4 * index), word, found);
+                }
+                found
+            }
+            _ => self.interpolated(self.fixed_port(1)?)?,
+        };
+        if frequency == Frequency::Multiply {
+            word =
+                b.bits_of(b.fmul(FloatMode::IEEE, b.bitcast(Type::F32, word), self.float(3, Type::F32, 0)?));
+        }
+        self.write(0, self.saturated(b.bitcast(Type::F32, word)))
+    }
+
+    /// The hardware leaves a perspective attribute divided by w, for the code to correct.
+    fn interpolated(&self, port: Port) -> Result<Value> {
+        let (b, header) = (self.b, self.pixel_header()?);
         let mode = match port.varying {
             Varying::Generic => header
                 .interpolation(port.index)
@@ -40,7 +68,7 @@ impl Lifter<'_, '_> {
             ));
         }
         if mode == Interpolation::Flat {
-            return self.write(0, self.input_word(port, b.word(0)));
+            return Ok(self.input_word(port, b.word(0)));
         }
         let (site, offsets) = match self.inst.choice()? {
             SamplePoint::Centre => (Site::Centre, b.word(0)),
@@ -56,14 +84,10 @@ impl Lifter<'_, '_> {
         });
         let at = |port| b.interpolate(Interpolant { port, site }, x, y);
         let value = at(port);
-        self.write(
-            0,
-            if mode == Interpolation::Linear {
-                value
-            } else {
-                b.fmul(FloatMode::IEEE, value, at(Varying::Position.at(3)))
-            },
-        )
+        Ok(b.bits_of(match mode {
+            Interpolation::Linear => value,
+            _ => b.fmul(FloatMode::IEEE, value, at(Varying::Position.at(3))),
+        }))
     }
 
     /// The first two corners, or the third.

@@ -27,7 +27,7 @@ impl Lifter<'_, '_> {
             ImageAccess { ty, binding: None, raw: self.inst.option().map(Width::size), order, sparse: false };
         let mut coordinates = self.words(COORDINATES, access.coordinates())?;
         if self.inst.has(BYTE_ADDRESS) {
-            coordinates[0] = self.b.sar(coordinates[0], 2);
+            coordinates[0] = self.b.sar(coordinates[0], access.raw.unwrap_or(Size::B4).bytes().ilog2());
         }
         Ok((access, self.word(HANDLE)?, coordinates))
     }
@@ -74,7 +74,7 @@ impl Lifter<'_, '_> {
         }
         let (update, words) = match opcode {
             Opcode::SuatomCas => (Update::CompareExchange, self.words(DATA, 2)?),
-            _ if self.atomic_op()? == AtomicOp::Exchange => (Update::Exchange, self.words(DATA, 1)?),
+            _ if self.inst.option() == Some(AtomicOp::Exchange) => (Update::Exchange, self.words(DATA, 1)?),
             _ => (self.reduction()?.ok_or_else(|| unsupported("wraps around"))?.into(), self.words(DATA, 1)?),
         };
         let old = self.b.image_atomic(

@@ -2,6 +2,7 @@
 //! `nak_nir_lower_tex.c` fills them.
 
 use super::Lifter;
+use crate::Family;
 use crate::decode::modifier::*;
 use crate::decode::{Kind, Opcode};
 use anywarp_ir::*;
@@ -66,8 +67,23 @@ impl Lifter<'_, '_> {
             present.flat_map(|&(source, count)| std::iter::repeat_n(source, count)).collect::<Vec<_>>()
         });
         let total = first.len() + second.len();
-        let split = if self.inst.has(SCALAR) { total.div_ceil(2) } else { first.len() };
-        if split.max(total - split) > if self.inst.has(SCALAR) { 2 } else { 4 } {
+        let split = match first.first() {
+            _ if !self.inst.has(SCALAR) => first.len(),
+            // Of all the short forms, only Maxwell's fetch from an array has its odd source first.
+            Some(Content::Layer)
+                if self.inst.family == Family::Maxwell && self.inst.opcode() == Opcode::Tld =>
+            {
+                1
+            }
+            _ => total.div_ceil(2),
+        };
+        let most = match self.inst.opcode() {
+            _ if self.inst.has(SCALAR) => 2,
+            // Three coordinates have six gradients.
+            Opcode::Txd => 6,
+            _ => 4,
+        };
+        if split > most.min(4) || total - split > most {
             return Err(Error::unsupported("it needs more sources than its registers hold"));
         }
         let words = self.words(SOURCES, split)?.into_iter().chain(self.words(SOURCES + 1, total - split)?);
@@ -78,11 +94,29 @@ impl Lifter<'_, '_> {
         Ok(sources)
     }
 
-    /// The channels that the mask names go to the first pair of registers, and then to the second.
+    /// The channels that the mask names, or all four if there is none, go to the first pair of registers and then to
+    /// the second. Without a second pair they follow each other.
     fn write_channels(&self, channels: &[Value]) -> Result<()> {
-        let named = (0..4).filter(|channel| self.immediate(CHANNELS) >> channel & 1 == 1);
-        let words: Values = named.map(|channel| self.as_bits(channels[channel])).collect();
-        let (low, high) = words.split_at(words.len().min(2));
+        let b = self.b;
+        let mask =
+            if self.operand(CHANNELS).kind == Kind::Absent { 0b1111 } else { self.immediate(CHANNELS) };
+        let named = (0..4).filter(|channel| mask >> channel & 1 == 1);
+        let mut words: Values = named.map(|channel| self.as_bits(channels[channel])).collect();
+        let mut first_count = if self.operand(HIGH_RESULTS).kind == Kind::Absent { 4 } else { 2 };
+        if self.inst.has(HALF_RESULTS) {
+            if words.len() > 2 && self.inst.family != Family::Maxwell {
+                return Err(Error::unsupported(
+                    "no open source says which register gets the second pair of halves",
+                ));
+            }
+            let half = |word: Option<&Value>| {
+                b.resize(Type::F16, b.bitcast(Type::F32, word.copied().unwrap_or(b.word(0))))
+            };
+            words =
+                words.chunks(2).map(|pair| self.join_halves(half(pair.first()), half(pair.get(1)))).collect();
+            first_count = 1;
+        }
+        let (low, high) = words.split_at(words.len().min(first_count));
         self.write_words(LOW_RESULTS, low)?;
         self.write_words(HIGH_RESULTS, high)?;
         channels.get(4).map_or(Ok(()), |&is_resident| self.write(FAULT, self.b.not(is_resident)))

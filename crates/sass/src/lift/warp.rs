@@ -1,8 +1,8 @@
 //! Votes, shuffles and reductions, and the special registers that tell a thread where it is.
 
 use super::{Lifter, WARP_WIDTH};
-use crate::decode::Opcode;
 use crate::decode::modifier::*;
+use crate::decode::{Kind, Opcode};
 use anywarp_ir::*;
 
 /// Where `SHFL`'s last operand has the mask of the lane bits that select a segment. The clamp is below.
@@ -86,7 +86,9 @@ impl Lifter<'_, '_> {
 
     pub fn special_register(&self) -> Result<()> {
         use SpecialRegister::*;
-        let (b, register) = (self.b, self.inst.choice()?);
+        let (b, Kind::Special(register)) = (self.b, self.operand(1).kind) else {
+            return Err(Error::bug("no special register"));
+        };
         if self.inst.opcode() == Opcode::S2ur && !self.inst.guard.is_true() {
             return Err(Error::unsupported("no open source says which kind of predicate guards this"));
         }
@@ -98,7 +100,7 @@ impl Lifter<'_, '_> {
             };
         }
         if self.stage() != Stage::Compute
-            && matches!(register, ThreadX | ThreadY | ThreadZ | GroupX | GroupY | GroupZ)
+            && matches!(register, Thread | ThreadX | ThreadY | ThreadZ | GroupX | GroupY | GroupZ)
         {
             return Err(Error::unsupported(format!("a {} shader has no workgroup", self.stage())));
         }
@@ -114,6 +116,12 @@ impl Lifter<'_, '_> {
                 InvocationInfo | PrimitiveType => self.vertex_count(register)?,
                 IsHelper => self.is_helper()?,
                 FragmentSize => self.fragment_size()?,
+                // The origin is always the upper left corner.
+                YDirection => b.word(1f32.to_bits()),
+                Thread => {
+                    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.local_id(axis));
+                    b.or(x, b.or(b.shl(y, 16), b.shl(z, 26)))
+                }
                 ThreadX => b.local_id(Axis::X),
                 ThreadY => b.local_id(Axis::Y),
                 ThreadZ => b.local_id(Axis::Z),

@@ -210,8 +210,10 @@ impl Assembler {
         let section = self.section;
         let encoder = &mut self.encoders[section as usize];
         let Some(length) = fits.then(|| encoder.encode(&instruction, 0).ok()).flatten() else {
-            self.failure
-                .get_or_insert_with(|| Error::bug(format!("an instruction {code:?} cannot be encoded")));
+            self.failure.get_or_insert_with(|| {
+                // Not `{code:?}`, whose table of names every process would relocate as it starts.
+                Error::bug(format!("`{}` cannot be encoded", code.op_code().instruction_string()))
+            });
             return;
         };
         let start = self.lengths[section as usize];

@@ -5,18 +5,17 @@
 //! Each opcode is one that Mesa's NAK encodes or that nxnative decodes; none is inferred from its neighbours. An
 //! arithmetic instruction has the forms that NAK's encoder gives its operands.
 
-use super::field::{bit, bits};
-use super::modifier::*;
-use super::operand::Place::{self, *};
-use super::operand::Source::*;
-use super::operand::{CONSTANT_FORMS, File, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms};
+use super::place::Place::{self, *};
+use super::place::Source::*;
+use super::place::{CONSTANT_FORMS, IMMEDIATE_FORMS, SWAPPED_FORMS, UNIFORM_FORMS, forms};
+use crate::decode::field::{bit, bits};
+use crate::decode::modifier::*;
+use crate::decode::{File, Opcode, Row};
 
-pub struct Row {
-    pub opcode: Opcode,
-    pub mnemonic: &'static str,
+pub struct Entry {
+    pub row: Row,
     pub encodings: &'static [Encoding],
     pub operands: &'static [Place],
-    pub modifiers: &'static [Modifier],
 }
 
 pub struct Encoding {
@@ -72,25 +71,27 @@ const BARRIER: Place = In(File::Barrier, 16);
 const NO_P_OUT: Modifier = fixed!(bits(81..84), 7);
 const NO_P_IN: Modifier = fixed!(bits(87..91), 7);
 /// `BMOV`'s name for the set of active lanes.
-const ACTIVE_LANES: Modifier = Modifier { field: bits(24..30), values: &[(0x1a, ".MACTIVE")] };
-const ADDRESS_64: Modifier = Modifier { field: bit(72), values: &[(1, ".E")] };
+const ACTIVE_LANES: Modifier = Modifier::unnamed(bits(24..30), &[(0x1a, ".MACTIVE")]);
+const ADDRESS_64: Modifier = Modifier::unnamed(bit(72), &[(1, ".E")]);
+/// An atomic that has no result cannot be an exchange.
+const REDUCTION: Modifier = AtomicOp::BITS.within(87..90);
+const FREQUENCY: Modifier = Frequency::BITS.numbered(&[0, 1]);
+const HAS_UNIFORM_REGISTER: Modifier = fixed!(bit(91), 1);
+const TARGET: Place = Target(bits(34..82));
 
 /// Instructions that are known by name alone, with the reason.
 pub static REFUSED: &[(&[u16], &str, &str)] = &[
-    (&[0x949], "BRX", "no open source that anywarp uses gives the encoding of jump tables"),
-    (&[0x943, 0x944], "CALL", "no open source that anywarp uses gives the encoding of calls"),
-    (&[0x950], "RET", "no open source that anywarp uses gives the encoding of calls"),
+    (&[0x243], "F2IP", "no open source that anywarp uses says how it rounds and packs"),
+    (&[0x357, 0x957], "BMOV", "no open source that anywarp uses gives the operands of these forms"),
+    (&[0x943], "CALL.ABS", "a shader does not say at which address it lies"),
     (&[0x980], "LD", "generic addresses are not supported"),
     (&[0x385], "ST", "generic addresses are not supported"),
 ];
 
 macro_rules! table {
     ($($opcode:ident $mnemonic:literal $encodings:tt $operands:tt $modifiers:tt)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Opcode { $($opcode),* }
-
-        pub static ROWS: &[Row] = &[$(
-            Row { opcode: Opcode::$opcode, mnemonic: $mnemonic, encodings: &$encodings, operands: &$operands, modifiers: &$modifiers }
+        pub static ENTRIES: &[Entry] = &[$(
+            Entry { row: Row { opcode: Opcode::$opcode, mnemonic: $mnemonic, modifiers: &$modifiers }, encodings: &$encodings, operands: &$operands }
         ),*];
     };
 }
@@ -98,11 +99,11 @@ macro_rules! table {
 table! {
     // Single and double precision.
     Fadd    "FADD"    [alu(0x021, AC)]   [DST, A(Float), Wide(Float), NO_C]           [FTZ, Round::BITS, SAT]
-    Fmul    "FMUL"    [alu(0x020, AB)]   [DST, A(Float), B(Float), NO_C]              [FTZ, FMZ, Round::BITS, SAT, fixed!(bits(84..87), 4)]
+    Fmul    "FMUL"    [alu(0x020, AB)]   [DST, A(Float), B(Float), NO_C]              [FTZ, FMZ, Round::BITS, SAT, Scale::BITS]
     Ffma    "FFMA"    [alu(0x023, ABC)]  [DST, A(Float), B(Float), C(Float)]          [FTZ, FMZ, Round::BITS, SAT]
     Fmnmx   "FMNMX"   [alu(0x009, AB)]   [DST, A(Float), B(Float), P_IN, NO_C]        [FTZ]
     Fsel    "FSEL"    [alu(0x008, AB)]   [DST, A(Float), B(Float), P_IN]              []
-    Fset    "FSET.BF" [alu(0x00a, AB)]   [DST, A(Float), B(Float), P_IN]              [FloatCompare::BITS, FTZ, Combine::BITS]
+    Fset    "FSET"    [alu(0x00a, AB)]   [DST, A(Float), B(Float), P_IN]              [BOOL_FLOAT.implied(&[1]), FloatCompare::BITS, FTZ, Combine::BITS]
     Fsetp   "FSETP"   [alu(0x00b, AB)]   [P_OUT, Q_OUT, A(Float), B(Float), P_IN]     [FloatCompare::BITS, FTZ, Combine::BITS]
     Fswzadd "FSWZADD" [only(0x822)]      [DST, Reg(24), Reg(64), Imm(bits(32..40))]   [FTZ, Round::BITS, NDV]
     Mufu    "MUFU"    [alu(0x108, AB)]   [DST, B(FloatOrHalf)]                        [Mufu::BITS, MUFU_F16]
@@ -116,24 +117,25 @@ table! {
     Hmul2   "HMUL2"   [alu(0x032, AB), only(0x432)]  [DST, A(HalfPair), Wide(HalfPair), NO_C]  [FTZ, FMZ, SAT]
     Hfma2   "HFMA2"   [alu(0x031, ABC)]  [DST, A(HalfPair), B(RotatableHalfPair), C(HalfPair)]  [FTZ, FMZ, SAT]
     Hmnmx2  "HMNMX2"  [alu(0x040, AB)]   [DST, A(HalfPair), B(HalfPair), P_IN]              [FTZ]
-    Hset2   "HSET2"   [alu(0x033, AC)]   [DST, A(HalfPair), Wide(HalfPair), P_IN]           [BOOL_FLOAT, FloatCompare::BITS, FTZ, HalfCombine::BITS]
-    Hsetp2  "HSETP2"  [alu(0x034, AC)]   [P_OUT, Q_OUT, A(HalfPair), Wide(HalfPair), P_IN]  [FloatCompare::BITS, H_AND, FTZ, HalfCombine::BITS]
+    Hset2   "HSET2"   [alu(0x033, AC)]   [DST, A(HalfPair), Wide(HalfPair), P_IN]           [BOOL_FLOAT, FloatCompare::BITS, FTZ, Combine::BITS.within(69..71)]
+    Hsetp2  "HSETP2"  [alu(0x034, AC)]   [P_OUT, Q_OUT, A(HalfPair), Wide(HalfPair), P_IN]  [FloatCompare::BITS, H_AND, FTZ, Combine::BITS.within(69..71)]
 
     // Conversions. The second opcode of each is the one with a 64-bit side.
     F2f     "F2F"     [alu(0x104, AB), alu(0x110, AB)]  [DST, B(FloatOrHalf)]            [FTZ, FloatResult::BITS, FloatSource::BITS, Round::BITS]
     Frnd    "FRND"    [alu(0x107, AB), alu(0x113, AB)]  [DST, B(FloatOrHalf)]            [FTZ, FloatResult::BITS, FloatSource::BITS, Round::BITS]
     F2i     "F2I"     [alu(0x105, AB), alu(0x111, AB)]  [DST, B(FloatOrHalf)]            [FTZ, RESULT_SIGNED, IntResult::BITS, FloatSource::BITS, Round::BITS, NAN_TO_ZERO]
     I2f     "I2F"     [alu(0x106, AB), alu(0x112, AB)]  [DST, B(Plain)]                  [FloatResult::BITS, SOURCE_SIGNED, IntSource::BITS, Round::BITS]
+    I2f     "I2FP"    [alu(0x045, AB)]                  [DST, B(Plain)]                  [FloatResult::BITS.numbered(&[NONE, NONE, 2]), SOURCE_SIGNED, IntSource::BITS, Round::BITS]
     F2fp    "F2FP"    [alu(0x03e, AB)]                  [DST, A(Float), B(Float), When(MERGE, &Reg(64))]  [MERGE, PackRound::BITS]
 
     // Integer arithmetic.
     Iadd3    "IADD3"     [alu(0x010, ABC), uniform(0x090, ABC)]  [DST, P_OUT, Q_OUT, A(Negatable), B(Negatable), C(Negatable), CARRY_IN, When(EXTENDED, &Pred(77))]  [EXTENDED]
     Lea      "LEA"       [alu(0x011, ABC), uniform(0x091, ABC)]  [DST, P_OUT, A(Negatable), B(NegatableInPlace), When(HIGH, &C(Plain)), Imm(bits(75..80)), CARRY_IN]  [HIGH, EXTENDED]
     Imad     "IMAD"      [alu(0x024, ABC), uniform(0x0a4, ABC)]  [DST, A(Plain), B(Plain), C(Negatable), CARRY_IN]              [SIGNED, EXTENDED, NO_P_OUT]
-    ImadWide "IMAD.WIDE" [alu(0x025, ABC), uniform(0x0a5, ABC)]  [DST, A(Plain), B(Plain), C(Plain), Unused(bits(87..91))]      [SIGNED, NO_P_OUT]
+    ImadWide "IMAD.WIDE" [alu(0x025, ABC), uniform(0x0a5, ABC)]  [DST, A(Plain), B(Plain), C(Plain), P_OUT, Unused(bits(87..91))]  [SIGNED]
     ImadHi   "IMAD.HI"   [alu(0x027, ABC)]                       [DST, A(Plain), B(Plain), C(Plain), P_OUT, Unused(bits(87..91))]  [SIGNED]
     Isetp    "ISETP"     [alu(0x00c, AB), uniform(0x08c, AB)]    [P_OUT, Q_OUT, A(Plain), B(Plain), P_IN, When(COMPARE_EXTENDED, &Pred(68))]  [IntCompare::BITS, SIGNED, Combine::BITS, COMPARE_EXTENDED]
-    Imnmx    "IMNMX"     [alu(0x017, AB)]                        [DST, A(Plain), B(Plain), P_IN]                                [SIGNED]
+    Imnmx    "IMNMX"     [alu(0x017, AB), uniform(0x085, AB)]    [DST, A(Plain), B(Plain), P_IN]                                [SIGNED]
     Iabs     "IABS"      [alu(0x013, AB)]                        [DST, B(Plain)]                                                []
     Idp4     "IDP.4A"    [alu(0x026, ABC)]                       [DST, A(Plain), B(Plain), C(Plain)]                            [DOT_A_SIGNED, DOT_B_SIGNED]
 
@@ -150,9 +152,12 @@ table! {
 
     // Moves.
     Mov     "MOV"   [alu(0x002, AB)]                             [DST, B(Plain)]                  [fixed!(bits(72..76), 0xf)]
-    Umov    "MOV"   [only_uniform(0x882), only_uniform(0xc82)]   [DST, B(Plain)]                  []
+    Mov     "MOV"   [only_uniform(0x882), only_uniform(0xc82)]   [DST, B(Plain)]                  []
     Sel     "SEL"   [alu(0x007, AB), uniform(0x087, AB)]         [DST, A(Plain), B(Plain), P_IN]  []
     Up2ur   "P2UR"  [only_uniform(0x883)]                        [DST, A(Plain), B(Plain)]        []
+    P2r     "P2R"   [only(0x803)]                                [DST, A(Plain), B(Plain)]        []
+    R2p     "R2P"   [only(0x804)]                                [A(Plain), B(Plain)]             []
+    Lepc    "LEPC"  [only(0x34e)]                                [DST]                            []
     S2r     "S2R"   [only(0x919)]                                [DST, Special]                   []
     S2ur    "S2UR"  [only(0x9c3)]                                [UDST, Special]                  []
     Cs2r    "CS2R"  [only(0x805)]                                [DST, Special]                   [PAIR]
@@ -165,22 +170,23 @@ table! {
     Ldl      "LDL"       [only(0x983)]               [DST, Address(32)]                 [Eviction::BITS, Width::BITS]
     Stl      "STL"       [only(0x387), only(0x987)]  [Address(64), Reg(32)]             [Eviction::BITS, Width::BITS]
     Ldc      "LDC"       [only(0xb82)]          [DST, Constant(Some(24))]               [Width::BITS, BankIndexing::BITS, fixed!(bit(91), 0)]
-    Ldcx     "LDC"       [only(0x582)]          [DST, Constant(Some(64))]               [Width::BITS, fixed!(bit(91), 1)]
-    Uldc     "LDC"       [only_uniform(0xab9)]  [DST, Constant(None)]                   [Width::BITS]
+    Ldc      "LDC"       [only(0x582)]          [DST, Constant(Some(64))]               [Width::BITS, fixed!(bit(91), 1)]
+    Ldc      "LDC"       [only_uniform(0xab9)]  [DST, Constant(None)]                   [Width::BITS]
+    Ldc      "LDC"       [only_uniform(0xabb)]  [DST, UniformlyIndexedConstant]         [Width::BITS, HAS_UNIFORM_REGISTER]
     Atomg    "ATOMG"     [only(0x3a8), only(0x9a8)]  [DST, GlobalAddress(64, 70), Reg(32)]  [ADDRESS_64, AtomicOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
-    Red      "RED"       [only(0x98e)]          [GlobalAddress(64, 90), Reg(32), NO_DST]    [ADDRESS_64, ReductionOp::BITS, Eviction::BITS, AtomicType::BITS, Consistency::BITS]
+    Red      "RED"       [only(0x98e)]          [GlobalAddress(64, 90), Reg(32), NO_DST]    [ADDRESS_64, REDUCTION, Eviction::BITS, AtomicType::BITS, Consistency::BITS]
     AtomgCas "ATOMG.CAS" [only(0x3a9)]          [DST, Address(0), Reg(32), Reg(64)]         [ADDRESS_64, Eviction::BITS, AtomicType::BITS, Consistency::BITS, NO_P_OUT]
     Atoms    "ATOMS"     [only(0x38c), only(0x98c)]  [DST, ScaledAddress(64), Reg(32)]      [AtomicOp::BITS, AtomicType::BITS]
     AtomsInc "ATOMS.POPC.INC" [only(0xf8c)]     [DST, ScaledAddress(64)]                    [fixed!(bits(87..91), 10)]
     AtomsCas "ATOMS"     [only(0x38d)]          [DST, ScaledAddress(0), Reg(32), Reg(64)]   [Swap::BITS, AtomicType::BITS]
     Membar   "MEMBAR.SC" [only(0x992)]          []                                      [FenceScope::BITS]
-    Errbar   "ERRBAR"    [only(0x9ab)]          []                                      []
+    Nop      "ERRBAR"    [only(0x9ab)]          []                                      []
     Cctl     "CCTL"      [only(0x98f)]          [Unused(bits(24..64))]                  [CacheOp::BITS]
 
     // Textures.
-    Tex   "TEX"   (handles(0x160))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, COMPARE, NDV, Eviction::BITS, NO_HELPERS]
+    Tex   "TEX"   (handles(0x160))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, COMPARE, NDV, HALF_RESULTS, Eviction::BITS, NO_HELPERS]
     Tld4  "TLD4"  (handles(0x163))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, GatherChannel::BITS, GatherOffsets::BITS, COMPARE, Eviction::BITS, NO_HELPERS]
-    Tld   "TLD"   (handles(0x166))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, MULTISAMPLED, Eviction::BITS, NO_HELPERS]
+    Tld   "TLD"   (handles(0x166))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [SCALAR, TextureType::BITS, LevelMode::BITS, OFFSET, MULTISAMPLED, HALF_RESULTS, Eviction::BITS, NO_HELPERS]
     Tmml  "TMML"  (handles(0x169))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32)]         [TextureType::BITS, NDV, NO_HELPERS]
     Txd   "TXD"   (handles(0x16c))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Reg(32), P_OUT]  [TextureType::BITS, OFFSET, Eviction::BITS, NO_HELPERS]
     Txq   "TXQ"   (handles(0x16f))  [DST, Reg(64), CHANNEL_MASK, TextureHandle, Reg(24), Unused(bits(32..40))]  [Query::BITS, NO_HELPERS]
@@ -192,8 +198,8 @@ table! {
     SustRaw   "SUST.D"     [only(0x99e), only(0xb9d)]  [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, Width::BITS, Consistency::BITS, Eviction::BITS]
     Suatom    "SUATOM"     [only(0x394), only(0x593)]  [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
     SuatomCas "SUATOM.CAS" [only(0x396)]               [Reg(32), Reg(24), SurfaceHandle, P_OUT, DST]  [SurfaceType::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
-    Sured     "SURED"      [only(0x3a0)]               [Reg(32), Reg(24), SurfaceHandle, NO_DST]      [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS, NO_P_OUT]
-    SuredBound "SURED"     [only(0x59f)]              [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, ReductionOp::BITS, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
+    Sured     "SURED"      [only(0x3a0)]               [Reg(32), Reg(24), SurfaceHandle, NO_DST]      [SurfaceType::BITS, REDUCTION, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS, NO_P_OUT]
+    Sured     "SURED"      [only(0x59f)]               [Reg(32), Reg(24), SurfaceHandle]              [SurfaceType::BITS, REDUCTION, AtomicType::BITS, BYTE_ADDRESS, Consistency::BITS, Eviction::BITS]
 
     // A graphics stage's interface.
     Ald     "ALD"     [only(0x321)]  [DST, ATTRIBUTE, Reg(32)]                  [OUTPUT, PATCH, PHYSICAL, AttributeWords::BITS]
@@ -202,7 +208,8 @@ table! {
     Isberd  "ISBERD"  [only(0x923)]  [DST, STAGE_ADDRESS]                       [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
     Isbewr  "ISBEWR"  [only(0x927)]  [STAGE_ADDRESS, Reg(32), NO_DST]           [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
     Out     "OUT"     [alu(0x124, forms(&[1, 4]))]  [DST, A(Plain), B(Plain)]   [OutKind::BITS]
-    Ipa     "IPA"     [only(0x326)]  [DST, PIXEL_ATTRIBUTE, Reg(32)]            [Frequency::BITS, SamplePoint::BITS, NO_P_OUT]
+    Ipa     "IPA"     [only(0x326)]  [DST, PIXEL_ATTRIBUTE, Reg(32)]            [FREQUENCY, SamplePoint::BITS, NO_P_OUT]
+    Ipa     "IPA"     [only(0x526)]  [DST, IndexedAttribute(bits(64..72)), Reg(32)]  [INDEXED.implied(&[1]), FREQUENCY, SamplePoint::BITS, NO_P_OUT, HAS_UNIFORM_REGISTER]
     Ldtram  "LDTRAM"  [only(0x3ad)]  [DST, PIXEL_ATTRIBUTE]                     [THIRD_CORNER, fixed!(bits(24..30), 63), fixed!(bit(91), 1)]
     Pixld   "PIXLD"   [only(0x925)]  [DST]                                      [PixelValue::BITS, NO_P_OUT]
     Kill    "KILL"    [only(0x95b)]  [P_IN]                                     []
@@ -222,8 +229,12 @@ table! {
     Movm    "MOVM.16.MT88" [only(0x23a)]  [DST, Reg(24)]                    []
 
     // Control.
-    Bra     "BRA"      [only(0x947)]  [P_IN, Target(bits(34..82))]                                 []
-    BraU    "BRA.U"    [only(0x547)]  [PredIn(File::UniformPredicate, 24), Target(bits(34..82))]   [fixed!(bit(32).and(bit(91)), 3), NO_P_IN]
+    Bra     "BRA"      [only(0x947)]  [P_IN, TARGET]                                               []
+    Bra     "BRA.U"    [only(0x547)]  [PredIn(File::UniformPredicate, 24), TARGET]                 [fixed!(bit(32).and(bit(91)), 3), NO_P_IN]
+    Brx     "BRX"      [only(0x949)]  [P_IN, Reg(24), TARGET]                                      []
+    Brx     "BRXU"     [only(0x958)]  [P_IN, In(File::Uniform, 24), TARGET]                        [HAS_UNIFORM_REGISTER]
+    Call    "CALL.REL" [only(0x944)]  [P_IN, TARGET, Unused(bit(86))]                              []
+    Ret     "RET"      [only(0x950)]  [P_IN, Reg(24), Unused(bits(34..82)), Unused(bits(85..87))]  []
     Exit    "EXIT"     [only(0x94d)]  [P_IN]                                                       []
     Bssy    "BSSY"     [only(0x945)]  [BARRIER, Target(bits(34..64))]                              [NO_P_IN]
     Bsync   "BSYNC"    [only(0x941)]  [BARRIER]                                                    [NO_P_IN]
@@ -234,5 +245,6 @@ table! {
     BmovToActive   "BMOV.32" [only(0xf56)]  [BARRIER]                                              [ACTIVE_LANES, WHOLE_QUADS]
     Warpsync "WARPSYNC" [alu(0x148, AB)]  [B(Plain)]                                               [NO_P_IN]
     Bar     "BAR.SYNC" [only(0xb1d)]  []                                                           []
+    Nop     "DEPBAR"   [only(0x91a)]  [Unused(bits(32..48))]                                       []
     Nop     "NOP"      [only(0x918)]  []                                                           []
 }
