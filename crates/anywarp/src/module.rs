@@ -3,7 +3,7 @@
 use crate::job::Job;
 use crate::{Device, Error, ErrorKind, Kernel, Result};
 use anywarp_amdgpu::CodeObject;
-use anywarp_graphics::Resources;
+use anywarp_graphics::{GeometryAsCompute, Resources};
 use anywarp_loader::{Format, Sass, read_module, recognise, refuse_foreign};
 use anywarp_runtime::{Program, digest};
 use anywarp_sass::{Binary, Family, Setup};
@@ -29,6 +29,7 @@ pub struct SassOptions {
     // Only a job sets the rest.
     pub(crate) setup: Setup,
     pub(crate) resources: Resources,
+    pub(crate) geometry: GeometryAsCompute,
     pub(crate) emulates_f64: bool,
     pub(crate) precision: Option<Precision>,
     pub(crate) notes: Vec<String>,
@@ -46,6 +47,7 @@ impl SassOptions {
             local_bytes: 0,
             setup: Setup::default(),
             resources: Resources::default(),
+            geometry: GeometryAsCompute::default(),
             emulates_f64: false,
             precision: None,
             notes: Vec::new(),

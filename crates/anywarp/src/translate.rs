@@ -17,6 +17,7 @@ pub struct TranslateOptions {
     workgroup: Option<[u32; 3]>,
     exact: bool,
     fast_denormals: bool,
+    pub(crate) reader: bool,
 }
 
 /// A Vulkan compute shader. Its entry point is `main`, and it has no descriptors: its pointers are
@@ -106,6 +107,11 @@ impl TranslateOptions {
     /// the sign of a zero minimum or maximum.
     pub fn fast_denormals(self, fast_denormals: bool) -> Self {
         TranslateOptions { fast_denormals, ..self }
+    }
+
+    /// For a geometry shader that runs as compute, gives the vertex shader that draws its output; see `docs/geometry.md`.
+    pub fn reader(self, reader: bool) -> Self {
+        TranslateOptions { reader, ..self }
     }
 
     /// For a shader that is for one device.

@@ -10,7 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const EXTENSIONS: [&str; 3] = ["spv", "res.json", "metal"];
+const EXTENSIONS: [&str; 5] = ["spv", "res.json", "metal", "reader.spv", "reader.metal"];
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -23,7 +23,7 @@ pub struct Jobs {
     list: PathBuf,
     /// Gets KEY.spv and KEY.res.json for each job
     out_dir: PathBuf,
-    /// Also write KEY.metal, and refuse a shader that has no Metal form
+    /// Also write KEY.metal. A shader that has no Metal form is refused, and keeps its SPIR-V
     #[arg(long)]
     msl: bool,
     /// Give the guest's float values even if a job asks for less
@@ -42,6 +42,9 @@ pub struct Jobs {
     #[arg(long)]
     json: bool,
 }
+
+/// Files by their extensions.
+type Files = Vec<(&'static str, Vec<u8>)>;
 
 struct Refusal {
     key: String,
@@ -73,8 +76,10 @@ impl Jobs {
 
         let mut seen = HashSet::new();
         let is_first: Vec<bool> = jobs.iter().map(|job| seen.insert(job.key())).collect();
+        let is_anothers_reader =
+            |key: &str| key.strip_suffix(".reader").is_some_and(|rest| seen.contains(&Some(rest)));
         let attempt = |(index, job): (usize, &Job)| {
-            let outcome = self.attempt(job, is_first[index]);
+            let outcome = self.attempt(job, is_first[index] && !job.key().is_some_and(is_anothers_reader));
             progress.inc(1);
             let key = job.key().map_or(format!("job {index}"), |key| key.escape_debug().to_string());
             outcome.err().map(|error| Refusal { key, error })
@@ -90,7 +95,7 @@ impl Jobs {
         Ok(if refusals.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    /// Leaves all of the job's files, or none. If they cannot be written, the old ones stay.
+    /// Leaves all of the job's files, or all but Metal's, or none. If they cannot be written, the old ones stay.
     fn attempt(&self, job: &Job, is_first: bool) -> Result<()> {
         let malformed = |problem| Error::new(ErrorKind::Malformed, problem);
         let key = job.key().ok_or_else(|| malformed("the job has no `key` that is a string"))?;
@@ -98,37 +103,46 @@ impl Jobs {
             return Err(malformed("a `key` must be a file's name, with no folder in it"));
         }
         if !is_first {
-            return Err(malformed("an earlier job has the same `key`"));
+            return Err(malformed("an earlier job has the same `key`, or another's reader has that name"));
         }
-        let paths = EXTENSIONS.map(|extension| self.out_dir.join(format!("{key}.{extension}")));
-        let remove = |paths: &[PathBuf]| {
-            paths.iter().try_for_each(|path| match std::fs::remove_file(path) {
-                Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-                    Err(Error::io("remove", path)(error))
-                }
-                _ => Ok(()),
-            })
-        };
-        let contents = catch_unwind(AssertUnwindSafe(|| self.translate(job, key))).unwrap_or_else(|_| {
-            Err(Error::new(ErrorKind::Bug, "anywarp failed on this job; please report it"))
+        let path = |extension: &str| self.out_dir.join(format!("{key}.{extension}"));
+        let mut files = Files::new();
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| self.translate(job, key, &mut files))).unwrap_or_else(|_| {
+                Err(Error::new(ErrorKind::Bug, "anywarp failed on this job; please report it"))
+            });
+        write_files(files.iter().map(|(extension, bytes)| (path(extension), &bytes[..])))?;
+        let stale = EXTENSIONS
+            .into_iter()
+            .filter(|&extension| files.iter().all(|(written, _)| *written != extension));
+        let removal = stale.map(path).try_for_each(|path| match std::fs::remove_file(&path) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(Error::io("remove", &path)(error))
+            }
+            _ => Ok(()),
         });
-        let contents = contents.inspect_err(|_| drop(remove(&paths)))?;
-        write_files(paths.iter().cloned().zip(contents.iter().map(Vec::as_slice)))?;
-        remove(&paths[contents.len()..])
+        outcome.and(removal)
     }
 
-    /// In the order of [`EXTENSIONS`].
-    fn translate(&self, job: &Job, key: &str) -> Result<Vec<Vec<u8>>> {
+    /// Adds each language's files once it has them all.
+    fn translate(&self, job: &Job, key: &str, files: &mut Files) -> Result<()> {
         let size = self.subgroup_size.iter().filter_map(|size| size.parse().ok());
         let options = TranslateOptions::new().exact(self.exact).fast_denormals(self.fast_denormals);
         let options = size.fold(options, TranslateOptions::subgroup_size);
         let module = job.load()?;
+        let for_reader = module.has_reader().then(|| options.clone().reader(true));
+
         let shader = module.to_shader(key, &options)?;
-        let metal = self.msl.then(|| crate::translate::metal(&module, key, &options)).transpose()?;
-        Ok([spirv_bytes(&shader.words), shader.resources.into()]
-            .into_iter()
-            .chain(metal.map(Vec::from))
-            .collect())
+        let reader = for_reader.as_ref().map(|options| module.to_shader(key, options)).transpose()?;
+        files.extend([("spv", spirv_bytes(&shader.words)), ("res.json", shader.resources.into())]);
+        files.extend(reader.map(|reader| ("reader.spv", spirv_bytes(&reader.words))));
+        if self.msl {
+            let metal = |options| crate::translate::metal(&module, key, options).map(Vec::from);
+            let (source, reader) = (metal(&options)?, for_reader.as_ref().map(metal).transpose()?);
+            files.push(("metal", source));
+            files.extend(reader.map(|source| ("reader.metal", source)));
+        }
+        Ok(())
     }
 
     fn report(&self, total: usize, refusals: &[Refusal]) -> Result<()> {

@@ -3,12 +3,14 @@
 //! **Internal:** this crate is not stable. Use the `anywarp` crate.
 
 mod bind;
+mod geometry;
 mod hull;
 mod interpolation;
 mod quads;
 mod resource;
 
 pub use bind::{Bindings, bind_resources};
+pub use geometry::{GeometryAsCompute, GeometryBuffer, GeometryLayout};
 pub use resource::*;
 
 use anywarp_ir::{Function, Result};

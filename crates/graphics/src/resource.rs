@@ -1,5 +1,6 @@
 //! What a guest's constant banks stand for, and the bindings that replace them in a translated shader.
 
+use crate::GeometryBuffer;
 use anywarp_ir::{Format, ImageType, Place, Scalar, Varying, keywords};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,8 @@ pub enum Source {
     /// An address, or a `BankHandle` for a uniform buffer.
     Pointer(Place),
     Handle(Place, SamplerSource),
+    /// Not the guest's own.
+    Geometry(GeometryBuffer),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use crate::parse::parse;
 use anywarp_ir::Result;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Instruction, Module, Operand};
-use rspirv::spirv::{GlslStd450Op, Op, Word};
+use rspirv::spirv::{Decoration, GlslStd450Op, Op, Word};
 use rustc_hash::FxHashSet;
 
 /// A module for SPIRV-Cross.
@@ -34,7 +34,11 @@ pub fn respell_for_metal(words: &[u32]) -> Result<MetalInput> {
             }
         }
     }
-    let module = Module { functions, ..builder.module() };
+    let mut module = Module { functions, ..builder.module() };
+    // No plain product is left for a sum to be fused with. SPIRV-Cross would make each such sum a call that is not optimised.
+    module
+        .annotations
+        .retain(|inst| !inst.operands.contains(&Operand::Decoration(Decoration::NoContraction)));
     Ok(MetalInput { words: module.assemble(), has_fences })
 }
 

@@ -4,7 +4,7 @@ use super::malformed;
 use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints, stage_bank_move};
 use super::unknown::Vocabulary;
 use crate::{Error, ErrorKind, Result, SassOptions};
-use anywarp_graphics::Resources;
+use anywarp_graphics::{GeometryAsCompute, Resources};
 use anywarp_ir::{Domain, ImageType, InputPrimitive, LOCATIONS, Scalar, Spacing, StageModes, Winding};
 use anywarp_sass::Setup;
 use anywarp_spirv::Precision;
@@ -15,7 +15,6 @@ use std::path::PathBuf;
 
 /// Fields of `dmsh_xlate` that may change a shader, and are not implemented.
 const REFUSED: &[&str] = &[
-    "geometry_topology",
     "rt",
     "mesh_layout",
     "tess_mode",
@@ -67,6 +66,9 @@ pub struct Fields {
     tessellation: Option<Tessellation>,
     geometry: Option<Geometry>,
     gs_input_topology: Option<usize>,
+    geometry_topology: Option<usize>,
+    capture_vertices: Option<bool>,
+    primitive_id_location: Option<u32>,
     dual_source: Option<bool>,
     early_fragment_tests: Option<bool>,
     early_z: Option<bool>,
@@ -167,6 +169,14 @@ impl Fields {
             list: described.chain(hints(&self.tex, &self.img)).collect::<Result<_>>()?,
             has_pointers: self.pointers.unwrap_or(false),
         };
+        if self.primitive_id_location.is_some_and(|location| location >= LOCATIONS as u32) {
+            return Err(malformed(format!("`primitive_id_location` is a location below {LOCATIONS}")));
+        }
+        options.geometry = GeometryAsCompute {
+            captures_vertices: self.capture_vertices.unwrap_or(false),
+            is_kernel: self.geometry_topology.is_some(),
+            primitive_id_location: self.primitive_id_location,
+        };
         options.emulates_f64 = self.softfloat64.unwrap_or(false);
         options.precision = match (self.exact, self.reduced, self.fast_denormals) {
             (Some(true), ..) => Some(Precision::Exact),
@@ -179,15 +189,20 @@ impl Fields {
 
     fn input_primitive(&self) -> Result<Option<InputPrimitive>> {
         use InputPrimitive::*;
-        let named = self.geometry.map(|geometry| geometry.input);
-        let Some(number) = self.gs_input_topology else { return Ok(named) };
-        match [Points, Lines, LinesAdjacency, Triangles, TrianglesAdjacency].get(number) {
-            None => Err(malformed(format!("`gs_input_topology` is 0 to 4, not {number}"))),
-            Some(&numbered) if named.is_some_and(|named| named != numbered) => {
-                Err(malformed("`gs_input_topology` and `geometry.input` disagree"))
+        let mut primitive = self.geometry.map(|geometry| geometry.input);
+        let numbers =
+            [("geometry_topology", self.geometry_topology), ("gs_input_topology", self.gs_input_topology)];
+        for (field, number) in numbers.into_iter().filter_map(|(field, number)| Some((field, number?))) {
+            let numbered =
+                [Points, Lines, LinesAdjacency, Triangles, TrianglesAdjacency].get(number).copied();
+            let numbered = numbered.ok_or_else(|| malformed(format!("`{field}` is 0 to 4, not {number}")))?;
+            if primitive.replace(numbered).is_some_and(|earlier| earlier != numbered) {
+                return Err(malformed(format!(
+                    "`{field}` and another field disagree on the input primitive"
+                )));
             }
-            Some(&numbered) => Ok(Some(numbered)),
         }
+        Ok(primitive)
     }
 
     fn modes(&self, tessellation: Tessellation) -> Result<StageModes> {

@@ -1,6 +1,6 @@
 //! Metal source, through SPIRV-Cross.
 
-use super::Language;
+use super::{Bound, Language};
 use crate::{Error, ErrorKind, Module, Result, TranslateOptions};
 use anywarp_ir::{Stage, Varying};
 use anywarp_spirv::{BoundShader, MetalInput, respell_for_metal};
@@ -25,7 +25,7 @@ const SAFE_MATH: &str = "\
 fn lacking(stage: Stage, shader: &BoundShader, input: &MetalInput) -> Option<&'static str> {
     let uses = |varying| shader.inputs.iter().chain(&shader.outputs).any(|port| port.varying == varying);
     let lacks = [
-        (stage == Stage::Geometry, "geometry shaders"),
+        (stage == Stage::Geometry, "geometry shaders, unless `geometry_topology` turns them into compute"),
         (uses(Varying::CullDistance), "cull distances"),
         (uses(Varying::ShadingRate), "shading rates"),
         (
@@ -50,7 +50,7 @@ impl Module {
     /// [`Module::to_shader`] as Metal 3.1 source, or 3.2 if it has a fence, with `f64` emulated. Each descriptor set is
     /// an argument buffer, whose members have the names that [`Shader::resources`](crate::Shader) gives.
     pub fn to_msl(&self, kernel: &str, options: &TranslateOptions) -> Result<String> {
-        let (stage, shader) = self.bind(kernel, options, Language::Metal)?;
+        let Bound { stage, shader, .. } = self.bind(kernel, options, Language::Metal)?;
         let input = respell_for_metal(&shader.words)?;
         let name = self.program(kernel)?.header().name.clone();
         let refuse = |problem: String| {

@@ -6,10 +6,13 @@ mod names;
 mod side_file;
 
 use crate::{Error, ErrorKind, Module, Result, TranslateOptions};
-use anywarp_graphics::Resources;
+use anywarp_graphics::{GeometryLayout, Resources};
 use anywarp_ir::{Op, Stage, Type};
 use anywarp_lower::FloatSupport;
 use anywarp_spirv::{BoundShader, Profile, Requirements, uses_type};
+
+/// What every Apple GPU with Metal 3 gives a threadgroup, by Apple's feature set tables.
+const METAL_SHARED_BYTES: u32 = 32 << 10;
 
 /// A Vulkan shader with descriptors. Its entry point is `main`.
 #[derive(Clone, Debug)]
@@ -31,23 +34,30 @@ enum Language {
     Metal,
 }
 
+struct Bound {
+    /// What it runs as.
+    stage: Stage,
+    shader: BoundShader,
+    layout: Option<GeometryLayout>,
+}
+
 impl Module {
+    /// Whether this is a geometry shader that runs as compute, so that [`TranslateOptions::reader`] has something to give.
+    pub fn has_reader(&self) -> bool {
+        self.sass_options().is_some_and(|sass| sass.geometry.is_kernel)
+    }
+
     /// Translates a shader, with its constant banks, pointers and handles traced to bindings.
     pub fn to_shader(&self, kernel: &str, options: &TranslateOptions) -> Result<Shader> {
-        let (stage, shader) = self.bind(kernel, options, Language::Spirv)?;
+        let bound = self.bind(kernel, options, Language::Spirv)?;
         let label = self.sass_options().map_or("cs", |sass| &sass.stage);
-        let requires = Requirements::of(&shader.words, shader.subgroup_size)?;
-        let file =
-            side_file::describe(&self.program(kernel)?.header().name, label, stage, &shader, &requires);
+        let requires = Requirements::of(&bound.shader.words, bound.shader.subgroup_size)?;
+        let file = side_file::describe(&self.program(kernel)?.header().name, label, &bound, &requires);
+        let shader = bound.shader;
         Ok(Shader { words: shader.words, resources: format!("{file:#}\n"), requires, notices: shader.notes })
     }
 
-    fn bind(
-        &self,
-        kernel: &str,
-        options: &TranslateOptions,
-        language: Language,
-    ) -> Result<(Stage, BoundShader)> {
+    fn bind(&self, kernel: &str, options: &TranslateOptions, language: Language) -> Result<Bound> {
         if options.device.is_some() {
             return Err(Error::new(
                 ErrorKind::Unsupported,
@@ -59,8 +69,19 @@ impl Module {
             let problem = "AMD code follows pointers, so it becomes SPIR-V with device addresses, and neither bindings nor Metal";
             return program.explain(Err(anywarp_ir::Error::unsupported(problem)));
         }
-        let (function, mut notes) = options.specialize(&program, true)?;
+        let (mut function, mut notes) = options.specialize(&program, true)?;
+        let geometry = self.sass_options().map(|sass| sass.geometry).unwrap_or_default();
+        let layout = program.explain(geometry.apply(&mut function, options.reader))?;
         let stage = function.stage;
+        if language == Language::Metal && function.shared_bytes > METAL_SHARED_BYTES {
+            let problem = format!(
+                "Metal has {METAL_SHARED_BYTES} bytes of shared memory, and it needs {}",
+                function.shared_bytes
+            );
+            return program.explain(Err(
+                anywarp_ir::Error::limit(problem).with_cause("Metal has too little shared memory")
+            ));
+        }
         let precision = self.precision(options);
         let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);
         let has_f64 = language == Language::Spirv && !self.emulates_f64();
@@ -81,6 +102,6 @@ impl Module {
             anywarp_spirv::translate_bound(function, resources, &profile, precision, &names::name);
         let mut shader = program.explain(translated)?;
         shader.notes.extend(notes);
-        Ok((stage, shader))
+        Ok(Bound { stage, shader, layout })
     }
 }

@@ -39,6 +39,7 @@ pub fn name(stage: Stage, bindings: &[Binding], index: usize) -> String {
     let (prefix, binding) = (["cp", "vp", "tcp", "tep", "gp", "fp"][stage as usize], &bindings[index]);
     match (binding.source, binding.kind) {
         (_, ResourceKind::PushConstants) => format!("{prefix}_push"),
+        (Source::Geometry(buffer), _) => buffer.name().to_owned(),
         (Source::Bank(bank), _) => format!("{prefix}_c{bank}"),
         (Source::Pointer(_), ResourceKind::UniformBuffer) => {
             format!("{prefix}_u{}", buffer_number(bindings, index))

@@ -1,10 +1,11 @@
 //! The `.res.json` file, which tells a renderer what to bind where.
 
+use super::Bound;
 use super::names::{buffer_number, handle_numbers, name};
 use crate::job::{long_format_name, texture_slot};
 use anywarp_graphics::{Binding, ImageBinding, ResourceKind, Source};
 use anywarp_ir::{ImageType, Port, Stage, Varying};
-use anywarp_spirv::{BoundShader, Requirements};
+use anywarp_spirv::Requirements;
 use serde_json::{Value, json};
 
 fn flags<const N: usize>(bits: [(bool, u32); N]) -> u32 {
@@ -32,6 +33,7 @@ fn type_number(image: ImageBinding) -> u32 {
 fn record(bindings: &[Binding], index: usize) -> (&'static str, Value) {
     let Binding { kind, source, image, usage, .. } = bindings[index];
     match (source, kind) {
+        (Source::Geometry(_), _) => ("geometry_buffers", json!({})),
         (Source::Bank(bank), _) => {
             ("cbufs", json!({"slot": bank, "fixed": usage.fixed_bytes, "indexed": usage.is_indexed}))
         }
@@ -68,10 +70,10 @@ fn record(bindings: &[Binding], index: usize) -> (&'static str, Value) {
 pub fn describe(
     key: &str,
     label: &str,
-    stage: Stage,
-    shader: &BoundShader,
+    Bound { stage, shader, layout }: &Bound,
     requires: &Requirements,
 ) -> Value {
+    let stage = *stage;
     let bindings = &shader.bindings;
     let used = || bindings.iter().filter(|binding| binding.usage.is_used);
     let in_pixel = |ports: &[Port], varying| -> Vec<u32> {
@@ -85,7 +87,7 @@ pub fn describe(
     let in_rows = used().filter(|binding| binding.image.is_some_and(|image| image.is_in_rows));
     let mut file = json!({
         "key": key, "stage": label, "notes": shader.notes, "cbufs": [], "sbufs": [], "textures": [], "images": [],
-        "geometry_stride": 0,
+        "geometry_stride": layout.map_or(0, |layout| layout.stride),
         "uses_frag_coord": !in_pixel(&shader.inputs, Varying::Position).is_empty(),
         "frag_out_map": in_pixel(&shader.outputs, Varying::Generic).into_iter().fold(0u32, |map, word| map | 1 << word),
         "fetch1d": in_rows.filter_map(|binding| texture_slot(binding.source)).collect::<Vec<_>>(),
@@ -94,6 +96,18 @@ pub fn describe(
         "subgroup_size": shader.subgroup_size,
         "requires": requires,
     });
+    if layout.is_some() {
+        file["geometry_buffers"] = json!([]);
+    }
+    if let Some(kernel) = layout.and_then(|layout| layout.kernel) {
+        let topology = ["points", "lines", "triangles"][kernel.corners as usize - 1];
+        file["geometry"] = json!({
+            "invocations": kernel.invocations,
+            "max_vertices": kernel.max_vertices,
+            "reader_topology": topology,
+            "reader_vertices": kernel.corners * kernel.primitives(),
+        });
+    }
     for (index, binding) in bindings.iter().enumerate() {
         let Some(slot) = binding.slot else { continue };
         let (list, mut record) = record(bindings, index);

@@ -133,3 +133,13 @@ fn a_geometry_shaders_input_may_be_given_by_its_number() {
         "disagree",
     );
 }
+
+#[test]
+fn lanes_that_break_on_different_trips_vote_apart() {
+    let differs = op(0x20c, 0, 13).b(1).with(76, NE).with(81, 0).with(84, PT).with(87, PT);
+    let leave = [op(0x942, 1, 0).with(87, PT), ballot(12, PT), bra(4)];
+    let each_trip =
+        [&[bssy(1, 7), differs, bra(4).when(0)], &leave[..], &[bsync(1), add_immediate(13, 13, 1), bra(-8)]];
+    let body = [&[and(1, THREAD, 3), bssy(0, 11)], &each_trip.concat()[..], &[bsync(0)]].concat();
+    check(&body, 32, |thread| [0x1111_1111 << (thread % 4), thread % 4]);
+}

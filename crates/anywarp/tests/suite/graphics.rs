@@ -19,14 +19,14 @@ const STAGES: [(&str, Stage); 6] = [
     ("comp", Stage::COMPUTE),
 ];
 
-struct Program {
-    name: String,
+pub struct Program {
+    pub name: String,
     settings: String,
     /// Each stage's job. Its source has the same name.
-    stages: Vec<(Stage, PathBuf)>,
+    pub stages: Vec<(Stage, PathBuf)>,
 }
 
-fn programs() -> Vec<Program> {
+pub fn programs() -> Vec<Program> {
     let sources = fixtures("graphics")
         .into_iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "glsl"));
@@ -48,7 +48,7 @@ impl Program {
         Program { stages: stages.collect(), name, settings }
     }
 
-    fn setting(&self, name: &str) -> Option<&str> {
+    pub fn setting(&self, name: &str) -> Option<&str> {
         self.settings.split_whitespace().find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
     }
 
@@ -85,7 +85,7 @@ impl Program {
         }
     }
 
-    fn work(&self, shader: impl Fn(&Path) -> Vec<u32>) -> Work {
+    pub fn work(&self, shader: impl Fn(&Path) -> Vec<u32>) -> Work {
         Work {
             shaders: self.stages.iter().map(|(stage, job)| (*stage, shader(job))).collect(),
             bindings: scene::bindings(),
@@ -96,7 +96,7 @@ impl Program {
     }
 
     /// A tolerance is relative to the expected magnitude, or to 1 below that.
-    fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
+    pub fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
         let tolerance: f32 = self.setting("tolerance").map_or(0.0, |tolerance| tolerance.parse().unwrap());
         found.iter().zip(expected).enumerate().find_map(|(output, (found, expected))| {
             let is_close = |[found, expected]: [f32; 2]| {
@@ -114,7 +114,7 @@ impl Program {
     }
 }
 
-fn source(job: &Path) -> Vec<u32> {
+pub fn source(job: &Path) -> Vec<u32> {
     words(&std::fs::read(job.with_extension("spv")).unwrap())
 }
 

@@ -10,6 +10,7 @@ mod exported;
 mod faults;
 mod forms;
 mod game_forms;
+mod geometry;
 mod graph;
 mod graphics;
 mod guarded;

@@ -88,7 +88,10 @@ fn a_bad_job_is_named_and_stops_no_other() {
         (keyed("lost", "code", json!("nowhere.bin")), "lost: cannot read"),
         (keyed("old", "arch", json!("sm35")), "old: the architecture `sm35`"),
         (keyed("typed", "fout", json!({"0": "double"})), "typed: not a valid job: `fout.0`"),
-        (keyed("lists", "geometry_topology", json!(0)), "lists: the job field `geometry_topology`"),
+        (
+            keyed("lists", "geometry_topology", json!(0)),
+            "lists: kernel `lists`: `geometry_topology` is for a geometry shader",
+        ),
     ];
     let jobs: Vec<Value> = bad.iter().map(|(job, _)| job.clone()).chain([good(), good()]).collect();
     let batch = Batch::new();
@@ -113,7 +116,7 @@ fn a_refused_job_loses_its_stale_outputs() {
 #[test]
 fn refusals_are_ranked_by_cause_wherever_they_occur() {
     use asm::{exit, mov, op};
-    const CALL: u32 = 0x944;
+    const CALL: u32 = 0x943;
     let batch = Batch::new();
     let jobs = [
         batch.assembled("rare", &[op(0x3ff, 0, 0), exit()]),
@@ -166,10 +169,12 @@ fn metal_source_is_written_unless_metal_lacks_something() {
         let cause = refusal["cause"].as_str().unwrap();
         assert!(cause.starts_with("Metal has no ") || cause.contains("isoline"), "{refusal}");
     }
-    assert_eq!(report["refusals"][0]["cause"], "Metal has no geometry shaders");
+    assert!(report["refusals"][0]["cause"].as_str().unwrap().starts_with("Metal has no geometry shaders"));
     let outputs = batch.outputs();
-    assert_eq!(json!(outputs.len() / 3), report["ok"]);
-    assert!(!outputs.keys().any(|name| name.contains(".geom.")));
+    let count = |ending| outputs.keys().filter(|name| name.ends_with(ending)).count();
+    assert_eq!((json!(count(".metal")), count(".spv")), (report["ok"].clone(), jobs.len()));
+    assert_eq!(count(".geom.metal"), 0);
+    assert!(!outputs.values().any(|file| String::from_utf8_lossy(file).contains("optnone")));
 
     let module = built("sample_2d.frag.json");
     anywarp(&[&"translate", &module, &"--to", &"msl", &"-o", &batch.path("a")]).succeeded();

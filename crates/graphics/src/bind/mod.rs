@@ -9,6 +9,7 @@ mod tables;
 mod trace;
 mod waterfalls;
 
+use crate::GeometryBuffer;
 use crate::resource::*;
 use anywarp_ir::analysis::{Cfg, Dominators};
 use anywarp_ir::*;
@@ -45,6 +46,9 @@ struct Entry<'r> {
 /// Follows `specialize` or `specialize_stage`. Leaves only accesses of one word, and atomics.
 pub fn bind_resources(function: &mut Function, resources: &Resources) -> Result<Bindings> {
     let mut binder = Binder { resources, bindings: Bindings::default() };
+    if function.instructions().any(|inst| inst.op.binding().is_some()) {
+        binder.add_geometry_buffers()?;
+    }
     run_passes!(function;
         promote_locals(u32::MAX),
         waterfalls::remove_waterfalls()?,
@@ -115,6 +119,19 @@ impl<'r> Binder<'r> {
         if !self.bindings.notes.contains(&note) {
             self.bindings.notes.push(note);
         }
+    }
+
+    /// They are the only bindings that a function can use beforehand. A set of their own keeps them clear of every stage's others.
+    fn add_geometry_buffers(&mut self) -> Result<()> {
+        const LEAST_SET: u32 = 2;
+        let sets =
+            self.resources.list.iter().filter_map(|resource| Some(resource.slot?.set.saturating_add(1)));
+        let set = sets.fold(LEAST_SET, u32::max);
+        for &buffer in GeometryBuffer::ALL {
+            let id = self.add(ResourceKind::StorageBuffer, Source::Geometry(buffer), None, None)?;
+            self.bindings.list[usize::from(id)].slot = Some(Slot { set, binding: buffer as u32 });
+        }
+        Ok(())
     }
 
     /// What `word` may belong to among the resources that `fit`. An index can lead into any array of its bank.

@@ -23,6 +23,10 @@ pub struct Routine {
     pub targets: BTreeMap<u32, u32>,
     /// For each pop, the pushes whose entry it may take.
     pub pushes: BTreeMap<u32, BTreeSet<u32>>,
+    /// Where lanes meet again, but for some that left by another way: the targets of pushes that a pop can drop.
+    pub deserted: BTreeSet<u32>,
+    /// Whether lanes can leave a barrier register's set.
+    pub has_break: bool,
     /// For each indirect branch, the values that its register may have, and where each leads.
     pub tables: BTreeMap<u32, BTreeMap<u32, u32>>,
 }
@@ -98,6 +102,7 @@ impl Binary {
             let inst =
                 routine.instructions.remove(&offset).map_or_else(|| self.instruction_at(offset), Ok)?;
             let (jumps, after) = self.follow(&inst, stack, &mut stacks, &mut routine)?;
+            routine.has_break |= inst.opcode() == Opcode::Break;
             routine.labels.extend(jumps.iter().map(|&(target, _)| target));
             pending.extend(jumps);
             pending.extend(inst.may_continue().then(|| (inst.next_offset(), after)));
@@ -122,7 +127,7 @@ impl Binary {
             Opcode::Push(token) => return Ok((Vec::new(), stacks.push(stack, token, inst)?)),
             _ if !inst.is_jump() || !inst.may_jump() => Vec::new(),
             Opcode::Pop(token) => {
-                let (push, below) = stacks.pop(stack, token, inst)?;
+                let (push, below) = stacks.pop(stack, token, inst, routine)?;
                 routine.pushes.entry(inst.offset).or_default().insert(push);
                 vec![(routine.targets[&push], below)]
             }

@@ -60,7 +60,15 @@ impl Stacks {
     }
 
     /// Drops all entries down to the latest of this kind. Gives the push that made it, and what is left.
-    pub fn pop(&self, stack: Stack, token: Token, inst: &Instruction) -> Result<(u32, Stack)> {
+    pub fn pop(
+        &self,
+        stack: Stack,
+        token: Token,
+        inst: &Instruction,
+        routine: &mut Routine,
+    ) -> Result<(u32, Stack)> {
+        let dropped = self.entries(stack).take_while(|entry| entry.token != token);
+        routine.deserted.extend(dropped.map(|entry| routine.targets[&entry.push]));
         let entry = self.entries(stack).find(|entry| entry.token == token);
         let entry =
             entry.ok_or_else(|| inst.refused(Error::malformed("nothing was pushed for it to pop")))?;

@@ -110,10 +110,18 @@ impl Lifter<'_, '_> {
             return Err(Error::unsupported("a guard would leave lanes waiting for ones that never come"));
         }
         self.assign(self.kernel.companions, self.b.or(self.companions(), self.word(0)?));
+        if self.kernel.routine.has_break {
+            self.forget_absent_lanes();
+        }
         Ok(())
     }
 
-    /// The lanes that stay need no telling: a vote after their `BSYNC` counts only lanes that are there.
+    /// A lane that has left a loop is no companion of one that leaves on a later trip, though the IR lets their paths meet.
+    pub fn forget_absent_lanes(&self) {
+        self.b.set(self.kernel.companions, self.b.and(self.companions(), self.b.ballot(true)));
+    }
+
+    /// The lanes that stay learn of it at their `BSYNC`.
     pub fn leave_barrier(&self) -> Result<()> {
         self.write(1, self.b.select(self.predicate(0)?, 0, self.word(1)?))
     }

@@ -161,6 +161,9 @@ impl<'f> ShaderLifter<'f> {
         let b = &self.b;
         b.set_origin(Some(inst.offset));
         let mut lifter = self.lifter(inst);
+        if self.routine.deserted.contains(&inst.offset) {
+            lifter.forget_absent_lanes();
+        }
         lifter.guard = lifter.condition(inst.guard)?;
         b.guarded(lifter.guard, || lifter.dispatch())
     }

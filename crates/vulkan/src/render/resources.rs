@@ -4,7 +4,7 @@ use super::{Image, Resource, Run, Sampler, Work, vk};
 use ash::Device;
 use ash::prelude::VkResult;
 
-const SETS: u32 = 2;
+const SETS: u32 = 3;
 pub const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// A mapped buffer, and the image to copy into it first.

@@ -158,3 +158,20 @@ fn bad_code_is_refused_with_its_offset_and_bits() {
         assert_refused(&assemble(code), json!({"arch": "sm53"}), cause);
     }
 }
+
+#[test]
+fn lanes_that_break_on_different_trips_vote_apart() {
+    let body = [
+        op(0x0400, 1, THREAD).b(3),
+        unguarded(0xe2a0, 9),
+        ssy(6),
+        op(0x5b60, PT, 13).b(1).c(PT).with(49, NE),
+        bra(3).when(0),
+        active_lanes(12),
+        control(BRK),
+        control(SYNC),
+        add_immediate(13, 13, 1),
+        bra(-7),
+    ];
+    check(&body, 32, |thread| [0x1111_1111 << (thread % 4), thread % 4]);
+}
