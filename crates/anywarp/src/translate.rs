@@ -129,18 +129,10 @@ impl TranslateOptions {
         // Whoever runs the shader gives it the driver's own addresses.
         profile.address_bias = 0;
         profile.has_preamble = false;
-        self.checked_subgroup_size()?.into_iter().for_each(|size| profile.subgroup_sizes = vec![size]);
+        checked_subgroup_size(self.subgroup_size)?
+            .into_iter()
+            .for_each(|size| profile.subgroup_sizes = vec![size]);
         Ok(profile)
-    }
-
-    pub(crate) fn checked_subgroup_size(&self) -> Result<Option<u32>> {
-        match self.subgroup_size {
-            None | Some(4 | 8 | 16 | 32 | 64) => Ok(self.subgroup_size),
-            Some(size) => Err(Error::new(
-                ErrorKind::Unsupported,
-                format!("a subgroup has 4, 8, 16, 32 or 64 lanes, not {size}"),
-            )),
-        }
     }
 
     /// The function to translate, with notes on what had to be assumed.
@@ -180,6 +172,13 @@ impl Module {
         self.sass_options().is_some_and(|sass| sass.emulates_f64)
     }
 
+    /// A job's own size goes first.
+    pub(crate) fn subgroup_size(&self, options: &TranslateOptions) -> Result<Option<u32>> {
+        checked_subgroup_size(
+            self.sass_options().and_then(|sass| sass.subgroup_size).or(options.subgroup_size),
+        )
+    }
+
     /// Translates a kernel that needs no bindings to Vulkan SPIR-V. [`Module::to_shader`] takes any other.
     pub fn to_spirv(&self, kernel: &str, options: &TranslateOptions) -> Result<Spirv> {
         let program = self.without_bindings(kernel)?;
@@ -188,7 +187,7 @@ impl Module {
             Some(device) => (options.device_profile(device)?, options.exactness()),
             None => {
                 let precision = self.precision(options);
-                let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);
+                let subgroup_size = self.subgroup_size(options)?.unwrap_or(function.warp_width);
                 notices.extend(precision.note(&function));
                 let profile = Profile::exported(&function, subgroup_size, precision, !self.emulates_f64());
                 (profile, precision.exactness())
@@ -225,5 +224,15 @@ impl Module {
     /// release: the text is for debugging, and is not a stable format.
     pub fn to_ir(&self, kernel: &str) -> Result<String> {
         Ok(self.program(kernel)?.module()?.to_string())
+    }
+}
+
+fn checked_subgroup_size(size: Option<u32>) -> Result<Option<u32>> {
+    match size {
+        None | Some(4 | 8 | 16 | 32 | 64) => Ok(size),
+        Some(size) => Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("a subgroup has 4, 8, 16, 32 or 64 lanes, not {size}"),
+        )),
     }
 }

@@ -1,7 +1,7 @@
 //! What a guest's constant banks stand for, and the bindings that replace them in a translated shader.
 
 use crate::GeometryBuffer;
-use anywarp_ir::{Format, ImageType, Place, Scalar, Varying, keywords};
+use anywarp_ir::{Format, ImageType, Place, SAMPLER_SHIFT, Scalar, Varying, keywords};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
@@ -59,6 +59,30 @@ pub struct Resources {
     pub list: Vec<Resource>,
     /// Pointers other than the list's are device addresses.
     pub has_pointers: bool,
+    /// Where a handle leads that cannot be traced. Without pools, such a handle is refused.
+    pub pools: Option<Pools>,
+}
+
+/// Arrays of all the guest's textures and samplers, by the numbers in a handle.
+#[derive(Clone, Debug)]
+pub struct Pools {
+    pub(crate) textures: Resource,
+    pub(crate) images: Resource,
+    pub(crate) samplers: Resource,
+}
+
+impl Pools {
+    /// As many textures and samplers as a handle can name.
+    pub const WHOLE: [u32; 2] = [1 << SAMPLER_SHIFT, 1 << (32 - SAMPLER_SHIFT)];
+
+    pub fn new([textures, samplers]: [u32; 2]) -> Self {
+        let pool = |kind, count| Resource { count, ..Resource::new(kind, Place::at(0)) };
+        Pools {
+            textures: pool(ResourceKind::SeparateTexture, textures),
+            images: pool(ResourceKind::Image, textures),
+            samplers: pool(ResourceKind::Sampler, samplers),
+        }
+    }
 }
 
 /// Where a handle's sampler comes from.
@@ -78,6 +102,8 @@ pub enum Source {
     /// An address, or a `BankHandle` for a uniform buffer.
     Pointer(Place),
     Handle(Place, SamplerSource),
+    /// A number in a handle.
+    Pool,
     /// Not the guest's own.
     Geometry(GeometryBuffer),
 }

@@ -74,11 +74,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     let mut floats = legalize_floats(function, &profile.floats, options)?;
     checkpoint(function, "legalize_floats")?;
     let body = finish_lowering(function, profile)?;
-    let mut callees = Vec::new();
-    for routine in floats.routines.values_mut() {
-        let body = finish_lowering(routine, profile)?;
-        callees.push((&*routine, body));
-    }
+    let callees = finish_routines(&mut floats.routines, profile)?;
     let interface = emit::Interface {
         parameter_words: parameters.len(),
         subgroup_size,
@@ -110,6 +106,17 @@ fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysi
     run_passes!(function; hide_byte_swaps(), hide_half_round_trips(), compact());
     profile.check(function)?;
     structure(function)
+}
+
+fn finish_routines<'a>(
+    routines: &'a mut PrimaryMap<FunctionId, Function>,
+    profile: &Profile,
+) -> Result<Vec<(&'a Function, analysis::Region)>> {
+    let finish = |routine: &'a mut Function| {
+        let body = finish_lowering(routine, profile)?;
+        Ok((&*routine, body))
+    };
+    routines.values_mut().map(finish).collect()
 }
 
 /// Gives the size of the subgroups that the kernel then needs, if it matters.

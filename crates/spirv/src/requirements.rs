@@ -4,7 +4,9 @@
 
 use anywarp_ir::{Error, Result};
 use rspirv::dr::{Instruction, Module, Operand};
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
+use rspirv::spirv::{
+    Capability, Decoration, ExecutionMode, ExecutionModel, ImageOperands, Op, StorageClass, Word,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -254,6 +256,11 @@ impl Requirements {
         for inst in module.all_inst_iter() {
             let opcode = inst.class.opcode;
             writes_resources |= opcode == Op::ImageWrite;
+            let has_offset = |operand: &Operand| matches!(operand, Operand::ImageOperands(mask) if mask.contains(ImageOperands::OFFSET));
+            if inst.operands.iter().any(has_offset) && !inst.class.opname.ends_with("Gather") {
+                self.features.insert("maintenance8");
+                self.extensions.insert("VK_KHR_maintenance8");
+            }
             // Variables of several types lie over each other.
             if opcode == Op::Variable
                 && let Some((StorageClass::Workgroup, ty)) = definitions.pointee(inst)

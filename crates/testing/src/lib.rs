@@ -159,7 +159,9 @@ impl Validator {
         let mut command = Command::new("spirv-val");
         let environment = if module[1] <= 0x1_0300 { "vulkan1.1" } else { "vulkan1.2" };
         command
-            .args(["--target-env", environment, "-"])
+            .args(["--target-env", environment])
+            .args(needs_maintenance8(module).then_some("--allow-offset-texture-operand"))
+            .arg("-")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -168,6 +170,10 @@ impl Validator {
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     }
+}
+
+fn needs_maintenance8(module: &[u32]) -> bool {
+    anywarp::Requirements::of(module, None).is_ok_and(|needs| needs.features.contains("maintenance8"))
 }
 
 /// A count that the environment variable `name` can raise for a longer run.

@@ -4,7 +4,7 @@ use super::malformed;
 use super::resources::{ImageHint, ResourceFields, bank_zero_moves, hints, stage_bank_move};
 use super::unknown::Vocabulary;
 use crate::{Error, ErrorKind, Result, SassOptions};
-use anywarp_graphics::{GeometryAsCompute, Resources};
+use anywarp_graphics::{GeometryAsCompute, Pools, Resources};
 use anywarp_ir::{Domain, ImageType, InputPrimitive, LOCATIONS, Scalar, Spacing, StageModes, Winding};
 use anywarp_sass::Setup;
 use anywarp_spirv::Precision;
@@ -14,24 +14,13 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Fields of `dmsh_xlate` that may change a shader, and are not implemented.
-const REFUSED: &[&str] = &[
-    "rt",
-    "mesh_layout",
-    "tess_mode",
-    "imma_tensor",
-    "subgroup_size",
-    "ssbo_align",
-    "shared_max",
-    "gs_passthrough",
-    "target",
-    "set",
-    "storage_window_mask",
-    "bindless_uniform_handles",
-    "imgload_raw",
-];
+const REFUSED: &[&str] =
+    &["rt", "mesh_layout", "imma_tensor", "gs_passthrough", "target", "set", "storage_window_mask"];
 
-/// A field of `dmsh_xlate` that only chooses its optimiser.
-const INERT: &[&str] = &["debug"];
+/// Fields of `dmsh_xlate` that choose its optimiser, or allow what anywarp always does.
+const INERT: &[&str] = &["debug", "bindless_uniform_handles", "imgload_raw"];
+/// What the guest's storage buffers are aligned to, so that a renderer can bind each at its own address.
+const STORAGE_ALIGNMENT: u32 = 16;
 /// As in `dmsh_xlate`.
 const DEFAULT_ARCH: &str = "sm53";
 
@@ -55,6 +44,10 @@ pub struct Fields {
     nvn2_cs: Option<Vec<u32>>,
     resources: Option<Vec<ResourceFields>>,
     pointers: Option<bool>,
+    pools: Option<[u32; 2]>,
+    subgroup_size: Option<u32>,
+    ssbo_align: Option<u32>,
+    shared_max: Option<u32>,
     softfloat64: Option<bool>,
     exact: Option<bool>,
     fast_denormals: Option<bool>,
@@ -64,6 +57,7 @@ pub struct Fields {
     fout: Table<Scalar>,
     first_cull_distance: Option<u32>,
     tessellation: Option<Tessellation>,
+    tess_mode: Option<u32>,
     geometry: Option<Geometry>,
     gs_input_topology: Option<usize>,
     geometry_topology: Option<usize>,
@@ -84,6 +78,23 @@ struct Tessellation {
     winding: Option<Winding>,
     point_mode: bool,
     patch_locations: Option<u32>,
+}
+
+impl Tessellation {
+    /// Fills what is not given from the register `SET_TESSELLATION_PARAMETERS` of NVIDIA's `clc797.h`.
+    fn or_packed(self, mode: u32) -> Result<Self> {
+        let unknown = || malformed(format!("`tess_mode` {mode:#x} names no domain or no spacing"));
+        let field = |first: u32| (mode >> first & 3) as usize;
+        let domains = [Domain::Isolines, Domain::Triangles, Domain::Quads];
+        let spacings = [Spacing::Equal, Spacing::FractionalOdd, Spacing::FractionalEven];
+        let windings = [Winding::Clockwise, Winding::Counterclockwise];
+        Ok(Tessellation {
+            domain: self.domain.or(Some(*domains.get(field(0)).ok_or_else(unknown)?)),
+            spacing: self.spacing.or(Some(*spacings.get(field(4)).ok_or_else(unknown)?)),
+            winding: self.winding.or(Some(windings[field(8) % 2])),
+            ..self
+        })
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -142,7 +153,16 @@ impl Fields {
             return Err(malformed("a task or mesh shader with `stage_memory` has the stage `cs`"));
         }
 
+        if self.ssbo_align.is_some_and(|alignment| alignment > STORAGE_ALIGNMENT) {
+            let problem =
+                format!("`ssbo_align` is at most {STORAGE_ALIGNMENT}: a buffer is bound at its own address");
+            return Err(unsupported(problem));
+        }
+        options.subgroup_size = self.subgroup_size;
+        options.most_shared_bytes = self.shared_max;
+
         let tessellation = self.tessellation.unwrap_or_default();
+        let tessellation = self.tess_mode.map_or(Ok(tessellation), |mode| tessellation.or_packed(mode))?;
         options.setup = Setup {
             modes: self.modes(tessellation)?,
             first_cull_distance: self.first_cull_distance,
@@ -168,6 +188,7 @@ impl Fields {
         options.resources = Resources {
             list: described.chain(hints(&self.tex, &self.img)).collect::<Result<_>>()?,
             has_pointers: self.pointers.unwrap_or(false),
+            pools: self.pools()?,
         };
         if self.primitive_id_location.is_some_and(|location| location >= LOCATIONS as u32) {
             return Err(malformed(format!("`primitive_id_location` is a location below {LOCATIONS}")));
@@ -185,6 +206,20 @@ impl Fields {
             _ => None,
         };
         Ok(options)
+    }
+
+    /// A job with `resources` has another driver's layout, and so only the pools that it asks for.
+    fn pools(&self) -> Result<Option<Pools>> {
+        let Some(sizes) = self.pools.or(self.resources.is_none().then_some(Pools::WHOLE)) else {
+            return Ok(None);
+        };
+        if sizes.into_iter().zip(Pools::WHOLE).any(|(size, most)| !(1..=most).contains(&size)) {
+            let [textures, samplers] = Pools::WHOLE;
+            return Err(malformed(format!(
+                "`pools` has 1 to {textures} textures and 1 to {samplers} samplers"
+            )));
+        }
+        Ok(Some(Pools::new(sizes)))
     }
 
     fn input_primitive(&self) -> Result<Option<InputPrimitive>> {

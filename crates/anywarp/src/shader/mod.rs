@@ -52,6 +52,15 @@ impl Module {
         let bound = self.bind(kernel, options, Language::Spirv)?;
         let label = self.sass_options().map_or("cs", |sass| &sass.stage);
         let requires = Requirements::of(&bound.shader.words, bound.shader.subgroup_size)?;
+        if let Some(most) = self.sass_options().and_then(|sass| sass.most_shared_bytes)
+            && requires.shared_bytes > most
+        {
+            let problem = format!(
+                "it needs {} bytes of shared memory, and `shared_max` is {most}",
+                requires.shared_bytes
+            );
+            return self.program(kernel)?.explain(Err(anywarp_ir::Error::limit(problem)));
+        }
         let file = side_file::describe(&self.program(kernel)?.header().name, label, &bound, &requires);
         let shader = bound.shader;
         Ok(Shader { words: shader.words, resources: format!("{file:#}\n"), requires, notices: shader.notes })
@@ -83,7 +92,7 @@ impl Module {
             ));
         }
         let precision = self.precision(options);
-        let subgroup_size = options.checked_subgroup_size()?.unwrap_or(function.warp_width);
+        let subgroup_size = self.subgroup_size(options)?.unwrap_or(function.warp_width);
         let has_f64 = language == Language::Spirv && !self.emulates_f64();
         let mut profile = Profile::bound(&function, subgroup_size, precision, has_f64);
         if language == Language::Metal {

@@ -5,7 +5,9 @@ use anywarp_graphics::{Binding, ImageBinding, ResourceKind, SamplerSource, Sourc
 use anywarp_ir::{ImageType, Place, Stage};
 
 /// A handle's bank, which is -1 for the usual one, and its word. Two words are packed into the pair.
-pub fn handle_numbers(Place { bank, offset }: Place, sampler: SamplerSource) -> (i64, u32) {
+pub fn handle_numbers(source: Source) -> (i64, u32) {
+    const POOL_KIND: u32 = 4;
+    let Source::Handle(Place { bank, offset }, sampler) = source else { return (0, POOL_KIND << 28) };
     let (kind, other_bank, other_word) = match sampler {
         SamplerSource::Same => return (if bank == HANDLE_BANK { -1 } else { bank.into() }, offset / 4),
         SamplerSource::Word(place) => (1, place.bank, place.offset / 4),
@@ -45,14 +47,15 @@ pub fn name(stage: Stage, bindings: &[Binding], index: usize) -> String {
             format!("{prefix}_u{}", buffer_number(bindings, index))
         }
         (Source::Pointer(_), _) => format!("{prefix}_s{}", buffer_number(bindings, index)),
-        (Source::Handle(place, sampler), kind) => {
+        (source @ (Source::Handle(..) | Source::Pool), kind) => {
             let letter = match kind {
                 ResourceKind::Image => 'i',
                 ResourceKind::Sampler => 's',
                 _ => 't',
             };
-            let shape = binding.image.filter(|_| binding.count > 1).map(shape).unwrap_or_default();
-            let (bank, word) = handle_numbers(place, sampler);
+            let is_array = binding.count > 1 || source == Source::Pool;
+            let shape = binding.image.filter(|_| is_array).map(shape).unwrap_or_default();
+            let (bank, word) = handle_numbers(source);
             let bank = if bank < 0 { "tcb".to_owned() } else { format!("cb{bank}") };
             let format = binding
                 .image

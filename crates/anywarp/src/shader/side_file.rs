@@ -49,8 +49,8 @@ fn record(bindings: &[Binding], index: usize) -> (&'static str, Value) {
                 "slot": buffer_number(bindings, index), "cb_slot": place.bank, "cb_offset": place.offset / 4, "flags": u32::from(usage.is_written),
             }),
         ),
-        (Source::Handle(place, sampler), _) => {
-            let (bank, handle) = handle_numbers(place, sampler);
+        (Source::Handle(..) | Source::Pool, _) => {
+            let (bank, handle) = handle_numbers(source);
             let record = json!({
                 "type": image.map_or(0, type_number),
                 "format": image.and_then(|image| image.format).map_or("Unknown".to_owned(), long_format_name),

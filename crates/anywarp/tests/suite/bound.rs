@@ -75,7 +75,7 @@ pub struct Outcome {
     pub written: Vec<Vec<u32>>,
 }
 
-/// Exactly the resources in `supplied` must be asked for. They are keyed by name.
+/// Exactly the resources in `supplied` must be asked for. They are keyed by name, which an array's elements share.
 pub fn run(
     module: &Module,
     supplied: &[(&str, Resource)],
@@ -87,20 +87,29 @@ pub fn run(
         let shader =
             module.to_shader("k", &TranslateOptions::new().subgroup_size(renderer.subgroup_size())).unwrap();
         Validator::find().check(&shader.words, "the job");
+        if shader.requires.features.contains("maintenance8") && !renderer.has_varying_offsets {
+            return anywarp_testing::skip("the device lacks VK_KHR_maintenance8");
+        }
         let mut expected: Vec<&str> = supplied.iter().map(|(name, _)| *name).collect();
         expected.sort();
+        expected.dedup();
         assert_eq!(names(&shader), expected);
-        let bind = |(name, resource): &(&str, Resource)| {
-            let record = records(&shader).into_iter().find(|record| record["name"] == *name).unwrap();
+        let bind = |elements: &[(&str, Resource)]| {
+            let name = elements[0].0;
+            let record = records(&shader).into_iter().find(|record| record["name"] == name).unwrap();
             let [set, binding] = ["set", "binding"].map(|field| record[field].as_u64().unwrap() as u32);
-            Binding { set, binding, elements: vec![resource.clone()] }
+            Binding {
+                set,
+                binding,
+                elements: elements.iter().map(|(_, resource)| resource.clone()).collect(),
+            }
         };
         let stage =
             if draw.is_some() { vk::ShaderStageFlags::FRAGMENT } else { vk::ShaderStageFlags::COMPUTE };
         let shaders = [others, &[(stage, shader.words.clone())]].concat();
         let work = Work {
             shaders,
-            bindings: supplied.iter().map(bind).collect(),
+            bindings: supplied.chunk_by(|a, b| a.0 == b.0).map(bind).collect(),
             push_constants: vec![0; 4],
             draw,
             groups: [1; 3],

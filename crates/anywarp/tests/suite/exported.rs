@@ -85,6 +85,31 @@ fn a_mistyped_field_is_refused_and_an_unknown_one_noted() {
 }
 
 #[test]
+fn tess_mode_is_the_register_that_holds_the_tessellators_modes() {
+    // The values follow `SET_TESSELLATION_PARAMETERS` in NVIDIA's `clc797.h`.
+    for (name, mode) in [("isolines", 0x110), ("quads", 0x222), ("triangles", 0x301)] {
+        let path = fixture(&format!("graphics/built/tessellate_{name}.tese.json"));
+        let mut job: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        let code = std::fs::read(path.with_extension("bin")).unwrap();
+        (job["key"], job["code"]) = ("k".into(), "k.bin".into());
+        let spelled = translate(&code, job.clone()).unwrap();
+        (job["tessellation"], job["tess_mode"]) = (json!({"patch_locations": 0}), mode.into());
+        assert_eq!(translate(&code, job).unwrap().words, spelled.words, "{name}");
+    }
+}
+
+#[test]
+fn a_job_may_say_what_its_device_has() {
+    let code =
+        with_records(&[ballot(12, PT), op(0x388, 0, RZ).b(0).with(73, B32), op(0x984, 13, 1).with(73, B32)]);
+    let job = |field: &str, value: u32| json!({"local": [32], "shared": 64, field: value});
+    assert_eq!(side_file(&translate(&code, job("subgroup_size", 16)).unwrap())["subgroup_size"], 16);
+    translate(&code, job("shared_max", 64)).unwrap();
+    assert_refused(&code, job("shared_max", 60), "`shared_max` is 60");
+    assert_refused(&code, job("ssbo_align", 64), "`ssbo_align` is at most 16");
+}
+
+#[test]
 fn an_encoding_that_no_source_has_is_refused() {
     for opcode in [0x597, 0x59b] {
         assert_refused(

@@ -12,6 +12,17 @@ use anywarp_testing::{all_devices, bytes, fixture};
 use serde_json::{Value, json};
 
 #[test]
+fn a_geometry_shaders_exit_stub_changes_nothing() {
+    const HEADER_BYTES: usize = 0x80;
+    let code = std::fs::read(fixture("graphics/built/geometry_strips.geom.bin")).unwrap();
+    let fields = json!({"stage": "gs", "gs_input_topology": 3});
+    let stub = assemble(&[op(0x34e, 60, 0), op(0x357, 0, 60), op(0x957, 0, 0).b(0x400)]);
+    let with_stub = [&code[..HEADER_BYTES], &stub, &code[HEADER_BYTES..]].concat();
+    assert_eq!(translate(&with_stub, fields.clone()).unwrap().words, translate(&code, fields).unwrap().words);
+    assert_refused(&with_records(&[op(0x357, 0, 60)]), json!({}), "no meaning in a compute shader");
+}
+
+#[test]
 fn a_jump_table_comes_from_the_job() {
     let cases = [add_immediate(12, 12, 1), add_immediate(12, 12, 10), add_immediate(12, 12, 100)];
     let by_lane = [mad(1, 0, 4, RZ), ldc(B32, 1, 1).constant(1, 0), op(0x949, 0, 1).with(87, PT)];

@@ -4,7 +4,7 @@
 use crate::bound::*;
 use anywarp_testing::asm::compare::*;
 use anywarp_testing::asm::*;
-use anywarp_testing::render::{Image, Resource, vk};
+use anywarp_testing::render::{Image, Resource, Sampler, vk};
 use anywarp_testing::{bytes, scene, words};
 use serde_json::{Value, json};
 use vk::{Format, ImageViewType as View};
@@ -209,10 +209,15 @@ fn a_handle_survives_a_spill_and_names_its_kind_of_sampler() {
 
 #[test]
 fn an_untraceable_handle_is_refused_only_if_its_read_is_used() {
-    assert_refused(&with_records(&[tex_through_register(4)]), json!({}), "a handle cannot be traced");
+    let without_pools = json!({"resources": []});
+    assert_refused(
+        &with_records(&[tex_through_register(4)]),
+        without_pools.clone(),
+        "a handle cannot be traced",
+    );
     assert_refused(
         &with_records(&[ldc(width::B32, 4, 2).constant(3, 0), tex_through_register(4)]),
-        json!({}),
+        without_pools,
         "`resources` has no array",
     );
     let unused = [
@@ -222,6 +227,53 @@ fn an_untraceable_handle_is_refused_only_if_its_read_is_used() {
         exit(),
     ];
     assert!(names(&translate(&assemble(&unused), json!({})).unwrap()).is_empty());
+}
+
+#[test]
+fn a_handle_from_memory_or_at_a_varying_index_chooses_from_the_pools() {
+    let images = [picture(1), picture(2), picture(3)];
+    let pools = [
+        ("cp_t2d_cb0_40000000", Resource::SeparateTexture(images[0].clone())),
+        ("cp_t2d_cb0_40000000", Resource::SeparateTexture(images[1].clone())),
+        ("cp_t2d_cb0_40000000", Resource::SeparateTexture(images[2].clone())),
+        ("cp_s_cb0_40000000", Resource::Sampler(scene::POINT)),
+        (
+            "cp_s_cb0_40000000",
+            Resource::Sampler(Sampler { address: vk::SamplerAddressMode::CLAMP_TO_EDGE, ..scene::POINT }),
+        ),
+    ];
+    let handles = [2, 0, 1 | 1 << 20, 2 | 1 << 20];
+    // Texel 18 is texel 2 to a sampler that repeats, and 15 to one that clamps.
+    let expected = [(2, 2), (0, 2), (1, 15), (2, 15)].map(|(image, x)| texel(&images[image], 0, [x, 3, 0]));
+    let record = |word: u32| vec![(18.5f32 / 16.0).to_bits(), (3.5f32 / 8.0).to_bits(), word];
+    let fields = json!({"pools": [3, 2]});
+    run_records(&[tex_through_register(2)], fields.clone(), &handles.map(record), &pools, |outcome| {
+        assert_eq!(outcome.results, expected);
+    });
+    let indexed = [ldc(width::B32, 4, 2).constant(3, 0), tex_through_register(4)];
+    let bound = [&pools[..], &[("cp_c3", bank(&handles))]].concat();
+    run_records(&indexed, fields, &[0, 4, 8, 12].map(record), &bound, |outcome| {
+        assert_eq!(outcome.results, expected);
+    });
+    let whole = side_file(&translate(&with_records(&indexed), json!({})).unwrap());
+    assert_eq!([&whole["textures"][0]["array"], &whole["textures"][1]["array"]], [1 << 20, 1 << 12]);
+}
+
+#[test]
+fn a_texel_offset_may_vary() {
+    let image = picture(1);
+    let offsets: [[i32; 2]; 4] = [[0, 0], [7, -3], [-8, 4], [-1, 1]];
+    let record = |[x, y]: [i32; 2]| {
+        vec![(8.5f32 / 16.0).to_bits(), (3.5f32 / 8.0).to_bits(), (x & 15 | (y & 15) << 4) as u32]
+    };
+    let body = [lookup(0xb60).b(2).with(40, 4).with(76, 1).with(87, 1)];
+    run_records(&body, layout(), &offsets.map(record), &[("cp_t_tcb_8", texture(&image))], |outcome| {
+        assert_eq!(
+            outcome.results,
+            offsets.map(|[x, y]| texel(&image, 0, [(8 + x) as u32, (3 + y) as u32, 0]))
+        );
+        assert!(outcome.shader.requires.extensions.contains("VK_KHR_maintenance8"));
+    });
 }
 
 #[test]

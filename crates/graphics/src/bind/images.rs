@@ -1,7 +1,7 @@
 //! Accesses to textures and images.
 
 use super::shadow::{Reading, Shadows, bits_of};
-use super::trace::{Follow, Mark, Sum, Term, Word};
+use super::trace::{Follow, Mark, Sum, Sums, Term, Word};
 use super::{Binder, Entry, choose, trace, try_rewrite};
 use crate::resource::*;
 use anywarp_ir::*;
@@ -12,6 +12,14 @@ struct Target<'r> {
     sum: Sum,
     image: (Entry<'r>, BindingId),
     sampler: Option<(Entry<'r>, BindingId)>,
+}
+
+/// What a note calls a binding.
+fn subject(source: Source) -> String {
+    match source {
+        Source::Handle(Place { bank, offset }, _) => format!("c{bank}[{offset:#x}]"),
+        _ => "a place in the pool".to_owned(),
+    }
 }
 
 pub fn bind(function: &mut Function, binder: &mut Binder) -> Result<()> {
@@ -26,15 +34,19 @@ pub fn bind(function: &mut Function, binder: &mut Binder) -> Result<()> {
     let mut plans: Vec<Vec<Target>> = traced.iter().map(|_| Vec::new()).collect();
     for index in order {
         let (inst, sums) = &traced[index];
-        for sum in sums {
-            plans[index].extend(binder.images(inst.op, sum).map_err(|error| error.at(inst.origin))?);
-        }
+        plans[index] = binder.targets(inst.op, sums).map_err(|error| error.at(inst.origin))?;
     }
 
     let (mut shadows, mut plans) = (Shadows::new(&tracer), plans.into_iter());
     try_rewrite(function, |b, inst| {
         let Some(targets) = inst.op.takes_handle().then(|| plans.next()).flatten() else { return Ok(None) };
         let handle = inst.operands[0];
+        if let [target] = &targets[..]
+            && let binding @ Binding { source: Source::Pool, .. } =
+                &binder.bindings.list[usize::from(target.image.1)]
+        {
+            return Ok(Some(target.access(b, inst, binding, target.within_pools(b, handle))));
+        }
         let mut keys = Vec::new();
         for key in targets.iter().flat_map(|target| &target.sum).filter_map(|term| term.key()) {
             keys.extend((!keys.contains(&key)).then_some(key));
@@ -97,6 +109,44 @@ fn serves(op: Op, compiled: ImageType, actual: ImageType) -> bool {
 }
 
 impl<'r> Binder<'r> {
+    fn targets(&mut self, op: Op, sums: &Sums) -> Result<Vec<Target<'r>>> {
+        let is_traced = |sum: &Sum| {
+            let is_placed = |word| !self.entries(word, |resource| resource.kind.is_handle()).is_empty();
+            split(sum).is_ok() && sum.iter().filter_map(|term| term.key()).all(is_placed)
+        };
+        if let Some(pools) = &self.resources.pools
+            && !sums.iter().all(is_traced)
+        {
+            return Ok(vec![self.pooled(op, pools)?]);
+        }
+        let mut targets = Vec::new();
+        for sum in sums {
+            targets.extend(self.images(op, sum)?);
+        }
+        Ok(targets)
+    }
+
+    fn pooled(&mut self, op: Op, pools: &'r Pools) -> Result<Target<'r>> {
+        self.note("a handle cannot be traced to a bank, so the numbers in it index the pools".to_owned());
+        let entry = |pool: &'r Resource| Entry {
+            word: Word::Fixed(pool.place),
+            resource: Some(pool),
+            has_rivals: false,
+        };
+        let [textures, images, samplers] = [&pools.textures, &pools.images, &pools.samplers].map(entry);
+        let Op::Texture(access) = op else {
+            let image = (images, self.storage_image(op, images, Source::Pool)?);
+            return Ok(Target { sum: Sum::new(), image, sampler: None });
+        };
+        let image = (textures, self.texture(access, textures, Source::Pool)?);
+        let mut sampler = None;
+        if access.lookup.needs_sampler() {
+            sampler =
+                Some((samplers, self.add(ResourceKind::Sampler, Source::Pool, samplers.resource, None)?));
+        }
+        Ok(Target { sum: Sum::new(), image, sampler })
+    }
+
     fn images(&mut self, op: Op, sum: &Sum) -> Result<Vec<Target<'r>>> {
         let (mut word, mut sampler) = split(sum)?;
         let is_sampler = |resource: &Resource| resource.kind == ResourceKind::Sampler;
@@ -178,24 +228,26 @@ impl<'r> Binder<'r> {
     /// An earlier binding of the same image, whatever its sampler.
     fn earlier(
         &self,
-        entry: Entry,
+        source: Source,
         wanted: impl Fn(ResourceKind) -> bool,
     ) -> Option<(BindingId, ImageBinding)> {
+        let Source::Handle(wanted_place, _) = source else { return None };
         (0..).zip(&self.bindings.list).find_map(|(id, binding)| {
-            let is_same = matches!(binding.source, Source::Handle(place, _) if place == entry.place());
+            let is_same = matches!(binding.source, Source::Handle(place, _) if place == wanted_place);
             Some((id, binding.image.filter(|_| is_same && wanted(binding.kind))?))
         })
     }
 
     fn texture(&mut self, access: TextureAccess, entry: Entry, source: Source) -> Result<BindingId> {
-        let (resource, Place { bank, offset }) = (entry.resource, entry.place());
+        let resource = entry.resource;
+        let subject = subject(source);
         let (kind, described) =
             (resource.map_or(ResourceKind::Texture, |known| known.kind), resource.and_then(|known| known.ty));
         let mut is_in_rows = false;
         let ty = match (access.lookup, access.ty, described) {
             (lookup, ..)
                 if lookup.is_query()
-                    && let Some((binding, _)) = self.earlier(entry, |_| true) =>
+                    && let Some((binding, _)) = self.earlier(source, |_| true) =>
             {
                 return Ok(binding);
             }
@@ -212,14 +264,14 @@ impl<'r> Binder<'r> {
                 return Err(wrong_type(access.ty));
             }
             (Lookup::Fetch, ImageType::Line, _) => {
-                self.note(format!("c{bank}[{offset:#x}] may be a buffer or a 1D texture, and is bound as a 2D texture in rows of {ROW_TEXELS}"));
+                self.note(format!("the texture at {subject} may be a buffer or a 1D texture, and is bound as a 2D texture in rows of {ROW_TEXELS}"));
                 is_in_rows = true;
                 ImageType::Plane
             }
             (lookup, ..) if lookup.is_query() => {
                 let ty = if lookup == Lookup::Samples { ImageType::Multisampled } else { ImageType::Plane };
                 self.note(format!(
-                    "the type of the texture at c{bank}[{offset:#x}] is not given, and is taken to be `{ty}`"
+                    "the type of the texture at {subject} is not given, and is taken to be `{ty}`"
                 ));
                 ty
             }
@@ -254,7 +306,7 @@ impl<'r> Binder<'r> {
             _ => access.ty,
         };
         let learnt =
-            self.earlier(entry, |kind| kind == ResourceKind::Image).and_then(|(_, image)| image.format);
+            self.earlier(source, |kind| kind == ResourceKind::Image).and_then(|(_, image)| image.format);
         let (given, scalar) =
             (resource.and_then(|known| known.format).or(learnt), resource.and_then(|known| known.scalar));
         let usable = match op {
@@ -277,8 +329,10 @@ impl<'r> Binder<'r> {
         }
         // Without a format the view converts each texel, so only the kind of number is assumed.
         let scalar = format.map(Format::scalar).or(scalar).unwrap_or_else(|| {
-            let Place { bank, offset } = entry.place();
-            self.note(format!("the image at c{bank}[{offset:#x}] has no format in `img` or `resources`, and is declared as float"));
+            let subject = subject(source);
+            self.note(format!(
+                "the image at {subject} has no format in `img` or `resources`, and is declared as float"
+            ));
             Scalar::Float
         });
         let image = ImageBinding { ty, scalar, format, is_shadow: false, is_in_rows: false, attachment: 0 };
@@ -291,6 +345,15 @@ fn wrong_type(compiled: ImageType) -> Error {
 }
 
 impl Target<'_> {
+    /// A number past its pool's end becomes the last one.
+    fn within_pools(&self, b: &Builder, handle: Value) -> Value {
+        let last = |entry: Entry| entry.resource.map_or(0, |pool| pool.count - 1);
+        let image = b.umin(b.and(handle, (1 << SAMPLER_SHIFT) - 1), last(self.image.0));
+        let Some((samplers, _)) = self.sampler else { return image };
+        let sampler = b.umin(b.shr(handle, SAMPLER_SHIFT), last(samplers));
+        b.or(image, b.shl(sampler, SAMPLER_SHIFT))
+    }
+
     fn access(&self, b: &Builder, inst: &Instruction, bound: &Binding, elements: Value) -> Values {
         let (binding, mut operands, mut op) = (Some(self.image.1), inst.operands.clone(), inst.op);
         let Some(image) = bound.image else { return Values::new() };

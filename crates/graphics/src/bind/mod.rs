@@ -243,11 +243,13 @@ impl Bindings {
         }
     }
 
-    /// Numbers count from 1 in set 0, around those that the caller chose. An array takes one for each element.
+    /// Numbers count from 1 in set 0, around those that the caller chose. An array takes one for each element, so pools come last.
     fn assign_slots(&mut self, resources: &Resources) {
         let chosen = resources.list.iter().filter_map(|resource| resource.slot).filter(|slot| slot.set == 0);
         let mut next = chosen.map(|slot| slot.binding).max().unwrap_or(0);
-        for binding in &mut self.list {
+        let (pools, others): (Vec<_>, Vec<_>) =
+            self.list.iter_mut().partition(|binding| binding.source == Source::Pool);
+        for binding in others.into_iter().chain(pools) {
             if !binding.usage.is_used
                 || matches!(binding.kind, ResourceKind::PushConstants | ResourceKind::Data)
             {

@@ -104,12 +104,11 @@ pub fn legalize_floats(
         merged::settle_nans(function);
     }
     let operations = function.instructions().filter(|inst| form_of(function, inst).is_some()).count();
-    let uses_routines = options.allows_routines && operations >= routines::MIN_OPERATIONS;
     let mut routines = routines::Routines::default();
     let emulates = rewrite_values(function, |b, inst| {
         let form = form_of(&b.function(), inst)?;
         let is_exposed = exposed.contains(&inst.results[0]);
-        if uses_routines {
+        if options.allows_routines && routines::is_worth_a_call(inst.op, operations) {
             routines.call(&legalizer, b, form, is_exposed, &inst.operands)
         } else {
             legalizer.mend(b, form, is_exposed, &inst.operands)

@@ -1,4 +1,4 @@
-//! Gives a large kernel one function for each float operation that it must emulate.
+//! Gives a shader one function for each float operation that it must emulate.
 //!
 //! An emulated `fma` takes over a hundred instructions. With one copy of those, the shader stays small.
 //!
@@ -10,8 +10,13 @@ use super::Legalizer;
 use anywarp_ir::*;
 use rustc_hash::FxHashMap;
 
-/// In a kernel with fewer float operations, the emulations stay in line, where constant operands simplify them.
-pub const MIN_OPERATIONS: usize = 2000;
+/// In a kernel with fewer float operations, short emulations stay in line, where constant operands simplify them.
+const MIN_OPERATIONS: usize = 2000;
+
+/// `operations` is how many float operations the kernel has.
+pub fn is_worth_a_call(op: Op, operations: usize) -> bool {
+    matches!(op, Op::Fma(_) | Op::Special(_)) || operations >= MIN_OPERATIONS
+}
 
 /// Each function is pure, makes no call, and has one result.
 #[derive(Default)]

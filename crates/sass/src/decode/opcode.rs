@@ -26,7 +26,7 @@ pub enum Opcode {
     // Across a warp.
     Shfl, Vote, Voteu, Match, Redux, R2ur, Hmma, Imma, Ldsm, Movm,
     // Control.
-    Bra, Brx, Call, Ret, Exit, Bar, Nop,
+    Bra, Brx, Call, Ret, Exit, AtExit, Bar, Nop,
     // Reconvergence through barrier registers.
     Bssy, Bsync, Break, BmovOut, BmovIn, BmovFromActive, BmovToActive, Warpsync,
     // Reconvergence through a stack.

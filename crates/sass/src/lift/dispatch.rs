@@ -145,6 +145,8 @@ impl Lifter<'_, '_> {
             Bar => self.workgroup_barrier(),
             // This includes what only waits for results or for faults to be reported.
             Nop => Ok(()),
+            // The stub that it names closes the output, as the end of a translated shader does.
+            AtExit => self.header(&[anywarp_ir::Stage::Geometry]).map(drop),
         }
     }
 }

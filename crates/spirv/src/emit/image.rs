@@ -291,15 +291,12 @@ impl Emitter<'_> {
                 .collect::<Option<Vec<u64>>>()
             {
                 Some(fixed) => extras.add(ImageOperands::CONST_OFFSET, &[w.signed_constant(&fixed)]),
-                None if lookup == Lookup::Gather => {
-                    w.capability(Capability::ImageGatherExtended);
-                    extras.add(
-                        ImageOperands::OFFSET,
-                        &[w.cast(w.gather(WORD, &part(Part::Offset)), Shape::Words(2), Shape::Signed(2))],
-                    );
-                }
                 None => {
-                    return Err(Error::unsupported("Vulkan takes an offset that varies only for a gather"));
+                    w.capability(Capability::ImageGatherExtended);
+                    let axes = offsets.len() as u32;
+                    let words = w.gather(WORD, &part(Part::Offset));
+                    let signed = w.cast(words, WORD.vector(axes), Shape::of(Scalar::Signed, axes));
+                    extras.add(ImageOperands::OFFSET, &[signed]);
                 }
             }
         }

@@ -85,7 +85,11 @@ pub struct Renderer {
     device: ash::Device,
     queue: vk::Queue,
     family: u32,
+    /// Whether any texture lookup may have a texel offset that varies.
+    pub has_varying_offsets: bool,
 }
+
+const MAINTENANCE_8: &std::ffi::CStr = c"VK_KHR_maintenance8";
 
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 
@@ -120,9 +124,28 @@ impl Renderer {
                 .unwrap_or(0) as u32;
             let queues =
                 [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
+            let mut info =
+                vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
+            let offered = instance
+                .enumerate_device_extension_properties(physical)
+                .map_err(failed("list extensions"))?;
+            let has_varying_offsets =
+                offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(MAINTENANCE_8));
+            let extensions = [MAINTENANCE_8.as_ptr()];
+            // `ash` lacks this structure, which is laid out as its fourth namesake is.
+            let mut maintenance = vk::PhysicalDeviceMaintenance4Features::default().maintenance4(true);
+            maintenance.s_type = vk::StructureType::from_raw(1_000_574_000);
+            if has_varying_offsets {
+                info = info.enabled_extension_names(&extensions).push_next(&mut maintenance);
+            }
             let device = instance.create_device(physical, &info, None).map_err(failed("open the device"))?;
-            Ok(Renderer { queue: device.get_device_queue(family, 0), device, family, adapter })
+            Ok(Renderer {
+                queue: device.get_device_queue(family, 0),
+                device,
+                family,
+                adapter,
+                has_varying_offsets,
+            })
         }
     }
 

@@ -167,6 +167,14 @@ fn a_field_ends_at_the_top_of_its_word() {
 }
 
 #[test]
+fn a_funnel_shifts_count_is_apart_from_its_type() {
+    let of_64_bits = |top, destination, count| op(top, destination, 0).b(count).c(1).with(37, 2);
+    check_pairs(&[of_64_bits(0x38f8, 12, 40), of_64_bits(0x36f8, 13, 8)], |[x, y, ..]| {
+        [(wide(x, y) >> 40) as u32, (wide(x, y) << 8 >> 32) as u32]
+    });
+}
+
+#[test]
 fn a_shift_clamps_its_count_and_logic_tests_its_result() {
     let body = [
         op(0x5c48, 12, 0).b(1),

@@ -82,7 +82,6 @@ const TARGET: Place = Target(bits(34..82));
 /// Instructions that are known by name alone, with the reason.
 pub static REFUSED: &[(&[u16], &str, &str)] = &[
     (&[0x243], "F2IP", "no open source that anywarp uses says how it rounds and packs"),
-    (&[0x357, 0x957], "BMOV", "no open source that anywarp uses gives the operands of these forms"),
     (&[0x943], "CALL.ABS", "a shader does not say at which address it lies"),
     (&[0x980], "LD", "generic addresses are not supported"),
     (&[0x385], "ST", "generic addresses are not supported"),
@@ -208,6 +207,8 @@ table! {
     Isberd  "ISBERD"  [only(0x923)]  [DST, STAGE_ADDRESS]                       [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
     Isbewr  "ISBEWR"  [only(0x927)]  [STAGE_ADDRESS, Reg(32), NO_DST]           [OUTPUT, StageArea::BITS, SKEW, StageWidth::BITS]
     Out     "OUT"     [alu(0x124, forms(&[1, 4]))]  [DST, A(Plain), B(Plain)]   [OutKind::BITS]
+    AtExit  "BMOV.ATEXIT"  [only(0x357)]  [Unused(bits(24..40))]                []
+    AtExit  "BMOV.ATEXIT"  [only(0x957)]  [Unused(bits(32..82))]                []
     Ipa     "IPA"     [only(0x326)]  [DST, PIXEL_ATTRIBUTE, Reg(32)]            [FREQUENCY, SamplePoint::BITS, NO_P_OUT]
     Ipa     "IPA"     [only(0x526)]  [DST, IndexedAttribute(bits(64..72)), Reg(32)]  [INDEXED.implied(&[1]), FREQUENCY, SamplePoint::BITS, NO_P_OUT, HAS_UNIFORM_REGISTER]
     Ldtram  "LDTRAM"  [only(0x3ad)]  [DST, PIXEL_ATTRIBUTE]                     [THIRD_CORNER, fixed!(bits(24..30), 63), fixed!(bit(91), 1)]

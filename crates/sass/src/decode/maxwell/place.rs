@@ -22,6 +22,8 @@ pub enum Short {
     Float,
     /// They are the top ten bits of each half.
     Halves,
+    /// Only the first six belong to it.
+    Count,
 }
 
 /// A range is its first bit and the bit after its last.
@@ -122,6 +124,7 @@ const A_REGISTER: u32 = 8;
 const B_REGISTER: u32 = 20;
 const C_REGISTER: u32 = 39;
 const SHORT_IMMEDIATE: Field = bits(20..39).and(bit(56));
+const COUNT: Field = bits(20..26);
 const BANK_WORD: Field = bits(20..34);
 const BANK: Field = bits(34..39);
 const HANDLE_WORD: Field = bits(36..49);
@@ -209,8 +212,9 @@ impl Reader<Form> {
     }
 
     fn short_immediate(&mut self, short: Short) -> u32 {
-        let number = self.take(SHORT_IMMEDIATE) as u32;
+        let number = self.take(if short == Short::Count { COUNT } else { SHORT_IMMEDIATE }) as u32;
         match short {
+            Short::Count => number,
             Short::Signed => SHORT_IMMEDIATE.read_signed(self.word) as u32,
             Short::Float => number << 12,
             Short::Halves => (number >> 10) << 22 | (number & 0x3ff) << 6,

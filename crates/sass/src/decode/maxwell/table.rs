@@ -39,6 +39,7 @@ const NO: Slot = unused(0, 0);
 const DST: Slot = reg(0);
 const A: Slot = reg(8);
 const B: Slot = slot(Place::B(Short::Signed));
+const COUNT: Slot = slot(Place::B(Short::Count));
 const FB: Slot = slot(Place::B(Short::Float));
 const HB: Slot = slot(Place::B(Short::Halves));
 const C: Slot = slot(Place::C);
@@ -231,8 +232,8 @@ table! {
     Lop3  "LOP3.LUT" 0xfe00 [(Form::Bank, 0x0200)]  [DST, A, B, C, slot(Imm(48, 56))]                [EXTENDED.at(56), CC]
     Shl   "SHL"      0xfff8 (alu(0x5c48, 0x3848))   [DST, A, B]      [WRAP.at(39)]
     Shr   "SHR"      0xfff8 (alu(0x5c28, 0x3828))   [DST, A, B]      [IS_SIGNED, WRAP.at(39), REVERSED]
-    Shf   "SHF"      0xfff8 [(Form::Reg, 0x5bf8), (Form::Imm, 0x36f8)]  [DST, A, B, C]  [RIGHT.implied(&[0]), WRAP.at(50), SHIFT_TYPE, HIGH.implied(&[1]), CC]
-    Shf   "SHF"      0xfff8 [(Form::Reg, 0x5cf8), (Form::Imm, 0x38f8)]  [DST, A, B, C]  [RIGHT.implied(&[1]), WRAP.at(50), SHIFT_TYPE, HIGH.at(48), CC]
+    Shf   "SHF"      0xfff8 [(Form::Reg, 0x5bf8), (Form::Imm, 0x36f8)]  [DST, A, COUNT, C]  [RIGHT.implied(&[0]), WRAP.at(50), SHIFT_TYPE, HIGH.implied(&[1]), CC]
+    Shf   "SHF"      0xfff8 [(Form::Reg, 0x5cf8), (Form::Imm, 0x38f8)]  [DST, A, COUNT, C]  [RIGHT.implied(&[1]), WRAP.at(50), SHIFT_TYPE, HIGH.at(48), CC]
     Prmt  "PRMT"     0xfff0 (alu3(0x5bc0, 0x36c0))  [DST, A, B, C]   [Permute::BITS.within(48..51)]
     Bfe   "BFE"      0xfff8 (alu(0x5c00, 0x3800))   [DST, A, B]      [IS_SIGNED, REVERSED, CC]
     Bfi   "BFI"      0xfff8 (alu3(0x5bf0, 0x36f0))  [DST, A, B, C]   [CC]
