@@ -80,13 +80,14 @@ impl Module {
     }
 
     /// Reads a module, which is recognised by its content: an AMD code object or offload bundle, OpenCL's
-    /// SPIR-V, a JSON job that describes raw SASS, or IR text.
+    /// SPIR-V, PTX or a fat binary, a JSON job that describes raw SASS, or IR text.
     pub fn load(path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
         let bytes = read_module(path)?;
         let module = recognise(&bytes).and_then(|format| match format {
             Format::CodeObject => Module::from_code_object(&bytes),
             Format::Spirv => Module::from_opencl_spirv(&bytes),
+            Format::Ptx => Module::from_ptx(&bytes),
             Format::Job(text) => Job::parse_module(text, path),
             Format::IrText(text) => {
                 Ok(Module::of(anywarp_loader::Module::new(anywarp_ir::text::parse(text)?, digest(&[&bytes]))))
@@ -104,6 +105,11 @@ impl Module {
     /// SPIR-V of OpenCL kernels, with 64-bit pointers. On each device, they share one copy of its global variables.
     pub fn from_opencl_spirv(bytes: &[u8]) -> Result<Module> {
         Module::from_any_opencl_spirv(bytes)?.with_kernels("SPIR-V module")
+    }
+
+    /// PTX as text, or a CUDA fat binary with some. On each device, its kernels share one copy of its global variables.
+    pub fn from_ptx(bytes: &[u8]) -> Result<Module> {
+        Module::of(anywarp_loader::Module::from_ptx(bytes)?).with_kernels("PTX module")
     }
 
     fn with_kernels(self, what: &str) -> Result<Module> {

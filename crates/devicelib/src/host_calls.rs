@@ -75,6 +75,20 @@ pub fn log(b: &Builder, buffer: Value, words: &[Value]) -> Value {
     fits(count - 1)
 }
 
+/// Logs one word of the message with this `number`, or the first of a new one. No word ends the message. Gives its number.
+pub fn log_word(b: &Builder, buffer: Value, number: Option<Value>, word: Option<Value>) -> Value {
+    let add = AtomicReduction { space: Space::Global, reduction: Reduction::Add };
+    let entry = b.atomic(add, b.add(buffer, LOG_COUNT), b.word(1));
+    let number = number.unwrap_or(entry);
+    let flags = if word.is_some() { 1 << LENGTH_SHIFT } else { ENDS };
+    let descriptor = b.or(b.shl(b.zero_extend(number), NUMBER_SHIFT), flags);
+    let request: Values = [descriptor].into_iter().chain(word).flat_map(|word| b.split(word)).collect();
+    let place = b.add(buffer, b.zero_extend(b.add(b.mul(entry, REQUEST_BYTES), LOG)));
+    let pair = Access::new(Space::Global, Size::B8, Order::Plain);
+    b.guarded(b.ult(entry, LOG_REQUESTS), || b.in_pieces(pair, 4 * request.len() as u32, place, &request));
+    number
+}
+
 /// Answers every ready packet, in each lane where `is_active`. One that asks for another service is a trap, and so is one that asks
 /// for memory if there is no `heap`.
 pub fn answer(b: &Builder, buffer: Value, heap: Option<Value>, is_active: Value) {

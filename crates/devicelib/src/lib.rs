@@ -5,4 +5,5 @@
 pub mod heap;
 pub mod host_calls;
 pub mod math;
+pub mod nvidia;
 pub mod sampler;

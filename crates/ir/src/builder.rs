@@ -388,6 +388,22 @@ impl Builder<'_> {
         }
     }
 
+    /// The low half of an `i64`. Kernels compute indices in 64 bits, and often need only these.
+    pub fn low_word(&self, wide: Value) -> Value {
+        fn narrowed(b: &Builder, wide: Value, depth: u32) -> Value {
+            match b.producer(wide).filter(|_| depth > 0) {
+                Some((op @ (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor), operands)) => {
+                    b.apply(op, &[0, 1].map(|index| narrowed(b, operands[index], depth - 1)))
+                }
+                Some((Op::Shl, operands)) if b.known(operands[1]).possible < 32 => {
+                    b.shl(narrowed(b, operands[0], depth - 1), operands[1])
+                }
+                _ => b.low(wide),
+            }
+        }
+        narrowed(self, wide, 4)
+    }
+
     /// The thread's place in its warp.
     pub fn lane(&self) -> Value {
         let width = self.function().warp_width;

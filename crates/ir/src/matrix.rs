@@ -135,6 +135,19 @@ pub fn merge_cells(one: Cell, other: Cell) -> Cell {
 }
 
 impl Layout {
+    /// As in the PTX manual's `mma`. A row belongs to the four lanes of quad `row % 8`, which take turns holding a `run` of
+    /// adjacent elements.
+    pub fn of_ptx(rows: u32, columns: u32, run: u32) -> Layout {
+        let [rows, columns, run] = [rows, columns, run].map(u32::ilog2);
+        let slots = [
+            Digit::run(Digit::Column, 0..run),
+            Digit::run(Digit::Row, 3..rows),
+            Digit::run(Digit::Column, run + 2..columns),
+        ];
+        let lanes = [Digit::run(Digit::Column, run..run + 2), Digit::run(Digit::Row, 0..3)];
+        Layout { slots: slots.concat(), lanes: lanes.concat() }
+    }
+
     pub fn digits(&self) -> impl Iterator<Item = Digit> {
         self.slots.iter().chain(&self.lanes).copied()
     }
@@ -231,8 +244,7 @@ impl Attribute for Fragment {
 }
 
 impl MatrixProduct {
-    /// The PTX manual's `mma`, if it has this form. A row belongs to the four lanes of quad `row % 8`,
-    /// which take turns holding a run of adjacent elements.
+    /// The PTX manual's `mma`, if it has this form.
     pub fn of_ptx(shape: MatrixShape, [a, b, c]: [MatrixElement; 3]) -> Option<Self> {
         let (m, k) = match shape {
             MatrixShape::M8N8K16 => (8, 16),
@@ -242,16 +254,8 @@ impl MatrixProduct {
             MatrixShape::M16N8K32 => (16, 32),
             MatrixShape::M16N8K64 => (16, 64),
         };
-        let fragment = |element, rows: u32, columns: u32, run: u32| {
-            let ([rows, columns, run], digits) = ([rows, columns, run].map(u32::ilog2), Digit::run);
-            let slots = [
-                digits(Digit::Column, 0..run),
-                digits(Digit::Row, 3..rows),
-                digits(Digit::Column, run + 2..columns),
-            ];
-            let lanes = [digits(Digit::Column, run..run + 2), digits(Digit::Row, 0..3)];
-            Fragment::new(element, &Layout { slots: slots.concat(), lanes: lanes.concat() })
-        };
+        let fragment =
+            |element, rows, columns, run| Fragment::new(element, &Layout::of_ptx(rows, columns, run));
         let run = 32 / a.bits();
         let product = MatrixProduct {
             a: fragment(a, m, k, run)?,

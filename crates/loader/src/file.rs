@@ -1,9 +1,10 @@
 //! The bytes of a module's file.
 #![allow(unsafe_code)]
 
-use crate::refuse_foreign;
+use crate::recognise::refuse_executables;
 use anywarp_amdgpu::is_code_object;
 use anywarp_clspirv::is_spirv;
+use anywarp_ptx::fat_binary::is_fat_binary;
 use anywarp_runtime::{MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, Result, read_file_by_start};
 use memmap2::Mmap;
 use std::fs::File;
@@ -33,12 +34,12 @@ pub fn read_module(path: &Path) -> Result<ModuleFile> {
         return Ok(ModuleFile::Mapped(mapped));
     }
     let most_bytes = |start: &[u8]| {
-        if is_code_object(start) {
+        if is_code_object(start) || is_fat_binary(start) {
             Ok(MAX_MODULE_FILE_BYTES)
         } else if is_spirv(start) {
             Ok(anywarp_clspirv::MAX_BYTES as u64)
         } else {
-            refuse_foreign(start).map(|()| MAX_TEXT_FILE_BYTES)
+            refuse_executables(start).map(|()| MAX_TEXT_FILE_BYTES)
         }
     };
     read_file_by_start(path, most_bytes).map(ModuleFile::Read)

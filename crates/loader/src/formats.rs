@@ -178,6 +178,66 @@ impl Code for anywarp_clspirv::Module {
     }
 }
 
+impl Code for anywarp_ptx::Module {
+    fn kernel_names(&self) -> Vec<Option<String>> {
+        Self::kernel_names(self).map(|name| Some(name.to_owned())).collect()
+    }
+
+    fn instruction_set(&self) -> &str {
+        self.target()
+    }
+
+    fn parameters(&self, kernel: usize) -> Option<Vec<Parameter>> {
+        Some(
+            Self::parameters(self, kernel)
+                .into_iter()
+                .map(|(bytes, is_pointer)| Parameter { bytes, is_pointer })
+                .collect(),
+        )
+    }
+
+    fn lift(&self, kernel: usize, _: &str, extra_stack_bytes: u32) -> Result<Module> {
+        Self::lift(self, kernel, extra_stack_bytes)
+    }
+
+    fn describe(&self, _: usize, offset: u32) -> Option<String> {
+        Self::describe(self, offset)
+    }
+
+    fn source_frames(&self, offset: u32) -> Vec<SourceFrame> {
+        Self::source_frames(self, offset)
+    }
+
+    fn debug_advice(&self) -> Option<&'static str> {
+        Some("for source lines, compile with `-gline-tables-only`")
+    }
+
+    fn arrays(&self, kernel: usize) -> Arrays {
+        let mut arrays = Self::arrays(self, kernel);
+        for array in &mut arrays.all {
+            let whole = anywarp_runtime::readable(&array.name);
+            array.name = whole.rsplit("::").next().unwrap_or_default().to_owned();
+        }
+        arrays
+    }
+
+    fn disassemble(&self, kernel: usize) -> Result<String> {
+        Ok(self.listing(kernel))
+    }
+
+    fn instruction_count(&self, kernel: usize) -> Result<usize> {
+        Ok(Self::instruction_count(self, kernel))
+    }
+
+    fn image(&self) -> Option<Arc<ModuleImage>> {
+        Self::image(self)
+    }
+
+    fn symbol(&self, name: &str) -> Option<(u64, u64)> {
+        Self::symbol(self, name)
+    }
+}
+
 impl Code for Module {
     fn kernel_names(&self) -> Vec<Option<String>> {
         vec![Some(self.kernel.name.clone())]

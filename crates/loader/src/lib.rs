@@ -12,4 +12,4 @@ pub use code::Code;
 pub use file::{ModuleFile, read_module};
 pub use formats::Sass;
 pub use module::Module;
-pub use recognise::{Format, recognise, refuse_foreign};
+pub use recognise::{Format, ptx_in, recognise, refuse_foreign};

@@ -1,6 +1,6 @@
 //! A module's kernels by name, each lifted when it is first used.
 
-use crate::Code;
+use crate::{Code, ptx_in};
 use anywarp_amdgpu::CodeObject;
 use anywarp_ir::{Arrays, SourceFrame, Stage};
 use anywarp_runtime::{
@@ -80,6 +80,12 @@ impl Module {
 
     pub fn from_opencl_spirv(bytes: &[u8]) -> Result<Module> {
         Ok(Module::new(anywarp_clspirv::Module::load(bytes)?, digest(&[bytes])))
+    }
+
+    /// PTX, or a fat binary with some.
+    pub fn from_ptx(bytes: &[u8]) -> Result<Module> {
+        let text = ptx_in(bytes)?;
+        Ok(Module::new(anywarp_ptx::Module::parse(&text)?, digest(&[&text])))
     }
 
     /// For a module of one kernel.

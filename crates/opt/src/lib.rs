@@ -24,6 +24,7 @@ mod isolate;
 mod lane_reads;
 mod locals;
 mod merge_blocks;
+mod narrow_addresses;
 mod ordering;
 mod overruns;
 mod params;

@@ -71,10 +71,7 @@ fn unary<'a, 'f>(function: Std) -> Option<fn(Real<'a, 'f>) -> Real<'a, 'f>> {
         Std::log2 | Std::half_log2 => Real::log2,
         Std::log10 | Std::half_log10 => Real::log10,
         Std::log1p => Real::log1p,
-        Std::logb => |x| {
-            let exponent = x.with_integer(x.b.sub(x.split().1, 1));
-            (x * x).unless(x.is_finite(), exponent).unless(x.equals(0.0), f64::NEG_INFINITY)
-        },
+        Std::logb => Real::logb,
         Std::rsqrt => Real::rsqrt,
         Std::sqrt => Real::sqrt,
         Std::degrees => |x| x * (180.0 / PI),

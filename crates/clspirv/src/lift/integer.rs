@@ -12,22 +12,6 @@ pub struct Width<'a, 'f> {
     pub bits: u32,
 }
 
-/// The low half of an `i64`. Kernels compute indices in 64 bits, and often need only these.
-pub fn low_word(b: &Builder, wide: Value) -> Value {
-    fn narrowed(b: &Builder, wide: Value, depth: u32) -> Value {
-        match b.producer(wide).filter(|_| depth > 0) {
-            Some((op @ (Ir::Add | Ir::Sub | Ir::Mul | Ir::And | Ir::Or | Ir::Xor), operands)) => {
-                b.apply(op, &[0, 1].map(|index| narrowed(b, operands[index], depth - 1)))
-            }
-            Some((Ir::Shl, operands)) if b.known(operands[1]).possible < 32 => {
-                b.shl(narrowed(b, operands[0], depth - 1), operands[1])
-            }
-            _ => b.low(wide),
-        }
-    }
-    narrowed(b, wide, 4)
-}
-
 impl Width<'_, '_> {
     fn ty(self) -> Type {
         Slot::Int(self.bits).ty()
@@ -50,7 +34,7 @@ impl Width<'_, '_> {
     pub fn resize_unsigned(self, x: Value, to: Type) -> Value {
         match (self.ty(), to) {
             (Type::I32, Type::I64) => self.b.zero_extend(x),
-            (Type::I64, Type::I32) => low_word(self.b, x),
+            (Type::I64, Type::I32) => self.b.low_word(x),
             _ => x,
         }
     }
@@ -249,7 +233,7 @@ impl<'m, 'a, 'f> Lifter<'m, 'a, 'f> {
                 self.shift(inst, |w, x, count| match b.with_constant(Ir::Shl, x) {
                     // How compilers extend the low half of an index.
                     Some((wide, 32)) if sign == Signed && w.bits == 64 && b.known(count).possible <= 32 => {
-                        b.shl(b.sign_extend(low_word(b, wide)), b.sub(32, count))
+                        b.shl(b.sign_extend(b.low_word(wide)), b.sub(32, count))
                     }
                     _ => w.shift_right(sign, x, count),
                 })

@@ -26,7 +26,7 @@ pub fn generic_bits(b: &Builder, space: Space, address: Value) -> Value {
 }
 
 pub fn offset_in(b: &Builder, bits: Value) -> Value {
-    b.add(integer::low_word(b, bits), BIAS)
+    b.add(b.low_word(bits), BIAS)
 }
 
 pub fn tag_of(b: &Builder, bits: Value) -> Value {
@@ -66,7 +66,7 @@ impl Pointer {
     pub fn advanced(self, b: &Builder, count: Value, step: u64) -> Self {
         let count = match (b.type_of(count), b.type_of(self.address)) {
             (Type::I32, Type::I64) => b.zero_extend(count),
-            (Type::I64, Type::I32) => integer::low_word(b, count),
+            (Type::I64, Type::I32) => b.low_word(count),
             _ => count,
         };
         Pointer {

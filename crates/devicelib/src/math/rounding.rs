@@ -78,4 +78,10 @@ impl Real<'_, '_> {
             b.select(is_negative, b.sub(0, quotient), quotient),
         )
     }
+
+    /// The exponent, as a float.
+    pub fn logb(self) -> Self {
+        let exponent = self.with_integer(self.b.sub(self.split().1, 1));
+        (self * self).unless(self.is_finite(), exponent).unless(self.equals(0.0), f64::NEG_INFINITY)
+    }
 }

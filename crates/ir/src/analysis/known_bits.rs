@@ -67,7 +67,11 @@ impl KnownBits {
                 let (a, b) = (known(0), known(1));
                 let open = above((a.certain ^ a.possible | b.certain ^ b.possible).trailing_zeros());
                 let certain = a.certain.wrapping_add(b.certain) & !open;
-                KnownBits { certain, possible: up_to(most(0) + most(1), ty) & open | certain }
+                // The sum has the leading bits in which its least and its greatest value agree.
+                let least = u128::from(a.certain) + u128::from(b.certain);
+                let leading = !up_to(least ^ (most(0) + most(1)), ty);
+                let certain = certain | least as u64 & leading;
+                KnownBits { certain, possible: open & !leading | certain }
             }
             Op::Sub => Self::within(above(zeros(0).min(zeros(1)))),
             Op::Mul => Self::within(up_to(most(0) * most(1), ty) & above(zeros(0) + zeros(1))),

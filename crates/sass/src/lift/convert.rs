@@ -2,6 +2,7 @@
 
 use super::Lifter;
 use crate::decode::modifier::*;
+use anywarp_devicelib::nvidia;
 use anywarp_ir::*;
 
 /// A size field holds the logarithm of a number of bytes.
@@ -70,18 +71,7 @@ impl Lifter<'_, '_> {
     pub fn float_to_int(&self) -> Result<()> {
         let (b, source, mode) = (self.b, self.float_source()?, self.mode());
         let (size, sign) = (self.inst.choice::<IntResult>()? as u32, self.signedness(RESULT_SIGNED));
-        let whole = if mode.rounding == Rounding::Zero { source } else { b.round(mode, source) };
-        let wide = b.to_int(Truncation { to: int_type(size), sign }, whole);
-        let top_bit = 1u64 << (width(size) - 1);
-        let clamped = match sign {
-            _ if width(size) >= 32 => wide,
-            Signedness::Signed => b.smax(b.smin(wide, top_bit - 1), top_bit.wrapping_neg()),
-            Signedness::Unsigned => b.umin(wide, 2 * top_bit - 1),
-        };
-        // The PTX manual: a NaN gives just the top bit if either side has 64 bits, and otherwise 0.
-        let marks_nan = !self.inst.has(NAN_TO_ZERO) && (width(size) == 64 || b.type_of(source) == Type::F64);
-        let marker = if sign == Signedness::Signed { top_bit.wrapping_neg() } else { top_bit };
-        self.write(0, if marks_nan { b.select(b.is_nan(source), marker, clamped) } else { clamped })
+        self.write(0, nvidia::to_integer(b, source, mode, width(size), sign, !self.inst.has(NAN_TO_ZERO)))
     }
 
     /// Extended to a word if it is narrower, and before its modifiers.

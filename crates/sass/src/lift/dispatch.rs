@@ -131,7 +131,7 @@ impl Lifter<'_, '_> {
             Hmma => self.half_matrix_multiply(),
             Imma => self.int_matrix_multiply(),
             Ldsm => self.load_matrices(),
-            Movm => self.write(0, self.transposed(self.word(1)?)),
+            Movm => self.write(0, anywarp_devicelib::nvidia::transpose_matrix(self.b, self.word(1)?)),
 
             Bra | Brx | Ret | Exit | Pop(_) => self.jump(),
             Call => self.call(),

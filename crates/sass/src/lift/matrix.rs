@@ -1,7 +1,8 @@
-//! The matrix instructions. In an 8 x 8 matrix of halves, quad `r` holds row `r`, two elements a lane.
+//! The matrix instructions.
 
 use super::Lifter;
 use crate::decode::modifier::*;
+use anywarp_devicelib::nvidia;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {
@@ -42,39 +43,11 @@ impl Lifter<'_, '_> {
         )
     }
 
-    /// This lane's quad, and its place in the quad.
-    fn quad_position(&self) -> (Value, Value) {
-        let lane = self.b.lane();
-        (self.b.shr(lane, 2), self.b.and(lane, 3))
-    }
-
-    /// Lanes `8 i` to `8 i + 7` give the addresses of the rows of matrix `i`.
     pub fn load_matrices(&self) -> Result<()> {
-        let (b, rows, (quad, place)) = (self.b, self.address(1, Space::Shared)?, self.quad_position());
-        let matrix = |index: u32| {
-            let load = |size: Size, row, column| {
-                let start = b.shuffle(rows, b.or(row, 8 * index));
-                b.load(self.access(Space::Shared, size), b.add(start, b.mul(column, size.bytes())))[0]
-            };
-            if !self.inst.has(TRANSPOSED) {
-                return load(Size::B4, quad, place);
-            }
-            let [low, high] = [0, 1].map(|half: u32| load(Size::B2, b.or(b.mul(place, 2), half), quad));
-            b.or(low, b.shl(high, 16))
-        };
-        self.write_words(
-            0,
-            &(0..1 << self.inst.choice::<MatrixCount>()? as u32).map(matrix).collect::<Values>(),
-        )
-    }
-
-    pub fn transposed(&self, word: Value) -> Value {
-        let (b, (quad, place)) = (self.b, self.quad_position());
-        // Element (quad, column) comes from row `column`, where lane `quad / 2` has it.
-        let [low, high] = [0, 1].map(|half: u32| {
-            let source = b.or(b.or(b.mul(place, 8), 4 * half), b.shr(quad, 1));
-            b.bitcast(Type::F16, b.shr(b.shuffle(word, source), b.mul(b.and(quad, 1), 16)))
-        });
-        self.join_halves(low, high)
+        let rows = self.address(1, Space::Shared)?;
+        let order = self.access(Space::Shared, Size::B4).order;
+        let matrix = |index| nvidia::load_matrix(self.b, order, rows, index, self.inst.has(TRANSPOSED));
+        let count = 1 << self.inst.choice::<MatrixCount>()? as u32;
+        self.write_words(0, &(0..count).map(matrix).collect::<Values>())
     }
 }

@@ -22,7 +22,6 @@ mod reconvergence;
 mod stack;
 mod surface;
 mod texture;
-mod truth_table;
 mod warp;
 
 use crate::Binary;

@@ -1,8 +1,9 @@
 //! Logic on predicates, their moves to and from registers, and the endings that all comparisons share.
 
-use super::{Lifter, truth_table};
+use super::Lifter;
 use crate::decode::modifier::*;
 use crate::decode::{File, Register};
+use anywarp_devicelib::nvidia::truth_table;
 use anywarp_ir::*;
 
 impl Lifter<'_, '_> {

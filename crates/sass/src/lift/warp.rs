@@ -1,12 +1,10 @@
 //! Votes, shuffles and reductions, and the special registers that tell a thread where it is.
 
-use super::{Lifter, WARP_WIDTH};
+use super::Lifter;
 use crate::decode::modifier::*;
 use crate::decode::{Kind, Opcode};
+use anywarp_devicelib::nvidia::{self, ShuffleKind};
 use anywarp_ir::*;
-
-/// Where `SHFL`'s last operand has the mask of the lane bits that select a segment. The clamp is below.
-const SEGMENT_MASK_BIT: u32 = 8;
 
 impl Lifter<'_, '_> {
     fn ballot(&self, condition: impl Operand) -> Value {
@@ -14,8 +12,7 @@ impl Lifter<'_, '_> {
     }
 
     pub fn in_first_lane(&self, value: Value) -> Value {
-        let (b, active) = (self.b, self.ballot(true));
-        b.shuffle(value, b.highest_bit(b.and(active, b.sub(0, active))))
+        nvidia::in_first_lane(self.b, value, self.ballot(true))
     }
 
     pub fn vote(&self) -> Result<()> {
@@ -33,22 +30,15 @@ impl Lifter<'_, '_> {
         )
     }
 
-    /// As the PTX manual defines `shfl.sync`. A lane whose source is out of range reads itself.
     pub fn shuffle(&self) -> Result<()> {
-        let (b, limits) = (self.b, self.word(4)?);
-        let lane_bits = |word, first| b.field(word, first, WARP_WIDTH.ilog2(), Signedness::Unsigned);
-        let (lane, step, segment_mask) =
-            (b.lane(), lane_bits(self.word(3)?, 0), lane_bits(limits, SEGMENT_MASK_BIT));
-        let in_segment = |offset| b.or(b.and(lane, segment_mask), b.and(offset, b.not(segment_mask)));
-        let (mode, bound) = (self.inst.choice()?, in_segment(lane_bits(limits, 0)));
-        let source = match mode {
-            ShuffleMode::Index => in_segment(step),
-            ShuffleMode::Up => b.sub(lane, step),
-            ShuffleMode::Down => b.add(lane, step),
-            ShuffleMode::Butterfly => b.xor(lane, step),
+        let kind = match self.inst.choice()? {
+            ShuffleMode::Index => ShuffleKind::Index,
+            ShuffleMode::Up => ShuffleKind::Up,
+            ShuffleMode::Down => ShuffleKind::Down,
+            ShuffleMode::Butterfly => ShuffleKind::Butterfly,
         };
-        let is_in_range = if mode == ShuffleMode::Up { b.sle(bound, source) } else { b.sle(source, bound) };
-        self.write(1, b.shuffle(self.word(2)?, b.select(is_in_range, source, lane)))?;
+        let (value, is_in_range) = nvidia::shuffle(self.b, kind, self.word(2)?, self.word(3)?, self.word(4)?);
+        self.write(1, value)?;
         self.write(0, is_in_range)
     }
 
@@ -58,14 +48,9 @@ impl Lifter<'_, '_> {
             if !self.discards(0) {
                 return Err(Error::unsupported("`.ANY` has no predicate result"));
             }
-            let bits =
-                words.iter().flat_map(|&word| (0..32).map(move |bit| b.ne(b.and(word, 1u32 << bit), 0)));
-            return self.write(1, bits.fold(self.ballot(true), |same, bit| b.and(same, b.agree(bit))));
+            return self.write(1, nvidia::matching_lanes(b, &words, self.ballot(true)));
         }
-        let differs = words
-            .iter()
-            .fold(b.boolean(false), |differs, &word| b.or(differs, b.ne(word, self.in_first_lane(word))));
-        let all_equal = b.eq(self.ballot(differs), 0);
+        let all_equal = nvidia::all_match(b, &words, self.ballot(true));
         self.write(1, b.select(all_equal, self.ballot(true), 0))?;
         self.write(0, all_equal)
     }
