@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PROFILE = os.environ.get("ANYWARP_CARGO_PROFILE", "release")
 COMMANDS = ["anywarp", "anywarp-replay", "anywarp-jobs"]
 # `anywarp exec` looks for these in ../lib/anywarp.
-C_LIBRARIES = ["amdhip64", "anywarp_opencl"]
+C_LIBRARIES = ["amdhip64", "anywarp_cuda", "anywarp_opencl"]
 
 
 class CargoHook(BuildHookInterface[Any]):

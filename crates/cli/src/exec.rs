@@ -21,16 +21,21 @@ use std::process::{Command, ExitCode};
 type Library = (&'static str, &'static str);
 
 const HIP: Library = ("libamdhip64.so", "ANYWARP_HIP_LIBRARY");
+const CUDA: Library = ("libanywarp_cuda.so", "ANYWARP_CUDA_LIBRARY");
 const OPENCL: Library = ("libanywarp_opencl.so", "ANYWARP_OPENCL_LIBRARY");
+/// The names that programs ask for each library by.
+const HIP_NAMES: &[&str] = &[HIP.0, "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7"];
+const CUDA_NAMES: &[&str] =
+    &[CUDA.0, "libcuda.so", "libcuda.so.1", "libcudart.so", "libcudart.so.12", "libcudart.so.13"];
 /// The first is the folder of drivers for both OpenCL loaders. Khronos's also loads those that the second lists.
 const DRIVER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
 const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
-/// Lets the HIP library take the place of one that the program finds before it looks at the search variable.
+/// Lets a library take the place of one that the program finds before it looks at the search variable.
 const AUDIT_VARIABLE: &str = "LD_AUDIT";
 /// From the executable's folder. An installed library has a folder of its own, so that it hides no ROCm.
 const PLACES: [&str; 3] = [".", "../lib/anywarp", "../lib"];
 
-/// Starts a HIP or OpenCL program on anywarp's libraries, and ends as it does
+/// Starts a CUDA, HIP or OpenCL program on anywarp's libraries, and ends as it does
 #[derive(clap::Parser)]
 #[command(
     after_help = "Examples:\n  anywarp exec --device cpu -- ./saxpy 1024\n  anywarp exec --check -- python3 test_kernels.py\n  anywarp exec --profile --trace trace.json -- ./saxpy\n  anywarp exec -- clinfo"
@@ -41,7 +46,7 @@ pub struct Exec {
     device: Option<String>,
     #[command(flatten)]
     floats: Floats,
-    /// Offer the program only this interface, if it could use both
+    /// Offer the program only this interface, if it could use several
     #[arg(long, value_name = "INTERFACE")]
     only: Option<Interface>,
     /// The program and its arguments
@@ -75,6 +80,7 @@ fn parse_launches(text: &str) -> Result<String> {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Interface {
+    Cuda,
     Hip,
     Opencl,
 }
@@ -100,12 +106,8 @@ fn find_library((library, variable): Library) -> Result<PathBuf> {
     })
 }
 
-/// Puts into a folder what leads programs to a library.
-type Announce = fn(&Path, &Path) -> Result<()>;
-
-/// Gives the library each name that HIP programs ask for.
-fn link(library: &Path, folder: &Path) -> Result<()> {
-    for name in ["", ".5", ".6", ".7"].map(|version| folder.join(format!("{}{version}", HIP.0))) {
+fn link(library: &Path, folder: &Path, names: &[&str]) -> Result<()> {
+    for name in names.iter().map(|name| folder.join(name)) {
         match symlink(library, &name) {
             Err(error)
                 if error.kind() == AlreadyExists
@@ -122,8 +124,8 @@ fn register(library: &Path, folder: &Path) -> Result<()> {
     crate::output::write_files([(folder.join("anywarp.icd"), &line[..])])
 }
 
-/// In the cache, or in a temporary folder if that cannot be written.
-fn folder_for(library: &Path, kind: &str, announce: Announce) -> Result<PathBuf> {
+/// In the cache, or in a temporary folder if that cannot be written. `announce` puts there what leads programs to the library.
+fn folder_for(library: &Path, kind: &str, announce: impl Fn(&Path, &Path) -> Result<()>) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     library.hash(&mut hasher);
     let fill = |folder: PathBuf| {
@@ -139,9 +141,9 @@ fn folder_for(library: &Path, kind: &str, announce: Announce) -> Result<PathBuf>
     )
 }
 
-/// One may be missing, unless its variable names it.
-fn find_libraries() -> Result<[Option<PathBuf>; 2]> {
-    let found = [HIP, OPENCL].map(|library| {
+/// Some may be missing, unless a variable names them.
+fn find_libraries() -> Result<[Option<PathBuf>; 3]> {
+    let found = [HIP, CUDA, OPENCL].map(|library| {
         (find_library(library), std::env::var_os(library.1).is_some_and(|path| !path.is_empty()))
     });
     let is_hopeless = found.iter().all(|(path, _)| path.is_err());
@@ -154,12 +156,12 @@ fn find_libraries() -> Result<[Option<PathBuf>; 2]> {
     Ok(found.map(|(path, _)| path.ok()))
 }
 
-/// The list of paths in `variable`, with `path` at its start and nowhere else.
-fn put_first(variable: &str, path: &Path) -> Result<OsString> {
+/// The list of paths in `variable`, with `paths` at its start and nowhere else.
+fn put_first(variable: &str, paths: &[PathBuf]) -> Result<OsString> {
     let list = std::env::var_os(variable).filter(|list| !list.is_empty());
-    let others = list.iter().flat_map(std::env::split_paths).filter(|other| other != path);
-    let joined = std::env::join_paths(std::iter::once(path.to_owned()).chain(others));
-    joined.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", path.display())))
+    let others = list.iter().flat_map(std::env::split_paths).filter(|other| !paths.contains(other));
+    let joined = std::env::join_paths(paths.iter().cloned().chain(others));
+    joined.map_err(|error| Error::new(ErrorKind::Io, format!("{}: {error}", paths[0].display())))
 }
 
 fn empty_folder(folder: &Path) -> Result<PathBuf> {
@@ -184,15 +186,22 @@ impl Exec {
         let device = self.floats.open_device(self.device.as_deref())?;
         program.envs(self.floats.variable().map(|value| (FLOATS_VARIABLE, value)));
         program.envs(self.device.as_ref().map(|name| (DEVICE_VARIABLE, name)));
-        let [hip, opencl] = match self.only {
-            Some(Interface::Hip) => [Some(find_library(HIP)?), None],
-            Some(Interface::Opencl) => [None, Some(find_library(OPENCL)?)],
+        let [hip, cuda, opencl] = match self.only {
+            Some(Interface::Hip) => [Some(find_library(HIP)?), None, None],
+            Some(Interface::Cuda) => [None, Some(find_library(CUDA)?), None],
+            Some(Interface::Opencl) => [None, None, Some(find_library(OPENCL)?)],
             None => find_libraries()?,
         };
-        if let Some(library) = hip {
-            let links = folder_for(&library, "hip", link)?;
-            program.env(SEARCH_VARIABLE, put_first(SEARCH_VARIABLE, &links)?);
-            program.env(AUDIT_VARIABLE, put_first(AUDIT_VARIABLE, &links.join(HIP.0))?);
+        let (mut folders, mut auditors) = (Vec::new(), Vec::new());
+        for (library, kind, names) in [(hip, "hip", HIP_NAMES), (cuda, "cuda", CUDA_NAMES)] {
+            let Some(library) = library else { continue };
+            let links = folder_for(&library, kind, |library, folder| link(library, folder, names))?;
+            auditors.push(links.join(names[0]));
+            folders.push(links);
+        }
+        if !folders.is_empty() {
+            program.env(SEARCH_VARIABLE, put_first(SEARCH_VARIABLE, &folders)?);
+            program.env(AUDIT_VARIABLE, put_first(AUDIT_VARIABLE, &auditors)?);
         }
         if let Some(library) = opencl {
             program

@@ -59,7 +59,9 @@ fn frames_at(address: usize) -> Vec<SourceFrame> {
 /// Whether it only passes a call on: in HIP's headers, in a kernel's stub, or in OpenCL's loader.
 fn is_wrapper(frame: &SourceFrame) -> bool {
     let is_stub = frame.function.as_ref().is_some_and(|name| name.contains("__device_stub__"));
-    is_stub || frame.file.contains("/include/hip/") || frame.file.starts_with("libOpenCL.")
+    is_stub
+        || ["/include/hip/", "/include/cuda_runtime"].iter().any(|header| frame.file.contains(header))
+        || frame.file.starts_with("libOpenCL.")
 }
 
 impl CallStack for Calls {

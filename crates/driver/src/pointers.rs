@@ -59,6 +59,10 @@ impl<T: Copy, E: From<BadPointer>> In<T, E> {
         self.0.is_null()
     }
 
+    pub fn address(self) -> u64 {
+        self.0.expose_provenance() as u64
+    }
+
     /// An empty list may be null.
     pub fn list(self, count: usize) -> Result<Vec<T>, E> {
         (0..count).map(|index| self.at(index)).collect()

@@ -6,7 +6,7 @@
 use crate::capture::{Capture, Capturing};
 use crate::host::say_once;
 use crate::{Cause, Handle, Handles, Result, lock};
-use anywarp_runtime::{Command, Device, Queue, QueueEvent};
+use anywarp_runtime::{Command, Device, Misstep, Queue, QueueEvent};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -41,22 +41,29 @@ pub struct Streams {
     /// Destroyed while they had work or an untold failure.
     draining: Mutex<Vec<Arc<Stream>>>,
     pub(crate) captures: Mutex<Vec<Arc<Capture>>>,
-    /// Until it is set, no stream needs looking at.
-    has_ever_failed: Arc<AtomicBool>,
+    failures: Arc<Failures>,
     /// Whether a launch was refused, and the program has not been told.
     has_lost_launch: AtomicBool,
     /// Whether the process is exiting, and has given up on some stream.
     is_abandoned: AtomicBool,
 }
 
+#[derive(Default)]
+struct Failures {
+    /// Until it is set, no stream needs looking at.
+    has_any: AtomicBool,
+    latest: Mutex<Option<Misstep>>,
+}
+
 impl Stream {
-    fn new(device: &Device, options: StreamOptions, has_failed: &Arc<AtomicBool>) -> Result<Self> {
+    fn new(device: &Device, options: StreamOptions, failures: &Arc<Failures>) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let has_failed = has_failed.clone();
+        let failures = failures.clone();
         // It is said at once, since the program may never ask.
         let report = move |error: &anywarp_runtime::Error| {
             say_once(format!("launch failed: {error}"));
-            has_failed.store(true, SeqCst);
+            *lock(&failures.latest) = error.misstep();
+            failures.has_any.store(true, SeqCst);
         };
         let queue = Queue::new(device, report).map_err(|error| Cause::OutOfMemory.because(error))?;
         Ok(Stream { queue, options, id: COUNT.fetch_add(1, SeqCst), capturing: Mutex::default() })
@@ -77,21 +84,26 @@ fn failed_if(has_failed: bool) -> Result {
 
 impl Streams {
     pub(crate) fn new(device: &Device) -> Result<Self> {
-        let has_ever_failed = Arc::default();
+        let failures = Arc::default();
         Ok(Streams {
             device: device.clone(),
-            null: Stream::new(device, StreamOptions::default(), &has_ever_failed)?.into(),
+            null: Stream::new(device, StreamOptions::default(), &failures)?.into(),
             created: Handles::new(),
             draining: Mutex::default(),
             captures: Mutex::default(),
-            has_ever_failed,
+            failures,
             has_lost_launch: false.into(),
             is_abandoned: false.into(),
         })
     }
 
+    /// What the kernel that failed last did wrong.
+    pub fn latest_misstep(&self) -> Option<Misstep> {
+        *lock(&self.failures.latest)
+    }
+
     pub fn create(&self, options: StreamOptions) -> Result<Handle> {
-        Ok(self.created.add(Stream::new(&self.device, options, &self.has_ever_failed)?))
+        Ok(self.created.add(Stream::new(&self.device, options, &self.failures)?))
     }
 
     pub fn destroy(&self, handle: Handle) -> Result {
@@ -179,7 +191,7 @@ impl Streams {
     /// Waits for an event of `stream`, and tells of the failures that the stream may depend on.
     pub(crate) fn finish(&self, stream: &Stream, event: &QueueEvent) -> Result {
         self.wait(event)?;
-        if self.is_null(stream) && self.has_ever_failed.load(SeqCst) {
+        if self.is_null(stream) && self.failures.has_any.load(SeqCst) {
             return self
                 .take_failures(self.all().iter().map(|other| &**other).filter(|other| other.is_blocking()));
         }
@@ -226,7 +238,7 @@ impl Streams {
     /// Whether any work was lost that no wait has told of.
     pub fn has_untold_failure(&self) -> bool {
         self.has_lost_launch.load(SeqCst)
-            || self.has_ever_failed.load(SeqCst) && self.all().iter().any(|stream| stream.has_failed())
+            || self.failures.has_any.load(SeqCst) && self.all().iter().any(|stream| stream.has_failed())
     }
 
     /// For a refused launch whose status the program may never see. The next wait fails.

@@ -128,6 +128,7 @@ keywords! {
         /// The guest's own trap, or a guess about its code that proved wrong.
         Guest = "guest",
         StackOverflow = "stack_overflow",
+        Assertion = "assertion",
     }
 
     /// An access of less than a word moves the word's low bits, and loads zero the rest.

@@ -3,8 +3,12 @@
 use crate::attribute::{Attribute, Words};
 use crate::{Access, Axis, Builder, CONSTANT_BANKS, Order, Size, Space, Value};
 
-/// A flag in the word at [`HiddenValue::TrapAddress`]. No offset is that large.
+/// Flags in the word at [`HiddenValue::TrapAddress`]. No offset is that large.
 pub const TRAP_STACK_OVERFLOW: u32 = 1 << 31;
+pub const TRAP_ASSERTION: u32 = 1 << 30;
+
+/// The whole message of a fault that [`TrapReason::Assertion`](crate::TrapReason) caused.
+pub const ASSERTION_FAILED: &str = "an assertion failed";
 
 pub const TRAP_BYTES: usize = 8;
 
@@ -36,7 +40,7 @@ pub enum HiddenValue {
     /// The address of the module's variables.
     DataAddress,
     /// The address of [`TRAP_BYTES`] zeros. A kernel that gives up stores 1 plus the offset of the instruction in the first word,
-    /// with [`TRAP_STACK_OVERFLOW`] if that is why. The second word counts the threads that are on their way to a trap.
+    /// with [`TRAP_STACK_OVERFLOW`] or [`TRAP_ASSERTION`] if that is why. The second word counts the threads that are on their way to a trap.
     TrapAddress,
     /// The address of the buffer of host calls, such as `printf`.
     HostCalls,

@@ -30,8 +30,8 @@ mod verify;
 pub use attribute::*;
 pub use builder::{Builder, Operand};
 pub use convention::{
-    Convention, DROPPED_WRITE, HiddenArgument, HiddenValue, KnownWords, RUNTIME_BANK, Shape, TRAP_BYTES,
-    TRAP_STACK_OVERFLOW,
+    ASSERTION_FAILED, Convention, DROPPED_WRITE, HiddenArgument, HiddenValue, KnownWords, RUNTIME_BANK,
+    Shape, TRAP_ASSERTION, TRAP_BYTES, TRAP_STACK_OVERFLOW,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use function::*;

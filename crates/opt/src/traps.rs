@@ -42,7 +42,11 @@ pub fn lower_traps(kernel: &mut Function) -> Result<()> {
     kernel.blocks[kernel.entry].insts.insert(0, reset);
     rewrite(kernel, |b, inst| {
         let Op::Trap(reason) = inst.op else { return None };
-        let flag = if reason == TrapReason::StackOverflow { TRAP_STACK_OVERFLOW } else { 0 };
+        let flag = match reason {
+            TrapReason::Guest => 0,
+            TrapReason::StackOverflow => TRAP_STACK_OVERFLOW,
+            TrapReason::Assertion => TRAP_ASSERTION,
+        };
         let word = flag | inst.origin.unwrap_or(0).wrapping_add(1).max(1);
         let earlier = b.get(first_trap);
         let is_first = b.and(inst.guard.unwrap_or(b.boolean(true)), b.eq(earlier, 0));

@@ -24,7 +24,9 @@ pub fn is_ptx(bytes: &[u8]) -> bool {
             [b'/', b'/', ..] | [b'#', ..] => b"\n",
             [b'/', b'*', ..] => b"*/",
             _ => {
-                return [".version", ".target"].iter().any(|directive| rest.starts_with(directive.as_bytes()));
+                return [".version", ".target"]
+                    .iter()
+                    .any(|directive| rest.starts_with(directive.as_bytes()));
             }
         };
         let Some(length) = rest.windows(end.len()).position(|window| window == end) else { return false };

@@ -4,7 +4,9 @@ use crate::buffer::Memory;
 use crate::device::Backend;
 use crate::printf::Printer;
 use crate::{Buffer, Device, Error, ErrorKind, Launch, Program, Result};
-use anywarp_ir::{HiddenArgument, HiddenValue, Shape, TRAP_BYTES, TRAP_STACK_OVERFLOW};
+use anywarp_ir::{
+    ASSERTION_FAILED, HiddenArgument, HiddenValue, Shape, TRAP_ASSERTION, TRAP_BYTES, TRAP_STACK_OVERFLOW,
+};
 use std::sync::Arc;
 
 /// The banks of a launch, and the memory that they point to.
@@ -154,12 +156,16 @@ impl LaunchBanks {
         let mut word = [0; 4];
         trap.read(0, &mut word)?;
         let word = u32::from_le_bytes(word);
-        let Some(origin) = (word & !TRAP_STACK_OVERFLOW).checked_sub(1) else { return Ok(None) };
+        let Some(origin) = (word & !(TRAP_STACK_OVERFLOW | TRAP_ASSERTION)).checked_sub(1) else {
+            return Ok(None);
+        };
         trap.write(0, &[0; TRAP_BYTES])?;
         if let Some(overrun) = program.overrun_at(origin) {
             return Ok(Some(overrun));
         }
-        let reason = if word & TRAP_STACK_OVERFLOW == 0 {
+        let reason = if word & TRAP_ASSERTION != 0 {
+            ASSERTION_FAILED.to_owned()
+        } else if word & TRAP_STACK_OVERFLOW == 0 {
             "it trapped there, or could not be followed further".to_owned()
         } else {
             format!("stack overflow: a thread's stack has {} bytes", program.header().local_bytes)

@@ -10,6 +10,16 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     summary: String,
+    misstep: Option<Misstep>,
+}
+
+/// What a kernel did wrong, where a guest's runtime has a code for that.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Misstep {
+    OutOfBounds,
+    Misaligned,
+    Assertion,
 }
 
 /// The result of anything that can fail in anywarp.
@@ -24,6 +34,11 @@ impl Error {
     /// The message without where it happened, so that errors can be counted by cause.
     pub fn summary(&self) -> &str {
         &self.summary
+    }
+
+    #[doc(hidden)]
+    pub fn misstep(&self) -> Option<Misstep> {
+        self.misstep
     }
 
     #[doc(hidden)]
@@ -43,6 +58,7 @@ impl Error {
             kind: ErrorKind::Io,
             message: format!("cannot {verb} {}: {error}", path.display()),
             summary: format!("cannot {verb} a file: {error}"),
+            misstep: None,
         }
     }
 }
@@ -50,10 +66,12 @@ impl Error {
 #[doc(hidden)]
 impl From<anywarp_ir::Error> for Error {
     fn from(error: anywarp_ir::Error) -> Self {
-        Error {
-            kind: error.kind,
-            summary: error.cause.unwrap_or_else(|| error.message.clone()),
-            message: error.message,
-        }
+        let summary = error.cause.unwrap_or_else(|| error.message.clone());
+        let misstep = match error.details {
+            Some(details) if details.fault.is_misaligned => Some(Misstep::Misaligned),
+            Some(_) => Some(Misstep::OutOfBounds),
+            None => (summary == anywarp_ir::ASSERTION_FAILED).then_some(Misstep::Assertion),
+        };
+        Error { kind: error.kind, summary, message: error.message, misstep }
     }
 }

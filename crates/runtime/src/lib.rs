@@ -50,7 +50,7 @@ pub use device::{
     CHECK_DEVICE, DEVICE_VARIABLE, Device, DeviceInfo, DeviceKind, FLOATS_VARIABLE, cpu_heap, gpu,
     open_adapter, profile, with_profile,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Misstep, Result};
 pub use files::{
     MAX_MODULE_FILE_BYTES, MAX_TEXT_FILE_BYTES, abandon_writes, read_file, read_file_by_start, write_files,
 };

@@ -17,7 +17,9 @@ pub(crate) fn exec(flags: &[&dyn AsRef<OsStr>], program: &str) -> Command {
     let mut command = command(&[&"exec"]);
     command.args(flags).arg("--").arg(fixture(program).canonicalize().unwrap());
     // Lavapipe would optimise `printf` for a minute.
-    command.env("ANYWARP_HIP_LIBRARY", library()).env("GALLIVM_PERF", "nopt");
+    command.env("GALLIVM_PERF", "nopt").env("ANYWARP_HIP_LIBRARY", library());
+    command.env("ANYWARP_CUDA_LIBRARY", library().with_file_name("libanywarp_cuda.so"));
+    command.env("ANYWARP_OPENCL_LIBRARY", library().with_file_name("libanywarp_opencl.so"));
     command
 }
 

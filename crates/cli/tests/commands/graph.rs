@@ -96,7 +96,8 @@ fn a_model_takes_and_gives_pictures_in_its_own_range() {
         _ => panic!(),
     });
     let negative = before.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [!red, !green, !blue, 255]);
-    assert_eq!(after, negative.collect::<Vec<_>>());
+    // Floats are saved in 16 bits, where a byte's value is that byte twice.
+    assert_eq!(after, negative.flat_map(|byte| [byte; 2]).collect::<Vec<_>>());
     anywarp(&[&"graph", &LAPLACIAN, &"--kernels", &"--range", &"-1,1"]).failed(1, "are for ONNX models");
 }
 

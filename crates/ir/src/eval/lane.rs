@@ -87,6 +87,7 @@ fn trapped(reason: TrapReason, inst: &Instruction) -> Error {
     let problem = match reason {
         TrapReason::Guest => "it trapped there",
         TrapReason::StackOverflow => "stack overflow",
+        TrapReason::Assertion => crate::ASSERTION_FAILED,
     };
     Error::new(ErrorKind::Fault, problem).at(inst.origin)
 }

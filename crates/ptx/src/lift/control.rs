@@ -61,7 +61,7 @@ impl Lifter<'_, '_> {
             b.branch(b.eq(index, number), target, next);
             b.switch_to(next);
         }
-        self.trap()
+        self.trap(TrapReason::Guest)
     }
 
     pub fn leave(&self, ends_thread: bool) -> Result<()> {
@@ -73,8 +73,8 @@ impl Lifter<'_, '_> {
         self.start_unreached_block()
     }
 
-    pub fn trap(&self) -> Result<()> {
-        self.b.trap(TrapReason::Guest);
+    pub fn trap(&self, reason: TrapReason) -> Result<()> {
+        self.b.trap(reason);
         self.b.end_thread();
         self.start_unreached_block()
     }
@@ -144,7 +144,7 @@ impl Lifter<'_, '_> {
         if direct.is_some_and(|id| {
             linker.callee(id).is_ok_and(|callee| callee == Callee::Builtin(Builtin::AssertFail))
         }) {
-            return self.trap();
+            return self.trap(TrapReason::Assertion);
         }
         b.set(frame.missed, given[0]);
         let mut rest = &given[1..];

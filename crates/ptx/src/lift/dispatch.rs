@@ -3,7 +3,7 @@
 use super::video::Operation as Video;
 use super::*;
 use crate::opcode::Opcode;
-use anywarp_ir::{Op, SpecialFunction};
+use anywarp_ir::{Op, SpecialFunction, TrapReason};
 
 /// Whether its guard must be a branch, since it leaves the block, waits for other lanes or follows a descriptor.
 pub fn needs_branch(opcode: Opcode) -> bool {
@@ -95,7 +95,7 @@ impl Lifter<'_, '_> {
             Call => self.call(),
             Ret => self.leave(false),
             Exit => self.leave(true),
-            Trap | Brkpt => self.trap(),
+            Trap | Brkpt => self.trap(TrapReason::Guest),
             Bar | Barrier => self.barrier(),
             Membar | Fence => self.fence(),
             Mbarrier => self.memory_barrier(),
