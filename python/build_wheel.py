@@ -23,6 +23,7 @@ class CargoHook(BuildHookInterface[Any]):
         build_data["force_include"][built["anywarp_python"]] = native
         build_data["shared_scripts"] |= {built[name]: Path(built[name]).name for name in COMMANDS}
         build_data["shared_data"] |= {built[name]: f"lib/anywarp/{Path(built[name]).name}" for name in C_LIBRARIES}
+        build_data["shared_data"][str(Path(self.root, "cuda"))] = "lib/anywarp/cuda"
         build_data["pure_python"] = False
         build_data["tag"] = "cp311-abi3-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
 

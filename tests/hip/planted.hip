@@ -1,5 +1,5 @@
 // Runs one case of ../check/planted.h, or one that needs a host, by its name. `nvcc -x cu` builds it too.
-#ifdef __NVCC__
+#ifdef __CUDACC__
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipEventCreate cudaEventCreate
 #define hipEventQuery cudaEventQuery

@@ -1,5 +1,5 @@
 // The twelve timed kernels of ../sm86, for HIP and for CUDA. Each takes that case's buffers and gives its result.
-#ifdef __NVCC__
+#ifdef __CUDACC__
 #include <mma.h>
 #define __shfl_xor(value, mask) __shfl_xor_sync(~0u, value, mask)
 #endif
@@ -35,7 +35,7 @@ KERNEL(blur, 256, float, float) {
 }
 
 // Only the matrix instructions differ between the two vendors. A tile's rows are 40 halves apart.
-#ifdef __NVCC__
+#ifdef __CUDACC__
 using namespace nvcuda::wmma;
 typedef fragment<accumulator, 16, 16, 16, float> Sums;
 

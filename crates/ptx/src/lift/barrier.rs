@@ -78,14 +78,14 @@ impl Lifter<'_, '_> {
     pub fn fence(&self) -> Result<()> {
         self.ignore(|word| ["sc", "acq_rel", "acquire", "release", "proxy"].contains(&word));
         let scope = if self.has("alias") { Scope::Device } else { self.choice(&SCOPES)? };
-        self.b.solo_fence(scope);
+        self.b.fence(scope);
         Ok(())
     }
 
     /// Gives the barrier's first word as it was.
     fn arrive(&self, barrier: Value, count: Value) -> Value {
         let b = self.b;
-        b.solo_fence(Scope::Workgroup);
+        b.fence(Scope::Workgroup);
         b.atomic_update(Space::Shared, Type::I32, barrier, |state| {
             let left = b.sub(state, count);
             let next_phase =
@@ -126,7 +126,7 @@ impl Lifter<'_, '_> {
                 b.shr(b.low(self.get(2, U64)?), PHASE_BIT)
             };
             let phase = b.shr(b.load(SHARED_WORD, self.shared_address(1)?)[0], PHASE_BIT);
-            b.solo_fence(Scope::Workgroup);
+            b.fence(Scope::Workgroup);
             return self.put(PRED, b.ne(phase, b.and(parity, 1)));
         }
         if self.has("pending_count") {

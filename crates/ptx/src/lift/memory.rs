@@ -41,9 +41,9 @@ pub struct Semantics {
 impl Semantics {
     /// Runs `access` between its fences.
     pub fn around<R>(self, b: &Builder, access: impl FnOnce() -> R) -> R {
-        self.releases.into_iter().for_each(|scope| b.solo_fence(scope));
+        self.releases.into_iter().for_each(|scope| b.fence(scope));
         let result = access();
-        self.acquires.into_iter().for_each(|scope| b.solo_fence(scope));
+        self.acquires.into_iter().for_each(|scope| b.fence(scope));
         result
     }
 }
