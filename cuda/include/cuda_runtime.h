@@ -24,7 +24,11 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // With `nodebug`, a report names the caller's line.
+#ifdef __clang__
 #define ANYWARP_DEVICE __device__ __forceinline__ __attribute__((nodebug))
+#else
+#define ANYWARP_DEVICE inline
+#endif
 #define ANYWARP_BOTH __host__ ANYWARP_DEVICE
 
 #include "cuda_runtime_api.h"

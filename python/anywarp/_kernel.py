@@ -100,7 +100,7 @@ class Kernel:
 
 
 class Module:
-    """An AMD code object or offload bundle, OpenCL's SPIR-V, or a JSON job that describes NVIDIA code."""
+    """PTX, an AMD code object or offload bundle, OpenCL's SPIR-V, or a JSON job that describes NVIDIA code."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self._native = _native.Module(path)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// An AMD code object or offload bundle, OpenCL SPIR-V, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
+    /// PTX or a fat binary, an AMD code object or offload bundle, OpenCL SPIR-V, a JSON job that describes raw SASS, IR text, or raw SASS with --arch and --stage
     module: PathBuf,
     /// For raw SASS: sm50, sm52, sm53, sm75, sm86, sm87 or sm89
     #[arg(long, help_heading = "Raw SASS")]

@@ -34,6 +34,7 @@ fn run(pass: &str, module: &mut Module) {
             lower_traps(kernel).unwrap();
         }
         "merge_blocks" => _ = merge_blocks::merge_blocks(kernel),
+        "narrow_addresses" => narrow_addresses::narrow_addresses(kernel),
         "order_exchanges" => exchange::order_exchanges(kernel),
         "pair_params" => recover_types::pair_params(kernel),
         "promote_indirect_calls" => calls::promote_indirect_calls(module),

@@ -31,6 +31,7 @@ pub const READERS: &[Reader] = &[
         samples: || [".hsaco", ".bundle"].map(|end| files(&["rdna", "check"], end)).concat(),
     },
     Reader { name: "spirv", read: spirv, samples: || files(&["opencl", "check"], ".spv") },
+    Reader { name: "ptx", read: ptx, samples: ptx_modules },
     Reader { name: "ir", read: ir, samples: || files(&["ir"], ".ir") },
     Reader { name: "manifest", read: manifest, samples: manifests },
     Reader { name: "graph", read: graph, samples: || files(&["graphs", "../examples/graphs"], ".graph") },
@@ -118,6 +119,19 @@ fn amd(bytes: &[u8]) -> Result<()> {
 
 fn spirv(bytes: &[u8]) -> Result<()> {
     exercise(&Module::from_opencl_spirv(bytes)?, checksum(bytes))
+}
+
+/// Each of clang's kernels is a module of its own, since all together are too large.
+fn ptx_modules() -> Vec<Vec<u8>> {
+    let all = fs::read_to_string(fixture("cuda/kernels.ptx")).unwrap();
+    let mut pieces = all.split("// .globl");
+    let header = pieces.next().unwrap();
+    let kernels = pieces.map(|kernel| format!("{header}//{kernel}").into_bytes());
+    kernels.chain(files(&["cuda"], ".ptx")).chain(files(&["random/ptx"], "O3.ptx")).collect()
+}
+
+fn ptx(bytes: &[u8]) -> Result<()> {
+    exercise(&Module::from_ptx(bytes)?, checksum(bytes))
 }
 
 fn ir(bytes: &[u8]) -> Result<()> {

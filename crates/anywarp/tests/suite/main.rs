@@ -26,6 +26,7 @@ mod opencl;
 mod operands;
 mod pixels;
 mod pointers;
+mod ptx;
 mod random_floats;
 mod random_ir;
 mod rdna;

@@ -91,9 +91,9 @@ fn a_broken_or_foreign_module_is_named() {
     let job = |fields: &str| format!(r#"{{"key": "main", "code": "code.bin", {fields}}}"#).into_bytes();
     for (contents, cause) in [
         (elf(224), "the code object is truncated or damaged"),
-        (elf(190), "CUDA cubin, which is not supported"),
-        (bytes(&[0xba55_ed50, 0]), "CUDA fat binary, which is not supported"),
-        (b"// PTX\n.version 8.0\n.target sm_86\n".to_vec(), "PTX, which is not supported"),
+        (elf(190), "only machine code"),
+        (bytes(&[0xba55_ed50, 0]), "fat binary is damaged"),
+        (b"// PTX\n.version 8.0\n.target sm_86\n".to_vec(), "only `.address_size 64`"),
         (vec![0xff; 64], "needs `--arch` and `--stage`"),
         (Vec::new(), "empty"),
         (b"{\"key\": ".to_vec(), "line 1 column 8"),

@@ -6,6 +6,7 @@ mod cache;
 mod case;
 mod check;
 mod code_objects;
+mod cuda;
 mod diff;
 mod exec;
 mod graph;

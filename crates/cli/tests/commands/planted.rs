@@ -1,4 +1,4 @@
-//! `anywarp exec --check`, on the bugs and the correct idioms of `tests/hip/planted.hip`.
+//! `anywarp exec --check`, on the bugs and the correct idioms of `tests/hip/planted.hip`, as HIP and as CUDA.
 #![cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
 
 use crate::exec::exec;
@@ -8,17 +8,23 @@ use serde_json::{Value, json};
 use std::ffi::OsStr;
 use std::fs;
 
+const HIP: &str = "hip/planted";
+const CUDA: &str = "cuda/planted";
 const SOURCES: [&str; 2] = ["check/planted.h", "hip/planted.hip"];
 
 /// From the repository's root, where the program's debug information finds its source.
+fn check_in(program: &str, case: &str, flags: &[&dyn AsRef<OsStr>]) -> Outcome {
+    finish(exec(&[&[&"--check" as _], flags].concat(), program).arg(case).current_dir(fixture("..")))
+}
+
 fn check(case: &str, flags: &[&dyn AsRef<OsStr>]) -> Outcome {
-    finish(exec(&[&[&"--check" as _], flags].concat(), "hip/planted").arg(case).current_dir(fixture("..")))
+    check_in(HIP, case, flags)
 }
 
 /// With the file that a flag asks for.
-fn check_into(case: &str, flag: &str) -> (Outcome, Value) {
+fn check_into(program: &str, case: &str, flag: &str) -> (Outcome, Value) {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let outcome = check(case, &[&flag, &file.path()]);
+    let outcome = check_in(program, case, &[&flag, &file.path()]);
     (outcome, serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap())
 }
 
@@ -45,10 +51,20 @@ fn cases() -> Vec<Case> {
 
 #[test]
 fn each_planted_bug_is_found_at_its_line() {
+    finds_planted_bugs(HIP, &[]);
+}
+
+#[test]
+fn each_planted_bug_is_found_in_cuda() {
+    // PTX's memory model makes a `volatile` read a relaxed atomic one.
+    finds_planted_bugs(CUDA, &["bad_read_beside_atomic"]);
+}
+
+fn finds_planted_bugs(program: &str, no_bugs: &[&str]) {
     let marked: Vec<_> = cases().into_iter().filter_map(|(name, mark)| Some((name, mark?))).collect();
     assert!(marked.len() >= 20);
-    for (name, (kind, file, line)) in marked {
-        let (outcome, report) = check_into(&name, "--json");
+    for (name, (kind, file, line)) in marked.into_iter().filter(|(name, _)| !no_bugs.contains(&&**name)) {
+        let (outcome, report) = check_into(program, &name, "--json");
         assert_eq!(outcome.status, Some(if kind == "leak" { 0 } else { 4 }), "{name}: {}", outcome.err);
         let is_it = |finding: &Value| {
             let of_witnesses =
@@ -67,8 +83,8 @@ fn each_planted_bug_is_found_at_its_line() {
 fn correct_idioms_pass() {
     let correct: Vec<_> = cases().into_iter().filter(|(name, _)| name.starts_with("ok_")).collect();
     assert!(correct.len() >= 10);
-    for (name, _) in correct {
-        let outcome = check(&name, &[]);
+    for (program, name) in correct.iter().flat_map(|(name, _)| [(HIP, name), (CUDA, name)]) {
+        let outcome = check_in(program, name, &[]);
         assert!(
             outcome.status == Some(0) && outcome.err.contains("check: no findings"),
             "{name}: {}",
@@ -154,7 +170,7 @@ fn a_suppression_needs_the_kind_and_a_whole_name() {
 
 #[test]
 fn sarif_has_the_rule_the_level_and_the_place() {
-    let (_, log) = check_into("bad_workgroups_write", "--sarif");
+    let (_, log) = check_into(HIP, "bad_workgroups_write", "--sarif");
     let line = cases().into_iter().find(|(name, _)| name == "bad_workgroups_write").unwrap().1.unwrap().2;
     let [result] = &log["runs"][0]["results"].as_array().unwrap()[..] else { panic!("{log}") };
     assert_eq!(

@@ -106,18 +106,24 @@ impl Lifter<'_, '_> {
     }
 
     /// The first bit and the width, from operand `first` on.
-    fn field_range(&self, first: usize) -> Result<[Value; 2]> {
-        Ok([self.get(first, U32)?, self.get(first + 1, U32)?].map(|number| self.b.and(number, 0xff)))
+    /// The GPU looks at their low bytes alone only for 32 bits.
+    fn field_range(&self, ty: Ty, first: usize) -> Result<[Value; 2]> {
+        let limited =
+            |number| if ty.bits == 32 { self.b.and(number, 0xff) } else { self.b.umin(number, 0xff) };
+        Ok([self.get(first, U32)?, self.get(first + 1, U32)?].map(limited))
     }
 
     pub fn extract_field(&self) -> Result<()> {
         let ty = self.long_ty()?;
-        self.put(ty, nvidia::extract_field(self.b, ty.sign(), self.get(1, ty)?, self.field_range(2)?))
+        self.put(ty, nvidia::extract_field(self.b, ty.sign(), self.get(1, ty)?, self.field_range(ty, 2)?))
     }
 
     pub fn insert_field(&self) -> Result<()> {
         let ty = self.long_ty()?;
-        self.put(ty, nvidia::insert_field(self.b, self.get(1, ty)?, self.get(2, ty)?, self.field_range(3)?))
+        self.put(
+            ty,
+            nvidia::insert_field(self.b, self.get(1, ty)?, self.get(2, ty)?, self.field_range(ty, 3)?),
+        )
     }
 
     pub fn extend(&self) -> Result<()> {

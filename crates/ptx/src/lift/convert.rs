@@ -1,6 +1,6 @@
 //! `cvt`.
 
-use super::float::rectified;
+use super::float::{canonical_nan, rectified};
 use super::integer::clamped;
 use super::narrow_floats::*;
 use super::suffixes::ROUNDINGS;
@@ -45,13 +45,17 @@ impl Style {
             Kind::E4M3 | Kind::E5M2 => return to_byte(b, to.kind, x),
             _ => (b.bits_of(x), to.float().infinity(), 1),
         };
-        let is_infinite = b.eq(b.and(bits, u64::MAX >> (65 - to.bits)), infinity);
+        let magnitude = b.and(bits, u64::MAX >> (65 - to.bits));
+        // After `.rna` the GPU takes a NaN for an infinity too.
+        let is_infinite =
+            if self.rounding.is_none() { b.ule(infinity, magnitude) } else { b.eq(magnitude, infinity) };
         b.select(b.and(is_infinite, self.stays_finite), b.sub(bits, least_place), bits)
     }
 
     fn convert_float(self, b: &Builder, to: Ty, from: Ty, x: Value) -> Value {
         let (own, wanted, mode) = (b.type_of(x), to.float(), self.mode(to));
-        let mut x = flushed(b, self.mode(from), x);
+        // The GPU rounds a denormal to an `f16` even with `.ftz`.
+        let mut x = if to == F16 { x } else { flushed(b, self.mode(from), x) };
         if let Some(rounding) = self.whole {
             x = b.round(FloatMode { rounding, ..FloatMode::IEEE }, x);
         }
@@ -61,7 +65,17 @@ impl Style {
             Kind::Float => narrowed(mode),
             _ => to_odd(b, |rounding| narrowed(FloatMode { rounding, ..mode })),
         };
-        self.finish(b, to, converted)
+        let is_operation = to == F16 && from == F16 || mode.denormals == Denormals::Flush && own == Type::F32;
+        let converted =
+            b.select(b.and(is_operation, b.is_nan(converted)), canonical_nan(b, wanted), converted);
+        let bits = self.finish(b, to, converted);
+        if to.kind == Kind::Bf16 && from == F64 {
+            // A NaN keeps its sign and the start of its payload.
+            let high = b.high(b.bits_of(x));
+            let nan = b.or(b.and(b.shr(high, 16), 0x8000), b.or(b.and(b.shr(high, 13), 0x7f), 0x7fc0));
+            return b.select(b.and(b.is_nan(x), !self.saturates), nan, bits);
+        }
+        bits
     }
 }
 

@@ -57,6 +57,11 @@ fn approximate_quotient(b: &Builder, denormals: Denormals, is_full: bool, x: Val
     b.fmul(mode, scaled(x), b.special(SpecialFunction::Reciprocal, scaled(y)))
 }
 
+/// All that a rough approximation of an `f64` takes and gives.
+fn upper_word(b: &Builder, x: Value) -> Value {
+    b.bitcast(Type::F64, b.pack(0, b.high(b.bits_of(x))))
+}
+
 impl Lifter<'_, '_> {
     pub fn divide(&self, ty: Ty, mode: FloatMode) -> Result<()> {
         let b = self.b;
@@ -72,11 +77,14 @@ impl Lifter<'_, '_> {
     pub fn root_or_reciprocal(&self, function: SpecialFunction) -> Result<()> {
         let (b, ty, mode, is_approximate) = (self.b, self.ty()?, self.float_mode(), self.has("approx"));
         require_type(ty == F32 || ty == F64)?;
-        self.each_element(ty, |[x]| match function {
+        let is_rough = is_approximate && ty == F64 && mode.denormals == Denormals::Flush;
+        let coarse = |x| if is_rough { upper_word(b, x) } else { x };
+        let compute = |x| match function {
             _ if is_approximate && ty == F32 => approximation(b, function, mode.denormals, x),
             SpecialFunction::Sqrt => root(b, mode, x),
             SpecialFunction::Reciprocal => quotient(b, mode, b.float(ty.float(), 1.0), x),
             _ => Real::new(b, flushed(b, mode, x)).rsqrt().value,
-        })
+        };
+        self.each_element(ty, |[x]| coarse(compute(coarse(x))))
     }
 }

@@ -5,6 +5,9 @@ use super::operands::{Named, Register};
 use super::*;
 use anywarp_ir::Op;
 
+/// Of the signed result before it saturates.
+const INTERMEDIATE_BITS: u32 = 34;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
     Add,
@@ -95,21 +98,21 @@ impl<'a> Lifter<'a, '_> {
             let ([first, width], sign) = (self.single_part(index)?, types[index].sign());
             Ok(resized(b, b.field(self.whole_word(index)?, first, width, sign), Type::I64, sign))
         };
-        let ([first, width], mut result) = (self.single_part(0)?, compute(source(1)?, source(2)?));
-        if self.has("sat") {
-            result = clamped(b, Ty::new(types[0].kind, width), result);
+        let saturates = self.has("sat");
+        let can_carry = matches!(operation, Operation::Add | Operation::Distance) && types[0] == U32;
+        if self.selected(0)?.1.is_some() || saturates && can_carry {
+            return Err(Error::unsupported("NVIDIA's GPUs and its manual disagree about this form"));
         }
-        let word = if let Some(op) = self.option(&[("add", Op::Add), ("min", Op::SMin), ("max", Op::SMax)]) {
-            b.low(b.apply(op, &[result, resized(b, self.get(3, U32)?, Type::I64, types[0].sign())]))
-        } else if width < 32 {
-            anywarp_devicelib::nvidia::insert_field(
-                b,
-                b.low(result),
-                self.get(3, U32)?,
-                [b.word(first), b.word(width)],
-            )
-        } else {
-            b.low(result)
+        let mut result = compute(source(1)?, source(2)?);
+        if saturates {
+            let spare = 64 - INTERMEDIATE_BITS;
+            result = clamped(b, types[0], b.sar(b.shl(result, spare), spare));
+        }
+        let word = match self.option(&[("add", Op::Add), ("min", Op::SMin), ("max", Op::SMax)]) {
+            Some(op) => {
+                b.low(b.apply(op, &[result, resized(b, self.get(3, U32)?, Type::I64, types[0].sign())]))
+            }
+            None => b.low(result),
         };
         self.put_whole_word(word)
     }

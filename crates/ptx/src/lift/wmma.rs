@@ -13,7 +13,9 @@ enum Role {
 }
 
 fn layout(role: Role, ty: Ty, [m, n, k]: [u32; 3]) -> Result<Layout> {
-    require_type(ty.elements == 1 && ty.bits <= 64 && ty != PRED && ty.bits * k <= 512)?;
+    require_type(
+        ty.elements == 1 && ty.bits <= 64 && ty != PRED && (role == Role::Sum || ty.bits * k <= 512),
+    )?;
     match role {
         Role::A => factor_layout(ty, m, k),
         Role::B => factor_layout(ty, n, k),

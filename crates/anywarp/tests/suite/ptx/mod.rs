@@ -1,0 +1,5 @@
+//! The front end for PTX.
+
+mod hardware;
+mod programs;
+mod reading;
