@@ -1,4 +1,5 @@
-// Checks CUDA's language and both of its interfaces. All parts but `refusals` pass on NVIDIA's libraries too.
+// Checks CUDA's language and both of its interfaces. All parts but `refusals` pass under nvcc and NVIDIA's libraries too.
+#include <assert.h>
 #include <cuda.h>
 #include <mma.h>
 
@@ -190,7 +191,8 @@ static void driver(char **) {
   unsigned number = 7;
   size_t bytes;
   OK(cuInit(0));
-  OK(cuCtxCreate(&context, 0, 0));
+  OK(cuDevicePrimaryCtxRetain(&context, 0));
+  OK(cuCtxSetCurrent(context));
   CHECK(cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == context);
   CHECK(cuModuleLoadData(&module, ".version 7.0\n.target sm_50\n.address_size 64\n.entry (") == CUDA_ERROR_INVALID_PTX);
   OK(cuModuleLoadData(&module, SCALE));
@@ -204,15 +206,15 @@ static void driver(char **) {
   OK(cuLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   OK(cuMemcpyDtoH(&number, place, 4));
   CHECK(number == 242);
-  OK(cuCtxDestroy(context));
+  OK(cuModuleUnload(module));
 }
 
-extern "C" CUresult cuGetExportTable(const void **, const char *uuid);
+CUresult ask_for_table(const void **, const char *uuid) __asm__("cuGetExportTable");
 
 static void refusals(char **) {
   const void *table;
   CUmodule module;
-  CHECK(cuGetExportTable(&table, "0123456789abcdef") != CUDA_SUCCESS);
+  CHECK(ask_for_table(&table, "0123456789abcdef") != CUDA_SUCCESS);
   // A fat binary whose one file is machine code.
   unsigned machine_code[22] = {0xba55ed50, 0x100001, 72, 0, 0x1010002, 64, 8};
   CHECK(cuModuleLoadData(&module, machine_code) == CUDA_ERROR_NO_BINARY_FOR_GPU);

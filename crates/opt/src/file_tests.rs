@@ -35,6 +35,10 @@ fn run(pass: &str, module: &mut Module) {
         }
         "merge_blocks" => _ = merge_blocks::merge_blocks(kernel),
         "narrow_addresses" => narrow_addresses::narrow_addresses(kernel),
+        "narrow_values" => {
+            narrow_addresses::narrow_values(kernel);
+            clean_up::clean_up(kernel);
+        }
         "order_exchanges" => exchange::order_exchanges(kernel),
         "pair_params" => recover_types::pair_params(kernel),
         "promote_indirect_calls" => calls::promote_indirect_calls(module),

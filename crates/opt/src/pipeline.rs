@@ -12,7 +12,7 @@ use crate::idioms::{recover_atomics, recover_functions};
 use crate::isolate::isolate_doomed_lanes;
 use crate::lane_reads::forward_lanes;
 use crate::locals::{promote_locals, promote_variables_in_memory, remove_void_stores};
-use crate::narrow_addresses::narrow_addresses;
+use crate::narrow_addresses::{narrow_addresses, narrow_values};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::partial_groups::allow_partial_groups;
 use crate::recover_types::{pair_params, retype};
@@ -35,7 +35,7 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
         }
         run_passes!(function; promote_variables(), remove_dead_code(), resolve_generic_accesses());
         if function.convention.has_variables_in_memory {
-            run_passes!(function; narrow_addresses());
+            run_passes!(function; narrow_addresses(), remove_dead_code(), narrow_values());
         }
         run_passes!(function; compact(), clean_up());
     }

@@ -7,7 +7,7 @@ use anywarp_ir::*;
 use smallvec::SmallVec;
 
 /// Adds a parameter to `block`, whose argument `make` builds from those of an edge.
-fn derive_param(
+pub(crate) fn derive_param(
     function: &mut Function,
     cfg: &Cfg,
     block: Block,

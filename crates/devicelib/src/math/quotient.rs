@@ -8,7 +8,17 @@ pub const MODERATE: f64 = (1u64 << 60) as f64;
 
 impl Real<'_, '_> {
     pub fn is_moderate(self) -> Value {
-        self.b.and(self.abs().ge(MODERATE.recip()), self.is_not_huge())
+        self.abs().is_positive_and_moderate()
+    }
+
+    /// An `f64` is judged by its upper word, since GPUs have few units for it. The greatest may then be a little more.
+    pub fn is_positive_and_moderate(self) -> Value {
+        let b = self.b;
+        if self.ty() != Type::F64 {
+            return b.and(self.ge(MODERATE.recip()), self.le(MODERATE));
+        }
+        let [least, greatest] = [MODERATE.recip(), MODERATE].map(|bound| (bound.to_bits() >> 32) as u32);
+        b.ule(b.sub(b.high(self.bits()), least), greatest - least)
     }
 
     /// False for NaN.

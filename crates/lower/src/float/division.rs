@@ -1,7 +1,7 @@
 //! Correctly rounded quotients and roots, from the device's estimates and fused multiply-adds.
 
 use crate::FloatSupport;
-use anywarp_devicelib::math::{MODERATE, Real, exponent_field};
+use anywarp_devicelib::math::{Real, exponent_field};
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
 use std::cell::RefCell;
@@ -87,25 +87,15 @@ fn any_quotient<'a, 'f>(x: Real<'a, 'f>, y: Real<'a, 'f>, moderate: &ModerateSte
     result.unless(b.or(b.and(is_zero, is_infinite), b.or(x.is_nan(), y.is_nan())), nan(x))
 }
 
-/// Markstein's iteration. It rounds every `f32` correctly, from any estimate within the IR's bound.
-fn moderate_single_root<'a, 'f>(x: Real<'a, 'f>, inverse: Real<'a, 'f>) -> Real<'a, 'f> {
-    let (guess, slope) = (x * inverse, inverse * 0.5);
-    let error = (-guess).fma(slope, 0.5);
-    let (guess, slope) = (guess.fma(error, guess), slope.fma(error, slope));
-    (-guess).fma(guess, x).fma(slope, guess)
-}
-
+/// Markstein's iteration. From any estimate within the IR's bound, one step rounds every `f32` correctly, and two every `f64`.
 fn moderate_root<'a, 'f>(x: Real<'a, 'f>) -> Real<'a, 'f> {
-    let (b, estimate) = (x.b, x.estimate(SpecialFunction::ReciprocalSqrt));
-    if x.ty() == Type::F32 {
-        return moderate_single_root(x, estimate);
+    let inverse = x.estimate(SpecialFunction::ReciprocalSqrt);
+    let (mut guess, mut slope) = (x * inverse, inverse * 0.5);
+    for _ in 0..if x.ty() == Type::F64 { 2 } else { 1 } {
+        let error = (-guess).fma(slope, 0.5);
+        (guess, slope) = (guess.fma(error, guess), slope.fma(error, slope));
     }
-    let inverse = (0..2).fold(estimate, |guess, _| (-(x * guess)).fma(guess, 1.0).fma(guess * 0.5, guess));
-    let guess = x * inverse;
-    let near = (-guess).fma(guess, x).fma(inverse * 0.5, guess);
-    // Tuckerman's test: the root rounds to the number whose products with its two neighbours enclose `x`.
-    let [lower, upper] = [-1, 1].map(|step| x.with_bits(b.add(near.bits(), step)));
-    near.unless((-lower).fma(near, x).le(0.0), lower).unless((-upper).fma(near, x).gt(0.0), upper)
+    (-guess).fma(guess, x).fma(slope, guess)
 }
 
 fn root<'a, 'f>(x: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
@@ -120,14 +110,14 @@ fn root<'a, 'f>(x: Real<'a, 'f>, moderate: &ModerateSteps) -> Real<'a, 'f> {
     };
     // Zeros are common, and their estimate is infinite.
     let is_zero = b.eq(x.magnitude(), 0);
-    let is_easy = b.and(x.ge(MODERATE.recip()), x.le(MODERATE));
+    let is_easy = x.is_positive_and_moderate();
     let easy = moderate.record(b, || moderate_root(x));
     x.either(is_easy, || easy, || x.either(is_zero, || x, any))
 }
 
 #[cfg(test)]
 mod tests {
-    /// The steps of `moderate_single_root`, for every fraction of both parities and every estimate within 2^-22.
+    /// The steps of `moderate_root`, for every fraction of both parities and every estimate within 2^-22.
     #[test]
     fn one_iteration_rounds_every_root_correctly() {
         let fma = f32::mul_add;
@@ -139,6 +129,30 @@ mod tests {
                 let error = fma(-guess, slope, 0.5);
                 let (guess, slope) = (fma(guess, error, guess), fma(slope, error, slope));
                 assert!(fma(fma(-guess, guess, x), slope, guess) == x.sqrt(), "{x} from {inverse}");
+            }
+        }
+    }
+
+    /// The last step misses by less than 2^-49 units in the last place, so only a root that near to a tie can go wrong. Its
+    /// number differs from the square of an odd 54-bit integer by less than 128. These are all that differ by less than 4,096.
+    #[test]
+    fn two_iterations_round_the_hardest_double_roots_correctly() {
+        let fma = f64::mul_add;
+        for gap in (-4095i128..4096).step_by(8) {
+            // Hensel's lifting solves `root * root == gap` modulo 2^54.
+            let root =
+                (3..54).fold(1, |root: i128, bit| root + ((root * root - gap) >> bit & 1) * (1 << (bit - 1)));
+            let odd_numbers = [root, -root].map(|root| root.rem_euclid(1 << 53) + (1 << 53));
+            for x in odd_numbers.map(|odd| (odd * odd - gap) as f64 / 2f64.powi(106)) {
+                let exact = x.sqrt().recip() as f32;
+                for units in -8..=8 {
+                    let inverse = f64::from(f32::from_bits(exact.to_bits().wrapping_add_signed(units)));
+                    let (guess, slope) = (0..2).fold((x * inverse, inverse * 0.5), |(guess, slope), _| {
+                        let error = fma(-guess, slope, 0.5);
+                        (fma(guess, error, guess), fma(slope, error, slope))
+                    });
+                    assert!(fma(fma(-guess, guess, x), slope, guess) == x.sqrt(), "{x} from {inverse}");
+                }
             }
         }
     }

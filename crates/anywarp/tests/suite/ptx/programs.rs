@@ -36,8 +36,15 @@ fn become_valid_spirv() {
 }
 
 #[test]
-fn the_syntax_that_clang_does_not_write_runs() {
-    let module = Module::load(fixture("cuda/language.ptx")).unwrap();
+fn the_syntax_that_clang_does_not_write_runs_however_it_is_saved() {
+    let clean = std::fs::read_to_string(fixture("cuda/language.ptx")).unwrap();
+    for saved in [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!("{clean}\0\0junk"), clean]
+    {
+        run_language(&Module::from_ptx(saved.as_bytes()).unwrap());
+    }
+}
+
+fn run_language(module: &Module) {
     for (name, device) in all_devices() {
         let out = device.alloc(40 * 32).unwrap();
         let launch = Launch::new([1; 3], [40, 1, 1]).args(out.address().to_le_bytes().to_vec());

@@ -1,7 +1,7 @@
-//! Files as people have them, and the messages for those that cannot run.
+//! Fat binaries, and the messages for files that cannot run.
 
 use anywarp::{ErrorKind, Module};
-use anywarp_testing::{bytes, fixture};
+use anywarp_testing::bytes;
 
 const HEADER: &str = ".version 8.0\n.target sm_80\n.address_size 64\n";
 
@@ -56,18 +56,6 @@ fn past_a_limit_comes_a_refusal() {
     );
     is_refused(kernel_with(".local .b8 large[1000000000];"), ErrorKind::Limit, &["bytes"]);
     is_refused(kernel_with(&" ".repeat(64 << 20)), ErrorKind::Limit, &["at most"]);
-}
-
-#[test]
-fn line_ends_and_a_byte_order_mark_change_nothing() {
-    let clean = std::fs::read_to_string(fixture("cuda/language.ptx")).unwrap();
-    let spirv = |text: &str| {
-        let module = Module::from_ptx(text.as_bytes()).unwrap();
-        module.to_spirv("language", &anywarp::TranslateOptions::new()).unwrap().words
-    };
-    for saved in [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), format!("{clean}\0\0junk")] {
-        assert!(spirv(&saved) == spirv(&clean));
-    }
 }
 
 /// Each file is its kind, its generation, its flags and its contents as they are stored and as they were.
