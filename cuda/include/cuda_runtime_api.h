@@ -31,6 +31,7 @@ cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t, size_t of
 cudaError_t cudaMemset(void *, int byte, size_t), cudaMemsetAsync(void *, int byte, size_t, cudaStream_t = 0);
 
 cudaError_t cudaStreamCreate(cudaStream_t *), cudaStreamCreateWithFlags(cudaStream_t *, unsigned), cudaStreamDestroy(cudaStream_t);
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *, unsigned flags, int), cudaDeviceGetStreamPriorityRange(int *least, int *greatest);
 cudaError_t cudaStreamSynchronize(cudaStream_t), cudaStreamQuery(cudaStream_t);
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned flags = 0), cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t, void *);
 cudaError_t cudaEventCreate(cudaEvent_t *), cudaEventCreateWithFlags(cudaEvent_t *, unsigned), cudaEventDestroy(cudaEvent_t);

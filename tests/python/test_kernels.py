@@ -20,7 +20,12 @@ def saxpy(module: str = "hip/kernels.hsaco", name: str = "saxpy") -> anywarp.Ker
 
 @pytest.mark.parametrize(
     ("module", "name", "offset"),
-    [("hip/kernels.hsaco", "saxpy", 0), ("opencl/kernels.spv", "saxpy", 0), ("sm86/saxpy/shader.json", "main", 0x700)],
+    [
+        ("hip/kernels.hsaco", "saxpy", 0),
+        ("../cuda/kernels.ptx", "saxpy", 0),
+        ("opencl/kernels.spv", "saxpy", 0),
+        ("sm86/saxpy/shader.json", "main", 0x700),
+    ],
 )
 def test_a_kernel_writes_a_numpy_array(module: str, name: str, offset: int) -> None:
     x, result = np.arange(2048, dtype=np.float32), np.zeros(2048, np.float32)
