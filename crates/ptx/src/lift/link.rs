@@ -324,8 +324,12 @@ pub fn lift(
     convention.has_independent_lanes = !facts.has_volatile_accesses;
     convention.has_images = facts.has_images;
     convention.atomic_origins = std::mem::take(&mut facts.atomic_origins);
-    convention.hidden_arguments =
-        hidden_arguments().filter(|hidden| hidden.value != HiddenValue::Heap || facts.uses_heap).collect();
+    let exists = |hidden: &HiddenArgument| match hidden.value {
+        HiddenValue::Heap => facts.uses_heap,
+        HiddenValue::DataAddress => module.image().is_some(),
+        _ => true,
+    };
+    convention.hidden_arguments = hidden_arguments().filter(exists).collect();
     let is_absent = [
         (Space::Shared, facts.shared_bytes == 0 && facts.dynamic_shared.is_empty()),
         (Space::Local, !needs_stack),
