@@ -55,8 +55,11 @@ fn public_functions() -> Result<BTreeMap<String, Function>> {
     Ok(all)
 }
 
-/// Each block's version, and its symbols with the function that some name.
-fn blocks(table: &str) -> Result<Vec<(&str, Vec<(&str, Option<&str>)>)>> {
+/// A symbol, and the function that it names, if any.
+type Symbol<'a> = (&'a str, Option<&'a str>);
+
+/// Each block's version, and its symbols.
+fn blocks(table: &str) -> Result<Vec<(&str, Vec<Symbol<'_>>)>> {
     let mut all = Vec::new();
     for block in table.split("\n\n").filter(|block| !block.starts_with('#')) {
         let (version, entries) = block.split_once(':').ok_or("a block has no version")?;
