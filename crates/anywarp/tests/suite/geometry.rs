@@ -78,7 +78,8 @@ fn render_as_compute(renderer: &mut Renderer, program: &Program, folder: &str) -
     };
     let buffers =
         [("geometry_draw", &description[..]), ("geometry_vertices", &stale(instances * vertices * stride))];
-    let (captured, _) = run(renderer, drawing(&capture, draw.clone()), &capture, &buffers);
+    let points = Draw { topology: Topology::POINT_LIST, ..draw.clone() };
+    let (captured, _) = run(renderer, drawing(&capture, points), &capture, &buffers);
 
     let threads = primitives * member(&kernel, "/geometry/invocations");
     let records = instances * threads * member(&kernel, "/geometry/max_vertices");

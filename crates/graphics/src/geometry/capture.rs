@@ -39,5 +39,13 @@ pub fn capture_vertices(function: &mut Function) -> GeometryLayout {
         });
         None
     });
+    // The renderer draws points, since a GPU need not shade the adjacent vertices of other primitives.
+    let size = Varying::PointSize.at(0);
+    if !function.instructions().any(|inst| inst.op == Op::Output(size)) {
+        prepend(function, |b, body| {
+            b.output(size, 1.0);
+            b.jump(body);
+        });
+    }
     GeometryLayout { stride, kernel: None }
 }
