@@ -56,14 +56,20 @@ fn each_planted_bug_is_found_at_its_line() {
 
 #[test]
 fn each_planted_bug_is_found_in_cuda() {
-    // PTX's memory model makes a `volatile` read a relaxed atomic one.
-    finds_planted_bugs(CUDA, &["bad_read_beside_atomic"]);
+    // PTX does not say where the arrays of a frame end, and its memory model makes a `volatile` read an atomic one.
+    finds_planted_bugs(CUDA, &[("bad_private_overrun", Some("fault")), ("bad_read_beside_atomic", None)]);
 }
 
-fn finds_planted_bugs(program: &str, no_bugs: &[&str]) {
+/// `others` are the cases that give another kind of finding than their mark says, or that are no bugs.
+fn finds_planted_bugs(program: &str, others: &[(&str, Option<&str>)]) {
     let marked: Vec<_> = cases().into_iter().filter_map(|(name, mark)| Some((name, mark?))).collect();
     assert!(marked.len() >= 20);
-    for (name, (kind, file, line)) in marked.into_iter().filter(|(name, _)| !no_bugs.contains(&&**name)) {
+    for (name, (kind, file, line)) in marked {
+        let other = others.iter().find(|(own, _)| *own == name);
+        let Some(kind) = other.map_or(Some(&*kind), |&(_, kind)| kind) else {
+            check_in(program, &name, &[]).succeeded();
+            continue;
+        };
         let (outcome, report) = check_into(program, &name, "--json");
         assert_eq!(outcome.status, Some(if kind == "leak" { 0 } else { 4 }), "{name}: {}", outcome.err);
         let is_it = |finding: &Value| {
@@ -71,7 +77,7 @@ fn finds_planted_bugs(program: &str, no_bugs: &[&str]) {
                 finding["witnesses"].as_array().unwrap().iter().map(|witness| &witness["source"]);
             let mut frames =
                 of_witnesses.chain([&finding["memory"]["made_at"]]).filter_map(Value::as_array).flatten();
-            finding["kind"] == *kind
+            finding["kind"] == kind
                 && frames
                     .any(|frame| frame["line"] == line && frame["file"].as_str().unwrap().ends_with(file))
         };
