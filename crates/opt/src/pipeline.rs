@@ -16,6 +16,7 @@ use crate::narrow_addresses::{narrow_addresses, narrow_values};
 use crate::ordering::{relax_accesses, relax_barriers};
 use crate::partial_groups::allow_partial_groups;
 use crate::recover_types::{pair_params, retype};
+use crate::rewrite::remove_ops;
 use crate::saturation::drop_needless_saturation;
 use crate::thread_exits::thread_exits;
 use crate::traps::{lower_halts, lower_traps};
@@ -31,7 +32,7 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
     let keeps_alarms = module.kernel.convention.keeps_alarms;
     for function in module.all_mut() {
         if !keeps_alarms {
-            remove_alarms(function);
+            remove_ops(function, |op| matches!(op, Op::Alarm(_)));
         }
         run_passes!(function; promote_variables(), remove_dead_code(), resolve_generic_accesses());
         if function.convention.has_variables_in_memory {
@@ -63,11 +64,6 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
         run_passes!(function; compact());
     }
     Ok(module)
-}
-
-fn remove_alarms(function: &mut Function) {
-    let Function { blocks, insts, .. } = function;
-    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !matches!(insts[id].op, Op::Alarm(_))));
 }
 
 fn inline(module: &mut Module) -> Result<()> {

@@ -47,3 +47,9 @@ pub fn rewrite_values(
 ) -> bool {
     rewrite(function, |b, inst| rule(b, inst).map(|value| smallvec![value]))
 }
+
+/// Drops each instruction with such an operation, which must have no results.
+pub(crate) fn remove_ops(function: &mut Function, is_unwanted: impl Fn(Op) -> bool) {
+    let Function { blocks, insts, .. } = function;
+    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !is_unwanted(insts[id].op)));
+}

@@ -8,6 +8,7 @@
 //!                                      exit
 //! ```
 
+use crate::rewrite::remove_ops;
 use crate::{promote_variables, rewrite};
 use anywarp_ir::analysis::Cfg;
 use anywarp_ir::*;
@@ -25,8 +26,7 @@ pub fn lower_halts(kernel: &mut Function) {
 
 /// For code that cannot fail.
 pub fn remove_traps(kernel: &mut Function) {
-    let Function { blocks, insts, .. } = kernel;
-    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !matches!(insts[id].op, Op::Trap(_))));
+    remove_ops(kernel, |op| matches!(op, Op::Trap(_)));
 }
 
 /// The kernel has no calls or halts, and its convention [allows traps](Convention::allow_traps) if it has any.
