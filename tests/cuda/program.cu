@@ -1,4 +1,4 @@
-// Checks CUDA's language and both of its interfaces. All parts but `refusals` pass under nvcc and NVIDIA's libraries too.
+// Checks CUDA's language and both of its interfaces. All parts but `faults` and `refusals` have passed under nvcc and NVIDIA's libraries too.
 #include <assert.h>
 #include <cuda.h>
 #include <mma.h>
@@ -211,6 +211,15 @@ static void driver(char **) {
 
 CUresult ask_for_table(const void **, const char *uuid) __asm__("cuGetExportTable");
 
+extern "C" CUresult cuCtxSynchronize_v2(CUcontext);
+
+// Each version of the wait gives a fault again.
+static void faults(char **) {
+  increment<<<1, 1>>>(nullptr, 0);
+  CHECK(cudaDeviceSynchronize() == cudaErrorAssert);
+  CHECK(int(cuCtxSynchronize()) == cudaErrorAssert && int(cuCtxSynchronize_v2(nullptr)) == cudaErrorAssert);
+}
+
 static void refusals(char **) {
   const void *table;
   CUmodule module;
@@ -221,6 +230,6 @@ static void refusals(char **) {
 }
 
 int main(int, char **arguments) {
-  PART(memory) PART(warps) PART(matrices) PART(textures) PART(calls) PART(graphs) PART(errors) PART(driver) PART(refusals)
+  PART(memory) PART(warps) PART(matrices) PART(textures) PART(calls) PART(graphs) PART(errors) PART(driver) PART(faults) PART(refusals)
   return 2;
 }

@@ -74,25 +74,19 @@ pub(crate) fn forget_fault() {
     last_error::take();
 }
 
+/// Whether the function of this name still works once a kernel's fault is sticky.
+fn needs_no_context(name: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: [&str; 11] = [
+        "GetError", "GetDevice", "SetDevice", "DeviceGet", "Version", "Reset", "Init", "cuCtx", "PrimaryCtx", "ProcAddress",
+        "CallConfiguration",
+    ];
+    !name.contains("Synchronize") && WORDS.iter().any(|word| name.contains(word))
+}
+
 fn run(name: &str, call: impl FnOnce() -> Result) -> Status {
-    let needs_no_context = || {
-        let words = [
-            "GetError",
-            "GetDevice",
-            "SetDevice",
-            "DeviceGet",
-            "Version",
-            "Reset",
-            "Init",
-            "cuCtx",
-            "PrimaryCtx",
-            "ProcAddress",
-        ];
-        name != "cuCtxSynchronize"
-            && words.iter().chain(&["CallConfiguration"]).any(|word| name.contains(word))
-    };
     match sticky() {
-        Some(status) if !needs_no_context() => status,
+        Some(status) if !needs_no_context(name) => status,
         _ => told(status_of(name, call)),
     }
 }

@@ -34,6 +34,7 @@ fn kernels_allocate_recurse_and_print() {
 #[test]
 fn errors_follow_cudas_rules() {
     passes("errors", "", &["block: [0,0,0], thread: [0,0,0] Assertion `step > 0` failed."]);
+    passes("faults", "", &[]);
 }
 
 #[test]
