@@ -117,8 +117,7 @@ ANYWARP_DOT(int, "s32") ANYWARP_DOT(unsigned, "u32")
 
 #define ANYWARP_ATOMIC(name, T, builtin) \
   ANYWARP_DEVICE T name(T *place, T value) { return builtin(place, value, __ATOMIC_RELAXED); } \
-  ANYWARP_DEVICE T name##_block(T *place, T value) { return name(place, value); } \
-  ANYWARP_DEVICE T name##_system(T *place, T value) { return name(place, value); }
+  ANYWARP_DEVICE T name##_block(T *place, T value) { return name(place, value); }
 #define ANYWARP_INTEGER_ATOMICS(T) \
   ANYWARP_ATOMIC(atomicAdd, T, __atomic_fetch_add) ANYWARP_ATOMIC(atomicSub, T, __atomic_fetch_sub) \
   ANYWARP_ATOMIC(atomicMin, T, __atomic_fetch_min) ANYWARP_ATOMIC(atomicMax, T, __atomic_fetch_max) \
