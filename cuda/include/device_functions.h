@@ -122,11 +122,7 @@ ANYWARP_DOT(int, "s32") ANYWARP_DOT(unsigned, "u32")
   ANYWARP_ATOMIC(atomicAdd, T, __atomic_fetch_add) ANYWARP_ATOMIC(atomicSub, T, __atomic_fetch_sub) \
   ANYWARP_ATOMIC(atomicMin, T, __atomic_fetch_min) ANYWARP_ATOMIC(atomicMax, T, __atomic_fetch_max) \
   ANYWARP_ATOMIC(atomicAnd, T, __atomic_fetch_and) ANYWARP_ATOMIC(atomicOr, T, __atomic_fetch_or) \
-  ANYWARP_ATOMIC(atomicXor, T, __atomic_fetch_xor) ANYWARP_ATOMIC(atomicExch, T, __atomic_exchange_n) \
-  ANYWARP_DEVICE T atomicCAS(T *place, T expected, T value) { \
-    __atomic_compare_exchange_n(place, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
-    return expected; \
-  }
+  ANYWARP_ATOMIC(atomicXor, T, __atomic_fetch_xor) ANYWARP_ATOMIC(atomicExch, T, __atomic_exchange_n)
 ANYWARP_INTEGER_ATOMICS(int)
 ANYWARP_INTEGER_ATOMICS(unsigned)
 ANYWARP_INTEGER_ATOMICS(long long)
@@ -135,6 +131,35 @@ ANYWARP_ATOMIC(atomicAdd, float, __atomic_fetch_add)
 ANYWARP_ATOMIC(atomicAdd, double, __atomic_fetch_add)
 #undef ANYWARP_INTEGER_ATOMICS
 #undef ANYWARP_ATOMIC
+
+// Clang 19's builtins name no scope, so these are written as PTX.
+#define ANYWARP_SWAP(name, T, instruction, registers) \
+  ANYWARP_DEVICE T name(T *place, T expected, T value) { \
+    asm volatile(instruction " %0, [%1], %0, %2;" : "+" registers(expected) : "l"(place), registers(value) : "memory"); \
+    return expected; \
+  }
+#define ANYWARP_SYSTEM(name, T, operation, registers) \
+  ANYWARP_DEVICE T name##_system(T *place, T value) { \
+    asm volatile("atom.sys." operation " %0, [%1], %0;" : "+" registers(value) : "l"(place) : "memory"); \
+    return value; \
+  }
+#define ANYWARP_SCOPED_ATOMICS(T, sign, bits, registers) \
+  ANYWARP_SWAP(atomicCAS, T, "atom.cas.b" bits, registers) ANYWARP_SWAP(atomicCAS_block, T, "atom.cta.cas.b" bits, registers) \
+  ANYWARP_SWAP(atomicCAS_system, T, "atom.sys.cas.b" bits, registers) ANYWARP_SYSTEM(atomicExch, T, "exch.b" bits, registers) \
+  ANYWARP_SYSTEM(atomicMin, T, "min." sign bits, registers) ANYWARP_SYSTEM(atomicMax, T, "max." sign bits, registers) \
+  ANYWARP_SYSTEM(atomicAnd, T, "and.b" bits, registers) ANYWARP_SYSTEM(atomicOr, T, "or.b" bits, registers) \
+  ANYWARP_SYSTEM(atomicXor, T, "xor.b" bits, registers) ANYWARP_SYSTEM(atomicAdd, T, "add.u" bits, registers) \
+  ANYWARP_DEVICE T atomicSub_system(T *place, T value) { return atomicAdd_system(place, (T)(0ull - value)); }
+ANYWARP_SCOPED_ATOMICS(int, "s", "32", "r")
+ANYWARP_SCOPED_ATOMICS(unsigned, "u", "32", "r")
+ANYWARP_SCOPED_ATOMICS(long long, "s", "64", "l")
+ANYWARP_SCOPED_ATOMICS(unsigned long long, "u", "64", "l")
+ANYWARP_SYSTEM(atomicAdd, float, "add.f32", "f") ANYWARP_SYSTEM(atomicAdd, double, "add.f64", "d")
+ANYWARP_SYSTEM(atomicExch, float, "exch.b32", "f")
+ANYWARP_SYSTEM(atomicInc, unsigned, "inc.u32", "r") ANYWARP_SYSTEM(atomicDec, unsigned, "dec.u32", "r")
+#undef ANYWARP_SCOPED_ATOMICS
+#undef ANYWARP_SYSTEM
+#undef ANYWARP_SWAP
 
 ANYWARP_DEVICE float atomicExch(float *place, float value) {
   return __builtin_bit_cast(float, atomicExch((int *)place, __builtin_bit_cast(int, value)));

@@ -47,7 +47,8 @@ enum cudaDeviceAttr {
   cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrMaxSharedMemoryPerBlock, cudaDevAttrTotalConstantMemory, cudaDevAttrWarpSize,
   cudaDevAttrMaxPitch, cudaDevAttrMaxRegistersPerBlock, cudaDevAttrClockRate, cudaDevAttrMultiProcessorCount = 16,
   cudaDevAttrMaxThreadsPerMultiProcessor = 39, cudaDevAttrComputeCapabilityMajor = 75, cudaDevAttrComputeCapabilityMinor,
-  cudaDevAttrManagedMemory = 83, cudaDevAttrCooperativeLaunch = 95, cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
+  cudaDevAttrManagedMemory = 83, cudaDevAttrHostNativeAtomicSupported = 86, cudaDevAttrConcurrentManagedAccess = 89,
+  cudaDevAttrCooperativeLaunch = 95, cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
 };
 
 // As in CUDA 12. The members that few programs read have no names here.
@@ -64,7 +65,7 @@ struct cudaDeviceProp {
   int concurrentKernels, ECCEnabled, pciBusID, pciDeviceID, pciDomainID, tccDriver, asyncEngineCount, unifiedAddressing;
   int memoryClockRate, memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, maxThreadsPerMultiProcessor, reserved2[3];
   size_t sharedMemPerMultiprocessor;
-  int regsPerMultiprocessor, managedMemory, reserved3[5], concurrentManagedAccess, reserved4[2], cooperativeLaunch, reserved5;
+  int regsPerMultiprocessor, managedMemory, reserved7[2], hostNativeAtomicSupported, reserved3[2], concurrentManagedAccess, reserved4[2], cooperativeLaunch, reserved5;
   size_t sharedMemPerBlockOptin;
   int reserved6[82];
 };

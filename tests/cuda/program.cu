@@ -1,4 +1,4 @@
-// Checks CUDA's language and both of its interfaces. All parts but `faults` and `refusals` have passed under nvcc and NVIDIA's libraries too.
+// Checks CUDA's language and both of its interfaces. All parts before `faults` have passed under nvcc and NVIDIA's libraries too.
 #include <assert.h>
 #include <cuda.h>
 #include <mma.h>
@@ -220,6 +220,32 @@ static void faults(char **) {
   CHECK(int(cuCtxSynchronize()) == cudaErrorAssert && int(cuCtxSynchronize_v2(nullptr)) == cudaErrorAssert);
 }
 
+struct Tally {
+  int count, least;
+  unsigned most, swaps;
+};
+
+__global__ void tally(Tally *all, int rounds) {
+  for (int round = 0; round < rounds; round++) atomicAdd_system(&all->count, 3), atomicSub_system(&all->count, 2);
+  atomicMin_system(&all->least, 5 - int(threadIdx.x));
+  atomicMax_system(&all->most, threadIdx.x << 26);
+  if (atomicCAS_system(&all->swaps, 0u, 100u) == 0) atomicInc_system(&all->swaps, 200);
+}
+
+// No update of the host's may be lost. A device that cannot promise that says so, and refuses the launch.
+static void system_atomics(char **) {
+  int is_shared, rounds = 20000, own = 0;
+  Tally *all;
+  OK(cudaDeviceGetAttribute(&is_shared, cudaDevAttrConcurrentManagedAccess, 0));
+  OK(cudaMallocManaged(&all, sizeof *all));
+  *all = {};
+  tally<<<1, 64>>>(all, rounds);
+  CHECK(cudaGetLastError() == (is_shared ? cudaSuccess : cudaErrorNotSupported));
+  if (!is_shared) return;
+  for (; cudaStreamQuery(nullptr) == cudaErrorNotReady; own++) __atomic_fetch_add(&all->count, 1, __ATOMIC_RELAXED);
+  CHECK(all->count == 64 * rounds + own && all->least == -58 && all->most == 63u << 26 && all->swaps == 101);
+}
+
 static void refusals(char **) {
   const void *table;
   CUmodule module;
@@ -230,6 +256,7 @@ static void refusals(char **) {
 }
 
 int main(int, char **arguments) {
-  PART(memory) PART(warps) PART(matrices) PART(textures) PART(calls) PART(graphs) PART(errors) PART(driver) PART(faults) PART(refusals)
+  PART(memory) PART(warps) PART(matrices) PART(textures) PART(calls) PART(graphs) PART(errors) PART(driver)
+  PART(faults) PART(system_atomics) PART(refusals)
   return 2;
 }

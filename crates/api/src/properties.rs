@@ -88,16 +88,18 @@ impl Context {
         let [major, minor] = processor.version();
         let (shared, is_cpu) = (self.shared_bytes(), self.device.info().kind == DeviceKind::Cpu);
         let (side, layers, most) = (MAX_SIDE, MAX_SLICES, i32::MAX as u32);
+        let shares_atomics = self.shares_atomics_with_host();
         vec![
             int(2, [NONE, 600], 1u32),                        // AsyncEngineCount
             int(3, [388, 400], true),                         // CanMapHostMemory
             int(4, [NONE, 684], is_cpu),                      // CanUseHostPointerForRegisteredMem
             int(5, [308, 348], CLOCK_KHZ),                    // ClockRate
             int(8, [360, 576], true),                         // ConcurrentKernels
-            int(9, [780, 676], true),                         // ConcurrentManagedAccess
+            int(9, [780, 676], shares_atomics),               // ConcurrentManagedAccess
             int(10, [656, 688], self.can_cooperate()),        // CooperativeLaunch
             int(12, [NONE, 384], true),                       // DeviceOverlap
             int(13, [776, 708], true),                        // DirectManagedMemAccessFromHost
+            int(15, [NONE, 664], shares_atomics),             // HostNativeAtomicSupported
             int(16, [652, 396], is_cpu),                      // Integrated
             int(19, [340, 616], 4u32 << 20),                  // L2CacheSize
             int(23, [328, 360], major),                       // ComputeCapabilityMajor

@@ -3,7 +3,7 @@
 use crate::host::{self, say_once};
 use crate::{Cause, Context, Function, Kind, Result, Stream};
 use anywarp_ir::HiddenValue;
-use anywarp_runtime::{Allocations, Command, ErrorKind, Kernel, Launch};
+use anywarp_runtime::{Allocations, Command, DeviceKind, ErrorKind, Kernel, Launch};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -55,6 +55,7 @@ impl Context {
         if self.has_foreign_memory.load(Relaxed) {
             self.point_to_device(function, &mut arguments)?;
         }
+        self.check_system_atomics(function)?;
         let mut launch = Launch::new(grid, workgroup)
             .shared_bytes(shared_bytes.try_into().unwrap_or(u32::MAX))
             .args(arguments)
@@ -76,6 +77,31 @@ impl Context {
             _ => error.into(),
         })?;
         Ok(KernelLaunch { command, recorded })
+    }
+
+    /// Whether a kernel's atomics on the host's memory exclude the host's own. Vulkan does not promise that, and NVIDIA's GPUs
+    /// run them in their cache.
+    pub fn shares_atomics_with_host(&self) -> bool {
+        self.device.info().kind != DeviceKind::Gpu
+    }
+
+    /// Programs count on system-wide atomics in managed memory without asking the device. In pinned memory they cannot, since
+    /// the guest's own GPUs on a PCIe bus do not exclude the host there either.
+    fn check_system_atomics(&self, function: &Function) -> Result {
+        let header = function.header();
+        if !header.convention.has_system_atomics || self.shares_atomics_with_host() {
+            return Ok(());
+        }
+        let mut has_managed_memory = false;
+        self.allocations.each(|allocation| has_managed_memory |= allocation.is_managed());
+        if has_managed_memory {
+            return Err(Cause::NotSupported.because(format!(
+                "`{}` has system-wide atomics, and on a GPU they would not exclude the host's in managed memory; \
+                 use the device `cpu`, or atomics of device scope",
+                header.name
+            )));
+        }
+        Ok(())
     }
 
     /// As ROCm does, gives a kernel the device's address for a pointer to registered memory. Inside a structure, a number that looks

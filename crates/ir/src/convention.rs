@@ -86,6 +86,8 @@ pub struct Convention {
     pub unmapped_spaces: Vec<Space>,
     /// A checker will follow the kernel, so the front end's alarms stay.
     pub keeps_alarms: bool,
+    /// Some atomic update must exclude the host's own too. AMD's code does not say.
+    pub has_system_atomics: bool,
     pub hidden_arguments: Vec<HiddenArgument>,
     /// The arguments are extended with zeros to this size.
     pub argument_bytes: u32,
@@ -125,7 +127,7 @@ pub struct KnownWords {
 
 impl Convention {
     /// Each flag, by its word in the text form.
-    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 9] {
+    pub(crate) fn flags(&mut self) -> [(&'static str, &mut bool); 10] {
         [
             ("masks", &mut self.masks_lanes),
             ("variables_in_memory", &mut self.has_variables_in_memory),
@@ -136,6 +138,7 @@ impl Convention {
             ("unbounded_stack", &mut self.has_unbounded_stack),
             ("forgiven_shared_loads", &mut self.forgives_shared_loads),
             ("alarms", &mut self.keeps_alarms),
+            ("system_atomics", &mut self.has_system_atomics),
         ]
     }
 

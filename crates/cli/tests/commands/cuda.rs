@@ -32,6 +32,11 @@ fn kernels_allocate_recurse_and_print() {
 }
 
 #[test]
+fn system_atomics_exclude_the_hosts_or_are_refused() {
+    passes("system_atomics", "", &[]);
+}
+
+#[test]
 fn errors_follow_cudas_rules() {
     passes("errors", "", &["block: [0,0,0], thread: [0,0,0] Assertion `step > 0` failed."]);
     passes("faults", "", &[]);

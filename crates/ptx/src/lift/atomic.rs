@@ -87,6 +87,9 @@ impl Lifter<'_, '_> {
         self.ignore_cache_hints(first + 2);
         self.has("noftz");
         self.mark_atomic();
+        if self.has("sys") && space != Space::Shared {
+            self.linker.facts.borrow_mut().has_system_atomics = true;
+        }
         let old = self.semantics().around(b, || {
             Ok(match (update, ty.is_integer(), ty.width()) {
                 (Update::Reduce(Reduction::Add), ..) if ty.is_float() => {

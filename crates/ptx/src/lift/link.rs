@@ -42,6 +42,7 @@ pub struct Facts {
     pub dynamic_shared: Vec<VariableId>,
     pub atomic_origins: Vec<u32>,
     pub has_volatile_accesses: bool,
+    pub has_system_atomics: bool,
     pub has_images: bool,
     pub grows_stack: bool,
     pub may_meet_apart: bool,
@@ -322,6 +323,7 @@ pub fn lift(
     convention.has_unbounded_stack = depth.is_none();
     // Code from before independent scheduling passes data within a warp through `volatile` memory alone.
     convention.has_independent_lanes = !facts.has_volatile_accesses;
+    convention.has_system_atomics = facts.has_system_atomics;
     convention.has_images = facts.has_images;
     convention.atomic_origins = std::mem::take(&mut facts.atomic_origins);
     let exists = |hidden: &HiddenArgument| match hidden.value {
