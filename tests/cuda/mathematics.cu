@@ -15,20 +15,33 @@ static const char *NAMES[] = {FUNCTIONS(NAME)};
 constexpr int COUNT = sizeof NAMES / sizeof *NAMES, THREADS = 32;
 
 // The arguments are exact in a `float`.
-template <class T> __host__ __device__ void evaluate(int thread, T *out) {
+template <class T> __host__ __device__ __forceinline__ void evaluate(int thread, T *out) {
   using namespace std;
   T x = (thread - 16) * 0.21875f + 0.0625f, y = thread * 0.34375f + 0.125f, whole;
   int exponent;
   FUNCTIONS(STORE)
 }
 
-template <class T> __global__ void kernel(T *out) { evaluate(threadIdx.x, out + COUNT * threadIdx.x); }
+// Lavapipe emulates doubles, and one kernel with all the functions would overflow its threads' stacks.
+constexpr int PARTS = 8;
+
+template <int PART, class T> __global__ void kernel(T *out) {
+  T all[COUNT];
+  evaluate(threadIdx.x, all);
+#pragma unroll
+  for (int index = PART; index < COUNT; index += PARTS) out[COUNT * threadIdx.x + index] = all[index];
+}
+
+template <int PART, class T> static void launch_from(T *out) {
+  kernel<PART><<<1, THREADS>>>(out);
+  if constexpr (PART + 1 < PARTS) launch_from<PART + 1>(out);
+}
 
 template <class T> static void compare(T epsilon) {
   T *found;
   double expected[COUNT];
   OK(cudaMallocManaged(&found, COUNT * THREADS * sizeof(T)));
-  kernel<<<1, THREADS>>>(found);
+  launch_from<0>(found);
   OK(cudaDeviceSynchronize());
   for (int thread = 0; thread < THREADS; thread++) {
     evaluate(thread, expected);
