@@ -34,6 +34,7 @@ fn run(pass: &str, module: &mut Module) {
             lower_traps(kernel).unwrap();
         }
         "merge_blocks" => _ = merge_blocks::merge_blocks(kernel),
+        "merge_copied_branches" => copied_branches::merge_copied_branches(kernel),
         "narrow_addresses" => narrow_addresses::narrow_addresses(kernel),
         "narrow_values" => {
             narrow_addresses::narrow_values(kernel);

@@ -10,6 +10,7 @@ mod calls;
 mod checkpoint;
 mod clean_up;
 mod compact;
+mod copied_branches;
 mod cse;
 mod dead_code;
 mod denormal_tests;

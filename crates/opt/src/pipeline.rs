@@ -3,6 +3,7 @@
 use crate::alignment::prove_alignment;
 use crate::calls::*;
 use crate::checkpoint::{checkpoint, run_on_module};
+use crate::copied_branches::merge_copied_branches;
 use crate::dead_code::remove_dead_code;
 use crate::denormal_tests::drop_denormal_tests;
 use crate::exchange::order_exchanges;
@@ -58,7 +59,9 @@ pub fn optimize(module: impl Into<Module>) -> Result<Module> {
     module.share_header();
     for function in module.all_mut() {
         // Masks hide what `recover` looks for, and the first one depends on the workgroup.
-        if !function.convention.masks_lanes {
+        if function.convention.masks_lanes {
+            run_passes!(function; merge_copied_branches());
+        } else {
             recover(function)?;
         }
         run_passes!(function; compact());
@@ -152,12 +155,11 @@ fn fold_shape(function: &mut Function, shape: &Shape, own_shared_bytes: u32) -> 
 }
 
 fn forward_spills(module: &mut Module) -> Result<()> {
-    let has_spills = module.kernel.local_bytes > 0;
-    for function in module.all_mut().filter(|_| has_spills) {
-        run_passes!(function; forward_lanes(), clean_up());
-        if function.is_kernel() {
-            let bytes = function.local_bytes;
-            run_passes!(function; promote_locals(bytes), clean_up());
+    for function in module.all_mut() {
+        run_passes!(function; forward_lanes());
+        let bytes = function.local_bytes;
+        if function.is_kernel() && bytes > 0 {
+            run_passes!(function; clean_up(), promote_locals(bytes), clean_up());
         }
     }
     Ok(())

@@ -44,11 +44,11 @@ fn constant(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
 fn selection(b: &Builder, op: Op, operands: &[Value]) -> Option<Value> {
     match (op, operands) {
         (Op::Select, &[condition, then, otherwise]) => select(b, condition, then, otherwise),
-        (Op::Ne, &[bit, zero])
+        (Op::Eq | Op::Ne, &[bit, zero])
             if b.as_constant(zero) == Some(0)
                 && let Some(vote) = own_bit(b, bit) =>
         {
-            Some(vote)
+            Some(if op == Op::Ne { vote } else { b.not(vote) })
         }
         // A test of a number that only encodes a condition.
         (Op::Eq | Op::Ne | Op::ULt | Op::ULe | Op::SLt | Op::SLe, &[encoded, limit]) => {
@@ -120,7 +120,7 @@ fn written_to_lane(function: &Function, whole: Value, lane: u64) -> Option<Value
     std::iter::successors(step(&whole), step).take(4 * width as usize).last()
 }
 
-/// A lane's own bit of a mask that is made from ballots.
+/// A lane's own bit of a mask that is made from ballots, or from all lanes and none.
 fn own_bit(b: &Builder, bit: Value) -> Option<Value> {
     let (shifted, 1) = b.with_constant(Op::And, bit)? else { return None };
     let [mask, lane] = b.operands_of(Op::Shr, shifted)?;
@@ -131,9 +131,16 @@ fn own_bit(b: &Builder, bit: Value) -> Option<Value> {
 }
 
 fn as_condition(b: &Builder, mask: Value, depth: u32) -> Option<Value> {
+    if let Some(bits) = b.as_constant(mask) {
+        return (bits == 0 || bits == b.type_of(mask).mask()).then(|| b.boolean(bits != 0));
+    }
     let is_guarded = b.function().producer(mask)?.guard.is_some();
     match b.producer(mask).filter(|_| depth > 0 && !is_guarded)? {
         (Op::Ballot, operands) => Some(operands[0]),
+        (Op::Select, operands) => {
+            let [then, otherwise] = [1, 2].map(|arm| as_condition(b, operands[arm], depth - 1));
+            Some(b.select(operands[0], then?, otherwise?))
+        }
         (op @ (Op::And | Op::Or | Op::Xor | Op::Not), operands) => {
             let conditions = operands.iter().map(|&operand| as_condition(b, operand, depth - 1));
             Some(b.apply(op, &conditions.collect::<Option<Values>>()?))

@@ -18,6 +18,7 @@ mod assume;
 mod conditions;
 mod demand;
 mod idle;
+mod subsets;
 mod truth;
 
 use super::{clean_up, compact, run_passes, structure, uniform::fold_uniform_in};

@@ -1,6 +1,7 @@
 //! Simplifies booleans by their truth tables, which finds where a mask is restored to an earlier one.
 
 use super::conditions::Conditions;
+use super::subsets::Subsets;
 use crate::rewrite::rewrite_values;
 use anywarp_ir::analysis::Cfg;
 use anywarp_ir::*;
@@ -81,6 +82,7 @@ fn arguments(function: &Function) -> SecondaryMap<Value, Option<[Value; 2]>> {
 
 pub fn simplify_booleans(function: &mut Function) -> bool {
     let (conditions, arguments) = (Conditions::of_instructions(function), arguments(function));
+    let subsets = Subsets::new(function);
     let mut has_merged = false;
     let changed = rewrite_values(function, |b, inst| {
         let (Op::And | Op::Or | Op::Xor, &[root]) = (inst.op, &inst.results[..]) else { return None };
@@ -97,6 +99,12 @@ pub fn simplify_booleans(function: &mut Function) -> bool {
             }
             function.resolve(operand)
         });
+        if inst.op == Op::Or {
+            let is_within = |&(part, whole): &(Value, Value)| subsets.is_within(&b.function(), part, whole);
+            if let Some((_, whole)) = [(x, y), (y, x)].into_iter().find(is_within) {
+                return Some(whole);
+            }
+        }
         let circuit = Circuit::behind(&b.function(), root);
         let table = |value| circuit.table(&b.function(), &conditions, value);
         let (whole, mut earlier) =
