@@ -74,7 +74,13 @@ impl Block {
     fn anywhere(gpu: &Gpu, size: u64, home: Home) -> Result<Block> {
         Block::build(gpu, size, |block| {
             let needs = block.create(gpu, vk::BufferCreateInfo::default())?;
-            let flags = block.allocate(gpu, needs, home, vk::MemoryAllocateInfo::default())?;
+            // Without this, NVIDIA's driver 580 gives memory in which scattered accesses take twice as long.
+            let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(block.raw);
+            let mut info = vk::MemoryAllocateInfo::default();
+            if home == Home::Device {
+                info = info.push_next(&mut dedicated);
+            }
+            let flags = block.allocate(gpu, needs, home, info)?;
             block.bind(gpu)?;
             // A software driver has one queue, so there the host clears new buffers, and waits for no kernel.
             if home != Home::Device || !gpu.adapter.is_hardware && flags.contains(COHERENT) {
