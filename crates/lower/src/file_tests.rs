@@ -86,8 +86,8 @@ fn run(pass: &str, module: &mut Module, setting: &mut Setting) {
             guard_accesses(kernel).unwrap();
             supply_guard_table(setting);
         }
-        "hide_byte_swaps" => hide_byte_swaps(kernel),
-        "hide_half_round_trips" => hide_half_round_trips(kernel),
+        "hide_byte_swaps" => byte_swaps::hide_byte_swaps(kernel),
+        "hide_half_round_trips" => half_round_trips::hide_half_round_trips(kernel),
         "legalize_floats" => {
             _ = legalize_floats(kernel, &FloatSupport::lacking(|_| true), FloatOptions::default()).unwrap();
         }

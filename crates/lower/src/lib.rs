@@ -8,6 +8,7 @@ mod byte_swaps;
 mod dots;
 #[cfg(test)]
 mod file_tests;
+mod finish;
 mod float;
 mod guard;
 pub mod guard_table;
@@ -29,11 +30,10 @@ mod wide_integers;
 
 pub use barriers::{converge_barriers, has_stray_barriers};
 pub use bind_constants::{Parameter, bank_table, bind_constants};
-pub use byte_swaps::hide_byte_swaps;
 pub use dots::expand_dots;
-pub use float::{FloatOptions, FloatPlan, OpaqueZero, legalize_floats};
+pub use finish::finish_for_drivers;
+pub use float::{FloatOptions, FloatPlan, OpaqueZero, Routine, legalize_floats};
 pub use guard::{GUARD_TABLE, guard_accesses};
-pub use half_round_trips::hide_half_round_trips;
 pub use legalize_memory::legalize_memory;
 pub use matrix::lower_products;
 pub use place_locals::{LOCAL_PARAMETERS, move_locals_to_global, unguard_locals};

@@ -1,8 +1,9 @@
 //! What a device can do, as far as the passes need to know. A probe fills it in.
 
 use anywarp_ir::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// How closely a kernel's float results follow the guest's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,7 +18,7 @@ pub enum Exactness {
 }
 
 /// How a device's own instruction for a float operation departs from the IR's definition.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Quirks {
     /// It is missing, or wrong in a way that the other fields do not cover.
     pub values: bool,
@@ -39,10 +40,19 @@ impl Quirks {
     }
 }
 
+/// A number for each form that some device has an instruction for.
+static PLACES: LazyLock<FxHashMap<Form, usize>> = LazyLock::new(|| {
+    let divisions =
+        [Type::F16, Type::F32, Type::F64].into_iter().flat_map(|t| [(Op::FDiv, t), (Op::Sqrt, t)]);
+    let others = divisions.chain([(Op::MulAdd, Type::F32)]);
+    FloatSupport::candidates().into_iter().chain(others).zip(0..).collect()
+});
+
 /// The float operations that a device has instructions for. The others are emulated.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatSupport {
-    forms: BTreeMap<String, Quirks>,
+    /// By the numbers of [`PLACES`]. It is empty if the device has none.
+    forms: Vec<Quirks>,
     /// What every kernel asks for `f32` denormals. Without it, each asks for what leaves it the least to emulate.
     pub fixed_request: Option<Denormals>,
 }
@@ -97,12 +107,13 @@ impl FloatSupport {
         support
     }
 
-    pub fn insert(&mut self, (op, t): Form, quirks: Quirks) {
-        self.forms.insert(format!("{op}:{t}"), quirks);
+    pub fn insert(&mut self, form: Form, quirks: Quirks) {
+        self.forms.resize(PLACES.len(), Quirks::ALL);
+        self.forms[PLACES[&form]] = quirks;
     }
 
-    pub fn quirks(&self, (op, t): Form) -> Quirks {
-        self.forms.get(&format!("{op}:{t}")).copied().unwrap_or(Quirks::ALL)
+    pub fn quirks(&self, form: Form) -> Quirks {
+        PLACES.get(&form).and_then(|&place| self.forms.get(place)).copied().unwrap_or(Quirks::ALL)
     }
 
     /// Whether the device's own instruction is right for all operands, in a kernel that makes this request.

@@ -71,10 +71,9 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     // A driver would only inline the routines, so they are for a shader that is stored.
     let options =
         FloatOptions { exactness, zero: has_floats.then_some(zero), allows_routines: profile.is_portable() };
-    let mut floats = legalize_floats(function, &profile.floats, options)?;
+    let floats = legalize_floats(function, &profile.floats, options)?;
     checkpoint(function, "legalize_floats")?;
     let body = finish_lowering(function, profile)?;
-    let callees = finish_routines(&mut floats.routines, profile)?;
     let interface = emit::Interface {
         parameter_words: parameters.len(),
         subgroup_size,
@@ -83,7 +82,7 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
         bindings: None,
     };
     Ok(Shader {
-        words: emit::emit(function, &body, &callees, profile, interface)?,
+        words: emit::emit(function, &body, &floats.routines, profile, interface)?,
         parameters,
         preamble,
         threads: function.threads(),
@@ -94,7 +93,6 @@ pub fn translate(mut function: Function, profile: &Profile, exactness: Exactness
     })
 }
 
-/// Hides what drivers get wrong. That comes last, since a clean-up could undo it.
 fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysis::Region> {
     if !profile.dot_products {
         run_passes!(function; expand_dots());
@@ -103,20 +101,8 @@ fn finish_lowering(function: &mut Function, profile: &Profile) -> Result<analysi
     if profile.is_worth_tuning {
         run_passes!(function; shape_wide_integers(), clean_up());
     }
-    run_passes!(function; hide_byte_swaps(), hide_half_round_trips(), compact());
     profile.check(function)?;
-    structure(function)
-}
-
-fn finish_routines<'a>(
-    routines: &'a mut PrimaryMap<FunctionId, Function>,
-    profile: &Profile,
-) -> Result<Vec<(&'a Function, analysis::Region)>> {
-    let finish = |routine: &'a mut Function| {
-        let body = finish_lowering(routine, profile)?;
-        Ok((&*routine, body))
-    };
-    routines.values_mut().map(finish).collect()
+    finish_for_drivers(function)
 }
 
 /// Gives the size of the subgroups that the kernel then needs, if it matters.

@@ -140,6 +140,28 @@ fn device_extension(spirv_extension: &str) -> Option<&'static str> {
     })
 }
 
+/// The module without the instructions that compute numbers. They are most of it, and need only what their types need.
+fn without_arithmetic(words: &[Word]) -> Vec<Word> {
+    const HEADER_WORDS: usize = 5;
+    let within = |opcode, first: Op, last: Op| (first as Word..=last as Word).contains(&opcode);
+    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+    let mut kept = header.to_vec();
+    while let Some(&first) = rest.first() {
+        let (inst, after) = rest.split_at((first as usize >> 16).clamp(1, rest.len()));
+        let opcode = first & 0xffff;
+        // Nothing that this crate emits makes a pointer with one of these.
+        let computes = within(opcode, Op::Bitcast, Op::BitCount)
+            || within(opcode, Op::ConvertFToU, Op::FConvert)
+            || within(opcode, Op::VectorShuffle, Op::CompositeInsert)
+            || [Op::ExtInst, Op::FunctionCall, Op::Phi].iter().any(|&op| op as Word == opcode);
+        if !computes {
+            kept.extend(inst);
+        }
+        rest = after;
+    }
+    kept
+}
+
 /// The instruction that defines each type, constant and pointer.
 struct Definitions<'m>(FxHashMap<Word, &'m Instruction>);
 
@@ -176,7 +198,7 @@ impl Requirements {
     /// Of a module that this crate emitted. `subgroup_size` is what its pipeline must require, if anything.
     #[doc(hidden)]
     pub fn of(words: &[u32], subgroup_size: Option<u32>) -> Result<Requirements> {
-        let module = crate::parse::parse(words)?;
+        let module = crate::parse::parse(&without_arithmetic(words))?;
         let is_newer = module.header.as_ref().is_some_and(|header| header.version() > (1, 3));
         let mut needs =
             Requirements { vulkan: if is_newer { "1.2" } else { "1.1" }, ..Requirements::default() };

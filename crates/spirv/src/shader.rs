@@ -1,6 +1,6 @@
 //! Translation for another renderer, which binds the resources itself.
 
-use crate::{Profile, emit, finish_lowering, finish_routines, lower_warps};
+use crate::{Profile, emit, finish_lowering, lower_warps};
 use anywarp_graphics::{Binding, Resources};
 use anywarp_graphics::{Bindings, bind_resources};
 use anywarp_ir::*;
@@ -82,9 +82,8 @@ pub fn translate_bound(
     let zero = (has_floats && precision != Precision::Reduced).then_some(OpaqueZero::Computed);
     let allows_routines = profile.is_portable();
     let options = FloatOptions { exactness: precision.exactness(), zero, allows_routines };
-    let mut floats = legalize_floats(function, &profile.floats, options)?;
+    let floats = legalize_floats(function, &profile.floats, options)?;
     let body = finish_lowering(function, profile)?;
-    let callees = finish_routines(&mut floats.routines, profile)?;
     let names: Vec<String> = (0..bindings.len()).map(|index| name(stage, &bindings, index)).collect();
     let interface = emit::Interface {
         parameter_words: 0,
@@ -93,7 +92,7 @@ pub fn translate_bound(
         may_contract: precision == Precision::Reduced && !floats.emulates,
         bindings: Some((&bindings, &names)),
     };
-    let words = emit::emit(function, &body, &callees, profile, interface)?;
+    let words = emit::emit(function, &body, &floats.routines, profile, interface)?;
     Ok(BoundShader { words, bindings, subgroup_size, workgroup: function.workgroup, inputs, outputs, notes })
 }
 

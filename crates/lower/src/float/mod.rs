@@ -21,10 +21,13 @@ mod soft_fma;
 mod soft_format;
 mod special;
 
+pub use routines::Routine;
+
 use crate::{Exactness, FloatSupport};
 use anywarp_ir::*;
 use anywarp_opt::rewrite_values;
 use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FloatOptions {
@@ -36,7 +39,7 @@ pub struct FloatOptions {
 }
 
 /// A word that is always 0, though a driver cannot tell.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OpaqueZero {
     /// The [`Op::Parameter`] with this index.
     Parameter(u32),
@@ -57,8 +60,8 @@ pub struct FloatPlan {
     pub request: Denormals,
     /// Whether some operation is now built from others, which must not be fused.
     pub emulates: bool,
-    /// What the function now calls. Each is pure, makes no call, and has one result.
-    pub routines: PrimaryMap<FunctionId, Function>,
+    /// What the function now calls.
+    pub routines: PrimaryMap<FunctionId, Arc<Routine>>,
 }
 
 struct Legalizer<'a> {
@@ -114,12 +117,9 @@ pub fn legalize_floats(
             legalizer.mend(b, form, is_exposed, &inst.operands)
         }
     });
-    for function in routines.functions.values_mut().chain([function]) {
-        merged::drop_needless_flushes(function);
-        legalizer.hide_constants(function)?;
-        legalizer.secure_fusion(function)?;
-    }
-    Ok(FloatPlan { request, emulates: emulates || divides, routines: routines.functions })
+    routines.failure.map_or(Ok(()), Err)?;
+    legalizer.secure(function)?;
+    Ok(FloatPlan { request, emulates: emulates || divides, routines: routines.called })
 }
 
 /// `exposed` has the results of the operations that may meet an `f32` denormal.
@@ -153,6 +153,13 @@ fn choose_request(
 }
 
 impl Legalizer<'_> {
+    /// The steps that follow the mending of a function's operations.
+    fn secure(&self, function: &mut Function) -> Result<()> {
+        merged::drop_needless_flushes(function);
+        self.hide_constants(function)?;
+        self.secure_fusion(function)
+    }
+
     /// `None` if the device's own instruction will do. `is_exposed` says whether an `f32` denormal can reach it.
     fn mend(&self, b: &Builder, form @ (op, _): Form, is_exposed: bool, operands: &[Value]) -> Option<Value> {
         let quirks = self.support.quirks(form);

@@ -43,7 +43,7 @@ impl Emitter<'_> {
     fn begin(&mut self, block: Block) {
         self.joins[block].written_at = self.w.begin_block(self.joins[block].label);
         for &param in &self.function.blocks[block].params {
-            self.ids[param] = self.w.op(Op::Phi, self.shape_of(param), &[]);
+            self.ids[param] = self.w.open_phi(self.shape_of(param));
         }
     }
 

@@ -6,7 +6,6 @@ use crate::Shader;
 
 use anywarp_ir::*;
 use anywarp_lower::Parameter;
-use rspirv::binary::Assemble;
 use rspirv::dr::Operand;
 use rspirv::spirv::{
     self, BuiltIn, Capability, CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse,
@@ -190,7 +189,7 @@ pub fn layout_survey(ty: MatrixType, lanes: u32, pitch: u32, address_bias: u64) 
     w.statement(Spv::Store, [ids(&[result, pair]), aligned(8)].concat());
     w.statement(Spv::Return, Vec::new());
     Shader {
-        words: w.finish(spirv::ExecutionModel::GLCompute).assemble(),
+        words: w.finish(spirv::ExecutionModel::GLCompute),
         parameters: vec![Parameter::Constant(0), Parameter::Constant(4)],
         preamble: Default::default(),
         threads: lanes,

@@ -2,6 +2,7 @@
 
 mod alu;
 mod buffer;
+mod code;
 mod control;
 mod halves;
 mod image;
@@ -18,9 +19,10 @@ use crate::Profile;
 use anywarp_graphics::Binding;
 use anywarp_ir::analysis::{Region, Uniformity};
 use anywarp_ir::*;
-use rspirv::binary::Assemble;
+use anywarp_lower::Routine;
 use rspirv::spirv::Word;
 use std::cell::RefCell;
+use std::sync::Arc;
 use writer::{Shape, Writer};
 
 /// What the passes decided about the pipeline that runs the shader.
@@ -58,29 +60,30 @@ struct Emitter<'a> {
 
 /// The largest id that every Vulkan device accepts.
 const MAX_ID: u32 = 0x3f_ffff;
+/// Where a module's header has the bound of its ids.
+const BOUND_WORD: usize = 3;
 
-/// `callees` are the functions that the kernel calls, each with its body. They are pure, and have one result.
 pub fn emit(
     kernel: &Function,
     body: &Region,
-    callees: &[(&Function, Region)],
+    routines: &PrimaryMap<FunctionId, Arc<Routine>>,
     profile: &Profile,
     interface: Interface,
 ) -> Result<Vec<u32>> {
     let w = Writer::new(interface.bindings.is_some());
     let mut callee_ids = Vec::new();
-    for (callee, body) in callees {
-        callee_ids.push(Emitter::new(&w, callee, body, profile, interface).callee(body)?);
+    for Routine { function, body } in routines.values().map(Arc::as_ref) {
+        callee_ids.push(Emitter::new(&w, function, body, profile, interface).callee(body)?);
     }
     let mut emitter = Emitter { callees: callee_ids, ..Emitter::new(&w, kernel, body, profile, interface) };
     emitter.body(body)?;
     let model = emitter.execution_model();
     emitter.float_modes();
-    let module = w.finish(model);
-    if module.header.as_ref().is_some_and(|header| header.bound > MAX_ID) {
+    let words = w.finish(model);
+    if words[BOUND_WORD] > MAX_ID {
         return Err(Error::limit("the translated kernel has more values than SPIR-V allows"));
     }
-    Ok(module.assemble())
+    Ok(words)
 }
 
 impl<'a> Emitter<'a> {

@@ -1,8 +1,10 @@
 //! A module, over `rspirv`. Each type, constant, global and capability is declared
 //! once, when it is first used.
 
+use super::code::Code;
 use super::stage::Interface;
 use anywarp_ir::{BindingId, Scalar};
+use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
@@ -75,7 +77,7 @@ pub struct Writer {
     builder: RefCell<dr::Builder>,
     declared: RefCell<FxHashMap<Key, Word>>,
     globals: RefCell<Vec<Word>>,
-    blocks: RefCell<Vec<dr::Block>>,
+    code: RefCell<Code>,
     main: Word,
 }
 
@@ -83,30 +85,14 @@ pub fn ids(list: &[Word]) -> Vec<Operand> {
     list.iter().copied().map(Operand::IdRef).collect()
 }
 
-fn function(
-    id: Word,
-    result: Word,
-    signature: Word,
-    parameters: Vec<Instruction>,
-    blocks: Vec<dr::Block>,
-) -> dr::Function {
-    let operands = vec![Operand::FunctionControl(spirv::FunctionControl::NONE), Operand::IdRef(signature)];
-    dr::Function {
-        def: Some(Instruction::new(Op::Function, Some(result), Some(id), operands)),
-        end: Some(Instruction::new(Op::FunctionEnd, None, None, Vec::new())),
-        parameters,
-        blocks,
-    }
-}
-
 impl Writer {
     pub fn new(is_bound: bool) -> Self {
         let mut builder = dr::Builder::new();
         builder.set_version(1, if is_bound { 3 } else { 5 });
         let main = builder.id();
-        let (unique_types, declared, globals, blocks) = Default::default();
+        let (unique_types, declared, globals, code) = Default::default();
         let writer =
-            Writer { is_bound, unique_types, builder: builder.into(), declared, globals, blocks, main };
+            Writer { is_bound, unique_types, builder: builder.into(), declared, globals, code, main };
         writer.capability(Capability::Shader);
         if !is_bound {
             writer.capability(Capability::PhysicalStorageBufferAddresses);
@@ -115,7 +101,7 @@ impl Writer {
         writer
     }
 
-    pub fn finish(self, model: spirv::ExecutionModel) -> dr::Module {
+    pub fn finish(self, model: spirv::ExecutionModel) -> Vec<Word> {
         let addressing = match self.has_capability(Capability::PhysicalStorageBufferAddresses) {
             true => spirv::AddressingModel::PhysicalStorageBuffer64,
             false => spirv::AddressingModel::Logical,
@@ -128,23 +114,21 @@ impl Writer {
         let void = builder.type_void();
         let signature = builder.type_function(void, []);
         builder.entry_point(model, self.main, "main", self.globals.into_inner());
-        let mut module = builder.module();
-        module.functions.push(function(self.main, void, signature, Vec::new(), self.blocks.into_inner()));
-        module
+        let mut code = self.code.into_inner();
+        code.finish_function(self.main, void, signature, &[]);
+        let mut words = builder.module().assemble();
+        words.extend(code.into_words());
+        words
     }
 
     /// Makes a function of the blocks that were written so far, and gives its id.
     pub fn finish_callee(&self, parameters: &[(Word, Shape)], result: Shape) -> Word {
         let result = self.ty(result);
         let types: Vec<Word> = parameters.iter().map(|&(_, shape)| self.ty(shape)).collect();
-        let declare = |(&(id, _), &ty): (&(Word, Shape), &Word)| {
-            Instruction::new(Op::FunctionParameter, Some(ty), Some(id), Vec::new())
-        };
-        let parameters = parameters.iter().zip(&types).map(declare).collect();
-        let mut builder = self.builder.borrow_mut();
-        let signature = builder.type_function(result, types);
-        let id = builder.id();
-        builder.module_mut().functions.push(function(id, result, signature, parameters, self.blocks.take()));
+        let declared: Vec<[Word; 2]> = types.iter().zip(parameters).map(|(&ty, &(id, _))| [ty, id]).collect();
+        let signature = self.builder.borrow_mut().type_function(result, types);
+        let id = self.new_id();
+        self.code.borrow_mut().finish_function(id, result, signature, &declared);
         id
     }
 
@@ -362,55 +346,58 @@ impl Writer {
 
     /// Starts a block, and gives its number.
     pub fn begin_block(&self, label: Word) -> usize {
-        let mut blocks = self.blocks.borrow_mut();
-        blocks.push(dr::Block {
-            label: Some(Instruction::new(Op::Label, None, Some(label), Vec::new())),
-            instructions: Vec::new(),
-        });
-        blocks.len() - 1
+        self.code.borrow_mut().begin_block(label)
     }
 
     pub fn current_label(&self) -> Word {
-        self.blocks.borrow().last().and_then(dr::Block::label_id).unwrap_or_default()
+        self.code.borrow().current_label()
+    }
+
+    /// A phi of the current block, whose sources follow through [`Writer::extend_phi`].
+    pub fn open_phi(&self, shape: Shape) -> Word {
+        let (ty, id) = (self.ty(shape), self.new_id());
+        self.code.borrow_mut().open_phi(ty, id);
+        id
     }
 
     /// Adds a source to the phi at `index` of a block.
     pub fn extend_phi(&self, block: usize, index: usize, value: Word, from: Word) {
-        self.blocks.borrow_mut()[block].instructions[index].operands.extend(ids(&[value, from]));
-    }
-
-    fn push(&self, instruction: Instruction) {
-        self.blocks.borrow_mut().last_mut().expect("a block has begun").instructions.push(instruction);
+        self.code.borrow_mut().extend_phi(block, index, value, from);
     }
 
     /// Appends an instruction that has no result.
     pub fn statement(&self, op: Op, operands: Vec<Operand>) {
-        self.push(Instruction::new(op, None, None, operands));
+        self.code.borrow_mut().push(op, |words| operands.iter().for_each(|one| one.assemble_into(words)));
+    }
+
+    fn with_result(&self, op: Op, ty: Word, operands: impl FnOnce(&mut Vec<Word>)) -> Word {
+        let id = self.new_id();
+        self.code.borrow_mut().push(op, |words| {
+            words.extend([ty, id]);
+            operands(words);
+        });
+        id
     }
 
     pub fn expression(&self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
-        let id = self.new_id();
-        self.push(Instruction::new(op, Some(ty), Some(id), operands));
-        id
+        self.with_result(op, ty, |words| operands.iter().for_each(|one| one.assemble_into(words)))
     }
 
     /// An expression whose operands are all ids.
     pub fn op(&self, op: Op, shape: Shape, operands: &[Word]) -> Word {
-        self.expression(op, self.ty(shape), ids(operands))
+        self.with_result(op, self.ty(shape), |words| words.extend(operands))
     }
 
     pub fn glsl(&self, op: GlslStd450Op, shape: Shape, operands: &[Word]) -> Word {
         let set = self.once(Key::Glsl, || self.builder.borrow_mut().ext_inst_import("GLSL.std.450"));
-        let head = vec![Operand::IdRef(set), Operand::LiteralExtInstInteger(op as u32)];
-        self.expression(Op::ExtInst, self.ty(shape), [head, ids(operands)].concat())
+        self.with_result(Op::ExtInst, self.ty(shape), |words| {
+            words.extend([set, op as Word]);
+            words.extend(operands);
+        })
     }
 
     pub fn extract(&self, shape: Shape, composite: Word, index: u32) -> Word {
-        self.expression(
-            Op::CompositeExtract,
-            self.ty(shape),
-            vec![Operand::IdRef(composite), Operand::LiteralBit32(index)],
-        )
+        self.with_result(Op::CompositeExtract, self.ty(shape), |words| words.extend([composite, index]))
     }
 
     /// Forbids the driver to fuse or reassociate the instruction.
