@@ -134,6 +134,9 @@ impl Library<'_> {
         let in_13: BTreeMap<_, _> = in_13.collect();
         for (version, entries) in blocks.iter().filter(|block| block.0 != CUDA_13) {
             for &(entry, function) in entries {
+                let guard = if *version == CUDA_12 { "in_runtime" } else { "in_driver" };
+                let guard = format!("{guard}::<{}>", entry.starts_with('!'));
+                let entry = entry.trim_start_matches('!');
                 let (name, ending) = entry.split_once('+').unwrap_or((entry, ""));
                 let function = function.map_or_else(|| self.cuda_function(name), str::to_owned);
                 let symbols = [name.to_owned()]
@@ -141,9 +144,10 @@ impl Library<'_> {
                     .chain((!ending.is_empty()).then(|| format!("{name}_{ending}")));
                 for symbol in symbols {
                     if *version == CUDA_12 {
-                        self.runtime_symbol(&symbol, name, &function, in_13.get(name).copied().flatten())?;
+                        let newer = in_13.get(name).copied().flatten();
+                        self.runtime_symbol(&symbol, name, &function, newer, &guard)?;
                     } else {
-                        self.wrap(&symbol, name, &function, "in_driver")?;
+                        self.wrap(&symbol, name, &function, &guard)?;
                         self.jump(&symbol, "jmp {0}", &[&symbol])?;
                     }
                     self.list(&symbol, version)?;
@@ -154,11 +158,18 @@ impl Library<'_> {
     }
 
     /// It is exported under both versions. `newer` is its function in CUDA 13, if that differs.
-    fn runtime_symbol(&mut self, symbol: &str, name: &str, function: &str, newer: Option<&str>) -> Result {
+    fn runtime_symbol(
+        &mut self,
+        symbol: &str,
+        name: &str,
+        function: &str,
+        newer: Option<&str>,
+        guard: &str,
+    ) -> Result {
         let (label, in_13) = (format!("anywarp_13_{symbol}"), format!("{symbol}_in_13"));
-        self.wrap(symbol, name, function, "in_runtime")?;
+        self.wrap(symbol, name, function, guard)?;
         if let Some(newer) = newer {
-            self.wrap(&in_13, name, newer, "in_runtime")?;
+            self.wrap(&in_13, name, newer, guard)?;
             let code = "mov rax, [rip + {2}@GOTPCREL]; cmp byte ptr [rax], 0; jne {1}; jmp {0}";
             self.jump(symbol, code, &[symbol, &in_13, "IS_CUDA_13"])?;
         } else {

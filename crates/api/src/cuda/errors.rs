@@ -74,33 +74,23 @@ pub(crate) fn forget_fault() {
     last_error::take();
 }
 
-/// Whether the function of this name still works once a kernel's fault is sticky.
-fn needs_no_context(name: &str) -> bool {
-    #[rustfmt::skip]
-    const WORDS: [&str; 11] = [
-        "GetError", "GetDevice", "SetDevice", "DeviceGet", "Version", "Reset", "Init", "cuCtx", "PrimaryCtx", "ProcAddress",
-        "CallConfiguration",
-    ];
-    !name.contains("Synchronize") && WORDS.iter().any(|word| name.contains(word))
-}
-
-fn run(name: &str, call: impl FnOnce() -> Result) -> Status {
+fn run(name: &str, survives_faults: bool, call: impl FnOnce() -> Result) -> Status {
     match sticky() {
-        Some(status) if !needs_no_context(name) => status,
+        Some(status) if !survives_faults => status,
         _ => told(status_of(name, call)),
     }
 }
 
-pub(crate) fn in_runtime(name: &str, call: impl FnOnce() -> Result) -> Status {
+pub(crate) fn in_runtime<const SURVIVES_FAULTS: bool>(name: &str, call: impl FnOnce() -> Result) -> Status {
     super::contexts::note_runtime_call();
-    let status = run(name, call);
+    let status = run(name, SURVIVES_FAULTS, call);
     last_error::record(status);
     status
 }
 
 /// The driver has no last error, and fewer codes.
-pub(crate) fn in_driver(name: &str, call: impl FnOnce() -> Result) -> Status {
-    match run(name, call) {
+pub(crate) fn in_driver<const SURVIVES_FAULTS: bool>(name: &str, call: impl FnOnce() -> Result) -> Status {
+    match run(name, SURVIVES_FAULTS, call) {
         Status::InvalidDeviceFunction => Status::InvalidHandle,
         status if names(status).is_some_and(|(_, in_driver)| in_driver.is_none()) => Status::InvalidValue,
         status => status,
