@@ -457,9 +457,9 @@ impl Builder<'_> {
         self.branch(condition, first, second);
         self.switch_to(first);
         let results = then();
-        self.jump(Edge { target: after, args: results.to_vec() });
+        self.jump(Edge::new(after, results.iter().copied()));
         self.switch_to(second);
-        self.jump(Edge { target: after, args: otherwise().to_vec() });
+        self.jump(Edge::new(after, otherwise()));
         self.switch_to(after);
         results.into_iter().map(|result| self.add_param(after, self.type_of(result))).collect()
     }
@@ -473,11 +473,11 @@ impl Builder<'_> {
     ) -> [Value; N] {
         let [test, each, done] = [(); 3].map(|()| self.new_block());
         let state = start.map(|value| self.add_param(test, self.type_of(value)));
-        self.jump(Edge { target: test, args: start.to_vec() });
+        self.jump(Edge::new(test, start));
         self.switch_to(test);
         self.branch(holds(state), each, done);
         self.switch_to(each);
-        self.jump(Edge { target: test, args: body(state).to_vec() });
+        self.jump(Edge::new(test, body(state)));
         self.switch_to(done);
         state
     }
@@ -493,18 +493,18 @@ impl Builder<'_> {
         let (attempt, done) = (self.new_block(), self.new_block());
         let (expected, old) = (self.add_param(attempt, ty), self.add_param(done, ty));
         let access = Access::new(space, Size::of(ty), Order::Coherent);
-        let start = Edge { target: attempt, args: vec![self.join(&self.load(access, address))] };
+        let start = Edge::new(attempt, [self.join(&self.load(access, address))]);
         let guard = self.set_guard(None);
         // A helper's exchange would never succeed.
         let has_helpers = self.function().stage == Stage::Pixel;
         let is_real = has_helpers.then(|| self.not(self.is_helper()));
         match guard.into_iter().chain(is_real).reduce(|both, next| self.and(both, next)) {
-            Some(guard) => self.branch(guard, start, Edge { target: done, args: vec![self.unspecified(ty)] }),
+            Some(guard) => self.branch(guard, start, Edge::new(done, [self.unspecified(ty)])),
             None => self.jump(start),
         }
         self.switch_to(attempt);
         let found = self.compare_exchange(space, address, expected, update(expected));
-        let [finish, retry] = [done, attempt].map(|target| Edge { target, args: vec![found] });
+        let [finish, retry] = [done, attempt].map(|target| Edge::new(target, [found]));
         self.branch(self.eq(found, expected), finish, retry);
         self.switch_to(done);
         self.set_guard(guard);

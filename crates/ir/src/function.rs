@@ -33,6 +33,7 @@ handles! {
 }
 
 pub type Values = SmallVec<[Value; 4]>;
+pub type Insts = SmallVec<[Inst; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Definition {
@@ -88,12 +89,18 @@ impl Instruction {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
     pub target: Block,
-    pub args: Vec<Value>,
+    pub args: Values,
+}
+
+impl Edge {
+    pub fn new(target: Block, args: impl IntoIterator<Item = Value>) -> Self {
+        Edge { target, args: args.into_iter().collect() }
+    }
 }
 
 impl From<Block> for Edge {
     fn from(target: Block) -> Self {
-        Edge { target, args: Vec::new() }
+        Edge::new(target, [])
     }
 }
 
@@ -162,10 +169,11 @@ impl Terminator {
     }
 }
 
+/// Most blocks are short. With their lists in line, a walk over a large function stays out of the heap.
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
-    pub params: Vec<Value>,
-    pub insts: Vec<Inst>,
+    pub params: Values,
+    pub insts: Insts,
     pub terminator: Terminator,
 }
 
@@ -511,9 +519,9 @@ impl Function {
 
     /// Moves a block's instructions from `index` on, and its terminator, to a new block.
     pub fn split_block(&mut self, block: Block, index: usize) -> Block {
-        let insts = self.blocks[block].insts.split_off(index);
+        let insts = self.blocks[block].insts.drain(index..).collect();
         let terminator = std::mem::take(&mut self.blocks[block].terminator);
-        self.blocks.push(BlockData { params: Vec::new(), insts, terminator })
+        self.blocks.push(BlockData { params: Values::new(), insts, terminator })
     }
 
     /// Whether the result depends on which lanes form a warp.

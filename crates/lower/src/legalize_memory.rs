@@ -62,11 +62,11 @@ fn sum_beside_flushing(b: &Builder, address: Value, term: Value, add: impl FnOnc
         let (attempt, done) = (b.new_block(), b.new_block());
         let expected = b.add_param(attempt, Type::I32);
         // A term of zero changes no number but -0, so one attempt is then enough.
-        b.jump(Edge { target: attempt, args: vec![b.constant(Type::I32, Type::F32.sign_bit())] });
+        b.jump(Edge::new(attempt, [b.constant(Type::I32, Type::F32.sign_bit())]));
         b.switch_to(attempt);
         let found = b.compare_exchange(space, address, expected, add(expected));
         let is_done = b.or(b.eq(found, expected), b.eq(magnitude, 0));
-        b.branch(is_done, done, Edge { target: attempt, args: vec![found] });
+        b.branch(is_done, done, Edge::new(attempt, [found]));
         b.switch_to(done);
         smallvec![found]
     };

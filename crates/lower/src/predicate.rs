@@ -130,7 +130,7 @@ impl Predicator<'_> {
     }
 
     /// Runs an arm from the current block on, unless no lane wants it. Gives its results.
-    fn arm(&self, arm: &Region, mask: Value) -> Vec<Value> {
+    fn arm(&self, arm: &Region, mask: Value) -> Values {
         let b = &self.b;
         let next = b.new_block();
         let is_cheap = self.is_cheap(arm);
@@ -144,12 +144,12 @@ impl Predicator<'_> {
         if is_cheap {
             b.jump(arm.first);
         } else {
-            let args = computed.iter().map(|&result| b.unspecified(b.type_of(result))).collect();
-            b.branch(b.any_lane(mask), arm.first, Edge { target: next, args });
+            let args: Values = computed.iter().map(|&result| b.unspecified(b.type_of(result))).collect();
+            b.branch(b.any_lane(mask), arm.first, Edge::new(next, args));
         }
         self.region(arm, mask);
         b.switch_to(arm.last());
-        b.jump(Edge { target: next, args: computed });
+        b.jump(Edge::new(next, computed));
         b.switch_to(next);
         results
     }
@@ -162,12 +162,9 @@ impl Predicator<'_> {
             let arm_mask = b.and(mask, if side == 0 { condition } else { b.not(condition) });
             self.arm(&arms[side], arm_mask)
         });
-        let args = then
-            .into_iter()
-            .zip(otherwise)
-            .map(|(then, otherwise)| b.select(condition, then, otherwise))
-            .collect();
-        b.jump(Edge { target: after, args });
+        let args =
+            then.into_iter().zip(otherwise).map(|(then, otherwise)| b.select(condition, then, otherwise));
+        b.jump(Edge::new(after, args));
     }
 
     /// Goes around while any lane stays. Each lane keeps the results of its last trip.
@@ -185,7 +182,9 @@ impl Predicator<'_> {
         let running = b.add_param(head.first, Type::Bool);
         let kept: Vec<Value> = types.iter().map(|&ty| b.add_param(head.first, ty)).collect();
         let pass = |from: Block, mask: Value, results: &[Value]| {
-            b.function_mut().blocks[from].terminator.edges_mut()[0].args.extend([mask].iter().chain(results));
+            b.function_mut().blocks[from].terminator.edges_mut()[0]
+                .args
+                .extend([mask].iter().chain(results).copied());
         };
         pass(before, mask, &types.iter().map(|&ty| b.unspecified(ty)).collect::<Vec<_>>());
 

@@ -55,7 +55,7 @@ pub fn simplify_staying(function: &mut Function) -> Result<()> {
 
 impl Staying<'_> {
     /// Those of the jump that ends a block.
-    fn arguments(&mut self, block: Block) -> &mut Vec<Value> {
+    fn arguments(&mut self, block: Block) -> &mut Values {
         &mut self.function.blocks[block].terminator.edges_mut()[0].args
     }
 

@@ -39,13 +39,13 @@ fn store_bytes(b: &Builder, access: Access, address: Value, data: &[Value]) -> V
     // A loop, since this is rare and the code should be short.
     let (each, done) = (b.new_block(), b.new_block());
     let (index, place) = (b.add_param(each, Type::I32), b.add_param(each, b.type_of(address)));
-    b.jump(Edge { target: each, args: vec![b.word(0), address] });
+    b.jump(Edge::new(each, [b.word(0), address]));
     b.switch_to(each);
     let word = (1u32..)
         .zip(&data[1..])
         .fold(data[0], |word, (number, &later)| b.select(b.ult(index, 4 * number), word, later));
     b.store(Access { size: Size::B1, ..access }, place, b.shr(word, b.shl(index, 3)));
-    let again = Edge { target: each, args: vec![b.add(index, 1), b.add(place, 1)] };
+    let again = Edge::new(each, [b.add(index, 1), b.add(place, 1)]);
     b.branch(b.ult(index, access.size.bytes() - 1), again, done);
     b.switch_to(done);
     Values::new()

@@ -25,14 +25,14 @@ const MAX_LOOPS: usize = 16;
 /// A loop of one block.
 struct Loop {
     block: Block,
-    params: Vec<Value>,
+    params: Values,
     body: Vec<Instruction>,
     /// The part of the body that decides whether this trip and later ones go on.
     test: Vec<Instruction>,
     condition: Value,
     /// The value of `condition` that goes around again.
     stays: bool,
-    again: Vec<Value>,
+    again: Values,
 }
 
 /// What the values of the body are on one trip.
@@ -142,7 +142,7 @@ impl Loop {
                 }),
             });
         }
-        let exit = Edge { target: after, args: results };
+        let exit = Edge::new(after, results);
         function.blocks[self.block].terminator.edges_mut()[usize::from(self.stays)] = exit.clone();
         exit
     }
@@ -164,16 +164,12 @@ impl Loop {
         if self.body.iter().any(|inst| inst.op.needs_warp()) {
             all_run = b.eq(b.ballot(b.not(all_run)), 0);
         }
-        b.branch(all_run, unrolled, Edge { target: self.block, args: start.clone() });
+        b.branch(all_run, unrolled, Edge::new(self.block, start.clone()));
 
         b.switch_to(unrolled);
         let last = &self.repeat(&b, &self.body, &start, TRIPS)[TRIPS - 1];
-        let again = Edge { target: ahead, args: on_trip(last, &self.again) };
-        b.branch(
-            self.goes_on(&b, last),
-            again,
-            Edge { target: exit.target, args: on_trip(last, &exit.args) },
-        );
+        let again = Edge::new(ahead, on_trip(last, &self.again));
+        b.branch(self.goes_on(&b, last), again, Edge::new(exit.target, on_trip(last, &exit.args)));
         load_first(function, unrolled);
     }
 }
@@ -201,7 +197,7 @@ fn load_first(function: &mut Function, block: Block) {
     }
     let is_early = |&inst: &Inst| function.insts[inst].results.iter().any(|result| early.contains(result));
     let (first, rest): (Vec<Inst>, Vec<Inst>) = insts.into_iter().partition(is_early);
-    function.blocks[block].insts = [first, rest].concat();
+    function.blocks[block].insts = [first, rest].concat().into();
 }
 
 pub fn unroll_loops(function: &mut Function) {

@@ -88,11 +88,10 @@ fn merge(function: &mut Function, [(first, original), (second, copy)]: [(Block, 
     }
     let [then, otherwise] = [0, 1].map(|side| {
         let pairs = original.edges[side].args.iter().zip(&copy.edges[side].args);
-        let args = pairs.map(|(&one, &other)| joined(one, other)).collect();
-        Edge { target: original.edges[side].target, args }
+        Edge::new(original.edges[side].target, pairs.map(|(&one, &other)| joined(one, other)))
     });
     b.branch(condition, then, otherwise);
     for (block, args) in [first, second].into_iter().zip(args) {
-        function.blocks[block].terminator = Terminator::Jump(Edge { target: both, args });
+        function.blocks[block].terminator = Terminator::Jump(Edge::new(both, args));
     }
 }

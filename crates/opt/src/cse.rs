@@ -69,7 +69,7 @@ pub fn eliminate_common_subexpressions(function: &mut Function) -> bool {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         // The same lanes are active throughout a block, unless others join at a barrier or some halt.
         let mut with_same_lanes = Table::default();
-        insts.retain(|&id| {
+        insts.retain(|&mut id| {
             let inst = &function.insts[id];
             let is_cross_lane = match (inst.op, inst.op.effect()) {
                 (op, effect) if effect == Effect::Pure || op.is_read_only() => false,

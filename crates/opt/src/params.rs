@@ -11,7 +11,7 @@ pub fn retain_params(function: &mut Function, cfg: &Cfg, keep: impl Fn(&Function
         if !kept.contains(&false) {
             continue;
         }
-        let filter = |values: &mut Vec<Value>| {
+        let filter = |values: &mut Values| {
             let mut kept = kept.iter();
             values.retain(|_| kept.next() == Some(&true));
         };

@@ -51,5 +51,5 @@ pub fn rewrite_values(
 /// Drops each instruction with such an operation, which must have no results.
 pub(crate) fn remove_ops(function: &mut Function, is_unwanted: impl Fn(Op) -> bool) {
     let Function { blocks, insts, .. } = function;
-    blocks.values_mut().for_each(|block| block.insts.retain(|&id| !is_unwanted(insts[id].op)));
+    blocks.values_mut().for_each(|block| block.insts.retain(|&mut id| !is_unwanted(insts[id].op)));
 }

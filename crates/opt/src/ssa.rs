@@ -31,7 +31,7 @@ pub fn promote_variables(function: &mut Function) {
             value.unwrap_or_else(|| function.unspecified(function.variables[variable]))
         };
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        insts.retain(|&inst| {
+        insts.retain(|&mut inst| {
             match function.insts[inst].op {
                 Op::Get(variable) => {
                     let value = read(function, current[variable], variable);
@@ -221,7 +221,7 @@ fn load_on_entry(function: &mut Function, block: Block, home: impl Fn(Value) -> 
         reads.push(read);
         function.insts[read].results[0]
     });
-    function.blocks[block].insts.splice(..0, reads);
+    function.blocks[block].insts.insert_many(0, reads);
 }
 
 /// Resets each variable where its accesses begin, so that it is not carried around outer loops.

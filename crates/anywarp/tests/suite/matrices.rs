@@ -85,15 +85,11 @@ fn kernel_with_tail(product: MatrixProduct, lanes: u32, tail: u32) -> Function {
 
     let (each, done) = (b.new_block(), b.new_block());
     let warp = b.shr(b.local_index(), lanes.ilog2());
-    b.jump(Edge { target: each, args: [&[b.word(0)], starts].concat() });
+    b.jump(Edge::new(each, [&[b.word(0)], starts].concat()));
     b.switch_to(each);
     let params: Values = (0..=starts.len()).map(|_| b.add_param(each, Type::I32)).collect();
     let sums = multiply(&params[1..]);
-    b.branch(
-        b.ule(params[0], warp),
-        Edge { target: each, args: [&[b.add(params[0], 1)], &sums[..]].concat() },
-        done,
-    );
+    b.branch(b.ule(params[0], warp), Edge::new(each, [&[b.add(params[0], 1)], &sums[..]].concat()), done);
     b.switch_to(done);
     let sum_bytes = 4 * sums.len() as u32;
     let sums = (0..tail).fold(sums, |sums, _| multiply(&sums));
@@ -248,7 +244,7 @@ fn tiled_kernel(product: MatrixProduct, lanes: u32, stride: Option<u32>) -> Func
     let starts = product.split(&words)[2];
 
     let (each, done) = (b.new_block(), b.new_block());
-    b.jump(Edge { target: each, args: [&[b.word(0)], starts].concat() });
+    b.jump(Edge::new(each, [&[b.word(0)], starts].concat()));
     b.switch_to(each);
     let params: Values = (0..=starts.len()).map(|_| b.add_param(each, Type::I32)).collect();
     let given = &words[..words.len() - starts.len()];
@@ -266,7 +262,7 @@ fn tiled_kernel(product: MatrixProduct, lanes: u32, stride: Option<u32>) -> Func
         b.add(params[1 + slot], b.mul(b.mul(dot, row_scale), b.add(b.local_index(), params[0])))
     };
     let totals: Values = (0..starts.len()).map(add_scaled).collect();
-    let again = Edge { target: each, args: [&[b.add(params[0], 1)], &totals[..]].concat() };
+    let again = Edge::new(each, [&[b.add(params[0], 1)], &totals[..]].concat());
     b.branch(b.ule(params[0], b.shr(b.local_index(), lanes.ilog2())), again, done);
     b.switch_to(done);
     let sum_bytes = 4 * totals.len() as u32;

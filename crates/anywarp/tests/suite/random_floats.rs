@@ -118,14 +118,14 @@ impl Generator<'_> {
         let start = vec![self.b.word(0), self.operand(), self.operand()];
         let (body, after) = (self.b.new_block(), self.b.new_block());
         let state = [Type::I32, Type::F32, Type::F32].map(|ty| self.b.add_param(body, ty));
-        self.b.jump(Edge { target: body, args: start });
+        self.b.jump(Edge::new(body, start));
         self.b.switch_to(body);
         let to_float = IntConversion { to: Type::F32, sign: Signedness::Signed, rounding: Rounding::Nearest };
         self.pool.extend([self.b.from_int(to_float, state[0]), self.input(state[0]), state[1], state[2]]);
         self.statements(depth + 1);
         let next = self.b.add(state[0], 1);
         let carried = [&[next], &self.pool[self.pool.len() - 2..]].concat();
-        self.b.branch(self.b.ult(next, trips), Edge { target: body, args: carried }, after);
+        self.b.branch(self.b.ult(next, trips), Edge::new(body, carried), after);
         self.b.switch_to(after);
     }
 

@@ -92,7 +92,7 @@ impl Generator<'_> {
         let count = self.b.and(count, 15);
         let (body, after) = (self.b.new_block(), self.b.new_block());
         let state = [Type::I32; 3].map(|ty| self.b.add_param(body, ty));
-        self.b.jump(Edge { target: body, args: start });
+        self.b.jump(Edge::new(body, start));
         self.b.switch_to(body);
         self.pool.extend(state);
         self.loads();
@@ -103,7 +103,7 @@ impl Generator<'_> {
         }
         let [one, other] = [1, 2].map(|back| self.pool[self.pool.len() - back]);
         let next = b.add(state[0], self.rng.u32(1..3));
-        let again = Edge { target: body, args: vec![next, b.add(state[2], one), b.xor(state[1], other)] };
+        let again = Edge::new(body, [next, b.add(state[2], one), b.xor(state[1], other)]);
         self.pool.extend(&again.args);
         if self.rng.bool() {
             b.branch(b.ult(next, count), again, after);

@@ -124,7 +124,7 @@ impl<'m> Lifter<'m, '_, '_> {
             }
             args.extend(value.parts);
         }
-        Ok(Edge { target, args })
+        Ok(Edge::new(target, args))
     }
 
     /// Says whether it is one.

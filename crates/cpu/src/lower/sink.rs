@@ -22,7 +22,7 @@ fn sink_from(function: &mut Function, uses: &SecondaryMap<Value, u32>, from: Blo
     let Some(args) = exit(function, from, after).map(|edge| edge.args.clone()) else { return };
     let mut late_uses = FxHashMap::<Value, u32>::default();
     args.iter().for_each(|&arg| *late_uses.entry(arg).or_default() += 1);
-    let (mut staying, mut sunk) = (Vec::new(), Vec::new());
+    let (mut staying, mut sunk) = (Insts::new(), Insts::new());
     for &id in function.blocks[from].insts.iter().rev() {
         let inst = &function.insts[id];
         if inst.op.effect() == Effect::Pure && late_uses.get(&inst.results[0]) == Some(&uses[inst.results[0]])
@@ -43,7 +43,7 @@ fn sink_from(function: &mut Function, uses: &SecondaryMap<Value, u32>, from: Blo
     // A value leaves a loop only as a parameter.
     let mut names: FxHashMap<Value, Value> =
         sunk.iter().map(|&id| function.insts[id].results[0]).map(|result| (result, result)).collect();
-    let (old_params, mut new_args) = (std::mem::take(&mut function.blocks[after].params), Vec::new());
+    let (old_params, mut new_args) = (std::mem::take(&mut function.blocks[after].params), Values::new());
     let mut name_outside = |function: &mut Function, value: Value| {
         if function.is_literal(value) {
             return value;
@@ -63,5 +63,5 @@ fn sink_from(function: &mut Function, uses: &SecondaryMap<Value, u32>, from: Blo
         function.replace(param, name);
     }
     exit(function, from, after).into_iter().for_each(|edge| edge.args = std::mem::take(&mut new_args));
-    function.blocks[after].insts.splice(0..0, sunk);
+    function.blocks[after].insts.insert_many(0, sunk);
 }

@@ -45,8 +45,7 @@ fn repeat<const N: usize>(
     body: impl FnOnce(Value, [Value; N]) -> [Value; N],
 ) -> [Value; N] {
     let (each, done) = (b.new_block(), b.new_block());
-    let edge =
-        |index, state: [Value; N]| Edge { target: each, args: [index].into_iter().chain(state).collect() };
+    let edge = |index, state: [Value; N]| Edge::new(each, [index].into_iter().chain(state));
     b.jump(edge(b.word(0), start));
     b.switch_to(each);
     let index = b.add_param(each, Type::I32);

@@ -89,13 +89,13 @@ impl Emitter<'_> {
     pub fn repeat_up_to(&mut self, count: Value, most: i64, body: impl FnOnce(&mut Self, Index)) {
         let [each, after] = [(); 2].map(|()| self.b.new_block());
         let trip = self.b.add_param(each, Type::I32);
-        self.b.jump(Edge { target: each, args: vec![self.b.word(0)] });
+        self.b.jump(Edge::new(each, [self.b.word(0)]));
         self.inside(each, |this| {
             let index = this.atom(trip, most - 1);
             body(this, index);
         });
         let next = self.b.add(trip, 1);
-        self.b.branch(self.b.ult(next, count), Edge { target: each, args: vec![next] }, after);
+        self.b.branch(self.b.ult(next, count), Edge::new(each, [next]), after);
         self.b.switch_to(after);
     }
 

@@ -18,7 +18,7 @@ pub fn break_from(function: &Function, edge: &Edge, tail: Block, after: Block) -
             return None;
         }
         if edge.target == after {
-            return Some(Edge { target: after, args });
+            return Some(Edge::new(after, args));
         }
         let block = &function.blocks[edge.target];
         passed.extend(block.params.iter().copied().zip(args));

@@ -85,7 +85,7 @@ impl Dominators {
             let mut changed = round == 0;
             for &block in rest {
                 let visited = |from: &Block| round > 0 || tree.ranks[*from] < tree.ranks[block];
-                let parent = tree.common(cfg.predecessors[block].iter().rev().copied().filter(visited));
+                let parent = tree.common(cfg.predecessors[block].iter().copied().filter(visited));
                 changed |= std::mem::replace(&mut tree.parents[block], parent) != parent;
             }
             if !changed {
@@ -110,15 +110,21 @@ impl Dominators {
         self.parents[block]
     }
 
-    /// The nearest block that dominates all of `blocks`; the entry if there are none.
-    pub fn common(&self, blocks: impl IntoIterator<Item = Block>) -> Block {
-        let meet = |mut a: Block, mut b: Block| {
-            while a != b {
-                if self.ranks[a] > self.ranks[b] { a = self.parents[a] } else { b = self.parents[b] }
+    /// The nearest block that dominates all of `blocks`, of which there must be one.
+    fn common(&self, blocks: impl Iterator<Item = Block>) -> Block {
+        // The lowest climbs first, so that no path is climbed twice, however many blocks there are.
+        let rank = |block: &Block| self.ranks[*block];
+        let mut front: SmallVec<[Block; 4]> = blocks.collect();
+        front.sort_unstable_by_key(rank);
+        front.dedup();
+        while let [_, .., lowest] = front[..] {
+            front.pop();
+            let parent = self.parents[lowest];
+            if let Err(place) = front.binary_search_by_key(&rank(&parent), rank) {
+                front.insert(place, parent);
             }
-            a
-        };
-        blocks.into_iter().reduce(meet).unwrap_or(self.preorder[0])
+        }
+        front[0]
     }
 
     /// A block dominates itself.

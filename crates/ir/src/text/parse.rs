@@ -308,7 +308,7 @@ impl<'a> Parser<'a> {
 
     fn edge(&mut self) -> Step<Edge> {
         let name = self.next()?;
-        Ok(Edge { target: self.block_named(name).block, args: self.parenthesised(Self::value)? })
+        Ok(Edge::new(self.block_named(name).block, self.parenthesised(Self::value)?))
     }
 
     fn terminator(&mut self) -> Step<Option<Terminator>> {

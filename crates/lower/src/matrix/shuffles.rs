@@ -102,14 +102,14 @@ fn add_products_in_loop(
     let [_, depth] = factors[0].layout.size();
     let trips = depth >> low_bits;
     let (body, done) = (b.new_block(), b.new_block());
-    b.jump(Edge { target: body, args: [&[b.word(0)], sums].concat() });
+    b.jump(Edge::new(body, [&[b.word(0)], sums].concat()));
     b.switch_to(body);
     let trip = b.add_param(body, Type::I32);
     let so_far: Vec<Value> = sums.iter().map(|&sum| b.add_param(body, b.type_of(sum))).collect();
     let parts = factors.each_ref().map(|factor| factor.part(b, low_bits, trips, trip));
     let totals = add_products(b, layout, &parts, &so_far);
     let next = b.add(trip, 1);
-    b.branch(b.ult(next, trips), Edge { target: body, args: [&[next], &totals[..]].concat() }, done);
+    b.branch(b.ult(next, trips), Edge::new(body, [&[next], &totals[..]].concat()), done);
     b.switch_to(done);
     totals
 }

@@ -103,7 +103,7 @@ impl Stacker<'_> {
     }
 
     /// Gives the old parameters.
-    fn stack_params(&mut self, block: Block) -> Vec<Value> {
+    fn stack_params(&mut self, block: Block) -> Values {
         let params = std::mem::take(&mut self.b.function_mut().blocks[block].params);
         for &param in &params {
             self.copies[param] =
@@ -112,7 +112,7 @@ impl Stacker<'_> {
         params
     }
 
-    fn stack_block(&mut self, block: Block, old_params: &SecondaryMap<Block, Vec<Value>>) {
+    fn stack_block(&mut self, block: Block, old_params: &SecondaryMap<Block, Values>) {
         self.b.switch_to(block);
         let insts = std::mem::take(&mut self.b.function_mut().blocks[block].insts);
         let mut terminator = self.b.function().blocks[block].terminator.clone();
@@ -191,7 +191,7 @@ impl Stacker<'_> {
             |&result: &Value| (0..self.layers).map(|_| b.add_param(test, b.type_of(result))).collect();
         let copies: Vec<Values> = inst.results.iter().map(copies_of).collect();
         let unset = copies.iter().flatten().map(|&copy| b.unspecified(b.type_of(copy)));
-        b.jump(Edge { target: test, args: std::iter::once(active).chain(unset).collect() });
+        b.jump(Edge::new(test, std::iter::once(active).chain(unset)));
         b.switch_to(test);
         b.branch(b.ne(pending, 0), body, done);
 
@@ -214,7 +214,7 @@ impl Stacker<'_> {
         for (result, copies) in results.into_iter().zip(&copies) {
             args.extend((0u32..).zip(copies).map(|(own, &copy)| b.select(b.eq(layer, own), result, copy)));
         }
-        b.jump(Edge { target: test, args });
+        b.jump(Edge::new(test, args));
         b.switch_to(done);
         copies
     }

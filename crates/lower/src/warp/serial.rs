@@ -61,7 +61,7 @@ fn outline(function: &mut Function, arm: &Region, id: FunctionId) -> Function {
     let mut callee = function.clone();
     callee.signature = Some(Signature { arguments: vec![Type::Bool, Type::I32], results: results.clone() });
     callee.entry = arm.first;
-    callee.blocks[arm.last()].terminator = Terminator::Return(onward.args);
+    callee.blocks[arm.last()].terminator = Terminator::Return(onward.args.into_vec());
 
     let blocks = Cfg::reachable(&callee);
     let defined: FxHashSet<Value> = blocks.iter().flat_map(|&block| callee.definitions(block)).collect();
@@ -87,6 +87,6 @@ fn outline(function: &mut Function, arm: &Region, id: FunctionId) -> Function {
     let b = Builder::new(function, arm.first);
     let arguments = [&[b.boolean(true), b.local_index()], &inputs[..]].concat();
     let results = b.results_of(b.call(id, &arguments[..]), &results);
-    b.jump(Edge { target: onward.target, args: results.to_vec() });
+    b.jump(Edge::new(onward.target, results.iter().copied()));
     callee
 }

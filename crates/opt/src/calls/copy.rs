@@ -75,7 +75,7 @@ impl Copier<'_, '_> {
     }
 
     fn edge(&mut self, edge: &Edge) -> Edge {
-        let args = edge.args.iter().map(|&arg| self.value(arg)).collect();
+        let args: Values = edge.args.iter().map(|&arg| self.value(arg)).collect();
         let target = *self.blocks[edge.target].get_or_insert_with(|| {
             let target = self.b.new_block();
             for &param in &self.original.blocks[edge.target].params {
@@ -84,7 +84,7 @@ impl Copier<'_, '_> {
             self.pending.push(edge.target);
             target
         });
-        Edge { target, args }
+        Edge::new(target, args)
     }
 
     fn copy_block(&mut self, block: Block, linker: &mut dyn Linker) {

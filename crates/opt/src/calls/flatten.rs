@@ -60,7 +60,7 @@ impl Junction {
         for (position, &value) in self.positions(b, &types).into_iter().zip(values) {
             slots[position] = value;
         }
-        Edge { target: self.block, args: [&[number, values[values.len() - 1]], &slots[..]].concat() }
+        Edge::new(self.block, [&[number, values[values.len() - 1]], &slots[..]].concat())
     }
 
     /// The values that an [`edge`](Self::edge) brought.
@@ -70,7 +70,7 @@ impl Junction {
 
     /// Passes on all that `from` received, with another number.
     fn forward(&self, from: &Junction, number: Value) -> Edge {
-        Edge { target: self.block, args: [&[number, from.top], &from.slots[..]].concat() }
+        Edge::new(self.block, [&[number, from.top], &from.slots[..]].concat())
     }
 }
 
@@ -161,7 +161,7 @@ impl Flattener {
         let mut cases = Vec::new();
         for &(own_address, id) in targets {
             b.switch_to(b.new_block());
-            b.jump(Edge { target: found, args: vec![b.word(own_address), b.word(id.as_u32())] });
+            b.jump(Edge::new(found, [b.word(own_address), b.word(id.as_u32())]));
             cases.push((own_address, b.block()));
         }
         b.switch_to(resolver.block);

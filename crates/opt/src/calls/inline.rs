@@ -72,7 +72,7 @@ impl Inliner<'_> {
     fn jump_to_ending(&mut self, b: &Builder, id: FunctionId, callee: &Function, arguments: &[Value]) {
         let is_new = !self.endings.contains_key(&id);
         let target = *self.endings.entry(id).or_insert_with(|| b.new_block());
-        b.jump(Edge { target, args: arguments.to_vec() });
+        b.jump(Edge::new(target, arguments.iter().copied()));
         if is_new {
             b.switch_to(target);
             let params: Values = callee.argument_types().iter().map(|&ty| b.add_param(target, ty)).collect();
@@ -93,7 +93,7 @@ fn join_returns(b: &Builder, returns: Vec<(Block, Vec<Value>)>, types: &[Type]) 
     let after = b.new_block();
     for (block, args) in returns {
         b.switch_to(block);
-        b.jump(Edge { target: after, args });
+        b.jump(Edge::new(after, args));
     }
     b.switch_to(after);
     types.iter().map(|&ty| b.add_param(after, ty)).collect()

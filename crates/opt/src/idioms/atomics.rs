@@ -110,7 +110,7 @@ fn replace(function: &mut Function, block: Block, retry: Retry) {
     for param in std::mem::take(&mut function.blocks[block].params) {
         function.add_param(block, function.type_of(param));
     }
-    function.blocks[block].insts = retry.before;
+    function.blocks[block].insts = retry.before.into();
     let b = Builder::new(function, block);
     b.inherit_origin(&exchange);
     let old = b.atomic_fadd(retry.sum, exchange.operands[0], b.bits_of(retry.term));

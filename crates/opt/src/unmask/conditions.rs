@@ -37,8 +37,8 @@ pub struct Trip {
     pub condition: Value,
     /// The value of `condition` that goes around again.
     pub stays: bool,
-    pub params: Vec<Value>,
-    pub again: Vec<Value>,
+    pub params: Values,
+    pub again: Values,
     pub exit: Edge,
 }
 
@@ -52,7 +52,7 @@ impl Trip {
             condition: *condition,
             stays,
             params: function.blocks[head.first].params.clone(),
-            again: passed_on(function, tail.last()).to_vec(),
+            again: passed_on(function, tail.last()).into(),
             exit: edges[usize::from(stays)].clone(),
         })
     }

@@ -178,7 +178,7 @@ impl Generator<'_> {
         self.is_convergent &= kind < 2;
         let (b, [top, body, after]) = (&self.b, [(); 3].map(|()| self.b.new_block()));
         let (counter, end) = (b.add_param(top, Type::I32), b.add(first, span));
-        b.jump(Edge { target: top, args: vec![first] });
+        b.jump(Edge::new(top, [first]));
         b.switch_to(top);
         b.branch(b.ult(counter, end), body, after);
         b.switch_to(body);
@@ -186,7 +186,7 @@ impl Generator<'_> {
         self.statements(depth + 1);
         self.advance_variables();
         self.counters.pop();
-        self.b.jump(Edge { target: top, args: vec![self.b.add(counter, step)] });
+        self.b.jump(Edge::new(top, [self.b.add(counter, step)]));
         self.b.switch_to(after);
         self.is_convergent = was_convergent;
     }
